@@ -1,0 +1,31 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+func system(_ name: String, debian: String? = nil) -> Target {
+    .systemLibrary(name: name, path: "Sources/C/\(name)", providers: debian.map { [.apt([$0])] })
+}
+
+func tests(_ name: String, _ dependencies: [Target.Dependency]) -> Target {
+    .testTarget(name: name, dependencies: dependencies + ["NotewrapTestSupport"])
+}
+
+let package = Package(
+    name: "Notewrap",
+    targets: [
+        system("CArgon2", debian: "libargon2-dev"),
+        system("CCurl", debian: "libcurl4-openssl-dev"),
+        system("CLinux"),
+        system("CMicroHTTPD", debian: "libmicrohttpd-dev"),
+        system("COpenSSL", debian: "libssl-dev"),
+        system("CSQLite", debian: "libsqlite3-dev"),
+        system("CUtf8proc", debian: "libutf8proc-dev"),
+        system("CZstd", debian: "libzstd-dev"),
+
+        .target(name: "NotewrapSupport"),
+        .target(name: "NotewrapCrypto", dependencies: ["NotewrapSupport", "CArgon2", "CLinux", "COpenSSL"]),
+        .target(name: "NotewrapHTTPServer", dependencies: ["NotewrapSupport", "CMicroHTTPD"]),
+
+        .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
+        tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
+    ]
+)

@@ -1,0 +1,60 @@
+// Linux calls that Swift's Glibc module leaves out, or declares as variadic.
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/eventfd.h>
+#include <sys/inotify.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct nw_time {
+    int64_t seconds;
+    uint32_t nanoseconds;
+    int32_t reserved;
+};
+
+// The kernel's struct statx. Its own header clashes with glibc's.
+struct nw_status {
+    uint32_t mask, block_size;
+    uint64_t attributes;
+    uint32_t links, user, group;
+    uint16_t mode, reserved;
+    uint64_t inode, size, blocks, attributes_mask;
+    struct nw_time accessed, born, changed, modified;
+    uint64_t rest[16];
+};
+
+// Never follows a symlink. An empty name means the descriptor itself.
+static inline int nw_statx(int directory, const char *name, struct nw_status *status) {
+    const int empty_path = 0x1000, no_automount = 0x800, basic_fields_and_birth = 0xfff;
+    return (int)syscall(
+        SYS_statx, directory, name, AT_SYMLINK_NOFOLLOW | empty_path | no_automount, basic_fields_and_birth, status);
+}
+
+static inline int nw_rename_no_replace(int from_directory, const char *from, int to_directory, const char *to) {
+    return (int)syscall(SYS_renameat2, from_directory, from, to_directory, to, 1);
+}
+
+static inline int nw_rename_exchange(int from_directory, const char *from, int to_directory, const char *to) {
+    return (int)syscall(SYS_renameat2, from_directory, from, to_directory, to, 2);
+}
+
+static inline int nw_syncfs(int descriptor) { return (int)syscall(SYS_syncfs, descriptor); }
+
+static inline long nw_getdents(int directory, void *buffer, unsigned count) {
+    return syscall(SYS_getdents64, directory, buffer, count);
+}
+
+// A read lease is refused with EAGAIN exactly while some process has the file open for writing.
+static inline int nw_has_writer(int descriptor) {
+    const int set_signal = 10, set_lease = 1024;
+    fcntl(descriptor, set_signal, SIGURG);  // The default, SIGIO, would end this process if the lease were broken.
+    if (fcntl(descriptor, set_lease, F_RDLCK) != 0) return errno == EAGAIN;
+    fcntl(descriptor, set_lease, F_UNLCK);
+    return 0;
+}
+
+static inline int nw_forbid_core_dumps(void) { return prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }

@@ -1,0 +1,47 @@
+import CMicroHTTPD
+import NotewrapSupport
+
+/// One request and its answer. `response` is guarded by the server's lock; the rest belongs to the connection's thread.
+final class Exchange: @unchecked Sendable {
+    let connection: OpaquePointer
+    var request: HTTPRequest
+    var received: Int = 0
+    var refusal: HTTPResponse?
+    var isDispatched: Bool = false
+    var response: HTTPResponse?
+
+    init(_ connection: OpaquePointer, method: String, path: String) {
+        self.connection = connection
+        request = HTTPRequest(
+            method: method, path: path, query: Self.values(connection, .GET_ARGUMENT_KIND),
+            headers: Self.values(connection, .HEADER_KIND))
+    }
+
+    func send(_ response: HTTPResponse) -> MHD_Result {
+        let native = response.body.withUnsafeBytes {
+            MHD_create_response_from_buffer(
+                $0.count, UnsafeMutableRawPointer(mutating: $0.baseAddress), .RESPMEM_MUST_COPY)
+        }
+        guard let native else { return .NO }
+        defer { MHD_destroy_response(native) }
+        for (name, value) in response.headers where MHD_add_response_header(native, name, value) != .YES {
+            return .NO
+        }
+        return MHD_queue_response(connection, UInt32(response.status), native)
+    }
+
+    private static func values(_ connection: OpaquePointer, _ kind: MHD_ValueKind) -> [String: String] {
+        var values: [String: String] = [:]
+        withUnsafeMutablePointer(to: &values) { values in
+            _ = MHD_get_connection_values(
+                connection, kind,
+                { context, _, name, value in
+                    guard let context, let name else { return .YES }
+                    context.assumingMemoryBound(to: [String: String].self).pointee[String(cString: name).lowercased()] =
+                        value.map { String(cString: $0) } ?? ""
+                    return .YES
+                }, values)
+        }
+        return values
+    }
+}

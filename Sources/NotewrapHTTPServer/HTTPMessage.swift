@@ -1,0 +1,46 @@
+import NotewrapSupport
+
+package struct HTTPRequest: Sendable {
+    package var method: String
+    package var path: String
+    package var query: [String: String]
+    /// Keyed by lowercase name.
+    package var headers: [String: String]
+    package var body: Bytes
+
+    package init(
+        method: String, path: String, query: [String: String] = [:], headers: [String: String] = [:], body: Bytes = []
+    ) {
+        self.method = method
+        self.path = path
+        self.query = query
+        self.headers = headers
+        self.body = body
+    }
+}
+
+package struct HTTPResponse: Sendable {
+    package var status: Int
+    package var headers: [String: String]
+    package var body: Bytes
+
+    package init(status: Int, contentType: String, body: Bytes, headers: [String: String] = [:]) {
+        self.status = status
+        self.headers = headers.merging(["Content-Type": contentType]) { first, _ in first }
+        self.body = body
+    }
+
+    /// `{"error": {"code", "message"}}`.
+    package static func error(_ status: Int, code: String, message: String) -> HTTPResponse {
+        let json: JSON = ["error": ["code": .string(code), "message": .string(message)]]
+        return HTTPResponse(status: status, contentType: "application/json", body: Bytes(json.text.utf8))
+    }
+}
+
+/// Answers requests. Both calls come on the server's threads, and must not block.
+package protocol HTTPHandler: Sendable {
+    /// Sees a request before its body is read. Returning a response refuses it.
+    func screen(_ head: HTTPRequest) -> HTTPResponse?
+    /// Calls `reply` exactly once, now or later, from any thread.
+    func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void)
+}
