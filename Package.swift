@@ -24,6 +24,7 @@ let package = Package(
         .target(name: "NotewrapSupport"),
         .target(name: "NotewrapCrypto", dependencies: ["NotewrapSupport", "CArgon2", "CLinux", "COpenSSL"]),
         .target(name: "NotewrapHTTPServer", dependencies: ["NotewrapSupport", "CMicroHTTPD"]),
+        .target(name: "NotewrapKeys", dependencies: ["NotewrapSupport", "NotewrapCrypto"]),
 
         .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
