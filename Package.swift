@@ -14,6 +14,7 @@ let package = Package(
     targets: [
         system("CArgon2", debian: "libargon2-dev"),
         system("CCurl", debian: "libcurl4-openssl-dev"),
+        system("CFido2", debian: "libfido2-dev"),
         system("CLinux"),
         system("CMicroHTTPD", debian: "libmicrohttpd-dev"),
         system("COpenSSL", debian: "libssl-dev"),
@@ -25,6 +26,7 @@ let package = Package(
         .target(name: "NotewrapCrypto", dependencies: ["NotewrapSupport", "CArgon2", "CLinux", "COpenSSL"]),
         .target(name: "NotewrapHTTPServer", dependencies: ["NotewrapSupport", "CMicroHTTPD"]),
         .target(name: "NotewrapKeys", dependencies: ["NotewrapSupport", "NotewrapCrypto"]),
+        .target(name: "NotewrapSecurityKey", dependencies: ["NotewrapKeys", "CFido2"]),
 
         .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),

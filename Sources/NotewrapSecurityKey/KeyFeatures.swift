@@ -1,0 +1,61 @@
+import CFido2
+import FoundationEssentials
+import NotewrapKeys
+
+/// What a key says about itself.
+struct KeyFeatures: Sendable {
+    /// What the rest of a request may take, and what each ID in a list adds to its own size.
+    private static let requestOverhead: Int = 640
+    private static let listEntryOverhead: Int = 24
+
+    let hasPIN: Bool
+    let hasBuiltInVerification: Bool
+    let hasCredentialProtection: Bool
+    private let listCount: Int
+    private let idSize: Int
+    private let messageSize: Int
+
+    /// Throws unless the key will do.
+    init(of device: OpaquePointer) throws {
+        guard fido_dev_is_fido2(device) else { throw PasskeyError.noHMACSecret }
+        var owned: OpaquePointer? = try allocated(fido_cbor_info_new())
+        defer { fido_cbor_info_free(&owned) }
+        let info = owned
+        try check(fido_dev_get_cbor_info(device, info))
+        let extensions = Self.names(fido_cbor_info_extensions_ptr(info), fido_cbor_info_extensions_len(info))
+        let options = Self.names(fido_cbor_info_options_name_ptr(info), fido_cbor_info_options_len(info))
+        let values = UnsafeBufferPointer(start: fido_cbor_info_options_value_ptr(info), count: options.count)
+        hasPIN = fido_dev_has_pin(device)
+        hasBuiltInVerification = fido_dev_has_uv(device)
+        hasCredentialProtection = fido_dev_supports_cred_prot(device)
+        // A limit that the key does not state reads as zero, and then CTAP's minimum applies.
+        listCount = max(Int(clamping: fido_cbor_info_maxcredcntlst(info)), 1)
+        let statedIDSize = Int(clamping: fido_cbor_info_maxcredidlen(info))
+        idSize = statedIDSize > 0 ? statedIDSize : .max
+        messageSize = min(max(Int(clamping: fido_cbor_info_maxmsgsiz(info)), 1024), 4096)
+
+        guard extensions.contains("hmac-secret") else { throw PasskeyError.noHMACSecret }
+        guard zip(options, values).contains(where: { $0 == "rk" && $1 }) else { throw PasskeyError.notDiscoverable }
+        guard hasPIN || hasBuiltInVerification else { throw PasskeyError.noPIN }
+    }
+
+    /// Splits a list of credentials into parts that the key accepts, leaving out IDs too long to be its own.
+    func batches(of ids: [Data]) -> [[Data]] {
+        var batches: [[Data]] = []
+        var room = 0
+        for id in ids where id.count <= idSize {
+            let size = id.count + Self.listEntryOverhead
+            if size > room || batches.last?.count == listCount {
+                batches.append([])
+                room = messageSize - Self.requestOverhead
+            }
+            batches[batches.count - 1].append(id)
+            room -= size
+        }
+        return batches
+    }
+
+    private static func names(_ start: UnsafeMutablePointer<UnsafeMutablePointer<CChar>?>?, _ count: Int) -> [String] {
+        UnsafeBufferPointer(start: start, count: start == nil ? 0 : count).map { $0.map { String(cString: $0) } ?? "" }
+    }
+}
