@@ -27,6 +27,7 @@ let package = Package(
         .target(name: "NotewrapHTTPServer", dependencies: ["NotewrapSupport", "CMicroHTTPD"]),
         .target(name: "NotewrapKeys", dependencies: ["NotewrapSupport", "NotewrapCrypto"]),
         .target(name: "NotewrapSecurityKey", dependencies: ["NotewrapKeys", "CFido2"]),
+        .target(name: "NotewrapBrowser", dependencies: ["NotewrapKeys", "NotewrapHTTPServer"]),
 
         .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),

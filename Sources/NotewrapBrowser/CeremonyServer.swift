@@ -1,0 +1,59 @@
+import NotewrapHTTPServer
+import NotewrapKeys
+
+/// The loopback listeners of one ceremony.
+struct CeremonyServer: Sendable {
+    /// WebAuthn takes this name as a relying party, but no IP address.
+    static let host: String = "localhost"
+
+    private static let portAttempts: Int = 8
+    private static let farewellTimeout: Duration = .seconds(2)
+
+    private let routes: CeremonyRoutes
+    private let listeners: [HTTPServer]
+
+    init(request: PageRequest) throws {
+        routes = CeremonyRoutes(request: request)
+        listeners = try Self.listen(for: routes)
+        routes.port.store(listeners[0].port, ordering: .releasing)
+    }
+
+    /// The token is in the fragment, which a browser sends to no server and puts in no Referer.
+    var address: String { "http://\(Self.host):\(listeners[0].port)/#\(routes.token)" }
+
+    /// Waits for the page's one result. The manager's timeout ends the wait by cancelling the task.
+    func result() async throws -> PasskeyEvaluation {
+        var results = routes.results.makeAsyncIterator()
+        guard let result = await results.next() else { throw CancellationError() }
+        // Stopping at once could cut off the reply that tells the page how things ended.
+        await withTaskGroup(of: Void.self) { group in
+            group.addTask { for await _ in routes.results {} }
+            group.addTask { try? await Task.sleep(for: Self.farewellTimeout) }
+            await group.next()
+            group.cancelAll()
+        }
+        return try result.get()
+    }
+
+    func stop() { for listener in listeners { listener.stop() } }
+
+    /// Takes the same port on both loopback addresses. A browser may try either, and another program that held the
+    /// other one would be given the token.
+    private static func listen(for routes: CeremonyRoutes) throws -> [HTTPServer] {
+        var limits = HTTPServer.Limits(bodySize: 16 * 1024)
+        limits.connections = 64
+        // Browsers send along the cookies of every other program that ever served on localhost.
+        limits.connectionMemory = 128 * 1024
+        func listener(_ address: String, port: Int) -> HTTPServer? {
+            try? HTTPServer(host: address, port: port, limits: limits, handler: routes)
+        }
+        for _ in 0..<portAttempts {
+            // Where no port at all is to be had on ::1, IPv6 is off.
+            let six = listener("::1", port: 0)
+            if let four = listener("127.0.0.1", port: six?.port ?? 0) { return [four] + (six.map { [$0] } ?? []) }
+        }
+        throw PasskeyError(
+            .operationFailed,
+            "Cannot listen on localhost for the passkey page. Check that the loopback interface is up.")
+    }
+}

@@ -1,0 +1,91 @@
+import FoundationEssentials
+import NotewrapCrypto
+import NotewrapKeys
+import NotewrapSupport
+
+/// What the page is to ask of the browser, and how its answer is read.
+struct PageRequest: Sendable {
+    let json: JSON
+    private let allowed: [Data]
+
+    init(_ request: PasskeyCreationRequest, purpose: String?) {
+        let user: JSON = [
+            "id": Self.encode(request.user.id), "name": .string(request.user.name),
+            "displayName": .string(request.user.displayName),
+        ]
+        allowed = []
+        json = Self.describe(
+            request.profile, app: request.relyingPartyName, account: request.user.name, purpose: purpose, user: user,
+            credentials: request.excludedCredentialIDs, timeout: request.timeout)
+    }
+
+    init(_ request: PasskeyEvaluationRequest, account: String?, purpose: String?) {
+        allowed = request.allowedCredentialIDs
+        json = Self.describe(
+            request.profile, app: request.relyingPartyName, account: request.userName ?? account, purpose: purpose,
+            user: .null, credentials: allowed, timeout: request.timeout)
+    }
+
+    /// Reads what the page sent. Only names of failures are taken from it, never their text.
+    func evaluation(from body: Bytes) throws(PasskeyError) -> PasskeyEvaluation {
+        guard let answer = try? JSON(parsing: body) else { throw .malformedAnswer }
+        if let failure = answer["failure"] { throw PasskeyError(pageFailure: failure.string) }
+        func bytes(_ name: String) -> Bytes? { answer[name]?.string.flatMap { Bytes(base64URL: $0) } }
+        // Authenticator data starts with the hash of the relying party's ID, and then the flags.
+        guard let id = bytes("credentialId"), var output = bytes("output"), let data = bytes("authenticatorData"),
+            data.count > 32, data.starts(with: Digest(of: Bytes(CeremonyServer.host.utf8)).bytes),
+            let evaluation = try? PasskeyEvaluation(
+                credentialID: Data(id), output: PRFOutput(secret: SecretBytes(wiping: &output)))
+        else { throw .malformedAnswer }
+        let userVerified: UInt8 = 0x04
+        guard data[32] & userVerified != 0 else { throw .unverifiedAnswer }
+        guard allowed.isEmpty || allowed.contains(evaluation.credentialID) else { throw .otherPasskey }
+        return evaluation
+    }
+
+    private static func describe(
+        _ profile: PasskeyProfile, app: String, account: String?, purpose: String?, user: JSON, credentials: [Data],
+        timeout: Duration
+    ) -> JSON {
+        [
+            "app": .string(app.printable), "account": account.map { .string($0.printable) } ?? .null,
+            "purpose": purpose.map { .string($0.printable) } ?? .null,
+            "rp": ["id": .string(profile.relyingPartyID), "name": .string(app)], "user": user,
+            "credentials": .array(credentials.map(encode)), "salt": encode(profile.prfSalt),
+            "timeout": .number(Int(timeout / .milliseconds(1))),
+        ]
+    }
+
+    private static func encode(_ data: Data) -> JSON { .string(Bytes(data).base64URL) }
+}
+
+extension PasskeyError {
+    fileprivate static let malformedAnswer: PasskeyError = PasskeyError(
+        .operationFailed, "The browser's answer was malformed. Try again, or use another browser.")
+
+    fileprivate static let unverifiedAnswer: PasskeyError = PasskeyError(
+        .unsupported,
+        "The passkey answered without verifying you, which gives another secret. Set a PIN or screen lock for it, or "
+            + "use another credential.")
+
+    fileprivate static let otherPasskey: PasskeyError = PasskeyError(
+        refusal: .noMatchingPasskey, "That passkey is not one of those asked for. Choose one that was enrolled.")
+
+    fileprivate init(pageFailure: String?) {
+        switch pageFailure {
+        case "cancelled": self = .cancelled
+        case "no-webauthn":
+            self.init(.unsupported, "This browser has no passkeys for localhost. Use another, or a security key.")
+        case "no-prf":
+            self.init(
+                .unsupported,
+                "This passkey provider lacks the PRF extension, so it cannot protect a key. Use another provider or a "
+                    + "security key. If it has just saved a passkey, you can delete that.")
+        case "excluded":
+            self.init(
+                .operationFailed,
+                "This provider already holds an enrolled passkey, which still works. Use another for a new one.")
+        default: self.init(.operationFailed, "The browser could not use a passkey. Try again, or use another browser.")
+        }
+    }
+}
