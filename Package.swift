@@ -31,5 +31,6 @@ let package = Package(
 
         .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
+        tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
     ]
 )
