@@ -28,6 +28,7 @@ let package = Package(
         .target(name: "NotewrapKeys", dependencies: ["NotewrapSupport", "NotewrapCrypto"]),
         .target(name: "NotewrapSecurityKey", dependencies: ["NotewrapKeys", "CFido2"]),
         .target(name: "NotewrapBrowser", dependencies: ["NotewrapKeys", "NotewrapHTTPServer"]),
+        .target(name: "NotewrapMerge"),
 
         .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),

@@ -1,0 +1,118 @@
+/// Merges lines that both sides changed, word by word.
+struct WordMerge {
+    private let words: Words
+    private let tokens: Versions<[Token]>
+    private let budget: Budget
+    private var base: [Token] { tokens.base }
+
+    /// Up to this many words can survive a rewrite by chance, or belong to one word of an unspaced script.
+    private static let chanceRun = 2
+
+    init(_ texts: Versions<[UInt8]>, budget: Budget) {
+        var words = Words(budget: budget)
+        tokens = texts.map { words.split($0) }
+        self.words = words
+        self.budget = budget
+    }
+
+    /// The merged text, or nil for a conflict.
+    func run() -> [UInt8]? {
+        let placement = Placement(base: base, budget: budget) { words.kind(of: $0) == .newline }
+        let (earlier, later) = placement.edits(earlier: tokens.earlier, later: tokens.later)
+        var settled: [(edit: Edit, author: Author)] = []
+        for cluster in Cluster.all(earlier: earlier[...], later: later[...], joiningNeighbours: false) {
+            guard let next = settle(cluster) else { return nil }
+            if let last = settled.last, areRivals(last.author, next.author), !canFollow(last.edit, next.edit) {
+                return nil
+            }
+            settled.append(next)
+        }
+        let own = (
+            earlier: settled.filter { $0.author == .earlier }.map(\.edit),
+            later: settled.filter { $0.author == .later }.map(\.edit)
+        )
+        if intrudes(own.earlier, intoRewritesBy: later) || intrudes(own.later, intoRewritesBy: earlier) { return nil }
+        if echoes(own.earlier, own.later) || echoes(own.later, own.earlier) { return nil }
+        return words.lexicon.text(of: base.applying(settled.lazy.map(\.edit), in: base.indices))
+    }
+
+    /// Whether `merged`, however it was reached, honours what each side did to the base's words.
+    func isFaithful(_ merged: [UInt8]) -> Bool {
+        var words = words
+        let result = words.split(merged)
+        return Census(tokens, merged: result, tokenCount: words.lexicon.count).isFaithful(about: words.isWord)
+    }
+
+    private enum Author { case earlier, later, both }
+
+    private func areRivals(_ first: Author, _ second: Author) -> Bool {
+        first != second && first != .both && second != .both
+    }
+
+    private func settle(_ cluster: Cluster) -> (edit: Edit, author: Author)? {
+        if let result = cluster.agreedResult(in: base) {
+            let author: Author = cluster.later.isEmpty ? .earlier : cluster.earlier.isEmpty ? .later : .both
+            return (Edit(old: cluster.range, new: result[...]), author)
+        }
+        guard cluster.earlier.count == 1, cluster.later.count == 1,
+            let earlier = cluster.earlier.first, let later = cluster.later.first
+        else { return nil }
+        if includes(earlier, later) { return (earlier, .earlier) }
+        return includes(later, earlier) ? (later, .later) : nil
+    }
+
+    /// Whether `edit` is `part` carried further: the same deletion widened, or the same new words and then more.
+    private func includes(_ edit: Edit, _ part: Edit) -> Bool {
+        if part.isDeletion { return edit.isDeletion && edit.start <= part.start && part.end <= edit.end }
+        guard edit.old == part.old, part.new.contains(where: words.isWord) else { return false }
+        return edit.new.starts(with: part.new)
+    }
+
+    /// Whether edits by different sides still make sense side by side.
+    private func canFollow(_ first: Edit, _ second: Edit) -> Bool {
+        let gap = base[first.end..<second.start]
+        guard gap.isEmpty else {
+            return gap.count > Self.chanceRun || !gap.allSatisfy { words.kind(of: $0) == .syllable }
+        }
+        if endsLine(first) { return true }
+        // Words added next to deleted ones may have depended on them.
+        guard let last = first.new.last, let next = second.new.first else { return false }
+        let removesPhrase = [first, second].contains { wordCount(base[$0.old]) > Self.chanceRun }
+        let isSameGap = words.kind(of: last) == words.kind(of: next)
+        return !removesPhrase && !isSameGap && !(words.isWord(last) && words.isWord(next))
+    }
+
+    /// Whether the edit ends at the start of a line, both in the base and once applied.
+    private func endsLine(_ edit: Edit) -> Bool {
+        func startsLine(_ position: Int) -> Bool { position == 0 || words.kind(of: base[position - 1]) == .newline }
+        return startsLine(edit.end) && (edit.new.last.map { words.kind(of: $0) == .newline } ?? startsLine(edit.start))
+    }
+
+    /// Whether any of `edits` lands on the few words that a rewritten passage has in common with the old one.
+    private func intrudes(_ edits: [Edit], intoRewritesBy others: [Edit]) -> Bool {
+        func size(_ edit: Edit) -> Int { max(wordCount(base[edit.old]), wordCount(edit.new)) }
+        var edits = edits[...]
+        for (before, after) in zip(others, others.dropFirst()) {
+            edits = edits.drop { $0.start < before.end }
+            guard let edit = edits.first, edit.end <= after.start else { continue }
+            let survivors = wordCount(base[before.end..<after.start])
+            if survivors <= Self.chanceRun, survivors < min(size(before), size(after)) { return true }
+        }
+        return false
+    }
+
+    /// Whether a phrase that one side inserted is also, somewhere else, among the other side's new words.
+    private func echoes(_ edits: [Edit], _ others: [Edit]) -> Bool {
+        let phrases = edits.filter(\.isInsertion).map { $0.new.filter(words.isWord) }.filter { $0.count > 1 }
+        if phrases.isEmpty { return false }
+        let added = others.flatMap { $0.new.filter(words.isWord) }
+        return phrases.contains { phrase in
+            !budget.spend(added.count)
+                || added.indices.contains { start in
+                    added[start] == phrase[0] && budget.spend(phrase.count) && added[start...].starts(with: phrase)
+                }
+        }
+    }
+
+    private func wordCount(_ tokens: ArraySlice<Token>) -> Int { tokens.count(where: words.isWord) }
+}
