@@ -25,10 +25,17 @@ let package = Package(
         .target(name: "NotewrapSupport"),
         .target(name: "NotewrapCrypto", dependencies: ["NotewrapSupport", "CArgon2", "CLinux", "COpenSSL"]),
         .target(name: "NotewrapHTTPServer", dependencies: ["NotewrapSupport", "CMicroHTTPD"]),
-        .target(name: "NotewrapKeys", dependencies: ["NotewrapSupport", "NotewrapCrypto"]),
         .target(name: "NotewrapSecurityKey", dependencies: ["NotewrapKeys", "CFido2"]),
         .target(name: "NotewrapBrowser", dependencies: ["NotewrapKeys", "NotewrapHTTPServer"]),
         .target(name: "NotewrapMerge"),
+        .target(name: "NotewrapSystem", dependencies: ["NotewrapSupport", "CLinux"]),
+        .target(name: "NotewrapSQLite", dependencies: ["NotewrapSupport", "CSQLite"]),
+        .target(name: "NotewrapKeys", dependencies: ["NotewrapCrypto", "CUtf8proc"]),
+        .target(name: "NotewrapKeyStore", dependencies: ["NotewrapCrypto", "NotewrapSystem"]),
+        .target(name: "NotewrapProtocol", dependencies: ["NotewrapCrypto"]),
+        .target(
+            name: "NotewrapRelay",
+            dependencies: ["NotewrapProtocol", "NotewrapHTTPServer", "NotewrapSQLite", "NotewrapSystem"]),
 
         .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),

@@ -23,8 +23,13 @@ static inline long nw_curl_status(CURL *handle) {
     return status;
 }
 
-static inline long nw_curl_retry_after(CURL *handle) {
-    curl_off_t seconds = 0;
-    curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
-    return (long)seconds;
+static inline const char *nw_curl_content_type(CURL *handle) {
+    char *type = NULL;
+    curl_easy_getinfo(handle, CURLINFO_CONTENT_TYPE, &type);
+    return type;
+}
+
+static inline CURLcode nw_curl_set_blob(CURL *handle, CURLoption option, const void *bytes, size_t count) {
+    struct curl_blob blob = {(void *)bytes, count, CURL_BLOB_COPY};
+    return curl_easy_setopt(handle, option, &blob);
 }

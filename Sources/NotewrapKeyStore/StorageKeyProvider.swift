@@ -1,0 +1,80 @@
+import FoundationEssentials
+import NotewrapCrypto
+import NotewrapSupport
+
+/// Keeps the random keys that seal data on this device, by ID, for one namespace.
+///
+/// The rule behind every method: failing to load a key never leads to creating one.
+public protocol StorageKeyProvider: Sendable {
+    /// A stable name for this kind of provider, such as `file`. A database records it.
+    var name: String { get }
+    /// 1 to 64 characters of `A-Za-z0-9._-`.
+    var namespace: String { get }
+    /// What stands between the keys and someone who has copied the disk.
+    var protection: KeyProtection { get }
+
+    /// Returns the namespace's only key, and creates key 1 if the namespace has no state at all.
+    ///
+    /// - Throws: ``KeyStoreError/keyUnavailable(_:)`` if the state is locked, damaged or has several keys.
+    func loadOrCreateKey() async throws -> StorageKey
+    /// Returns nil for an unknown ID. Never creates a key.
+    func key(id: Int) async throws -> StorageKey?
+    /// Throws if the state cannot be read: unreadable is not the same as empty.
+    func hasKeys() async throws -> Bool
+    /// Adds a key beside an existing one, or returns the key that already has this ID.
+    func createKey(id: Int) async throws -> StorageKey
+    /// Returns whether the key was there. Refuses to remove the last key.
+    func removeKey(id: Int) async throws -> Bool
+}
+
+/// A provider whose namespace can be wiped on purpose: at logout, or when a vault's creation is refused.
+public protocol ErasableKeyProvider: StorageKeyProvider {
+    /// Destroys every key of the namespace, and so everything sealed under them.
+    func eraseNamespace() async throws
+}
+
+/// What guards a provider's keys.
+public enum KeyProtection: String, Sendable {
+    /// A chip that does not give up its wrapping key.
+    case hardware
+    /// The desktop's keyring, which the login password opens.
+    case loginKeyring
+    /// A passphrase or a passkey that the user presents.
+    case userSecret
+    /// Only file permissions.
+    case none
+}
+
+/// Why a provider could not do what was asked. Messages never hold key bytes.
+public enum KeyStoreError: Error, Sendable, Equatable, CustomStringConvertible {
+    /// The store is locked, damaged or unreadable. It was left untouched.
+    case keyUnavailable(String)
+    /// The request breaks the provider's contract.
+    case invalidRequest(String)
+
+    public var description: String {
+        switch self {
+        case .keyUnavailable(let message), .invalidRequest(let message): message
+        }
+    }
+}
+
+/// A 32-byte key and its ID. The bytes are wiped on release, and never printed.
+public struct StorageKey: Sendable, Equatable {
+    /// 1 for a namespace's first key.
+    public let id: Int
+    package let key: SecretKey<StorageKey>
+
+    /// For providers that keep their keys elsewhere. `bytes` must be 32 random bytes.
+    public init(id: Int, bytes: Data) throws {
+        guard id > 0, let key = try? SecretKey<StorageKey>(SecretBytes(bytes)) else {
+            throw KeyStoreError.invalidRequest("A storage key has an ID above zero, and 32 bytes.")
+        }
+        self.init(id: id, key: key)
+    }
+
+    package init(id: Int, key: SecretKey<StorageKey>) {
+        self.id = id
+        self.key = key
+    }
+}

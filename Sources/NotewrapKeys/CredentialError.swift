@@ -1,0 +1,7 @@
+/// A password or recovery code that cannot be used as it is. The message never holds the secret.
+public struct CredentialError: Error, Sendable, Equatable, CustomStringConvertible {
+    /// The cause, and what to do about it.
+    public let description: String
+
+    init(_ description: String) { self.description = description }
+}

@@ -1,0 +1,108 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+extension Relay {
+    func readLog(_ session: Session, _ request: LogRequest) throws -> Answer {
+        try store.read { transaction in
+            let account = try account(of: session, in: transaction, allowFormer: true)
+            let chain = account.chain
+            let removal = session.membership.until
+            var page = LogPage(vault: chain.vault, head: chain.head, entries: [], slots: [])
+            if let removal {
+                try transaction.entries(of: account, from: removal) {
+                    page.head = Position(sequence: removal, hash: $0.header.hash)
+                    return false
+                }
+            } else if request.slotsHeld != chain.keyringEntry.hash {
+                page.slots = try transaction.slots(of: account)
+            }
+
+            var room = Limits.messagePayload - page.slots.reduce(0) { $0 + $1.count + 2 }
+            try transaction.entries(of: account, from: request.from) { stored in
+                var entry = stored
+                let isSealed = entry.header.kind == .change || entry.header.kind == .checkpoint
+                if isSealed, removal != nil || entry.header.sequence < request.bodiesFrom { entry.body = nil }
+                room -= entry.size
+                guard room >= 0, entry.header.sequence <= page.head.sequence else { return false }
+                page.entries.append(entry)
+                return true
+            }
+            if request.from + page.entries.count <= page.head.sequence { page.slots = [] }
+
+            let isQuiet = removal == nil && request.from == chain.head.sequence + 1 && request.waitSeconds > 0
+            return Answer(body: page.encoded, wait: isQuiet ? (account.name, request.waitSeconds) : nil)
+        }
+    }
+
+    func append(_ session: Session, _ request: AppendRequest) throws -> Answer {
+        let blobs = try hashed(request.blobs)
+        return try store.write(durable: true) { transaction in
+            var account = try account(of: session, in: transaction)
+            if let first = request.entries.first?.header, first.previous != account.chain.head.hash {
+                throw Refusal(.headMoved, "The log has moved on. Read it, and append to its head.")
+            }
+            for (hash, data) in blobs { try transaction.addBlob(data, hash: hash, to: account, now: now) }
+            try extend(&account, with: request.entries, slots: request.slots, in: transaction)
+            return Answer(body: account.chain.head.encoded, changed: request.entries.isEmpty ? nil : account.name)
+        }
+    }
+
+    func extend(
+        _ account: inout Account, with entries: [Entry], slots: [Bytes],
+        in transaction: any RelayTransaction
+    ) throws {
+        for entry in entries {
+            let (before, sequence) = (account.chain, entry.header.sequence)
+            try verifying { try account.chain.append(entry) }
+            guard entry.body != nil else { throw Refusal(.invalidEntry, "Entry \(sequence) has no body.") }
+            for blob in entry.header.blobs where try !transaction.nameBlob(blob, of: account, by: sequence) {
+                throw Refusal(.missingBlobs, "Entry \(sequence) names a blob that has not been uploaded.")
+            }
+            try transaction.addEntry(entry, to: account)
+            if entry.header.kind == .keyring || entry.header.kind == .leave {
+                try updateMembers(of: account, from: before, in: transaction)
+            }
+        }
+        try transaction.saveChain(of: account)
+
+        if !slots.isEmpty || entries.contains(where: { $0.header.kind == .keyring }) {
+            try updateSlots(of: account, adding: slots, in: transaction)
+        }
+    }
+
+    func verifying<Value>(_ body: () throws -> Value) throws -> Value {
+        do {
+            return try body()
+        } catch let error as ChainError {
+            throw Refusal(.invalidEntry, "The log cannot take this: \(error).")
+        }
+    }
+
+    private func updateMembers(of account: Account, from before: Chain, in transaction: any RelayTransaction) throws {
+        let chain = account.chain
+        for key in (before.keyring.members + chain.keyring.members).map(\.key) {
+            var membership = try transaction.membership(of: key, in: account)
+            let isActive = chain.activeMember(key) != nil
+            guard isActive != (membership != nil && membership?.until == nil) else { continue }
+            if isActive {
+                membership = Membership(since: chain.head.sequence)
+            } else {
+                membership?.until = chain.head.sequence
+            }
+            if let membership { try transaction.setMembership(membership, of: key, in: account) }
+        }
+    }
+
+    private func updateSlots(
+        of account: Account, adding slots: [Bytes], in transaction: any RelayTransaction
+    ) throws {
+        let wanted = account.chain.keyring.members.map(\.slotHash)
+        guard slots.allSatisfy({ $0.count <= Limits.slot && wanted.contains(Digest(of: $0)) }) else {
+            throw Refusal(.invalidEntry, "A slot is over \(Limits.slot) bytes, or is not one that the keyring names.")
+        }
+        let offered = Dictionary(try (transaction.slots(of: account) + slots).map { (Digest(of: $0), $0) }) { $1 }
+        // Some may be absent: a device that refills a relay no longer has the slots of superseded keyrings.
+        try transaction.replaceSlots(of: account, with: wanted.compactMap { offered[$0] })
+    }
+}

@@ -1,0 +1,57 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+extension Relay {
+    private static let badToken: Refusal = Refusal(.badToken, "The token is missing, wrong or expired. Log in again.")
+
+    func challenge(for name: AccountName) throws -> Challenge {
+        let invented = try tickets.tag("invented-salt", name.bytes)
+        let passwords = try store.read { try $0.account(named: name)?.chain.keyring.passwords }
+        let nonce = try tickets.issue("challenge", random.value() as RandomID, expires: now + Limits.challengeSeconds)
+        return Challenge(
+            nonce: nonce,
+            passwords: passwords ?? PasswordParameters(salt: RandomID { $0.copyBytes(from: invented.prefix(16)) }))
+    }
+
+    func login(_ request: LoginRequest) throws -> LoginReply {
+        let stale = Refusal(.badChallenge, "The challenge is wrong, used or expired. Ask for a new one.")
+        let refused = Refusal(.loginRefused, "No such account, or the key is not one of its members.")
+        if let url = configuration.publicURL, url != request.url {
+            throw Refusal(.wrongURL, "This relay takes logins only at \(url).")
+        }
+        guard let (nonce, expires): (RandomID, Int) = try tickets.open("challenge", request.nonce, now: now) else {
+            throw stale
+        }
+        guard request.member.verifies(request.signature, of: request.signedMessage) else { throw refused }
+        let session = try store.write(durable: false) { transaction in
+            guard let account = try transaction.account(named: request.account),
+                let membership = try transaction.membership(of: request.member, in: account)
+            else { throw refused }
+            guard try transaction.useChallenge(nonce.bytes, expires: expires, now: now) else { throw stale }
+            return Session(
+                account: account.name, vault: account.chain.vault, member: request.member, membership: membership)
+        }
+        return LoginReply(
+            token: try tickets.issue("token", session, expires: now + Limits.tokenSeconds),
+            isFormerMember: session.membership.until != nil)
+    }
+
+    /// Checks the token's seal and age. `account(of:)` checks that it still counts.
+    func session(_ token: Bytes?) throws -> Session {
+        guard let token, let (session, _): (Session, Int) = try tickets.open("token", token, now: now) else {
+            throw Self.badToken
+        }
+        return session
+    }
+
+    /// The one account that a session reaches. Every route with a token goes through here.
+    func account(of session: Session, in transaction: any RelayTransaction, allowFormer: Bool = false) throws -> Account
+    {
+        guard let account = try transaction.account(named: session.account), account.chain.vault == session.vault,
+            try transaction.membership(of: session.member, in: account) == session.membership,
+            allowFormer || session.membership.until == nil
+        else { throw Self.badToken }
+        return account
+    }
+}

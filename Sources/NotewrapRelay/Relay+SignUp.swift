@@ -1,0 +1,44 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+extension Relay {
+    package static let inviteDays: Int = 7
+
+    /// Makes a single-use code. Only its hash is stored.
+    package func invite() throws -> String {
+        let code = Radix.crockford.encode(random.bytes(15))
+        try store.write(durable: true) {
+            try $0.addInvite(hash: Self.hash(ofInvite: code), expires: now + Self.inviteDays * 86_400)
+        }
+        return code
+    }
+
+    package func hasAccounts() throws -> Bool { try store.read { try $0.hasAccounts() } }
+
+    func signUp(_ request: SignUpRequest) throws -> Position {
+        let chain = try verifying { try Chain(genesis: request.genesis) }
+        return try store.write(durable: true) { transaction in
+            let existing = try transaction.account(named: request.account)
+            if existing?.chain.vault == chain.vault { return chain.head }
+            // The invite is checked first, so that strangers cannot learn which accounts exist. A refusal
+            // rolls back, and leaves it unused.
+            if !configuration.openSignUp,
+                try !transaction.useInvite(hash: Self.hash(ofInvite: request.invite), now: now)
+            {
+                throw Refusal(.inviteRequired, "Signing up needs an invite that is unused and has not expired.")
+            }
+            guard existing == nil else { throw Refusal(.accountExists, "This account already has a vault.") }
+
+            var account = try transaction.addAccount(named: request.account, chain: chain, now: now)
+            try transaction.addEntry(request.genesis, to: account)
+            try transaction.setMembership(Membership(since: 0), of: request.uploader, in: account)
+            try extend(&account, with: [request.keyring], slots: request.slots, in: transaction)
+            return chain.head
+        }
+    }
+
+    private static func hash(ofInvite code: String) -> Digest {
+        Digest(of: labelled("invite", [Bytes(code.uppercased().filter { !$0.isWhitespace }.utf8)]))
+    }
+}

@@ -1,0 +1,66 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+import NotewrapSystem
+
+/// The relay's rules, apart from HTTP and threads: a message goes in, and a message or a `Refusal` comes out.
+package struct Relay: Sendable {
+    package struct Configuration: Sendable {
+        package var openSignUp: Bool
+        /// If set, logins must have been signed for this address.
+        package var publicURL: String?
+
+        package init(openSignUp: Bool = false, publicURL: String? = nil) {
+            (self.openSignUp, self.publicURL) = (openSignUp, publicURL)
+        }
+    }
+
+    package struct Answer: Sendable {
+        package var body: Bytes
+        /// The account whose log grew.
+        package var changed: AccountName?
+        /// Set if there is no news, and the client would rather wait for some.
+        package var wait: (account: AccountName, seconds: Int)?
+    }
+
+    let store: any RelayStore
+    let configuration: Configuration
+    let tickets: Tickets
+    let random: any RandomSource
+    private let clock: any WallClock
+
+    package init(
+        store: any RelayStore, configuration: Configuration = Configuration(), clock: any WallClock = SystemClock(),
+        random: any RandomSource = SystemRandom()
+    ) throws {
+        (self.store, self.configuration, self.clock, self.random) = (store, configuration, clock, random)
+        var key = try store.write(durable: true) { try $0.relayKey(candidate: random.bytes(32)) }
+        tickets = Tickets(key: SecretBytes(wiping: &key))
+    }
+
+    /// Seconds since 1970.
+    var now: Int { max(Int(clock.now / 1000), 0) }
+
+    package func answer(_ route: Route, token: Bytes?, body: Bytes) throws -> Answer {
+        func message<Message: BinaryCodable>() throws -> Message {
+            do {
+                return try Message(decoding: body)
+            } catch let error as FormatError {
+                throw Refusal(.malformed, "The request is malformed: \(error).")
+            }
+        }
+        switch route {
+        case .health:
+            _ = try store.read { try $0.hasAccounts() }
+            return Answer(body: Bytes("ok\n".utf8))
+        case .signUp: return Answer(body: try signUp(message()).encoded)
+        case .challenge: return Answer(body: try challenge(for: message()).encoded)
+        case .login: return Answer(body: try login(message()).encoded)
+        case .readLog: return try readLog(session(token), message())
+        case .append: return try append(session(token), message())
+        case .missingBlobs: return Answer(body: try missingBlobs(session(token), message()).encoded)
+        case .uploadBlobs: return Answer(body: try uploadBlobs(session(token), message()).encoded)
+        case .downloadBlobs: return Answer(body: try downloadBlobs(session(token), message()).encoded)
+        }
+    }
+}

@@ -1,0 +1,134 @@
+import CSQLite
+import NotewrapSupport
+
+/// Never holds the values that were bound to a statement.
+package struct DatabaseError: Error, CustomStringConvertible {
+    package let code: Int32
+    package let description: String
+
+    package var isDamage: Bool { code == SQLITE_CORRUPT || code == SQLITE_NOTADB }
+}
+
+/// One SQLite connection in WAL mode. Callers serialise its use.
+package final class Database {
+    private let connection: OpaquePointer
+    private var statements: [String: OpaquePointer] = [:]
+    private var depth: Int = 0
+    private var isDurable: Bool?
+
+    /// The path `:memory:` gives a private database with no file.
+    package init(path: String, create: Bool) throws {
+        var opened: OpaquePointer?
+        let flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0)
+        let code = sqlite3_open_v2(path, &opened, flags, nil)
+        guard code == SQLITE_OK, let opened else {
+            sqlite3_close(opened)
+            throw DatabaseError(
+                code: code, description: "cannot open \(path.printable): \(String(cString: sqlite3_errstr(code)))")
+        }
+        connection = opened
+        sqlite3_busy_timeout(connection, 30_000)
+        try execute("PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
+    }
+
+    deinit {
+        for statement in statements.values { sqlite3_finalize(statement) }
+        sqlite3_close(connection)
+    }
+
+    package var lastRowID: Int { Int(sqlite3_last_insert_rowid(connection)) }
+
+    /// Runs statements that take no values.
+    package func execute(_ script: String) throws { try check(sqlite3_exec(connection, script, nil, nil, nil)) }
+
+    /// Runs one statement, and gives the number of rows that it changed.
+    @discardableResult
+    package func run(_ sql: String, _ values: any SQLValue...) throws -> Int {
+        try step(sql, values) { _ in true }
+        return Int(sqlite3_changes(connection))
+    }
+
+    package func first<Value>(_ sql: String, _ values: any SQLValue..., map: (Row) throws -> Value) throws -> Value? {
+        var result: Value?
+        try step(sql, values) {
+            result = try map($0)
+            return false
+        }
+        return result
+    }
+
+    package func all<Value>(_ sql: String, _ values: any SQLValue..., map: (Row) throws -> Value) throws -> [Value] {
+        var results: [Value] = []
+        try step(sql, values) {
+            results.append(try map($0))
+            return true
+        }
+        return results
+    }
+
+    /// Visits rows for as long as `visit` returns true.
+    package func scan(_ sql: String, _ values: any SQLValue..., while visit: (Row) throws -> Bool) throws {
+        try step(sql, values, visit)
+    }
+
+    /// Runs `body` on one consistent snapshot.
+    package func read<Value>(_ body: () throws -> Value) throws -> Value { try transaction("BEGIN", body) }
+
+    /// Runs `body` atomically. A commit that is not `durable` may be lost in a power cut, but only whole, and not
+    /// once a later durable commit has returned.
+    package func write<Value>(durable: Bool = true, _ body: () throws -> Value) throws -> Value {
+        if depth == 0, isDurable != durable {
+            try execute("PRAGMA synchronous = " + (durable ? "FULL" : "NORMAL"))
+            isDurable = durable
+        }
+        return try transaction("BEGIN IMMEDIATE", body)
+    }
+
+    /// Runs `body`, then undoes all that it wrote.
+    package func rehearse<Value>(_ body: () throws -> Value) throws -> Value {
+        try transaction("BEGIN IMMEDIATE", end: "ROLLBACK", body)
+    }
+
+    private func transaction<Value>(_ begin: String, end: String = "COMMIT", _ body: () throws -> Value) throws -> Value
+    {
+        let isNested = depth > 0
+        // After some errors SQLite rolls back by itself, and a savepoint would then commit on its own.
+        guard !isNested || sqlite3_get_autocommit(connection) == 0 else {
+            throw DatabaseError(code: SQLITE_ABORT, description: "the transaction was rolled back")
+        }
+        try run(isNested ? "SAVEPOINT nested" : begin)
+        depth += 1
+        defer { depth -= 1 }
+        do {
+            let value = try body()
+            try run(isNested ? "RELEASE nested" : end)
+            return value
+        } catch {
+            try? execute(isNested ? "ROLLBACK TO nested; RELEASE nested" : "ROLLBACK")
+            throw error
+        }
+    }
+
+    private func step(_ sql: String, _ values: [any SQLValue], _ visit: (Row) throws -> Bool) throws {
+        // Out of the cache while in use, so that `visit` may run the same statement.
+        var prepared = statements.removeValue(forKey: sql)
+        if prepared == nil { try check(sqlite3_prepare_v2(connection, sql, -1, &prepared, nil)) }
+        guard let statement = prepared else { return }
+        defer {
+            sqlite3_reset(statement)
+            sqlite3_clear_bindings(statement)
+            sqlite3_finalize(statements.updateValue(statement, forKey: sql))
+        }
+        for (index, value) in values.enumerated() { try check(value.bind(to: statement, at: Int32(index + 1))) }
+        while true {
+            let code = sqlite3_step(statement)
+            guard code == SQLITE_ROW else { return try check(code == SQLITE_DONE ? SQLITE_OK : code) }
+            guard try visit(Row(statement: statement)) else { return }
+        }
+    }
+
+    private func check(_ code: Int32) throws {
+        guard code != SQLITE_OK else { return }
+        throw DatabaseError(code: code & 0xff, description: String(cString: sqlite3_errmsg(connection)))
+    }
+}

@@ -1,0 +1,33 @@
+extension Array {
+    /// Splits the array, in order, into runs whose costs add up to at most `limit`. A dearer element stands alone.
+    package func batches(limit: Int, cost: (Element) throws -> Int = { _ in 1 }) rethrows -> [[Element]] {
+        var batches: [[Element]] = []
+        var spent = 0
+        for element in self {
+            let price = try cost(element)
+            if batches.isEmpty || spent + price > limit {
+                batches.append([])
+                spent = 0
+            }
+            batches[batches.count - 1].append(element)
+            spent += price
+        }
+        return batches
+    }
+
+    /// Groups the elements by key, in the order in which the keys first appear.
+    package func grouped<Key: Hashable>(by key: (Element) throws -> Key) rethrows -> [(key: Key, elements: [Element])] {
+        var groups: [(key: Key, elements: [Element])] = []
+        var numbers: [Key: Int] = [:]
+        for element in self {
+            let name = try key(element)
+            let number = numbers[name] ?? groups.count
+            if number == groups.count {
+                numbers[name] = number
+                groups.append((name, []))
+            }
+            groups[number].elements.append(element)
+        }
+        return groups
+    }
+}

@@ -1,0 +1,131 @@
+import CLinux
+import Glibc
+import NotewrapSupport
+
+/// An open directory. Its methods take single names, and never follow a symlink.
+package struct Directory: Sendable {
+    package let file: File
+
+    /// Follows symlinks in `path` itself, which the user chose.
+    package init(path: String) throws { file = try File(Bytes(path.utf8), flags: O_RDONLY | O_DIRECTORY) }
+
+    private init(_ file: File) { self.file = file }
+
+    /// Creates the directory and its missing parents, durably, and opens it.
+    package static func create(path: String, permissions: mode_t = 0o700) throws -> Directory {
+        if let existing = try unless(ENOENT, do: { try Directory(path: path) }) { return existing }
+        let names = path.split(separator: "/")
+        let above = (path.hasPrefix("/") ? "/" : "./") + names.dropLast().joined(separator: "/")
+        guard !names.isEmpty, path != "./" else { throw SystemError(ENOENT, "create \(path.printable)") }
+        let parent = try create(path: above, permissions: permissions)
+        try unless(EEXIST) { try systemCall("create \(path.printable)") { mkdir(path, permissions) } }
+        try parent.file.flush()
+        return try Directory(path: path)
+    }
+
+    package func directory(_ name: Bytes) throws -> Directory {
+        Directory(try open(name, flags: O_RDONLY | O_DIRECTORY))
+    }
+
+    /// Opens without blocking, so that a FIFO cannot hang the caller.
+    package func open(_ name: Bytes, flags: Int32 = O_RDONLY, mode: mode_t = 0o600) throws -> File {
+        try File(name, flags: flags | O_NOFOLLOW | O_NONBLOCK, mode: mode, in: file.descriptor)
+    }
+
+    /// Creates an empty owner-only file. One that exists is not opened: closing it would drop SQLite's locks on it.
+    package func ensurePrivateFile(_ name: String) throws {
+        if try unless(EEXIST, do: { try open(Bytes(name.utf8), flags: O_RDONLY | O_CREAT | O_EXCL) }) != nil {
+            try file.flush()
+        }
+    }
+
+    package func status(of name: Bytes) throws -> FileStatus {
+        try FileStatus(name, in: file.descriptor, shownAs: name.printable)
+    }
+
+    /// Every name but `.` and `..`, in no particular order.
+    package func names() throws -> [Bytes] {
+        try systemCall("list a folder") { lseek(file.descriptor, 0, SEEK_SET) }
+        return try withUnsafeTemporaryAllocation(byteCount: 32_768, alignment: 8) { buffer in
+            var names: [Bytes] = []
+            while true {
+                let count = try systemCall("list a folder") { nw_getdents(file.descriptor, buffer.baseAddress, 32_768) }
+                if count == 0 { return names }
+                var offset = 0
+                while offset < count {
+                    // A linux_dirent64 has its length at byte 16 and its name at byte 19.
+                    let end = offset + Int(buffer.load(fromByteOffset: offset + 16, as: UInt16.self))
+                    let name = Bytes(UnsafeRawBufferPointer(rebasing: buffer[offset + 19..<end].prefix { $0 != 0 }))
+                    if name.count > 2 || name.contains(where: { $0 != 0x2e }) { names.append(name) }
+                    offset = end
+                }
+            }
+        }
+    }
+
+    package func makeDirectory(_ name: Bytes) throws { try call("create", name) { mkdirat($0, $1, 0o777) } }
+
+    package func remove(_ name: Bytes) throws { try call("remove", name) { unlinkat($0, $1, 0) } }
+
+    package func removeDirectory(_ name: Bytes) throws { try call("remove", name) { unlinkat($0, $1, AT_REMOVEDIR) } }
+
+    /// Fails with EEXIST rather than replace anything.
+    package func rename(_ name: Bytes, to target: Bytes) throws {
+        let done: Void? = try unless(EINVAL, ENOSYS) {
+            try name.withCString { source in try call("create", target) { nw_rename_no_replace($0, source, $0, $1) } }
+        }
+        guard done == nil else { return }
+        // NFS and some FUSE file systems lack the flag, which leaves a moment between the look and the rename.
+        guard try unless(ENOENT, do: { try status(of: target) }) == nil else {
+            throw SystemError(EEXIST, "create \(target.printable)")
+        }
+        try rename(name, over: target)
+    }
+
+    /// Swaps two names atomically. False if the file system cannot.
+    package func exchange(_ name: Bytes, with target: Bytes) throws -> Bool {
+        try unless(EINVAL, ENOSYS) {
+            try name.withCString { source in try call("replace", target) { nw_rename_exchange($0, source, $0, $1) } }
+        } != nil
+    }
+
+    /// Gives the file these contents, atomically and durably. Callers must not share a `temporary` name.
+    package func replace(_ name: Bytes, with contents: Bytes, via temporary: Bytes) throws {
+        do {
+            let output = try open(temporary, flags: O_WRONLY | O_CREAT | O_TRUNC)
+            try output.write(contents[...])
+            try output.flush()
+            try rename(temporary, over: name)
+        } catch {
+            try? remove(temporary)
+            throw error
+        }
+        try file.flush()
+    }
+
+    private func rename(_ name: Bytes, over target: Bytes) throws {
+        try name.withCString { source in try call("replace", target) { renameat($0, source, $0, $1) } }
+    }
+
+    private func call(_ verb: String, _ name: Bytes, _ body: (Int32, UnsafePointer<CChar>) -> Int32) throws {
+        try withExtendedLifetime(file) {
+            try name.withCString { text in
+                _ = try systemCall("\(verb) \(name.printable)") { body(file.descriptor, text) }
+            }
+        }
+    }
+}
+
+/// The absolute form of a path that need not exist yet, with the symlinks of its existing part resolved.
+package func resolvedPath(_ path: String) -> String {
+    if let resolved = realpath(path.isEmpty ? "." : path, nil) {
+        defer { free(resolved) }
+        return String(cString: resolved)
+    }
+    let names = path.split(separator: "/")
+    guard let last = names.last else { return path }
+    let parent = resolvedPath((path.hasPrefix("/") ? "/" : "") + names.dropLast().joined(separator: "/"))
+    if last == "." { return parent }
+    if last == ".." { return "/" + parent.split(separator: "/").dropLast().joined(separator: "/") }
+    return (parent == "/" ? "" : parent) + "/" + last
+}

@@ -1,0 +1,97 @@
+import CLinux
+import Glibc
+import NotewrapSupport
+
+/// An open file, closed with this object.
+package final class File: Sendable {
+    package static let standardInput: File = File(0, name: Bytes("standard input".utf8))
+    package static let standardOutput: File = File(1, name: Bytes("standard output".utf8))
+    package static let standardError: File = File(2, name: Bytes("standard error".utf8))
+
+    package let descriptor: Int32
+    private let name: Bytes
+
+    package init(_ descriptor: Int32, name: Bytes) {
+        self.descriptor = descriptor
+        self.name = name
+    }
+
+    package convenience init(_ path: Bytes, flags: Int32 = O_RDONLY, mode: mode_t = 0o600, in base: Int32 = AT_FDCWD)
+        throws
+    {
+        let descriptor = try path.withCString { name in
+            try systemCall("open \(path.printable)") { openat(base, name, flags | O_CLOEXEC | O_NOCTTY, mode) }
+        }
+        self.init(descriptor, name: path)
+    }
+
+    deinit { close(descriptor) }
+
+    package var isTerminal: Bool { isatty(descriptor) == 1 }
+
+    package func status() throws -> FileStatus { try FileStatus([], in: descriptor, shownAs: name.printable) }
+
+    /// Reads `count` bytes, or fewer only at the end of the file.
+    package func read(upTo count: Int) throws -> Bytes {
+        try Bytes(unsafeUninitializedCapacity: count) { buffer, filled in
+            while filled < count, let start = buffer.baseAddress {
+                let added = try systemCall("read \(name.printable)") {
+                    Glibc.read(descriptor, start + filled, count - filled)
+                }
+                if added == 0 { break }
+                filled += added
+            }
+        }
+    }
+
+    /// Reads to the end, and fails with EFBIG beyond `limit` bytes.
+    package func readAll(limit: Int) throws -> Bytes {
+        var bytes: Bytes = []
+        while bytes.count <= limit {
+            let part = try read(upTo: 65_536)
+            bytes += part
+            if part.count < 65_536, bytes.count <= limit { return bytes }
+        }
+        throw SystemError(EFBIG, "read \(name.printable), which is over the limit of \(limit) bytes")
+    }
+
+    package func write(_ bytes: ArraySlice<UInt8>) throws {
+        try bytes.withUnsafeBytes { buffer in
+            var written = 0
+            while written < buffer.count, let start = buffer.baseAddress {
+                written += try systemCall("write \(name.printable)") {
+                    Glibc.write(descriptor, start + written, buffer.count - written)
+                }
+            }
+        }
+    }
+
+    package func flush() throws { try systemCall("flush \(name.printable)") { fsync(descriptor) } }
+
+    /// Flushes everything on this file's file system.
+    package func flushFileSystem() throws { try systemCall("flush \(name.printable)") { nw_syncfs(descriptor) } }
+
+    package func setPermissions(_ permissions: UInt16) throws {
+        try systemCall("set the permissions of \(name.printable)") { fchmod(descriptor, mode_t(permissions)) }
+    }
+
+    package func setModified(nanoseconds: Int64) throws {
+        var (seconds, rest) = nanoseconds.quotientAndRemainder(dividingBy: 1_000_000_000)
+        if rest < 0 { (seconds, rest) = (seconds - 1, rest + 1_000_000_000) }
+        let unchanged = timespec(tv_sec: 0, tv_nsec: (1 << 30) - 2)
+        try systemCall("set the time of \(name.printable)") {
+            futimens(descriptor, [unchanged, timespec(tv_sec: Int(seconds), tv_nsec: Int(rest))])
+        }
+    }
+
+    /// Whether some process has this file open for writing. False where the file system cannot tell.
+    package var hasWriter: Bool { nw_has_writer(descriptor) != 0 }
+
+    /// Takes an exclusive advisory lock, which lasts until `unlock` or closing. False if another holds it.
+    package func tryLock() throws -> Bool {
+        try unless(EWOULDBLOCK) { try systemCall("lock \(name.printable)") { flock(descriptor, LOCK_EX | LOCK_NB) } }
+            != nil
+    }
+
+    package func unlock() { flock(descriptor, LOCK_UN) }
+}
