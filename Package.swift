@@ -11,6 +11,16 @@ func tests(_ name: String, _ dependencies: [Target.Dependency]) -> Target {
 
 let package = Package(
     name: "Notewrap",
+    products: [
+        .library(name: "Notewrap", targets: ["Notewrap"]),
+        .library(name: "NotewrapFolder", targets: ["NotewrapFolder"]),
+        .library(name: "NotewrapKeys", targets: ["NotewrapKeys"]),
+        .library(name: "NotewrapSecurityKey", targets: ["NotewrapSecurityKey"]),
+        .library(name: "NotewrapBrowser", targets: ["NotewrapBrowser"]),
+        .library(name: "NotewrapKeyStore", targets: ["NotewrapKeyStore"]),
+        .executable(name: "notewrap", targets: ["NotewrapClient"]),
+        .executable(name: "notewrap-relay", targets: ["NotewrapServer"]),
+    ],
     targets: [
         system("CArgon2", debian: "libargon2-dev"),
         system("CCurl", debian: "libcurl4-openssl-dev"),
@@ -23,22 +33,41 @@ let package = Package(
         system("CZstd", debian: "libzstd-dev"),
 
         .target(name: "NotewrapSupport"),
-        .target(name: "NotewrapCrypto", dependencies: ["NotewrapSupport", "CArgon2", "CLinux", "COpenSSL"]),
-        .target(name: "NotewrapHTTPServer", dependencies: ["NotewrapSupport", "CMicroHTTPD"]),
-        .target(name: "NotewrapSecurityKey", dependencies: ["NotewrapKeys", "CFido2"]),
-        .target(name: "NotewrapBrowser", dependencies: ["NotewrapKeys", "NotewrapHTTPServer"]),
-        .target(name: "NotewrapMerge"),
         .target(name: "NotewrapSystem", dependencies: ["NotewrapSupport", "CLinux"]),
         .target(name: "NotewrapSQLite", dependencies: ["NotewrapSupport", "CSQLite"]),
-        .target(name: "NotewrapKeys", dependencies: ["NotewrapCrypto", "CUtf8proc"]),
-        .target(name: "NotewrapKeyStore", dependencies: ["NotewrapCrypto", "NotewrapSystem"]),
+        .target(name: "NotewrapHTTPServer", dependencies: ["NotewrapSupport", "CMicroHTTPD"]),
+        .target(name: "NotewrapCommandLine", dependencies: ["NotewrapSystem"]),
+        .target(name: "NotewrapCrypto", dependencies: ["NotewrapSupport", "CArgon2", "CLinux", "COpenSSL"]),
+        .target(name: "NotewrapMerge"),
         .target(name: "NotewrapProtocol", dependencies: ["NotewrapCrypto"]),
+
+        .target(name: "NotewrapKeys", dependencies: ["NotewrapCrypto", "CUtf8proc"]),
+        .target(name: "NotewrapSecurityKey", dependencies: ["NotewrapKeys", "CFido2"]),
+        .target(name: "NotewrapBrowser", dependencies: ["NotewrapKeys", "NotewrapHTTPServer"]),
+
+        .target(name: "NotewrapKeyStore", dependencies: ["NotewrapCrypto", "NotewrapSystem"]),
+
+        .target(
+            name: "Notewrap",
+            dependencies: [
+                "NotewrapKeys", "NotewrapKeyStore", "NotewrapMerge", "NotewrapProtocol", "NotewrapSQLite", "CCurl",
+                "CZstd",
+            ]),
+        .target(name: "NotewrapFolder", dependencies: ["Notewrap"]),
+        .executableTarget(
+            name: "NotewrapClient",
+            dependencies: ["NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser"],
+            path: "client"),
+
         .target(
             name: "NotewrapRelay",
             dependencies: ["NotewrapProtocol", "NotewrapHTTPServer", "NotewrapSQLite", "NotewrapSystem"]),
+        .executableTarget(
+            name: "NotewrapServer", dependencies: ["NotewrapRelay", "NotewrapCommandLine"], path: "server/Sources"),
 
         .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
+        tests("NotewrapCommandTests", ["NotewrapSQLite", "NotewrapProtocol"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
     ]
 )

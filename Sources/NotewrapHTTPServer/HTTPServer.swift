@@ -47,7 +47,7 @@ package final class HTTPServer: @unchecked Sendable {
                 if let known = slot?.pointee { Unmanaged<Exchange>.fromOpaque(known).release() }
                 slot?.pointee = nil
             }, Unmanaged.passUnretained(self).toOpaque())
-        guard daemon != nil else { throw ListenError(description: "libmicrohttpd did not start") }
+        guard daemon != nil else { throw ListenError("libmicrohttpd did not start") }
     }
 
     deinit { stop() }

@@ -2,6 +2,8 @@ import Glibc
 
 package struct ListenError: Error, CustomStringConvertible {
     package let description: String
+
+    package init(_ description: String) { self.description = description }
 }
 
 /// A bound TCP socket. `HTTPServer` takes it over and closes it.
@@ -16,7 +18,7 @@ struct ListeningSocket {
         var found: UnsafeMutablePointer<addrinfo>?
         let status = getaddrinfo(host, String(requested), &hints, &found)
         guard status == 0, let address = found?.pointee else {
-            throw ListenError(description: String(cString: gai_strerror(status)))
+            throw ListenError(String(cString: gai_strerror(status)))
         }
         defer { freeaddrinfo(found) }
 
@@ -30,7 +32,7 @@ struct ListeningSocket {
         else {
             let reason = String(cString: strerror(errno))
             close(descriptor)
-            throw ListenError(description: reason)
+            throw ListenError(reason)
         }
         self.descriptor = descriptor
         // The port follows the family in both sockaddr_in and sockaddr_in6.

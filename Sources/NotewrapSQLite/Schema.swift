@@ -15,9 +15,11 @@ package struct Schema: Sendable {
         self.steps = steps
     }
 
+    package func isCurrent(_ database: Database) throws -> Bool { try version(of: database) == steps.count }
+
     /// Applies the missing steps. A database that does not match is left untouched.
     package func migrate(_ database: Database) throws {
-        guard try version(of: database) < steps.count else { return }
+        guard try !isCurrent(database) else { return }
         try database.execute("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
         try database.write {
             // Asked again under the lock, since another process may have got there first.

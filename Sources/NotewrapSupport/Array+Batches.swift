@@ -1,10 +1,10 @@
 extension Array {
     /// Splits the array, in order, into runs whose costs add up to at most `limit`. A dearer element stands alone.
-    package func batches(limit: Int, cost: (Element) throws -> Int = { _ in 1 }) rethrows -> [[Element]] {
+    package func batches(limit: Int, cost: (Element) -> Int = { _ in 1 }) -> [[Element]] {
         var batches: [[Element]] = []
         var spent = 0
         for element in self {
-            let price = try cost(element)
+            let price = cost(element)
             if batches.isEmpty || spent + price > limit {
                 batches.append([])
                 spent = 0

@@ -103,7 +103,7 @@ package struct Directory: Sendable {
         try file.flush()
     }
 
-    private func rename(_ name: Bytes, over target: Bytes) throws {
+    package func rename(_ name: Bytes, over target: Bytes) throws {
         try name.withCString { source in try call("replace", target) { renameat($0, source, $0, $1) } }
     }
 

@@ -11,6 +11,7 @@ package struct FileStatus: Equatable, Sendable {
     package var kind: Kind
     package var permissions: UInt16 = 0o644
     package var size: Int = 0
+    package var device: UInt64 = 0
     package var inode: UInt64 = 0
     package var modified: Int64 = 0
     package var changed: Int64 = 0
@@ -34,6 +35,7 @@ package struct FileStatus: Equatable, Sendable {
         }
         permissions = raw.mode & 0o777
         size = Int(clamping: raw.size)
+        device = UInt64(raw.device_major) << 32 | UInt64(raw.device_minor)
         inode = raw.inode
         modified = Self.nanoseconds(raw.modified)
         changed = Self.nanoseconds(raw.changed)

@@ -24,7 +24,8 @@ struct nw_status {
     uint16_t mode, reserved;
     uint64_t inode, size, blocks, attributes_mask;
     struct nw_time accessed, born, changed, modified;
-    uint64_t rest[16];
+    uint32_t special_major, special_minor, device_major, device_minor;
+    uint64_t rest[14];
 };
 
 // Never follows a symlink. An empty name means the descriptor itself.

@@ -1,0 +1,43 @@
+import FoundationEssentials
+import NotewrapProtocol
+
+public enum MemberKind: String, Sendable, CustomStringConvertible {
+    case device, password, passkey
+    case recoveryCode = "recovery-code"
+
+    package init(_ kind: Member.Kind) {
+        switch kind {
+        case .device: self = .device
+        case .password: self = .password
+        case .recoveryCode: self = .recoveryCode
+        case .passkey: self = .passkey
+        }
+    }
+
+    public var description: String { self == .recoveryCode ? "recovery code" : rawValue }
+}
+
+/// A device or a credential of a vault.
+public struct MemberInfo: Sendable, Equatable {
+    public let id: String
+    public let kind: MemberKind
+    /// A credential's label, or a device's name. Another member chose it: escape it before showing it.
+    public let label: String
+    /// The ID of the credential that enrolled it.
+    public let addedBy: String
+    /// By the clock of the device on which it was enrolled.
+    public let added: Date
+
+    package init(_ seat: Roster.Seat) {
+        (id, kind, label) = (seat.key.memberID, MemberKind(seat.member.kind), seat.details.label)
+        (addedBy, added) = (seat.details.addedBy.memberID, Date(milliseconds: seat.details.added))
+    }
+}
+
+/// A member that was added or removed.
+public struct MemberChange: Sendable, Equatable {
+    public let member: MemberInfo
+    public let wasAdded: Bool
+    /// The credential that signed the change.
+    public let by: MemberInfo?
+}

@@ -1,0 +1,112 @@
+import FoundationEssentials
+
+/// What a sync did.
+public struct SyncReport: Sendable {
+    /// The number of notes whose changes were sent.
+    public package(set) var uploaded: Int = 0
+    /// The number of notes that other devices had changed.
+    public package(set) var downloaded: Int = 0
+    /// The number of notes in which two sides' edits were combined.
+    public package(set) var merged: Int = 0
+    /// The conflict copies that were made.
+    public package(set) var conflicts: [NotePath] = []
+    /// The paths at which other devices added, changed or removed a note.
+    public package(set) var changedPaths: [NotePath] = []
+    /// Devices and credentials that were added or removed elsewhere. Each is reported once: tell the user.
+    public package(set) var memberChanges: [MemberChange] = []
+    /// Things that the user should know, but that stopped nothing.
+    public package(set) var warnings: [String] = []
+    /// Files that could not be read or written. The rest did sync.
+    public package(set) var failures: [String] = []
+    package var rules: [Planner.Rule] = []
+    private var said: Set<String> = []
+
+    package init() {}
+
+    package mutating func warn(_ message: String) { if said.insert(message).inserted { warnings.append(message) } }
+
+    package mutating func fail(_ message: String) { if said.insert(message).inserted { failures.append(message) } }
+}
+
+/// How things stand on this device. It needs no network.
+public struct VaultStatus: Sendable {
+    public let relay: String
+    public let account: String
+    /// Names the latest entry that this device has verified. Two devices that show the same one saw the same history.
+    public let fingerprint: String
+    /// The latest revision that this device has applied.
+    public let revision: Int
+    /// Rises by one with each new content key.
+    public let epoch: Int
+    public let notes: Int
+    /// The number of notes with changes that have not been sent.
+    public let pending: Int
+    public let conflicts: Int
+    public let credentials: Int
+    public let isRevoked: Bool
+    public let lastSync: Date?
+}
+
+/// What a repair found.
+public enum RepairOutcome: String, Sendable {
+    /// The relay had this device's history.
+    case alreadyInStep
+    /// The relay was empty or behind, and was sent what it lacked.
+    case refilled
+    /// The histories had forked, and this device's edits were merged onto the relay's.
+    case merged
+}
+
+/// What was checked, and found sound.
+public struct Verification: Sendable {
+    public let entries: Int
+    public let blobs: Int
+    public let notes: Int
+    /// Entries that a member signed but that are invalid. They change nothing.
+    public let ignoredEntries: [Int]
+    public let warnings: [String]
+}
+
+/// One upload in a vault's history.
+public struct HistoryEntry: Sendable {
+    /// Names the state of the whole vault after this upload.
+    public let revision: Int
+    /// The ID of the device that wrote it.
+    public let device: String
+    public let deviceName: String
+    /// By that device's clock.
+    public let time: Date
+    public let changes: [NoteChange]
+}
+
+/// What an upload did to one note.
+public struct NoteChange: Sendable {
+    public enum Kind: String, Sendable {
+        case added, edited, renamed, deleted
+    }
+
+    public let kind: Kind
+    public let path: NotePath
+    /// Set if the note was renamed, perhaps along with an edit.
+    public let previousPath: NotePath?
+    /// How many texts that the writer had before it merged or replaced them are kept with this revision.
+    public let parents: Int
+
+    package init?(from old: NoteVersion?, to new: NoteVersion?, parents: Int = 0) {
+        guard let version = new ?? old, version.kind != .folder else { return nil }
+        (path, self.parents) = (version.path, parents)
+        previousPath = old?.path == path ? nil : old?.path
+        kind = old == nil ? .added : new == nil ? .deleted : previousPath == nil ? .edited : .renamed
+    }
+}
+
+/// A conflict copy, and the note that kept the name.
+public struct Conflict: Sendable {
+    public let copy: NotePath
+    /// Nil if that note is gone, or a folder took the name.
+    public let note: NotePath?
+}
+
+extension Date {
+    package init(milliseconds: Int64) { self.init(timeIntervalSince1970: Double(milliseconds) / 1000) }
+}

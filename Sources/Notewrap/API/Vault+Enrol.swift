@@ -1,0 +1,197 @@
+import FoundationEssentials
+import Glibc
+import NotewrapCrypto
+import NotewrapKeyStore
+import NotewrapKeys
+import NotewrapProtocol
+import NotewrapSupport
+
+/// How a device reaches a relay, beyond its address. It is remembered with the vault.
+public struct ConnectionOptions: Sendable {
+    /// Allows plain `http://` to a host other than this machine.
+    public var allowsHTTP: Bool = false
+    /// PEM certificates to trust beside the system's.
+    public var extraAuthorities: Data = Data()
+
+    public init() {}
+
+    package func address(_ url: String) throws -> RelayAddress {
+        try RelayAddress(url: url, allowsHTTP: allowsHTTP, extraAuthorities: Bytes(extraAuthorities))
+    }
+}
+
+extension Vault {
+    /// Creates a vault that `credential` and a new recovery code can each open, with this as its first device.
+    ///
+    /// Show the recovery code to the user: it cannot be had again. If the relay refuses, nothing is left behind.
+    public static func create(
+        relay: URL, account: String, credential: Credential, invite: String? = nil, directory: URL,
+        keyProvider: any StorageKeyProvider, deviceName: String? = nil,
+        connection: ConnectionOptions = ConnectionOptions()
+    ) async throws -> (vault: Vault, recoveryCode: RecoveryCode) {
+        try await explained {
+            let (client, name) = try prepare(relay, account, directory, deviceName, connection)
+            try credential.checkStrength(account: client.account)
+            guard (invite ?? "").utf8.count <= 256 else {
+                throw VaultError(.invalidInput, "That is too long for an invite.")
+            }
+            // Before a passkey is made for nothing.
+            _ = try await Worker().run { try client.cancelled(by: $0).challenge() }
+
+            let (code, passwords) = (RecoveryCode(), PasswordParameters(salt: SystemRandom().value()))
+            let founder = try await credential.enrol(account: client.account, passwords: passwords, passkeys: [])
+            let spare = try await Credential.recoveryCode(code).enrol(
+                account: client.account, passwords: passwords, passkeys: [])
+            let vault = try await establish(in: directory, keyProvider, client) { store, environment in
+                try Replica.create(
+                    store: store, environment: environment, client: client, invite: invite ?? "", deviceName: name,
+                    passwords: passwords, founder: (founder, credential.kind.description),
+                    others: [(spare, MemberKind.recoveryCode.description)])
+            }
+            return (vault, code)
+        }
+    }
+
+    /// Adds this device to a vault, and downloads its notes.
+    ///
+    /// If the relay refuses, nothing is left behind. If only the download fails, the device has joined: open the
+    /// directory, and sync.
+    ///
+    /// - Parameter expecting: Another device's ``VaultStatus/fingerprint``, which the relay's history must contain.
+    public static func join(
+        relay: URL, account: String, credential: Credential, directory: URL, keyProvider: any StorageKeyProvider,
+        deviceName: String? = nil, expecting: String? = nil, connection: ConnectionOptions = ConnectionOptions()
+    ) async throws -> Vault {
+        let vault = try await enrol(
+            relay: relay, account: account, credential: credential, directory: directory, keyProvider: keyProvider,
+            deviceName: deviceName, expecting: expecting, connection: connection)
+        try await vault.sync()
+        return vault
+    }
+
+    /// `join` without the download. `acceptVault` gets the vault's ID, and may throw before the device is added.
+    package static func enrol(
+        relay: URL, account: String, credential: Credential, directory: URL, keyProvider: any StorageKeyProvider,
+        deviceName: String?, expecting: String?, connection: ConnectionOptions,
+        acceptVault: @escaping @Sendable (Digest) throws -> Void = { _ in }
+    ) async throws -> Vault {
+        try await explained {
+            let (client, name) = try prepare(relay, account, directory, deviceName, connection)
+            _ = try expecting.map { try Fingerprint($0) }
+            let passwords = try await Worker().run { try client.cancelled(by: $0).challenge().passwords }
+            let candidates = try await credential.candidates(
+                account: client.account, passwords: passwords, passkeys: [])
+            let member = try await Worker().run { try client.cancelled(by: $0).logIn(asOneOf: candidates) }
+            return try await establish(in: directory, keyProvider, client) { store, environment in
+                try Replica.join(
+                    store: store, environment: environment, client: client, credential: member, deviceName: name,
+                    expecting: expecting, acceptVault: acceptVault)
+            }
+        }
+    }
+
+    package static func requireVacant(_ directory: URL) throws {
+        do {
+            try requireVacant(StateDirectory(path: directory.path, create: false))
+        } catch let error as VaultError where error.code == .noVault {
+            return
+        }
+    }
+
+    private static func requireVacant(_ directory: StateDirectory) throws {
+        guard try StoreBinding.read(from: directory.database) == nil else {
+            throw VaultError(.occupied, "\(directory.path.printable) holds a vault already.")
+        }
+    }
+
+    private static func prepare(
+        _ relay: URL, _ account: String, _ directory: URL, _ deviceName: String?, _ connection: ConnectionOptions
+    ) throws -> (RelayClient, deviceName: String) {
+        guard let account = AccountName(account) else { throw VaultError(.invalidInput, AccountName.rule + ".") }
+        try requireVacant(directory)
+        var host = [CChar](repeating: 0, count: 128)
+        gethostname(&host, host.count - 1)
+        let hostName = host.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }.text
+        return (
+            try RelayClient(
+                address: connection.address(relay.absoluteString), account: account, environment: Environment()),
+            try Roster.checked(deviceName ?? (hostName.isEmpty ? "device" : hostName))
+        )
+    }
+
+    /// Builds the device's database in one transaction, so that it holds a vault only once the relay has accepted.
+    private static func establish(
+        in url: URL, _ provider: any StorageKeyProvider, _ client: RelayClient,
+        _ enter: @escaping @Sendable (LocalStore, Environment) throws -> Replica
+    ) async throws -> Vault {
+        let directory = try await Worker().run { _ in try StateDirectory(path: url.path, create: true) }
+        var ownsKey = false
+        do {
+            ownsKey = try await !provider.hasKeys()
+            let key = try await provider.loadOrCreateKey()
+            return try await Worker().run { cancellation in
+                let (environment, database) = (Environment(), directory.database)
+                client.cancellation = cancellation
+                return try directory.locked(cancellation) {
+                    try requireVacant(directory)
+                    let binding = try StoreBinding(
+                        provider: provider.name, namespace: provider.namespace, key: key, random: environment.random)
+                    let store = try LocalStore(
+                        database: database, binding: binding, key: key, random: environment.random)
+                    let replica = try database.write {
+                        try binding.write(to: database)
+                        return try enter(store, environment)
+                    }
+                    return Vault(directory: directory, keyProvider: provider, replica: replica)
+                }
+            }
+        } catch {
+            await Task { [ownsKey] in await abandon(directory, ownsKey ? provider : nil) }.value
+            throw error
+        }
+    }
+
+    /// Removes what a failed start left, but nothing that a racing process has made a vault of.
+    private static func abandon(_ directory: StateDirectory, _ provider: (any StorageKeyProvider)?) async {
+        let winner = try? await Worker().run { cancellation -> [StoreBinding] in
+            try directory.locked(cancellation) {
+                if let binding = try StoreBinding.read(from: directory.database) { return [binding] }
+                try directory.erase()
+                return []
+            }
+        }
+        if let provider = provider as? any ErasableKeyProvider,
+            winner?.allSatisfy({ $0.namespace != provider.namespace }) == true
+        {
+            try? await provider.eraseNamespace()
+        }
+        directory.removeIfNew()
+    }
+}
+
+extension RelayClient {
+    func cancelled(by cancellation: Cancellation) -> RelayClient {
+        self.cancellation = cancellation
+        return self
+    }
+
+    /// Logs in with the first of these credentials that is a member.
+    package func logIn(asOneOf candidates: [MemberKeys]) throws -> MemberKeys {
+        var wasRemoved = false
+        for candidate in candidates {
+            do {
+                try logIn(as: candidate.signing)
+                if !isFormerMember { return candidate }
+                wasRemoved = true
+            } catch let refusal as Refusal where refusal.code == .loginRefused {
+                continue
+            }
+        }
+        let kind = candidates.first.map { MemberKind($0.kind).description } ?? "credential"
+        throw VaultError(
+            .credentialRefused,
+            wasRemoved
+                ? "This \(kind) has been removed from the vault. Use another credential."
+                : "The \(kind) is wrong, or this relay has no account called \(account.text).")
+    }
+}

@@ -1,0 +1,202 @@
+import FoundationEssentials
+import NotewrapCrypto
+import NotewrapKeyStore
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Credentials and devices. Every change needs a credential: a device's own keys cannot make one.
+extension Vault {
+    /// The vault's credentials, as of the last sync.
+    public func credentials() async throws -> [MemberInfo] {
+        try await perform { try $0.roster().seats.filter(\.member.isCredential).map(MemberInfo.init) }
+    }
+
+    /// The vault's devices that have not left, as of the last sync.
+    public func devices() async throws -> [MemberInfo] {
+        try await perform { replica in
+            try replica.roster().seats.filter {
+                !$0.member.isCredential && !replica.state.chain.departed.contains($0.key)
+            }
+            .map(MemberInfo.init)
+        }
+    }
+
+    /// This device's ID among ``devices()``.
+    public var deviceID: String { get async throws { try await perform { $0.device.key.memberID } } }
+
+    /// Enrols `new`. The relay hears of it only once it has been seen to unwrap the vault's key.
+    @discardableResult
+    public func addCredential(_ new: Credential, label: String? = nil, using credential: Credential) async throws
+        -> MemberInfo
+    {
+        try await enrol(new, label: label, using: credential) { _, _ in nil }
+    }
+
+    /// Adds a password and removes the old one in one step, under a new content key.
+    ///
+    /// - Parameter replacing: The ID of the old password. It defaults to `credential`, or else the only password.
+    @discardableResult
+    public func changePassword(
+        to password: String, algorithm: PasswordAlgorithm = .argon2id, replacing id: String? = nil,
+        using credential: Credential
+    ) async throws -> MemberInfo {
+        try await enrol(.password(password, algorithm: algorithm), label: nil, using: credential) { roster, signer in
+            if let id { return try roster.seat(id, among: "password") { $0.kind == .password } }
+            let passwords = roster.seats.filter { $0.member.kind == .password }
+            guard signer.kind == .password || passwords.count <= 1 else {
+                throw VaultError(.invalidInput, "The vault has \(passwords.count) passwords. Name the one to replace.")
+            }
+            return signer.kind == .password ? roster[signer.key] : passwords.first
+        }
+    }
+
+    /// Removes a credential, under a new content key.
+    ///
+    /// - Returns: The members that it had enrolled. They stay, so the user should look them over.
+    @discardableResult
+    public func removeCredential(id: String, using credential: Credential) async throws -> [MemberInfo] {
+        let removed = try await remove(id, among: "credential", \.isCredential, using: credential)
+        return try await perform { try $0.roster().seats.filter { $0.details.addedBy == removed }.map(MemberInfo.init) }
+    }
+
+    /// Removes another device, under a new content key that it never gets.
+    public func revokeDevice(id: String, using credential: Credential) async throws {
+        guard try await deviceID != id.lowercased() else {
+            throw VaultError(.invalidInput, "That is this device. Log out instead, or revoke it from another one.")
+        }
+        _ = try await remove(id, among: "device", { !$0.isCredential }, using: credential)
+    }
+
+    /// Starts a new content key. Absent credentials and devices get it too, and no note is uploaded again.
+    public func rotateKey(using credential: Credential) async throws {
+        let signer = try await identify(credential, in: currentRoster())
+        try await perform { try $0.changeKeyring(by: signer, present: [$0.device], rotating: true) { _ in } }
+    }
+
+    /// Does what a new device would do with this credential, short of joining, and says which one it is.
+    public func testCredential(_ credential: Credential) async throws -> MemberInfo {
+        let keys = try await identify(credential, in: currentRoster())
+        return try await perform { replica in
+            let client = try RelayClient(
+                address: replica.state.relay, account: replica.state.account, environment: replica.environment)
+            _ = try client.cancelled(by: replica.cancellation).logIn(asOneOf: [keys])
+            let chain = replica.state.chain
+            let page = try client.readLog(
+                LogRequest(from: chain.head.sequence + 1, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0))
+            guard let seat = try replica.roster()[keys.key],
+                let slot = page.slots.first(where: { Digest(of: $0) == seat.member.slotHash })
+            else { throw VaultError.relayDamaged("the wrapped key of this credential is missing or altered") }
+            _ = try keys.open(slot, keyring: chain.keyring, vault: chain.vault)
+            return MemberInfo(seat)
+        }
+    }
+
+    /// A credential's wrapped key, exactly as it is stored.
+    public func exportCredential(id: String) async throws -> Data {
+        try await perform { replica in
+            let seat = try replica.roster().seat(id, among: "credential", \.isCredential)
+            guard let slot = replica.slot(of: seat.member) else {
+                throw VaultError.relayDamaged("that wrapped key is missing")
+            }
+            return Data(slot)
+        }
+    }
+
+    /// Leaves the vault, and deletes this device's state and keys. The vault cannot be used afterwards.
+    ///
+    /// - Parameter force: Goes ahead although changes are unsent or the relay cannot be told.
+    /// - Returns: Whether the relay knows that this device is gone. If not, revoke it from another device.
+    @discardableResult
+    public func logOut(force: Bool = false) async throws -> Bool {
+        let hasLeft = try await perform { [directory] replica in
+            let pending = try replica.status().pending
+            guard force || pending == 0 else {
+                throw VaultError(
+                    .unsentChanges, "\(pending) changed notes have not been sent, so this device stays logged in.")
+            }
+            var hasLeft = true
+            do {
+                try replica.leave()
+            } catch {
+                hasLeft = replica.state.isRevoked
+                guard hasLeft || (force && !(error is CancellationError)) else { throw error }
+            }
+            try directory.erase()
+            return hasLeft
+        }
+        try await explained { try await (keyProvider as? any ErasableKeyProvider)?.eraseNamespace() }
+        return hasLeft
+    }
+
+    /// The keys of the member that `credential` is, by this device's own copy of the keyring.
+    func identify(_ credential: Credential, in roster: Roster) async throws -> MemberKeys {
+        guard roster.seats.contains(where: { MemberKind($0.member.kind) == credential.kind }) else {
+            throw VaultError(.credentialRefused, "The vault has no \(credential.kind).")
+        }
+        let account = try await perform { $0.state.account }
+        let candidates = try await explained {
+            try await credential.candidates(account: account, passwords: roster.passwords, passkeys: roster.passkeys)
+        }
+        guard let keys = candidates.first(where: { roster[$0.key] != nil }) else {
+            throw VaultError(.credentialRefused, "This \(credential.kind) does not open the vault.")
+        }
+        return keys
+    }
+
+    private func currentRoster() async throws -> Roster {
+        try await perform { replica in
+            try replica.fetchLog()
+            try replica.learnKeys(through: replica.device)
+            try replica.commit()
+            return try replica.roster()
+        }
+    }
+
+    private func enrol(
+        _ new: Credential, label: String?, using credential: Credential,
+        replacing: (Roster, MemberKeys) throws -> Roster.Seat?
+    ) async throws -> MemberInfo {
+        let account = try await perform { $0.state.account }
+        try await explained { try new.checkStrength(account: account) }
+        let given = try label.map(Roster.checked)
+        let roster = try await currentRoster()
+        let signer = try await identify(credential, in: roster)
+        let old = try replacing(roster, signer)
+        let keys = try await explained {
+            try await new.enrol(account: account, passwords: roster.passwords, passkeys: roster.passkeys)
+        }
+        guard roster[keys.key] == nil else {
+            throw VaultError(.invalidInput, "The vault has this \(new.kind) already.")
+        }
+        let label = given ?? old?.details.label ?? new.kind.description
+        return try await perform { replica in
+            try replica.changeKeyring(by: signer, present: [keys]) { roster in
+                roster.seats.removeAll { $0.key == old?.key }
+                try roster.add(keys, label: label, by: signer.key, time: replica.environment.clock.now)
+            }
+            try replica.learnKeys(through: replica.device)
+            return MemberInfo(try replica.roster().seat(keys.key.memberID, among: "credential") { _ in true })
+        }
+    }
+
+    private func remove(
+        _ id: String, among kind: String, _ test: (Member) -> Bool, using credential: Credential
+    ) async throws -> VerifyingKey {
+        let roster = try await currentRoster()
+        let key = try roster.seat(id, among: kind, test).key
+        let signer = try await identify(credential, in: roster)
+        try await perform { try $0.changeKeyring(by: signer) { $0.seats.removeAll { $0.key == key } } }
+        return key
+    }
+}
+
+extension Roster {
+    fileprivate var passkeys: [Bytes] { seats.map(\.details.credentialID).filter { !$0.isEmpty } }
+
+    fileprivate func seat(_ id: String, among kind: String, _ test: (Member) -> Bool) throws -> Seat {
+        guard let seat = seats.first(where: { test($0.member) && $0.key.memberID == id.lowercased() }) else {
+            throw VaultError(.notFound, "The vault has no \(kind) with the ID \(id.printable).")
+        }
+        return seat
+    }
+}

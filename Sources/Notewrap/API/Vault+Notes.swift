@@ -1,0 +1,58 @@
+import FoundationEssentials
+import NotewrapSupport
+
+extension Vault {
+    /// Every note, in the order of their paths.
+    public func list() async throws -> [NoteInfo] {
+        try await perform { try $0.index.all().filter { $0.version.kind != .folder }.map(NoteInfo.init) }
+    }
+
+    /// Reads a note into memory, as it is now or as it was in a revision of the vault.
+    public func note(at path: NotePath, revision: Int? = nil) async throws -> Note {
+        try await perform { replica in
+            let note = try revision.map { try replica.note(at: path, revision: $0) } ?? replica.file(at: path)
+            return Note(
+                path: note.version.path, content: Data(try replica.contents.bytes(of: note.version.content)),
+                revision: NoteRevision(note: note), modified: Date(milliseconds: note.version.modified))
+        }
+    }
+
+    /// Writes a note.
+    ///
+    /// - Parameter basedOn: The revision that `content` was made from. If the note has moved on since, the two are
+    ///   merged, or `content` goes into a conflict copy. With nil, `content` replaces whatever is there.
+    /// - Returns: The note that now holds the text. Read it again if its size or path is not what was written.
+    @discardableResult
+    public func write(_ content: Data, to path: NotePath, basedOn: NoteRevision? = nil) async throws -> NoteInfo {
+        try await change { replica in
+            let base = try basedOn.map(\.note) ?? replica.index.note(at: path)
+            return NoteInfo(try replica.write(replica.contents.add(Bytes(content)), to: path, base: base))
+        }
+    }
+
+    /// Moves a note, or a folder with all that is in it. It never replaces anything.
+    public func move(_ source: NotePath, to target: NotePath) async throws {
+        try await change { try $0.move(source, to: target) }
+    }
+
+    /// Deletes a note. With `basedOn`, a note that has changed since then stays.
+    public func delete(_ path: NotePath, basedOn: NoteRevision? = nil) async throws {
+        try await change { try $0.delete([basedOn?.note ?? $0.file(at: path)]) }
+    }
+
+    /// Deletes a folder with all that is in it.
+    public func deleteFolder(_ path: NotePath) async throws {
+        try await change { try $0.delete($0.notes(under: path)) }
+    }
+
+    public func conflicts() async throws -> [Conflict] {
+        try await perform {
+            try $0.conflicts().map { Conflict(copy: $0.copy.version.path, note: $0.note?.version.path) }
+        }
+    }
+
+    /// Settles a conflict, named by its copy or its note. The note ends up with the text that is kept.
+    public func resolveConflict(at path: NotePath, keepingCopy: Bool) async throws {
+        try await change { try $0.settleConflict(at: path, keepingCopy: keepingCopy) }
+    }
+}

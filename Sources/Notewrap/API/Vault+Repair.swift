@@ -1,0 +1,39 @@
+import FoundationEssentials
+import NotewrapSupport
+
+extension Vault {
+    /// Mends a relay that has lost the vault or forked, or moves the vault to another relay. Sync afterwards.
+    ///
+    /// - Parameters:
+    ///   - relay: A new address, if the vault is moving.
+    ///   - invite: Needed if the relay has no such account and sign-up is not open.
+    ///   - credential: Needed only after a ``VaultError/Code/credentialRequired`` error.
+    ///   - connection: Replaces the remembered options.
+    @discardableResult
+    public func repair(
+        relay: URL? = nil, invite: String? = nil, credential: Credential? = nil, connection: ConnectionOptions? = nil
+    ) async throws -> RepairOutcome {
+        guard (invite ?? "").utf8.count <= 256 else {
+            throw VaultError(.invalidInput, "That is too long for an invite.")
+        }
+        var keys: MemberKeys?
+        if let credential {
+            let (account, passwords) = try await perform { ($0.state.account, $0.state.chain.keyring.passwords) }
+            // It may be one that only the relay's side of a fork has enrolled, so no list narrows the passkeys down.
+            let candidates = try await explained {
+                try await credential.candidates(account: account, passwords: passwords, passkeys: [])
+            }
+            keys =
+                try await perform { replica in candidates.first { replica.state.chain.keyring[$0.key] != nil } }
+                ?? candidates.first
+        }
+        return try await change { [keys] replica in
+            let old = replica.state.relay
+            let url = relay?.absoluteString ?? old.url
+            let address =
+                try connection?.address(url)
+                ?? RelayAddress(url: url, allowsHTTP: old.allowsHTTP, extraAuthorities: old.extraAuthorities)
+            return try replica.repair(relay: address, invite: invite ?? "", credential: keys)
+        }
+    }
+}

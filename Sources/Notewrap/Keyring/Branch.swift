@@ -1,0 +1,41 @@
+import NotewrapCrypto
+import NotewrapProtocol
+
+/// What happened to the keyring on one side of a fork. It needs only the clear part of keyring entries.
+struct Branch {
+    struct Enrolment {
+        let member: VerifyingKey
+        let signer: VerifyingKey
+        let entry: Digest
+    }
+
+    private(set) var keyring: Keyring
+    private(set) var enrolments: [Enrolment] = []
+    /// Everyone who was a member at the fork or since, and is none now.
+    private(set) var removed: Set<VerifyingKey> = []
+
+    init(from keyring: Keyring) { self.keyring = keyring }
+
+    mutating func add(_ header: Header, _ next: Keyring) {
+        for member in next.members where keyring[member.key] == nil {
+            enrolments.append(Enrolment(member: member.key, signer: header.writer, entry: header.hash))
+            removed.remove(member.key)
+        }
+        removed.formUnion(keyring.members.map(\.key).filter { next[$0] == nil })
+        keyring = next
+    }
+
+    /// Those who must not be members once the branches are joined: whoever either branch removed, and whoever was
+    /// enrolled on one branch, directly or not, by a credential that the other had removed.
+    static func excluded(_ first: Branch, _ second: Branch) -> Set<VerifyingKey> {
+        func tainted(_ branch: Branch, by other: Branch) -> Set<VerifyingKey> {
+            branch.enrolments.reduce(into: other.removed) { distrusted, enrolment in
+                // One that the other branch has too does not depend on this signer.
+                if distrusted.contains(enrolment.signer), other.keyring[enrolment.member] == nil {
+                    distrusted.insert(enrolment.member)
+                }
+            }
+        }
+        return tainted(first, by: second).union(tainted(second, by: first))
+    }
+}

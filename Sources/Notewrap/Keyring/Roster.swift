@@ -1,0 +1,143 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// What only members know of a member.
+package struct MemberDetails: Equatable, Sendable, BinaryCodable {
+    package static let labelLimit: Int = 200
+
+    package var label: String
+    package var recipient: RecipientKey
+    package var addedBy: VerifyingKey
+    /// The adder's clock, in milliseconds since 1970.
+    package var added: Int64
+    /// A passkey's WebAuthn credential ID; otherwise empty.
+    package var credentialID: Bytes
+
+    package func write(to writer: inout ByteWriter) {
+        writer.text(label)
+        writer.value(recipient)
+        writer.value(addedBy)
+        writer.signed(added)
+        writer.bytes(credentialID)
+    }
+}
+
+extension MemberDetails {
+    package init(from reader: inout ByteReader) throws {
+        self.init(
+            label: try reader.text(max: Self.labelLimit), recipient: try reader.value(), addedBy: try reader.value(),
+            added: try reader.signed(), credentialID: try reader.bytes(max: 1023))
+    }
+}
+
+/// A keyring entry with its sealed part opened.
+package struct Roster: Sendable {
+    package struct Seat: Sendable {
+        package var member: Member
+        package var details: MemberDetails
+
+        package var key: VerifyingKey { member.key }
+    }
+
+    package var seats: [Seat]
+    package var passwords: PasswordParameters
+    package var sealer: Sealer
+    /// The key of the epoch before, which leads to the one before that.
+    var previousKey: ContentKey?
+
+    package subscript(key: VerifyingKey) -> Seat? { seats.first { $0.key == key } }
+
+    /// Seats a member, unless it has a seat already. Its slot comes when the roster is signed.
+    package mutating func add(_ keys: MemberKeys, label: String, by adder: VerifyingKey, time: Int64) throws {
+        guard self[keys.key] == nil else { return }
+        guard seats.count < Limits.members else {
+            throw VaultError(
+                .invalidInput, "A vault has at most \(Limits.members) devices and credentials. Remove one first.")
+        }
+        var details = MemberDetails(
+            label: try Self.checked(label), recipient: try keys.agreementKey().publicKey, addedBy: adder, added: time,
+            credentialID: [])
+        if case .passkey(_, let credentialID) = keys.source { details.credentialID = Bytes(credentialID) }
+        let enrolment = try keys.kind == .device ? [] : keys.signing.sign(Member.enrolmentMessage(vault: sealer.vault))
+        seats.append(
+            Seat(
+                member: Member(kind: keys.kind, key: keys.key, slotHash: .zero, enrolment: enrolment), details: details)
+        )
+    }
+
+    static func checked(_ label: String) throws -> String {
+        guard (1...MemberDetails.labelLimit).contains(label.utf8.count) else {
+            throw VaultError(.invalidInput, "A label or a device's name has 1 to \(MemberDetails.labelLimit) bytes.")
+        }
+        return label
+    }
+
+    package mutating func rotate(random: any RandomSource) {
+        previousKey = sealer.key
+        sealer = Sealer(vault: sealer.vault, epoch: sealer.epoch + 1, key: ContentKey(random: random))
+    }
+
+    /// Makes the keyring entry that follows `chain`, and all of its slots. `held` are the slots before it.
+    package func sign(
+        after chain: Chain, by signer: MemberKeys, present: [MemberKeys], held: [Bytes], random: any RandomSource
+    ) throws -> (entry: Entry, slots: [Bytes]) {
+        var keyring = Keyring(
+            epoch: sealer.epoch, commitment: try sealer.commitment(), passwords: passwords, members: [])
+        let reusable = Dictionary(sealer.epoch == chain.keyring.epoch ? held.map { (Digest(of: $0), $0) } : []) { $1 }
+        var slots: [Bytes] = []
+        for var seat in seats {
+            var slot = reusable[seat.member.slotHash]
+            if let keys = ([signer] + present).first(where: { $0.key == seat.key }),
+                slot.map({ keys.kind != .device && HPKESlot($0) != nil }) ?? true
+            {
+                let fresh = try keys.slot(for: sealer, random: random)
+                // The relay hears of a credential only once it has been seen to give the key back.
+                _ = try keys.open(fresh, keyring: keyring, vault: sealer.vault)
+                slot = fresh
+            }
+            let chosen = try slot ?? HPKESlot.seal(sealer, to: seat.details.recipient, member: seat.key, random: random)
+            seat.member.slotHash = Digest(of: chosen)
+            keyring.members.append(seat.member)
+            slots.append(chosen)
+        }
+        var secrets = ByteWriter.build { writer in
+            writer.list(seats.map(\.details))
+            writer.optional(previousKey)
+        }
+        defer { secrets.wipe() }
+        let writeID: RandomID = random.value()
+        let body = KeyringBody(
+            keyring: keyring, sealed: try sealer.seal(secrets, as: .keyring, id: writeID, random: random))
+        return (try Entry(.keyring, after: chain, writeID: writeID, body: body.encoded, signer: signer.signing), slots)
+    }
+}
+
+extension Roster {
+    /// Opens a verified keyring entry with its epoch's key.
+    package init(opening entry: Entry, with sealer: Sealer) throws {
+        do {
+            let body = try KeyringBody(decoding: entry.body ?? [])
+            guard try sealer.commitment() == body.keyring.commitment else { throw FormatError("its key is wrong") }
+            var secrets = try sealer.open(
+                body.sealed, as: .keyring, id: entry.header.writeID, limit: Limits.keyringBody)
+            defer { secrets.wipe() }
+            var reader = ByteReader(secrets)
+            let details: [MemberDetails] = try reader.list(max: Limits.members)
+            self.init(
+                seats: zip(body.keyring.members, details).map(Seat.init), passwords: body.keyring.passwords,
+                sealer: sealer, previousKey: try reader.optional())
+            try reader.finish()
+            guard details.count == body.keyring.members.count, (previousKey != nil) == (sealer.epoch > 1) else {
+                throw FormatError("its sealed part does not fit it")
+            }
+        } catch {
+            throw VaultError.relayDamaged("keyring entry \(entry.header.sequence) cannot be read (\(error))")
+        }
+    }
+}
+
+extension VerifyingKey {
+    /// How people and scripts name a member.
+    package var memberID: String { Bytes(Digest(of: labelled("member-id", [bytes])).bytes.prefix(6)).hex }
+}

@@ -1,0 +1,54 @@
+import CZstd
+import NotewrapSupport
+
+/// What is sealed in a body or a blob: the data, compressed if that helps, then zeros that hide its size.
+package enum Envelope {
+    private static let smallest: Int = 1024
+
+    package static func pack(_ data: Bytes, compress: Bool = true) -> Bytes {
+        let compressed = compress ? Self.compress(data) : nil
+        var packed = ByteWriter.build { writer in
+            writer.flag(compressed != nil)
+            writer.number(data.count)
+            writer.bytes(compressed ?? data)
+        }
+        packed += repeatElement(0, count: paddedSize(packed.count) - packed.count)
+        return packed
+    }
+
+    /// Never produces more than `limit` bytes, whatever the compressed data claims.
+    package static func unpack(_ packed: Bytes, limit: Int) throws -> Bytes {
+        var reader = ByteReader(packed)
+        let (isCompressed, size, stored) = (try reader.flag(), try reader.number(max: limit), try reader.bytes())
+        guard packed.suffix(reader.remaining).allSatisfy({ $0 == 0 }) else {
+            throw FormatError("the padding is not zero")
+        }
+        let data =
+            !isCompressed
+            ? stored
+            : Bytes(unsafeUninitializedCapacity: size) { buffer, count in
+                let result = ZSTD_decompress(buffer.baseAddress, size, stored, stored.count)
+                count = ZSTD_isError(result) == 0 ? result : 0
+            }
+        guard data.count == size else { throw FormatError("the data does not have the size that it states") }
+        return data
+    }
+
+    /// Padmé: only the top few bits of a size are left, at a cost of at most about 6% for these sizes.
+    package static func paddedSize(_ size: Int) -> Int {
+        guard size > smallest else { return smallest }
+        let exponent = Int.bitWidth - 1 - size.leadingZeroBitCount
+        let mask = (1 << (exponent - (Int.bitWidth - exponent.leadingZeroBitCount))) - 1
+        return (size + mask) & ~mask
+    }
+
+    private static func compress(_ data: Bytes) -> Bytes? {
+        guard data.count > smallest - 8 else { return nil }
+        // An output that would not be smaller does not fit, and fails.
+        let output = Bytes(unsafeUninitializedCapacity: data.count) { buffer, count in
+            let result = ZSTD_compress(buffer.baseAddress, data.count - 1, data, data.count, 3)
+            count = ZSTD_isError(result) == 0 ? result : 0
+        }
+        return output.isEmpty ? nil : output
+    }
+}

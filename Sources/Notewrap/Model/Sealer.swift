@@ -1,0 +1,49 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+package enum ContentEncryption {}
+package typealias ContentKey = SecretKey<ContentEncryption>
+
+/// One epoch's content key, and everything that is sealed under it.
+package struct Sealer: Sendable {
+    package enum Purpose: String, Sendable {
+        case change, checkpoint, blob, keyring
+    }
+
+    package let vault: Digest
+    package let epoch: Int
+    package let key: ContentKey
+
+    package init(vault: Digest, epoch: Int, key: ContentKey) {
+        (self.vault, self.epoch, self.key) = (vault, epoch, key)
+    }
+
+    package func commitment() throws -> Digest {
+        let derived: SecretKey<Digest> = try key.derive("commitment", vault.bytes, epoch.encoded)
+        return try derived.secret.withBytes { try Digest(decoding: $0) }
+    }
+
+    package func seal(_ data: Bytes, as purpose: Purpose, id: RandomID, random: any RandomSource) throws -> Bytes {
+        try seal(envelope: Envelope.pack(data, compress: purpose != .keyring), as: purpose, id: id, random: random)
+    }
+
+    package func seal(envelope: consuming Bytes, as purpose: Purpose, id: RandomID, random: any RandomSource) throws
+        -> Bytes
+    {
+        defer { if purpose == .keyring { envelope.wipe() } }
+        return try Cobblestone.seal(envelope, key: subkey(purpose), context: context(purpose, id), random: random)
+    }
+
+    package func open(_ sealed: Bytes, as purpose: Purpose, id: RandomID, limit: Int) throws -> Bytes {
+        var envelope = try Cobblestone.open(sealed, key: subkey(purpose), context: context(purpose, id))
+        defer { if purpose == .keyring { envelope.wipe() } }
+        return try Envelope.unpack(envelope, limit: limit)
+    }
+
+    private func subkey(_ purpose: Purpose) throws -> SecretKey<Purpose> { try key.derive(purpose.rawValue + "-key") }
+
+    private func context(_ purpose: Purpose, _ id: RandomID) -> Bytes {
+        labelled(purpose.rawValue, [vault.bytes, epoch.encoded, id.bytes])
+    }
+}

@@ -1,0 +1,102 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSQLite
+import NotewrapSupport
+
+/// The verified entries and the blobs, exactly as the relay has them; and drafts, the blobs that no entry names yet.
+package struct LocalLog {
+    package struct Item {
+        package let entry: Entry
+        /// The epoch that is current once this entry has been appended.
+        package let epoch: Int
+
+        package var sequence: Int { entry.header.sequence }
+    }
+
+    let database: Database
+
+    package func item(_ sequence: Int) throws -> Item? {
+        try database.first("SELECT header, body, epoch FROM entries WHERE sequence = ?", sequence, map: Self.item)
+    }
+
+    package func hash(at sequence: Int) throws -> Digest? { try item(sequence)?.entry.header.hash }
+
+    /// Visits the entries after `start` up to and including `end`, a batch in memory at a time.
+    package func forEach(after start: Int, through end: Int, _ visit: (Item) throws -> Void) throws {
+        for first in stride(from: start + 1, through: end, by: 256) {
+            let last = min(first + 255, end)
+            let items = try database.all(
+                "SELECT header, body, epoch FROM entries WHERE sequence BETWEEN ? AND ? ORDER BY sequence", first, last,
+                map: Self.item)
+            guard items.count == last - first + 1 else { throw VaultError.stateDamaged("its log has a gap") }
+            try items.forEach(visit)
+        }
+    }
+
+    func keyringItems(from sequence: Int = 0) throws -> [Item] {
+        try database.all(
+            "SELECT header, body, epoch FROM entries WHERE kind = 1 AND sequence >= ? ORDER BY sequence", sequence,
+            map: Self.item)
+    }
+
+    func add(_ item: Item) throws {
+        let header = item.entry.header
+        try database.run(
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?)", header.sequence, Int(header.kind.rawValue), item.epoch,
+            header.encoded, item.entry.body)
+        for blob in header.blobs {
+            try database.run("INSERT OR IGNORE INTO named_blobs VALUES (?, ?)", blob.bytes, header.sequence)
+            try database.run("DELETE FROM drafts WHERE hash = ?", blob.bytes)
+        }
+    }
+
+    /// Drops the entries after `sequence`, and the blobs that they added.
+    func truncate(after sequence: Int) throws {
+        try database.run("DELETE FROM blobs WHERE hash IN (SELECT hash FROM named_blobs WHERE sequence > ?)", sequence)
+        try database.run("DELETE FROM named_blobs WHERE sequence > ?", sequence)
+        try database.run("DELETE FROM entries WHERE sequence > ?", sequence)
+    }
+
+    /// The entry that added the blob to the vault.
+    func entry(naming blob: Digest) throws -> Int? {
+        try database.first("SELECT sequence FROM named_blobs WHERE hash = ?", blob.bytes) { $0.int(0) }
+    }
+
+    func namedBlobs() throws -> [Digest] {
+        try database.all("SELECT hash FROM named_blobs ORDER BY sequence") { try $0.value(0) }
+    }
+
+    package func blob(_ hash: Digest) throws -> Bytes? {
+        try database.first("SELECT data FROM blobs WHERE hash = ?", hash.bytes) { $0.bytes(0) }
+    }
+
+    func blobSize(_ hash: Digest) throws -> Int? {
+        try database.first("SELECT length(data) FROM blobs WHERE hash = ?", hash.bytes) { $0.int(0) }
+    }
+
+    /// Nothing refers to the blob until a later commit, which makes it durable too.
+    func addBlob(_ data: Bytes, hash: Digest, isDraft: Bool) throws {
+        try database.write(durable: false) {
+            try database.run("INSERT OR REPLACE INTO blobs (hash, data) VALUES (?, ?)", hash.bytes, data)
+            if isDraft {
+                try database.run("INSERT OR IGNORE INTO drafts (hash, size) VALUES (?, ?)", hash.bytes, data.count)
+            }
+        }
+    }
+
+    /// Deletes drafts, apart from the newest `keeping` small ones. Says whether there were any to delete.
+    @discardableResult
+    func dropDrafts(keeping: Int) throws -> Bool {
+        let drafts = try database.all("SELECT hash, size FROM drafts ORDER BY id DESC") { ($0.bytes(0), $0.int(1)) }
+        let doomed = drafts.enumerated().filter { $0.offset >= keeping || $0.element.1 > 65_536 }.map(\.element.0)
+        for hash in doomed {
+            try database.run("DELETE FROM blobs WHERE hash = ?", hash)
+            try database.run("DELETE FROM drafts WHERE hash = ?", hash)
+        }
+        return !doomed.isEmpty
+    }
+
+    private static func item(_ row: Row) throws -> Item {
+        Item(entry: Entry(header: try row.value(0), body: row.isNull(1) ? nil : row.bytes(1)), epoch: row.int(2))
+    }
+}

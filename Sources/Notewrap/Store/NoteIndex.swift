@@ -1,0 +1,130 @@
+import NotewrapSupport
+
+/// The notes as this device has them: the log's state with the unsent changes on top.
+///
+/// The outbox holds the log's version of each note that differs, which is also the base for merging it.
+package final class NoteIndex {
+    struct Unsent: BinaryCodable {
+        var base: NoteVersion?
+        var ancestry: Ancestry
+
+        func write(to writer: inout ByteWriter) {
+            writer.optional(base)
+            writer.list(ancestry.parents)
+            writer.list(ancestry.drafts)
+            writer.flag(ancestry.hasVanished)
+        }
+    }
+
+    package let notes: PagedTable<NotePath, NoteRecord>
+    let outbox: PagedTable<NoteID, Unsent>
+    /// Where a note went when it turned out to be the same as another.
+    let aliases: PagedTable<NoteID, NoteID>
+    private let paths: PagedTable<NoteID, NotePath>
+    /// The number of notes and folders directly inside each folder that has any.
+    private let folders: PagedTable<NotePath, Int>
+    private let state: StateRecord
+
+    init(store: LocalStore, state: StateRecord) {
+        (notes, paths, folders) = (store.cached(.notes), store.cached(.paths), store.cached(.folders))
+        (outbox, aliases, self.state) = (store.cached(.outbox), store.cached(.aliases), state)
+    }
+
+    package func note(at path: NotePath) throws -> NoteRecord? { try notes.get(path) }
+
+    package func version(of id: NoteID) throws -> NoteVersion? { try paths.get(id).flatMap(notes.get)?.version }
+
+    package func hasChildren(_ path: NotePath) throws -> Bool { try folders.get(path) != nil }
+
+    package func all() throws -> [NoteRecord] {
+        try notes.all().map(\.value).sorted { $0.version.path < $1.version.path }
+    }
+
+    /// The path itself, or the folder above it, that something else has taken.
+    package func obstacle(to path: NotePath, kind: NoteVersion.Kind) throws -> NotePath? {
+        if try notes.get(path) != nil || (kind != .folder && hasChildren(path)) { return path }
+        var above = path.parent
+        while let folder = above, try !hasChildren(folder) {
+            if try notes.get(folder)?.version.kind ?? .folder != .folder { return folder }
+            above = folder.parent
+        }
+        return nil
+    }
+
+    /// The unsent changes, in the order of their paths.
+    package func unsentEdits() throws -> [Edit] {
+        func place(_ edit: Edit) -> NotePath { (edit.new ?? edit.base)?.path ?? .root }
+        return try outbox.all()
+            .map { Edit(id: $0.key, base: $0.value.base, new: try version(of: $0.key), ancestry: $0.value.ancestry) }
+            .sorted { place($0) == place($1) ? $0.id < $1.id : place($0) < place($1) }
+    }
+
+    /// Takes a note out, with no word to the outbox.
+    @discardableResult
+    func remove(_ id: NoteID) throws -> NoteVersion? {
+        guard let old = try version(of: id) else { return nil }
+        try notes.set(old.path, nil)
+        try paths.set(id, nil)
+        try count(old, -1)
+        return old
+    }
+
+    /// Puts a note in, with no word to the outbox. It must not be in already, and nothing may be in its way.
+    func insert(_ id: NoteID, _ version: NoteVersion) throws {
+        try notes.set(version.path, NoteRecord(id: id, version: version))
+        try paths.set(id, version.path)
+        try count(version, 1)
+    }
+
+    /// Records that a local change took the note from `old` to what the index now has.
+    func recordChange(of id: NoteID, from old: NoteVersion?, ancestry: Ancestry) throws {
+        let (known, new) = (try outbox.get(id), try version(of: id))
+        var unsent = known ?? Unsent(base: old, ancestry: Ancestry())
+        if known != nil, let old, old.content != new?.content {
+            unsent.ancestry = unsent.ancestry.adding(Ancestry(drafts: [old.content.hash]))
+        }
+        unsent.ancestry = unsent.ancestry.adding(ancestry)
+        try outbox.set(id, Self.isSame(unsent.base, new) && unsent.ancestry.parents.isEmpty ? nil : unsent)
+    }
+
+    /// Records that the log now has a change that this device made, which may have been overtaken since.
+    func recordSent(_ change: Change) throws {
+        var ancestry = try outbox.get(change.id)?.ancestry ?? Ancestry()
+        ancestry.parents.removeAll { parent in change.parents.contains { $0.content == parent } }
+        let isDone = Self.isSame(change.version, try version(of: change.id))
+        try outbox.set(change.id, isDone ? nil : Unsent(base: change.version, ancestry: ancestry))
+    }
+
+    /// Returns the index to the log's state, and hands back the unsent changes.
+    func withdrawUnsent() throws -> [Edit] {
+        let edits = try unsentEdits()
+        for edit in edits { try remove(edit.id) }
+        for edit in edits { if let base = edit.base { try insert(edit.id, base) } }
+        try outbox.removeAll()
+        return edits
+    }
+
+    package static func isSame(_ left: NoteVersion?, _ right: NoteVersion?) -> Bool {
+        left.map { $0.matches(right) && $0.conflictOf == right?.conflictOf } ?? (right == nil)
+    }
+
+    private func count(_ version: NoteVersion, _ step: Int) throws {
+        state.value.unmirrored[notes.hash(of: version.path).page] = true
+        if version.kind != .folder { state.value.noteCount += step }
+        if version.conflictOf != nil { state.value.conflictCount += step }
+        var above = version.path.parent
+        while let folder = above {
+            let before = try folders.get(folder) ?? 0
+            try folders.set(folder, before + step > 0 ? before + step : nil)
+            above = before == 0 || before + step == 0 ? folder.parent : nil
+        }
+    }
+}
+
+extension NoteIndex.Unsent {
+    init(from reader: inout ByteReader) throws {
+        self.init(
+            base: try reader.optional(),
+            ancestry: Ancestry(parents: try reader.list(), drafts: try reader.list(), hasVanished: try reader.flag()))
+    }
+}

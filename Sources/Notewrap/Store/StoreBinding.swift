@@ -1,0 +1,88 @@
+import NotewrapCrypto
+import NotewrapKeyStore
+import NotewrapProtocol
+import NotewrapSQLite
+import NotewrapSupport
+
+/// The clear part of a device's database: which key opens it, and a sealed check of that key.
+package struct StoreBinding: Sendable {
+    private static let schema: Schema = Schema(
+        applicationID: 0x4e57_4456,
+        steps: [
+            (
+                "binding, records, log and blobs",
+                """
+                CREATE TABLE binding (
+                    store BLOB NOT NULL, provider BLOB NOT NULL, namespace BLOB NOT NULL, key_id INTEGER NOT NULL,
+                    key_check BLOB NOT NULL);
+                CREATE TABLE records (
+                    kind INTEGER NOT NULL, page INTEGER NOT NULL, key_id INTEGER NOT NULL, sealed BLOB NOT NULL,
+                    UNIQUE (kind, page));
+                CREATE TABLE entries (
+                    sequence INTEGER PRIMARY KEY, kind INTEGER NOT NULL, epoch INTEGER NOT NULL,
+                    header BLOB NOT NULL, body BLOB);
+                CREATE INDEX keyring_entries ON entries (sequence) WHERE kind = 1;
+                CREATE TABLE named_blobs (hash BLOB PRIMARY KEY, sequence INTEGER NOT NULL) WITHOUT ROWID;
+                CREATE TABLE blobs (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+                CREATE TABLE drafts (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, size INTEGER NOT NULL);
+                """
+            )
+        ])
+
+    package let store: RandomID
+    package let provider: String
+    package let namespace: String
+    package let keyID: Int
+    private var keyCheck: Bytes
+
+    /// Sets the connection up, and says whether its tables must be created or upgraded.
+    package static func needsPreparing(_ database: Database) throws -> Bool {
+        try database.execute("PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 4194304")
+        return try !schema.isCurrent(database)
+    }
+
+    package static func prepare(_ database: Database) throws { try schema.migrate(database) }
+
+    package init(provider: String, namespace: String, key: StorageKey, random: any RandomSource) throws {
+        (store, self.provider, self.namespace, keyID, keyCheck) = (random.value(), provider, namespace, key.id, [])
+        keyCheck = try Cobblestone.seal(random.bytes(8), key: Self.checkKey(key), context: context, random: random)
+    }
+
+    /// Nil if the database has never held a vault.
+    package static func read(from database: Database) throws -> StoreBinding? {
+        if let binding = try database.first("SELECT * FROM binding", map: StoreBinding.init) { return binding }
+        guard try database.first("SELECT 1 FROM records", map: { _ in true }) == nil else {
+            throw VaultError.stateDamaged("it has sealed records, but no longer says which key opens them")
+        }
+        return nil
+    }
+
+    private init(row: Row) throws {
+        (store, provider, namespace) = (try row.value(0), row.bytes(1).text, row.bytes(2).text)
+        (keyID, keyCheck) = (row.int(3), row.bytes(4))
+    }
+
+    package func write(to database: Database) throws {
+        try database.run(
+            "INSERT INTO binding VALUES (?, ?, ?, ?, ?)", store.bytes, Bytes(provider.utf8), Bytes(namespace.utf8),
+            keyID, keyCheck)
+    }
+
+    /// The check holds the seed, which therefore outlives any one storage key.
+    func pageSeed(opening key: StorageKey) throws -> UInt64 {
+        guard let seed = try? Cobblestone.open(keyCheck, key: Self.checkKey(key), context: context) else {
+            throw VaultError(
+                .keyUnavailable,
+                "Storage key \(keyID) from the \(provider.printable) key store does not open this device's database.")
+        }
+        return seed.reduce(0) { $0 << 8 | UInt64($1) }
+    }
+
+    private static func checkKey(_ key: StorageKey) throws -> SecretKey<StoreBinding> {
+        try key.key.derive("key-check")
+    }
+
+    private var context: Bytes {
+        labelled("key-check", [store.bytes, Bytes(provider.utf8), Bytes(namespace.utf8), keyID.encoded])
+    }
+}

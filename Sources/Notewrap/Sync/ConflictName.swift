@@ -1,0 +1,47 @@
+import NotewrapSupport
+
+/// Turns `name.ext` into `name (conflict DEVICE DATE).ext`, within the limits on names and paths.
+package struct ConflictName {
+    fileprivate static let opening: Bytes = Bytes(" (conflict ".utf8)
+
+    private let tag: Bytes
+
+    package init(device: String, date: String, counter: Int) {
+        // Also safe on the file systems of memory cards and Windows shares.
+        let safe = device.map { $0.isLetter || $0.isNumber || " ._-".contains($0) ? $0 : "_" }
+        let name = Self.shortened(Bytes(String(safe).utf8), to: 48)
+        tag = Self.opening + name + Bytes(" \(date)\(counter > 1 ? " \(counter)" : ""))".utf8)
+    }
+
+    /// Renames `obstacle`, which is `path` or a folder above it.
+    package func applied(to path: NotePath, at obstacle: NotePath, isFolder: Bool) -> NotePath {
+        let name = tagged(obstacle.name, keepingExtension: obstacle == path && !isFolder)
+        let result = path.moved(from: obstacle, to: (obstacle.parent ?? .root).appending(name))
+        return result.bytes.count <= NotePath.sizeLimit
+            ? result : NotePath(bytes: tagged(path.name, keepingExtension: !isFolder))
+    }
+
+    private func tagged(_ name: Bytes, keepingExtension: Bool) -> Bytes {
+        let dot = name.lastIndex(of: 0x2e).flatMap { keepingExtension && $0 > 0 && name.count - $0 <= 32 ? $0 : nil }
+        let ending = tag + name[(dot ?? name.count)...]
+        return Self.shortened(Bytes(name[..<(dot ?? name.count)]), to: NotePath.nameLimit - ending.count) + ending
+    }
+
+    /// Cuts between characters, where the bytes are UTF-8.
+    private static func shortened(_ bytes: Bytes, to limit: Int) -> Bytes {
+        guard bytes.count > limit else { return bytes }
+        return Bytes(bytes.prefix((limit - 3...limit).last { bytes[$0] & 0xc0 != 0x80 } ?? limit))
+    }
+}
+
+extension NoteVersion {
+    /// Giving a conflict copy a name of its own settles the conflict.
+    package mutating func rename(to target: NotePath) {
+        path = target
+        if conflictOf != nil,
+            !target.bytes.indices.contains(where: { target.bytes[$0...].starts(with: ConflictName.opening) })
+        {
+            conflictOf = nil
+        }
+    }
+}

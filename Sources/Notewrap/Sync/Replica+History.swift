@@ -1,0 +1,153 @@
+import FoundationEssentials
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// The past, replayed from the log. A revision is the number of an entry, and names the whole vault after it.
+extension Replica {
+    /// Visits the valid changes that have been applied, oldest first.
+    package func replay(after start: Int = 0, through end: Int, _ visit: (Header, Manifest, Int64) throws -> Void)
+        throws
+    {
+        let rejected = Set(state.rejected)
+        try log.forEach(after: start, through: min(end, state.applied)) { item in
+            guard item.entry.header.kind == .change, !rejected.contains(item.sequence) else { return }
+            try cancellation.check()
+            let (manifest, time) = try manifest(of: item)
+            try visit(item.entry.header, manifest, time)
+        }
+    }
+
+    package func snapshot(at revision: Int) throws -> [NoteID: NoteVersion] {
+        guard (0...state.applied).contains(revision) else {
+            throw VaultError(
+                .notFound, "There is no revision \(revision) on this device. The latest is \(state.applied).")
+        }
+        var notes: [NoteID: NoteVersion] = [:]
+        try replay(through: revision) { _, manifest, _ in
+            for change in manifest.changes { notes[change.id] = change.version }
+        }
+        return notes
+    }
+
+    /// What was at this path in that revision; or else what the note that is there now was then.
+    package func note(at path: NotePath, revision: Int) throws -> NoteRecord {
+        let notes = try snapshot(at: revision)
+        let id = try notes.first { $0.value.path == path }?.key ?? index.note(at: path)?.id
+        guard let id, let version = notes[id], version.kind != .folder else {
+            throw VaultError(.notFound, "Revision \(revision) has no note at \(path).")
+        }
+        return NoteRecord(id: id, version: version)
+    }
+
+    /// The texts that the writer of a revision had before it merged or replaced them, oldest first.
+    package func parents(at path: NotePath, revision: Int) throws -> [Content] {
+        let ids = try notesEver(at: path)
+        var found: [Content] = []
+        try replay(after: max(revision, 1) - 1, through: revision) { _, manifest, _ in
+            found = manifest.changes.filter { ids.contains($0.id) }.flatMap { $0.parents.map(\.content) }
+        }
+        return found
+    }
+
+    /// Newest first. With a path: every note that has ever been at or under it, through renames and deletions.
+    package func history(of path: NotePath?, device: String?) throws -> [HistoryEntry] {
+        let ids = try path.map(notesEver)
+        if let path, ids?.isEmpty == true { throw VaultError.notFound(path) }
+        let names = Dictionary(try rosters().flatMap(\.roster.seats).map { ($0.key, $0.details.label) }) { $1 }
+        if let device, !names.keys.contains(where: { $0.memberID == device }) {
+            throw VaultError(.notFound, "No device has had the ID \(device.printable).")
+        }
+        var notes: [NoteID: NoteVersion] = [:]
+        var entries: [HistoryEntry] = []
+        try replay(through: state.applied) { header, manifest, time in
+            let changes = manifest.changes.filter { ids?.contains($0.id) ?? true }.compactMap { change in
+                defer { notes[change.id] = change.version }
+                return NoteChange(from: notes[change.id], to: change.version, parents: change.parents.count)
+            }
+            guard !changes.isEmpty, device ?? header.writer.memberID == header.writer.memberID else { return }
+            entries.append(
+                HistoryEntry(
+                    revision: header.sequence, device: header.writer.memberID, deviceName: names[header.writer] ?? "",
+                    time: Date(milliseconds: time), changes: changes))
+        }
+        return entries.reversed()
+    }
+
+    /// Makes a note, a folder or (with no path) the whole vault as it was. With no revision it undeletes: what was
+    /// last at the path, or every deletion that has not been sent. Returns how many notes changed.
+    package func restore(_ path: NotePath?, revision: Int?) throws -> Int {
+        func isWanted(_ version: NoteVersion) -> Bool {
+            path.map { version.path == $0 || version.path.isInside($0) } ?? true
+        }
+        var wanted =
+            try revision.map(snapshot)?.filter { isWanted($0.value) } ?? deleted(everSent: path != nil, isWanted)
+        if let path, let revision, wanted.count <= 1, wanted.allSatisfy({ $1.path == path && $1.kind != .folder }) {
+            // One note gets its old text where it is now, and in place of whatever has taken over its path.
+            var old = try note(at: path, revision: revision)
+            old.id = try index.note(at: path)?.id ?? old.id
+            old.version.path = try index.version(of: old.id)?.path ?? old.version.path
+            wanted = [old.id: old.version]
+        }
+        if let path, wanted.isEmpty {
+            let exists = try index.note(at: path) != nil || index.hasChildren(path)
+            throw exists && revision == nil
+                ? VaultError(.invalidInput, "\(path) is not deleted. Name the revision to go back to.")
+                : .notFound(path)
+        }
+
+        var edits: [Edit] = []
+        if path == nil, revision != nil {
+            // A note that was never sent is in no revision, so deleting it could not be undone.
+            for note in try index.all() where try wanted[note.id] == nil && !isUnsentAndNew(note.id) {
+                edits.append(try replacing(note.id, with: nil))
+            }
+        }
+        for (id, old) in wanted.sorted(by: { $0.value.path < $1.value.path })
+        where try !old.matches(index.version(of: id)) {
+            guard try contents.pieces(of: old.content) != nil else {
+                throw VaultError.stateDamaged("an old text is missing")
+            }
+            edits.append(try replacing(id, with: old))
+        }
+        try reconcile(edits)
+        try commit()
+        return edits.count { ($0.new ?? $0.base)?.kind != .folder }
+    }
+
+    private func isUnsentAndNew(_ id: NoteID) throws -> Bool {
+        try index.outbox.get(id).map { $0.base == nil } ?? false
+    }
+
+    /// For each free path that passes the test, the last version of the note that was deleted there last.
+    private func deleted(everSent: Bool, _ isWanted: (NoteVersion) -> Bool) throws -> [NoteID: NoteVersion] {
+        var latest: [NoteID: NoteVersion] = [:]
+        var graves: [NotePath: NoteRecord] = [:]
+        try replay(through: everSent ? state.applied : 0) { _, manifest, _ in
+            for change in manifest.changes {
+                if change.version == nil, let last = latest[change.id] {
+                    graves[last.path] = NoteRecord(id: change.id, version: last)
+                }
+                latest[change.id] = change.version ?? latest[change.id]
+            }
+        }
+        graves = graves.filter { latest[$0.value.id] == $0.value.version }
+        for edit in try index.unsentEdits() where edit.new == nil {
+            if let base = edit.base { graves[base.path] = NoteRecord(id: edit.id, version: base) }
+        }
+        let found = try graves.values.filter {
+            try isWanted($0.version) && index.version(of: $0.id) == nil && index.note(at: $0.version.path) == nil
+        }
+        return Dictionary(found.sorted { $0.version.path < $1.version.path }.map { ($0.id, $0.version) }) { $1 }
+    }
+
+    private func notesEver(at path: NotePath) throws -> Set<NoteID> {
+        var ids = Set(try index.note(at: path).map { [$0.id] } ?? [])
+        try replay(through: state.applied) { _, manifest, _ in
+            for change in manifest.changes {
+                if let place = change.version?.path, place == path || place.isInside(path) { ids.insert(change.id) }
+            }
+        }
+        return ids
+    }
+}

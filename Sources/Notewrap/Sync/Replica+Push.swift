@@ -1,0 +1,166 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Sending the outbox.
+extension Replica {
+    /// What an entry may carry of contents, and again of its manifest.
+    private static let inlineLimit: Int = 16 << 10
+    /// Blobs of up to this size in all go with the entry, in the same request.
+    private static let rideLimit: Int = 256 << 10
+    private static let batchChanges: Int = 50_000
+    private static let batchBytes: Int = 128 << 20
+
+    /// Sends every unsent change. The log must have been pulled just before.
+    package func push() throws {
+        try checkDeletions()
+        var isCurrent = true
+        try racing {
+            if !isCurrent { try pull() }
+            isCurrent = false
+            let edits = try index.unsentEdits()
+            guard !edits.isEmpty || !state.abandoned.isEmpty else { return true }
+
+            let pieces = try unsentPieces(of: edits)
+            let isSmall =
+                edits.count <= Self.batchChanges && pieces.reduce(0) { $0 + $1.content.size } <= Self.inlineLimit
+            if !isSmall { try repack(pieces) }
+            let batches = isSmall ? [edits] : Self.batches(of: edits)
+            for (number, batch) in batches.enumerated() {
+                try send(
+                    batch, inline: isSmall ? pieces : [], abandoned: number == batches.count - 1 ? state.abandoned : [])
+                report.uploaded += batch.count { ($0.new ?? $0.base)?.kind != .folder }
+            }
+            return true
+        }
+    }
+
+    /// Each batch must be valid on its own, so paths are vacated first, and renames, which may form a ring, stay together.
+    private static func batches(of edits: [Edit]) -> [[Edit]] {
+        let deletions = edits.filter { $0.new == nil }
+        let renames = edits.filter { $0.new != nil && $0.base != nil && $0.new?.path != $0.base?.path }
+        let others = edits.filter { $0.new != nil && ($0.base == nil || $0.new?.path == $0.base?.path) }
+        let units: [[Edit]] = deletions.map { [$0] } + [renames] + others.map { [$0] }
+        return units.batches(limit: batchBytes) { unit in
+            unit.reduce(0) { $0 + max($1.new?.content.size ?? 0, batchBytes / batchChanges) }
+        }.map { $0.flatMap { $0 } }
+    }
+
+    /// The pieces that the relay does not have, each once.
+    private func unsentPieces(of edits: [Edit]) throws -> [Piece] {
+        var seen: Set<Digest> = []
+        let pieces = try edits.flatMap { try change(for: $0).contents.flatMap(\.pieces) }
+        return try pieces.filter { seen.insert($0.content.hash).inserted }.grouped(by: \.container)
+            .filter { try isDraft($0.key) != nil }.flatMap(\.elements)
+    }
+
+    private func isDraft(_ container: Container) throws -> BlobReference? {
+        guard case .blob(let blob) = container, try log.entry(naming: blob.hash) == nil else { return nil }
+        return blob
+    }
+
+    /// Seals again whatever is under an older key, shares a draft with bytes that are no longer wanted, or is
+    /// scattered over small drafts.
+    private func repack(_ pieces: [Piece]) throws {
+        var (moving, small): ([[Piece]], [[Piece]]) = ([], [])
+        for (container, held) in pieces.grouped(by: \.container) {
+            guard case .blob(let blob) = container else { continue }
+            if blob.epoch != state.chain.keyring.epoch || held.reduce(0, { $0 + $1.content.size }) != blob.size {
+                moving.append(held)
+            } else if blob.size < Piece.smallestChunk {
+                small.append(held)
+            }
+        }
+        if !moving.isEmpty || small.count > 2 { moving += small }
+        guard !moving.isEmpty else { return }
+        try move(moving, toEpoch: state.chain.keyring.epoch)
+        try commit()
+    }
+
+    /// Copies pieces, grouped by container, into new drafts.
+    func move(_ groups: [[Piece]], toEpoch epoch: Int) throws {
+        _ = try environment.map(groups, with: { try contents.makeWriter(epoch: epoch) }, finish: { try $0.finish() }) {
+            pieces, writer in
+            try cancellation.check()
+            let reader = ContentReader(contents)
+            for piece in pieces { try writer.place(reader.read(piece), as: piece.content) }
+        }
+    }
+
+    private func change(for edit: Edit) throws -> Change {
+        guard let pieces = try contents.pieces(of: edit.new?.content ?? .empty) else {
+            throw VaultError.stateDamaged("an unsent note's content is missing from it")
+        }
+        let parents = try edit.ancestry.parents.compactMap { parent in
+            try contents.pieces(of: parent).map { StoredContent(content: parent, pieces: $0) }
+        }
+        return Change(id: edit.id, version: edit.new, pieces: pieces, parents: parents, drafts: edit.ancestry.drafts)
+    }
+
+    private func send(_ edits: [Edit], inline: [Piece], abandoned: [Digest]) throws {
+        var manifest = Manifest(changes: try edits.map(change), abandoned: abandoned)
+        let drafts = try manifest.changes.flatMap { $0.contents.flatMap(\.pieces) }.grouped(by: \.container)
+            .compactMap { try isDraft($0.key) }
+        var blobs = inline.isEmpty ? drafts.map(\.hash) : []
+        // One header names only so many blobs. The rest go ahead in entries that change nothing.
+        while blobs.count > Limits.blobsInEntry / 2 {
+            try append(Manifest(changes: []), data: [], blobs: Array(blobs.prefix(Limits.blobsInEntry)))
+            blobs = Array(blobs.dropFirst(Limits.blobsInEntry))
+        }
+
+        var data: Bytes = []
+        var inlined: [Digest: Piece] = [:]
+        let reader = ContentReader(contents)
+        for piece in inline {
+            inlined[piece.content.hash] = Piece(
+                content: piece.content, container: .entry(state.chain.head.sequence + 1), offset: data.count)
+            data += try reader.read(piece)
+        }
+        for number in manifest.changes.indices where !inline.isEmpty {
+            func relocated(_ pieces: [Piece]) -> [Piece] { pieces.map { inlined[$0.content.hash] ?? $0 } }
+            manifest.changes[number].pieces = relocated(manifest.changes[number].pieces)
+            manifest.changes[number].parents = manifest.changes[number].parents.map {
+                StoredContent(content: $0.content, pieces: relocated($0.pieces))
+            }
+        }
+        try append(manifest, data: data, blobs: blobs)
+    }
+
+    private func append(_ manifest: Manifest, data: Bytes, blobs: [Digest]) throws {
+        let random = environment.random
+        let sealer = try state.sealer(epoch: state.chain.keyring.epoch)
+        var body = ChangeBody(
+            time: environment.clock.now, data: data, manifestBlobs: [], manifestTail: manifest.encoded)
+        if body.manifestTail.count > Self.inlineLimit {
+            let encoded = body.manifestTail
+            guard encoded.count <= Piece.sizeLimit * Limits.blobsInEntry / 2,
+                manifest.changes.count <= Manifest.changeLimit
+            else {
+                throw VaultError(.invalidInput, "Too many notes were renamed at once. Move some back, sync, and go on.")
+            }
+            let starts = Array(stride(from: 0, to: encoded.count, by: Piece.sizeLimit))
+            body.manifestBlobs = try environment.map(starts, with: {}) { start, _ in
+                try contents.store(Bytes(encoded[start...].prefix(Piece.sizeLimit)), pieces: [], sealer: sealer)
+            }
+            body.manifestTail = []
+        }
+        let (writeID, named): (RandomID, [Digest]) = (random.value(), blobs + body.manifestBlobs.map(\.hash))
+        let entry = try Entry(
+            .change, after: state.chain, writeID: writeID,
+            body: sealer.seal(body.encoded, as: .change, id: writeID, random: random), blobs: named,
+            signer: device.signing)
+
+        var request = AppendRequest(entries: [entry], slots: [], blobs: [])
+        if try named.reduce(0, { try $0 + (log.blobSize($1) ?? 0) }) <= Self.rideLimit {
+            request.blobs = try named.compactMap(log.blob)
+        } else {
+            try uploadBlobs(named)
+        }
+        // If the reply is lost, this is how the entry will be recognised, and not merged with later edits to itself.
+        state.inFlight = state.inFlight.suffix(255) + [writeID]
+        try commit()
+        try client().append(request)
+        try accept([entry], slots: [])
+        try applyLog()
+    }
+}

@@ -1,0 +1,140 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// One member's conversation with a relay. It logs in when it has to. It verifies blobs, but nothing of the log.
+/// It may pass between threads, but serves one at a time.
+package final class RelayClient: @unchecked Sendable {
+    package let address: RelayAddress
+    package let account: AccountName
+    package var cancellation: Cancellation = Cancellation()
+    package private(set) var token: Bytes
+    /// What the relay said at the last login.
+    package private(set) var isFormerMember: Bool = false
+    private var signer: SigningKey?
+    private let transport: any Transport
+
+    package init(
+        address: RelayAddress, account: AccountName, signer: SigningKey? = nil, token: Bytes = [],
+        environment: Environment
+    ) throws {
+        (self.address, self.account, self.signer, self.token) = (address, account, signer, token)
+        transport = try environment.connect(address)
+    }
+
+    func speaks(for member: VerifyingKey) -> Bool { signer?.publicKey == member }
+
+    package func challenge() throws -> Challenge { try send(.challenge, account) }
+
+    package func signUp(_ request: SignUpRequest) throws { let _: Position = try send(.signUp, request) }
+
+    package func logIn(as member: SigningKey) throws {
+        (signer, token) = (member, [])
+        var request = LoginRequest(
+            account: account, member: member.publicKey, nonce: try challenge().nonce, url: address.url, signature: [])
+        request.signature = try member.sign(request.signedMessage)
+        let reply: LoginReply = try send(.login, request)
+        (token, isFormerMember) = (reply.token, reply.isFormerMember)
+    }
+
+    /// The next request logs in as this member.
+    func logOut(becoming member: SigningKey) { (signer, token, isFormerMember) = (member, [], false) }
+
+    package func readLog(_ request: LogRequest) throws -> LogPage {
+        try loggedIn { try send(.readLog, request, waitSeconds: request.waitSeconds) }
+    }
+
+    package func append(_ request: AppendRequest) throws {
+        let _: Position = try loggedIn { try send(.append, request) }
+    }
+
+    package func missing(of blobs: [Digest]) throws -> [Digest] {
+        try blobs.batches(limit: Limits.blobsInList).flatMap { asked in
+            let reply: BlobNames = try loggedIn { try send(.missingBlobs, BlobNames(hashes: asked)) }
+            return asked.filter(Set(reply.hashes).contains)
+        }
+    }
+
+    /// Uploads the blobs that the relay lacks, so that an interrupted upload resumes.
+    package func upload(_ blobs: [Digest], load: (Digest) throws -> Bytes) throws {
+        try loggedIn {
+            var waiting = try missing(of: blobs)[...]
+            var held: Bytes?
+            try transport.perform(cancellation: cancellation) {
+                var batch = BlobBatch(blobs: [])
+                var room = Limits.messagePayload
+                while let blob = try held ?? waiting.popFirst().map(load) {
+                    room -= blob.count + 3
+                    held = room < 0 && !batch.blobs.isEmpty ? blob : nil
+                    if held != nil { break }
+                    batch.blobs.append(blob)
+                }
+                guard !batch.blobs.isEmpty else { return nil }
+                return Call(route: .uploadBlobs, token: token, body: batch.encoded) { _ = try $0.get() }
+            }
+        }
+    }
+
+    /// Hands over each blob once it matches its hash. `damaged` gets the others, the missing ones too.
+    package func download(
+        _ blobs: [Digest], receive: @escaping (Digest, Bytes) throws -> Void, damaged: @escaping (Digest) throws -> Void
+    ) throws {
+        var outstanding = Set(blobs)
+        try loggedIn {
+            var waiting: [Digest] = blobs.filter(outstanding.contains).reversed()
+            // Sizes are unknown until blobs arrive, so each request asks for about as many as the last one brought.
+            var appetite = min(max(waiting.count / 6, 1), 64)
+            try transport.perform(cancellation: cancellation) {
+                let asked: [Digest] = waiting.suffix(appetite).reversed()
+                waiting.removeLast(asked.count)
+                guard !asked.isEmpty else { return nil }
+                return Call(route: .downloadBlobs, token: token, body: BlobNames(hashes: asked).encoded) { result in
+                    let batch: BlobBatch = try Self.decode(result.get())
+                    guard (1...asked.count).contains(batch.blobs.count) else {
+                        throw VaultError.relayDamaged("it sent the wrong number of blobs")
+                    }
+                    for (hash, blob) in zip(asked, batch.blobs) {
+                        try Digest(of: blob) == hash ? receive(hash, blob) : damaged(hash)
+                        outstanding.remove(hash)
+                    }
+                    waiting += asked.dropFirst(batch.blobs.count).reversed()
+                    appetite = min(batch.blobs.count * 2, 1024)
+                }
+            }
+        }
+    }
+
+    /// Runs `body`, and again after a login if the token has run out. Only long work outlasts a fresh token, so
+    /// the repeats are few.
+    private func loggedIn<Value>(_ body: () throws -> Value) throws -> Value {
+        var attempts = 0
+        while true {
+            do {
+                if token.isEmpty, let signer { try logIn(as: signer) }
+                return try body()
+            } catch let refusal as Refusal where [.badToken, .badChallenge].contains(refusal.code) && attempts < 3 {
+                token = []
+                attempts += 1
+            }
+        }
+    }
+
+    private func send<Reply: BinaryCodable>(_ route: Route, _ message: some BinaryCodable, waitSeconds: Int = 0) throws
+        -> Reply
+    {
+        var reply: Bytes = []
+        var call: Call? = Call(
+            route: route, token: route.needsToken ? token : [], body: message.encoded, waitSeconds: waitSeconds
+        ) { reply = try $0.get() }
+        try transport.perform(cancellation: cancellation) { call.take() }
+        return try Self.decode(reply)
+    }
+
+    private static func decode<Reply: BinaryCodable>(_ bytes: Bytes) throws -> Reply {
+        do {
+            return try Reply(decoding: bytes)
+        } catch {
+            throw VaultError.relayDamaged("its answer is malformed (\(error))")
+        }
+    }
+}

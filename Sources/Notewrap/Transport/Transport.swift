@@ -1,0 +1,70 @@
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Where a relay is, and how far it is trusted.
+package struct RelayAddress: Equatable, Sendable, BinaryCodable {
+    /// With no trailing slash.
+    package let url: String
+    package let allowsHTTP: Bool
+    /// PEM certificates that are trusted beside the system's. Empty for none.
+    package let extraAuthorities: Bytes
+
+    package init(url text: String, allowsHTTP: Bool = false, extraAuthorities: Bytes = []) throws {
+        var url = Substring(text)
+        while url.hasSuffix("/") { url.removeLast() }
+        (self.url, self.allowsHTTP, self.extraAuthorities) = (String(url), allowsHTTP, extraAuthorities)
+        guard url.hasPrefix("https://") || url.hasPrefix("http://"), url.utf8.count <= 2048, !host.isEmpty,
+            url.utf8.allSatisfy({ (0x21...0x7e).contains($0) && !"@?#\\".utf8.contains($0) })
+        else {
+            throw VaultError(
+                .invalidInput, "A relay's address looks like https://relay.example.org, with no user name or query.")
+        }
+        guard url.hasPrefix("https://") || isLoopback || allowsHTTP else {
+            throw VaultError(
+                .insecureRelay,
+                "\(url) is plain HTTP, so the network would see the login and could guess at the password offline. "
+                    + "Use https://.")
+        }
+    }
+
+    var isLoopback: Bool {
+        let numbers = host.split(separator: ".", omittingEmptySubsequences: false).map { UInt8($0) }
+        return host == "localhost" || host == "[::1]"
+            || (numbers.count == 4 && numbers[0] == 127 && !numbers.contains(nil))
+    }
+
+    private var host: String {
+        let authority = url.drop { $0 != "/" }.dropFirst(2).prefix { $0 != "/" }
+        let port = authority.reversed().prefix { $0.isNumber }.count
+        return (authority.dropLast(port).hasSuffix(":") ? authority.dropLast(port + 1) : authority).lowercased()
+    }
+
+    package init(from reader: inout ByteReader) throws {
+        (url, allowsHTTP, extraAuthorities) = (try reader.text(max: 2048), try reader.flag(), try reader.bytes())
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.text(url)
+        writer.flag(allowsHTTP)
+        writer.bytes(extraAuthorities)
+    }
+}
+
+/// A request, and what to do with its answer.
+package struct Call {
+    package var route: Route
+    package var token: Bytes
+    package var body: Bytes
+    /// How long the relay may stay silent on purpose.
+    package var waitSeconds: Int = 0
+    /// Gets the relay's message, or its refusal.
+    package var completion: (Result<Bytes, Refusal>) throws -> Void
+}
+
+package protocol Transport: AnyObject {
+    /// Sends calls, several at a time, until `next` has none and all are answered. `next` is asked again after each
+    /// answer. Everything runs on the calling thread.
+    ///
+    /// - Throws: `VaultError` with `relayUnreachable` if there is no answer from a relay.
+    func perform(cancellation: Cancellation, next: () throws -> Call?) throws
+}

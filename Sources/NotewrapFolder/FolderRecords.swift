@@ -1,0 +1,124 @@
+import Notewrap
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+import NotewrapSystem
+
+/// The part of a file's status that tells whether it has changed. The change time catches a rewrite that keeps the
+/// size and the modification time.
+struct Stamp: Equatable, BinaryCodable {
+    var isExecutable: Bool
+    var size: Int
+    var inode: UInt64
+    var modified: Int64
+    var changed: Int64
+    var born: Int64
+
+    init(_ status: FileStatus) {
+        (isExecutable, size, inode) = (
+            status.kind == .executable, min(status.size, ByteReader.largestNumber), status.inode
+        )
+        (modified, changed, born) = (status.modified, status.changed, status.born)
+    }
+
+    init(from reader: inout ByteReader) throws {
+        (isExecutable, size, inode) = (try reader.flag(), try reader.number(), try reader.varint())
+        (modified, changed, born) = (try reader.signed(), try reader.signed(), try reader.signed())
+    }
+
+    func write(to writer: inout ByteWriter) {
+        writer.flag(isExecutable)
+        writer.number(size)
+        writer.varint(inode)
+        writer.signed(modified)
+        writer.signed(changed)
+        writer.signed(born)
+    }
+}
+
+/// The version of a note that a file last agreed with. Folder and vault merge against it.
+struct FileBase: BinaryCodable {
+    var note: NoteRecord
+    var stamp: Stamp?
+    /// False if the file could have changed again without its stamp showing it, so it must be read.
+    var isTrusted: Bool = false
+    /// The file has been ignored since, so its absence says nothing.
+    var wasIgnored: Bool = false
+
+    var isFolder: Bool { note.version.kind == .folder }
+
+    func write(to writer: inout ByteWriter) {
+        writer.value(note)
+        writer.optional(stamp)
+        writer.flag(isTrusted)
+        writer.flag(wasIgnored)
+    }
+}
+
+extension FileBase {
+    init(from reader: inout ByteReader) throws {
+        self.init(
+            note: try reader.value(), stamp: try reader.optional(), isTrusted: try reader.flag(),
+            wasIgnored: try reader.flag())
+    }
+}
+
+/// A file that is about to be created, replaced or removed. Once stored, its temporary file is on disk.
+struct Intent: BinaryCodable {
+    var path: NotePath
+    /// Holds the new content until the swap, and the displaced file after it.
+    var temporary: Bytes
+    var new: NoteRecord?
+
+    /// Where the displaced file goes on a file system that cannot exchange two names.
+    var aside: Bytes { temporary + Bytes(".old".utf8) }
+
+    func write(to writer: inout ByteWriter) {
+        writer.value(path)
+        writer.bytes(temporary)
+        writer.optional(new)
+    }
+}
+
+extension Intent {
+    init(from reader: inout ByteReader) throws {
+        self.init(path: try reader.value(), temporary: try reader.bytes(), new: try reader.optional())
+    }
+}
+
+struct Intents: BinaryCodable {
+    let all: [Intent]
+
+    init(_ all: [Intent]) { self.all = all }
+    init(from reader: inout ByteReader) throws { all = try reader.list() }
+    func write(to writer: inout ByteWriter) { writer.list(all) }
+}
+
+struct FolderState: BinaryCodable, Equatable {
+    /// Also in the marker, and new whenever the bases change. If the two differ, one side was restored or replaced.
+    var generation: RandomID
+    /// What the marker says until it has been rewritten.
+    var markerGeneration: RandomID
+    /// The latest entry that the folder showed in full.
+    var mirrored: Position = Position(sequence: 0, hash: .zero)
+    var rules: Digest = .zero
+    /// For each page, the digest of the scan that last agreed with its bases, or 0. A page whose scan gives the
+    /// same digest is not even opened.
+    var digests: [UInt64] = [UInt64](repeating: 0, count: PageSet.pageCount)
+
+    init(generation: RandomID) { (self.generation, markerGeneration) = (generation, generation) }
+
+    init(from reader: inout ByteReader) throws {
+        (generation, markerGeneration) = (try reader.value(), try reader.value())
+        (mirrored, rules) = (try reader.value(), try reader.value())
+        digests = try digests.map { _ in try reader.varint() }
+    }
+
+    func write(to writer: inout ByteWriter) {
+        writer.value(generation)
+        writer.value(markerGeneration)
+        writer.value(mirrored)
+        writer.value(rules)
+        for digest in digests { writer.varint(digest) }
+    }
+}

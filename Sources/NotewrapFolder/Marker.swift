@@ -1,0 +1,48 @@
+import Notewrap
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+import NotewrapSystem
+
+/// The folder's `.notewrap` file. Without it, an unmounted disk would look like the deletion of every note.
+struct Marker {
+    var vault: Digest
+    /// The state of the vault that the files were last made to show.
+    var revision: Position
+    var generation: RandomID
+
+    /// Nil if the folder has no marker.
+    static func read(in root: any FolderDirectory) throws -> Marker? {
+        guard let bytes = try root.smallFile(NotePath.markerName, limit: 4096) else { return nil }
+        let json = try? JSON(parsing: bytes)
+        func field<Value: FixedBytes>(_ name: String) -> Value? {
+            json?[name]?.string.flatMap(Bytes.init(hex:)).flatMap(Value.init)
+        }
+        guard json?["version"] == 1, let vault: Digest = field("vault"), let sequence = json?["revision"]?.number,
+            (0...ByteReader.largestNumber).contains(sequence), let hash: Digest = field("entry"),
+            let generation: RandomID = field("generation")
+        else {
+            throw VaultError(
+                .folderMissing,
+                "The folder's .notewrap marker is damaged, or comes from a newer version of Notewrap. Nothing was changed. "
+                    + "Upgrade, or delete that file.")
+        }
+        return Marker(vault: vault, revision: Position(sequence: sequence, hash: hash), generation: generation)
+    }
+
+    func write(in root: any FolderDirectory, replacing: Bool) throws {
+        let json: JSON = [
+            "version": 1, "vault": .string(vault.description), "revision": .number(revision.sequence),
+            "entry": .string(revision.hash.description), "generation": .string(generation.description),
+        ]
+        let temporary = NotePath.temporaryPrefix + Bytes("marker".utf8)
+        try? root.remove(temporary)
+        try root.create(temporary, as: NewFile(isFlushed: true)) { try $0(Bytes((json.text + "\n").utf8)[...]) }
+        if replacing {
+            try root.rename(temporary, over: NotePath.markerName)
+        } else {
+            try root.rename(temporary, to: NotePath.markerName)
+        }
+        try root.flush(everything: false)
+    }
+}

@@ -1,0 +1,117 @@
+import Notewrap
+import NotewrapCrypto
+import NotewrapSupport
+
+/// Working out which note a file without a base is.
+extension Mirror {
+    private struct Inode: Hashable {
+        let number: UInt64
+        let born: Int64
+
+        /// Inode numbers are reused at once, so a number alone proves nothing.
+        init?(_ stamp: Stamp?) {
+            guard let stamp, stamp.born != 0 else { return nil }
+            (number, born) = (stamp.inode, stamp.born)
+        }
+    }
+
+    /// Pairs new files with missing ones, as renames. The other missing files are deletions.
+    func identify(_ fresh: [FreshFile], missing: [FileBase], isAdopting: Bool) throws -> [Edit] {
+        for base in missing {
+            try setBase(base.note.version.path, nil)
+            markUnmirrored(base.note.version.path)
+        }
+        var unclaimed = [FileBase?](missing)
+        var byInode: [Inode: Int] = [:]
+        var byContent: [Content: [Int]] = [:]
+        for (number, base) in missing.enumerated().reversed() where !base.isFolder {
+            if let inode = Inode(base.stamp) { byInode[inode] = number }
+            if base.note.version.content.size > 0 { byContent[base.note.version.content, default: []].append(number) }
+        }
+
+        var (edits, strangers): ([Edit], [FreshFile]) = ([], [])
+        let origins = fresh.map { file in
+            Inode(file.reading.stamp).flatMap { byInode[$0] }.flatMap { unclaimed[$0].take() }
+        }
+        for (file, moved) in zip(fresh, origins) {
+            var origin = moved
+            while origin == nil, let number = byContent[file.reading.content]?.popLast() {
+                origin = unclaimed[number].take()
+            }
+            let known = try replica.index.note(at: file.path)
+            if let origin {
+                edits += try rebase(file.path, file.reading, from: origin)
+            } else if let known, known.version.content == file.reading.content, known.version.kind != .folder {
+                try adopt(file, as: known)
+            } else {
+                strangers.append(file)
+            }
+        }
+        if isAdopting { strangers = try recognise(strangers, edits: &edits) }
+        edits += try create(strangers)
+        let deletions = unclaimed.compactMap { $0 }.map {
+            Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(hasVanished: true))
+        }
+        return deletions + edits
+    }
+
+    /// Takes the file for an unedited copy of this version.
+    private func adopt(_ file: FreshFile, as note: NoteRecord) throws {
+        var shown = note
+        shown.version.kind = file.reading.stamp.isExecutable ? .executable : .file
+        try setBase(file.path, FileBase(note: shown, stamp: file.reading.stamp, isTrusted: file.reading.isTrusted))
+        markUnmirrored(file.path)
+    }
+
+    /// A file that comes back before its deletion was sent is the same note. Any other is a new one.
+    private func create(_ files: [FreshFile]) throws -> [Edit] {
+        guard !files.isEmpty else { return [] }
+        let gone = try replica.index.unsentEdits().filter { $0.new == nil }
+        var byPath = Dictionary(gone.compactMap { edit in edit.base.map { ($0.path, edit.id) } }) { $1 }
+        // IDs that share a prefix cost next to nothing once compressed.
+        let prefix = replica.environment.random.bytes(12)
+        return try files.enumerated().map { number, file in
+            let fresh = NoteID {
+                $0.copyBytes(
+                    from: prefix + withUnsafeBytes(of: UInt32(truncatingIfNeeded: number).bigEndian, Bytes.init))
+            }
+            let note = NoteRecord(
+                id: byPath.removeValue(forKey: file.path) ?? fresh,
+                version: file.reading.version(at: file.path, base: nil))
+            try setBase(file.path, FileBase(note: note, stamp: file.reading.stamp, isTrusted: file.reading.isTrusted))
+            markUnmirrored(file.path)
+            return Edit(id: note.id, base: nil, new: note.version)
+        }
+    }
+
+    /// Finds bases in history for a folder that has none: a file is an old copy of a note, or an edit of what the
+    /// marker's revision had. Returns the files that are neither.
+    private func recognise(_ files: [FreshFile], edits: inout [Edit]) throws -> [FreshFile] {
+        guard !files.isEmpty else { return [] }
+        let hasRevision = try replica.log.hash(at: marker.revision.sequence) == marker.revision.hash
+        let wanted = Dictionary(files.map { ($0.path, $0.reading.content) }) { $1 }
+        var (copies, atRevision): ([NotePath: NoteRecord], [NoteID: NoteVersion]) = ([:], [:])
+        try replica.replay(through: replica.state.applied) { header, manifest, _ in
+            for change in manifest.changes {
+                if hasRevision, header.sequence <= marker.revision.sequence { atRevision[change.id] = change.version }
+                guard var version = change.version, version.kind != .folder, let content = wanted[version.path],
+                    content == version.content || change.drafts.contains(content.hash)
+                else { continue }
+                version.content = content
+                copies[version.path] = NoteRecord(id: change.id, version: version)
+            }
+        }
+        let shown = Dictionary(atRevision.map { ($1.path, NoteRecord(id: $0, version: $1)) }) { $1 }
+        return try files.filter { file in
+            // Without a marker, a file whose note is gone may be meant to come back, so it is not removed.
+            if let copy = copies[file.path], try hasRevision || replica.index.note(at: file.path)?.id == copy.id {
+                try adopt(file, as: copy)
+            } else if let base = shown[file.path], base.version.kind != .folder {
+                edits += try rebase(file.path, file.reading, from: FileBase(note: base))
+            } else {
+                return true
+            }
+            return false
+        }
+    }
+}

@@ -1,0 +1,246 @@
+import Glibc
+import Notewrap
+import NotewrapCrypto
+import NotewrapSupport
+import NotewrapSystem
+
+/// Changing files so that a crash, a full disk or a save at the same moment loses nothing.
+///
+/// 1. Write temporary files, and flush them.
+/// 2. Store the intents. From here on, the temporary files show how far the work got.
+/// 3. Swap each file in, which leaves the file that it displaced under the temporary name. Flush.
+/// 4. Take in any displaced file that had changed, advance the bases and drop the intents, in one commit.
+/// 5. Delete the temporary files.
+extension Mirror {
+    /// A path that was not written: for this reason, or with none because its file has changed since the scan.
+    typealias Miss = (path: NotePath, error: SystemError?)
+
+    private struct Swap {
+        /// The name under which the old file now is.
+        var displaced: Bytes?
+        var isPlaced: Bool = false
+        /// Of the new file, if it is known to be the one that was written.
+        var stamp: Stamp?
+        var error: SystemError?
+    }
+
+    func swapFiles(_ steps: [Step]) throws -> [Miss] {
+        guard !steps.isEmpty else { return [] }
+        let prefix = NotePath.temporaryPrefix + Bytes(replica.environment.random.bytes(4).hex.utf8)
+        let all = steps.enumerated().map {
+            (Intent(path: $1.path, temporary: prefix + Bytes("\($0)".utf8), new: $1.new), $1.old)
+        }
+
+        let isFew = Self.isFew(steps.count)
+        let prepared = try inFolders(
+            all, path: \.0.path, creating: steps[0].new != nil, tool: { ContentReader(replica.contents) }
+        ) {
+            item, directory, reader in
+            try attempt { try prepare(item.0, old: item.1, in: directory.get(), reader, flush: isFew) }
+        }
+        var misses: [Miss] = []
+        var ready: [(intent: Intent, old: FileBase?)] = []
+        for ((intent, old), result) in zip(all, prepared) {
+            switch result {
+            case .success(true): ready.append((intent, old))
+            case .success(false): misses.append((intent.path, nil))
+            case .failure(let error) where intent.new == nil && [ENOENT, ENOTDIR].contains(error.code):
+                try setBase(intent.path, nil)
+            case .failure(let error): misses.append((intent.path, error))
+            }
+        }
+        guard !ready.isEmpty else { return misses }
+        if steps[0].new != nil { try flush(steps.map(\.path)) }
+        intents.set(Intents(ready.map(\.intent)))
+        try commit()
+
+        let swaps = try inFolders(ready, path: \.intent.path, tool: {}) { item, directory, _ in
+            var swap = Swap()
+            if case .failure(let error) = try attempt({
+                try perform(item.intent, replacing: item.old != nil, in: directory.get(), &swap)
+            }) {
+                swap.error = error
+            }
+            return swap
+        }
+        try conclude(ready.map(\.intent), swaps)
+        for ((intent, _), swap) in zip(ready, swaps) {
+            if let error = swap.error {
+                misses.append((intent.path, [EEXIST, ENOENT].contains(error.code) ? nil : error))
+            }
+        }
+        return misses
+    }
+
+    /// Finishes the bookkeeping of a run that was cut short. It swaps nothing more.
+    func recoverIntents() throws {
+        guard let pending = try intents.get()?.all else { return }
+        let swaps = try pending.map { intent -> Swap in
+            guard let directory = try unless(ENOENT, ENOTDIR, do: { try root.directory(intent.path.parent) }) else {
+                return Swap()
+            }
+            func exists(_ name: Bytes) throws -> Bool { try unless(ENOENT) { try directory.status(of: name) } != nil }
+            let isWaiting = try exists(intent.temporary)
+            guard let new = intent.new else { return Swap(displaced: isWaiting ? intent.temporary : nil) }
+            let isPlaced = try !isWaiting && exists(intent.path.name)
+            guard try bases.get(intent.path) != nil else { return Swap(isPlaced: isPlaced) }
+            if try exists(intent.aside) { return Swap(displaced: intent.aside, isPlaced: isPlaced) }
+            guard isWaiting, try !holds(new.version.content, intent.temporary, in: directory) else { return Swap() }
+            return Swap(displaced: intent.temporary, isPlaced: true)
+        }
+        try conclude(pending, swaps)
+    }
+
+    /// Returns false if the file is no longer what the scan saw.
+    private func prepare(
+        _ intent: Intent, old: FileBase?, in directory: any FolderDirectory, _ reader: ContentReader, flush: Bool
+    ) throws -> Bool {
+        var permissions: UInt16?
+        if let old {
+            let found =
+                try intent.new == nil
+                ? directory.status(of: intent.path.name) : unless(ENOENT) { try directory.status(of: intent.path.name) }
+            guard let found else { return false }
+            guard found.isRegular || found.kind == .directory else { throw SystemError(EEXIST, "replace") }
+            guard Stamp(found) == old.stamp else { return false }
+            permissions = found.permissions
+        }
+        guard let version = intent.new?.version else { return true }
+        let file = NewFile(
+            isExecutable: version.kind == .executable, permissions: permissions, modified: version.modifiedNanoseconds,
+            isFlushed: flush)
+        do {
+            try directory.create(intent.temporary, as: file) { append in
+                try reader.read(version.content) {
+                    try replica.cancellation.check()
+                    try append($0)
+                }
+            }
+        } catch {
+            try? directory.remove(intent.temporary)
+            throw error
+        }
+        return true
+    }
+
+    private func perform(_ intent: Intent, replacing: Bool, in directory: any FolderDirectory, _ swap: inout Swap)
+        throws
+    {
+        let name = intent.path.name
+        guard let version = intent.new?.version else {
+            try directory.rename(name, to: intent.temporary)
+            swap.displaced = intent.temporary
+            return
+        }
+        if replacing, try directory.exchange(intent.temporary, with: name) {
+            swap.displaced = intent.temporary
+        } else {
+            if replacing {
+                try directory.rename(name, to: intent.aside)
+                swap.displaced = intent.aside
+            }
+            do {
+                try directory.rename(intent.temporary, to: name)
+            } catch let error as SystemError where error.code == EEXIST {
+                // A new file is merged by the next scan. A symlink or a folder will still be in the way.
+                throw try directory.status(of: name).isRegular ? error : SystemError(EBUSY, "replace")
+            }
+        }
+        swap.isPlaced = true
+        if let status = try? directory.status(of: name), status.modified == version.modifiedNanoseconds,
+            status.size == version.content.size
+        {
+            swap.stamp = Stamp(status)
+        }
+    }
+
+    private func conclude(_ intents: [Intent], _ swaps: [Swap]) throws {
+        try flush(intents.map(\.path))
+        let displaced = zip(intents, swaps).compactMap { intent, swap in
+            swap.displaced.map { (path: intent.path, name: $0) }
+        }
+        let readings = try inFolders(
+            displaced, path: \.path, tool: { try FileReader(replica) }, finish: { try $0.writer.finish() }
+        ) {
+            item, directory, reader in try attempt { try readDisplaced(item.name, in: directory.get(), reader) }
+        }
+        var edits: [Edit] = []
+        for (item, result) in zip(displaced, readings) {
+            guard let base = try bases.get(item.path) else { continue }
+            switch result {
+            case .success(let reading): edits += try rebase(item.path, reading, from: base)
+            case .failure(let error) where error.code != ENOENT: try rescue(item.name, displacedFrom: item.path, error)
+            case .failure: break
+            }
+        }
+        for (intent, swap) in zip(intents, swaps) where swap.isPlaced || swap.displaced != nil {
+            let placed = swap.isPlaced ? intent.new : nil
+            try setBase(intent.path, placed.map { FileBase(note: $0, stamp: swap.stamp, isTrusted: swap.stamp != nil) })
+        }
+        try replica.reconcile(edits)
+        if !edits.isEmpty { hasDisplacedEdits = true }
+        self.intents.set(nil)
+        try commit()
+
+        let leftovers = zip(intents, swaps).flatMap { intent, swap in
+            ((swap.isPlaced ? [] : [intent.temporary]) + (swap.displaced.map { [$0] } ?? [])).map {
+                (path: intent.path, name: $0)
+            }
+        }
+        _ = try inFolders(leftovers, path: \.path, tool: {}) { item, directory, _ in
+            (try? directory.get().remove(item.name)) != nil
+        }
+    }
+
+    /// An editor that opened the file before the swap is still writing to it, so it gets a second to finish.
+    private func readDisplaced(_ name: Bytes, in directory: any FolderDirectory, _ reader: FileReader) throws
+        -> FileReader.Reading
+    {
+        for _ in 0..<100 {
+            guard try directory.openForReading(name).hasWriter else { break }
+            replica.environment.clock.sleep(milliseconds: 10)
+        }
+        return try reader.read(name, in: directory)
+    }
+
+    /// What was displaced cannot be read, so it gets a visible name instead of being deleted.
+    private func rescue(_ name: Bytes, displacedFrom path: NotePath, _ error: SystemError) throws {
+        let visible = Bytes("displaced-".utf8) + name.dropFirst(NotePath.temporaryPrefix.count)
+        try root.directory(path.parent).rename(name, to: visible)
+        try flush([path])
+        replica.report.fail(
+            "\(path) changed while it was being replaced, and could not be read: \(error.reason). It is now called \(visible.printable)."
+        )
+    }
+
+    private func holds(_ content: Content, _ name: Bytes, in directory: any FolderDirectory) throws -> Bool {
+        let status = try directory.status(of: name)
+        guard status.isRegular, status.size == content.size else { return false }
+        let (file, hash) = (try directory.openForReading(name), SHA256())
+        while case let part = try file.read(upTo: min(status.size + 1, 1 << 20)), !part.isEmpty {
+            hash.update(part[...])
+        }
+        return hash.finish() == content.hash
+    }
+
+    /// Works on the items in parallel, opening a folder once for a run of them, and keeps their order.
+    private func inFolders<Item, Tool, Output>(
+        _ items: [Item], path: (Item) -> NotePath, creating: Bool = false, tool: () throws -> Tool,
+        finish: (Tool) throws -> Void = { _ in },
+        _ work: (Item, Result<any FolderDirectory, any Error>, Tool) throws -> Output
+    ) throws -> [Output] {
+        // Threads that share a directory queue for its lock, so runs are long.
+        let runs = Array(items.indices).grouped { path(items[$0]).parent }.flatMap { $0.elements.batches(limit: 4096) }
+        let results = try replica.environment.map(runs, with: tool, finish: finish) { run, tool in
+            let directory = Result { try root.directory(path(items[run[0]]).parent, creating: creating) }
+            return try run.map { try work(items[$0], directory, tool) }
+        }
+        var ordered = [Output?](repeating: nil, count: items.count)
+        for (number, output) in zip(runs.joined(), results.joined()) { ordered[number] = output }
+        return ordered.compactMap { $0 }
+    }
+}
+
+extension NoteVersion {
+    fileprivate var modifiedNanoseconds: Int64 { min(max(modified, -9_000_000_000_000), 9_000_000_000_000) * 1_000_000 }
+}

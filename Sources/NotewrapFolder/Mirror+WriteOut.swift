@@ -1,0 +1,141 @@
+import Glibc
+import Notewrap
+import NotewrapProtocol
+import NotewrapSupport
+import NotewrapSystem
+
+/// From the vault to the folder: what to do, and in which order.
+extension Mirror {
+    /// A path at which the folder does not show what the vault has.
+    package struct Step {
+        package let path: NotePath
+        let old: FileBase?
+        /// Nil to remove what is there.
+        package let new: NoteRecord?
+
+        package var isFolder: Bool { (new ?? old?.note)?.version.kind == .folder }
+    }
+
+    private static let batchBytes: Int = 256 << 20
+    private static let batchFiles: Int = 50_000
+
+    /// Returns false if the folder must be taken in again: a file changed meanwhile, or the ignore rules did.
+    func writeOut() throws -> Bool {
+        var isSettled = true
+        var skipped: Set<NotePath> = []
+        // A displaced edit is merged into the vault, and that result is written in the next pass.
+        for _ in 0..<4 where replica.state.unmirrored != .none {
+            let steps = try plan().filter { !skipped.contains($0.path) }
+            guard !steps.isEmpty else {
+                try commit(durable: false)
+                break
+            }
+            if steps.contains(where: { $0.path == IgnoreRules.fileName }) { isSettled = false }
+            let (removals, additions) = (steps.filter { $0.new == nil }, steps.filter { $0.new != nil })
+
+            var misses = try swapFiles(removals.filter { !$0.isFolder })
+            try removeFolders(removals.filter(\.isFolder), andThoseEmptiedBy: removals)
+            // A path that changes from file to folder or back waits until what was there is gone.
+            let ready = try additions.filter { try $0.old != nil || bases.get($0.path) == nil }
+            misses += try makeFolders(ready.filter(\.isFolder))
+            let files = ready.filter { !$0.isFolder }
+            for batch in files.batches(limit: Self.batchBytes, cost: Self.cost) { misses += try swapFiles(batch) }
+
+            for (path, error) in misses {
+                skipped.insert(path)
+                if let error {
+                    replica.report.fail("\(path) could not be written: \(error.reason).")
+                } else {
+                    isSettled = false
+                }
+            }
+            if hasDisplacedEdits { (isSettled, hasDisplacedEdits) = (false, false) }
+        }
+        if replica.state.unmirrored == .none, state.mirrored.sequence != replica.state.applied,
+            let hash = try replica.log.hash(at: replica.state.applied)
+        {
+            state.mirrored = Position(sequence: replica.state.applied, hash: hash)
+        }
+        return isSettled
+    }
+
+    /// Compares the pages that may differ, and ticks off those that do not.
+    package func plan() throws -> [Step] {
+        let rules = try ignoreRules()
+        var steps: [Step] = []
+        for page in replica.state.unmirrored.pages {
+            let (wanted, shown) = (try replica.index.notes.rows(onPage: page), try bases.rows(onPage: page))
+            var found: [Step] = []
+            for (path, base) in shown where wanted[path].map({ ($0.version.kind == .folder) != base.isFolder }) ?? true
+            {
+                found.append(Step(path: path, old: base, new: nil))
+            }
+            for (path, note) in wanted {
+                let base = shown[path].flatMap { $0.isFolder == (note.version.kind == .folder) ? $0 : nil }
+                guard var same = base, same.note.version.matches(note.version) else {
+                    found.append(Step(path: path, old: base, new: note))
+                    continue
+                }
+                guard same.note != note else { continue }
+                same.note = note
+                try setBase(path, same)
+            }
+            found.removeAll { rules.ignores($0.path, isDirectory: $0.isFolder) }
+            if found.isEmpty { replica.state.unmirrored[page] = false }
+            steps += found
+        }
+        return steps.sorted { $0.path < $1.path }
+    }
+
+    private static func cost(_ step: Step) -> Int { max(step.new?.version.content.size ?? 0, batchBytes / batchFiles) }
+
+    private func makeFolders(_ steps: [Step]) throws -> [Miss] {
+        guard !steps.isEmpty else { return [] }
+        var misses: [Miss] = []
+        for step in steps {
+            switch try attempt({ try root.directory(step.path, creating: true) }) {
+            case .success: try setBase(step.path, step.new.map { FileBase(note: $0) })
+            case .failure(let error): misses.append((step.path, error))
+            }
+        }
+        try flush(steps.map(\.path))
+        try commit()
+        return misses
+    }
+
+    /// Removes folders that the vault no longer has. One that still holds anything stays.
+    private func removeFolders(_ steps: [Step], andThoseEmptiedBy removals: [Step]) throws {
+        let above = Set(removals.compactMap(\.path.parent)).flatMap { sequence(first: $0, next: \.parent) }
+        var removed: [NotePath] = []
+        for path in Set(steps.map(\.path) + above).sorted(by: >) {
+            guard try !replica.index.hasChildren(path), try replica.index.note(at: path)?.version.kind != .folder else {
+                continue
+            }
+            if (try? root.directory(path.parent).removeDirectory(path.name)) != nil { removed.append(path) }
+        }
+        try flush(removed)
+        for step in steps { try setBase(step.path, nil) }
+        if !steps.isEmpty { try commit() }
+    }
+
+    /// Whether these few paths are cheaper to flush one by one than with all else on their file system.
+    static func isFew(_ count: Int) -> Bool { count <= 16 }
+
+    /// Makes the names at these paths durable; if they are not few, the files' contents too.
+    func flush(_ paths: [NotePath]) throws {
+        let parents = Set(paths.map { $0.parent ?? .root })
+        guard !Self.isFew(paths.count) else {
+            let folders = Set(parents.flatMap { sequence(first: $0) { $0 == .root ? nil : $0.parent ?? .root } })
+            for folder in folders.sorted(by: >) { try (try? root.directory(folder))?.flush(everything: false) }
+            return
+        }
+        // A subfolder may be another file system's mount point.
+        var devices: Set<UInt64> = []
+        for folder in [.root] + parents.sorted() {
+            guard let directory = try? root.directory(folder),
+                try devices.insert(directory.status(of: []).device).inserted
+            else { continue }
+            try directory.flush(everything: true)
+        }
+    }
+}

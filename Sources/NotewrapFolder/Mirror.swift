@@ -1,0 +1,147 @@
+import Glibc
+import Notewrap
+import NotewrapProtocol
+import NotewrapSupport
+import NotewrapSystem
+
+/// Keeps a plain folder and the vault alike, for the length of one operation.
+///
+/// The folder is one more writer: each file has a base, and the two sides merge against it as two devices do.
+package final class Mirror {
+    /// How often one sync goes round again for files that changed while it ran.
+    private static let rounds: Int = 3
+
+    let replica: Replica
+    let root: any FolderDirectory
+    let bases: PagedTable<NotePath, FileBase>
+    let intents: SealedValue<Intents>
+    var state: FolderState
+    var marker: Marker
+    /// False if the bases do not describe this folder: it is newly attached, or one side came back from a backup.
+    var knowsFolder: Bool
+    /// Set when a file that was being replaced turned out to have an edit, which has yet to be sent.
+    var hasDisplacedEdits: Bool = false
+    /// The folders that the last scan found.
+    package internal(set) var folders: [NotePath] = []
+    private let record: SealedValue<FolderState>
+
+    /// - Parameter root: Nil if the folder cannot be found.
+    package init(replica: Replica, root: (any FolderDirectory)?) throws {
+        let name = replica.state.folder?.printable ?? "the folder"
+        guard let root, let marker = try Marker.read(in: root) else {
+            let what = root == nil ? "The folder \(name) is missing" : "The .notewrap marker is gone from \(name)"
+            throw VaultError(.folderMissing, "\(what), as when a disk is not mounted. Nothing was changed or deleted.")
+        }
+        guard marker.vault == replica.state.chain.vault else {
+            throw VaultError(.folderMissing, "\(name) now belongs to another vault. Nothing was changed or deleted.")
+        }
+        (self.replica, self.root, self.marker) = (replica, root, marker)
+        (bases, intents) = (replica.store.cached(.folderFiles), replica.store.cached(.folderIntents))
+        record = replica.store.cached(.folderState)
+        let stored = try record.get()
+        knowsFolder = stored?.generation == marker.generation || stored?.markerGeneration == marker.generation
+        state = stored ?? FolderState(generation: marker.generation)
+        state.markerGeneration = marker.generation
+    }
+
+    /// Makes `root` the vault's folder. Files that are there are merged by the next sync, and none that is absent
+    /// counts as deleted.
+    package static func attach(_ root: any FolderDirectory, at path: Bytes, to replica: Replica) throws {
+        if let marker = try Marker.read(in: root) {
+            guard marker.vault == replica.state.chain.vault else { throw VaultError.foreignFolder(path) }
+            let old = try Mirror(replica: replica, root: root)
+            if old.knowsFolder { try old.recoverIntents() }
+        } else {
+            let start = Position(sequence: 0, hash: .zero)
+            try Marker(
+                vault: replica.state.chain.vault, revision: start, generation: replica.environment.random.value()
+            )
+            .write(in: root, replacing: false)
+        }
+        (replica.store.cached(.folderState) as SealedValue<FolderState>).set(nil)
+        replica.state.folder = path
+        try replica.commit()
+    }
+
+    package func sync(allowDeletions: Bool) throws {
+        // Telling an old copy of a note from an edit takes the history that this device may lack.
+        if !knowsFolder { try replica.pull() }
+        for round in 1...Self.rounds {
+            try takeIn(deletions: allowDeletions ? .allow : .brake)
+            if round == 1 { try replica.pull() }
+            var isSettled = try writeOut()
+            try replica.push()
+            if isSettled || replica.state.unmirrored != .none { isSettled = try writeOut() && isSettled }
+            if isSettled { break }
+        }
+        try updateMarker()
+        try replica.finishSync()
+    }
+
+    /// Brings the folder up to date with the vault, without the relay.
+    package func showChanges(deletions: Deletions) throws {
+        for _ in 1..<Self.rounds {
+            if try writeOut() { break }
+            try takeIn(deletions: deletions)
+        }
+        try updateMarker()
+    }
+
+    /// Whether the folder shows a later state than the vault has, so that only a sync can compare the two.
+    package var isAheadOfVault: Bool { !knowsFolder && marker.revision.sequence > replica.state.applied }
+
+    func setBase(_ path: NotePath, _ base: FileBase?) throws {
+        if state.generation == state.markerGeneration, try bases.get(path)?.note != base?.note {
+            state.generation = replica.environment.random.value()
+        }
+        try bases.set(path, base)
+        state.digests[bases.hash(of: path).page] = 0
+    }
+
+    func markUnmirrored(_ path: NotePath) { replica.state.unmirrored[bases.hash(of: path).page] = true }
+
+    func commit(durable: Bool = true) throws {
+        if try record.get() != state { record.set(state) }
+        try replica.commit(durable: durable)
+    }
+
+    /// The folder's ignore rules. Until the vault's own have been written out, those count.
+    func ignoreRules() throws -> IgnoreRules {
+        let name = IgnoreRules.fileName
+        do {
+            if let file = try root.smallFile(name.bytes, limit: IgnoreRules.sizeLimit) {
+                return try IgnoreRules(file: file)
+            }
+            guard try bases.get(name) == nil, let content = try replica.index.note(at: name)?.version.content,
+                content.size <= IgnoreRules.sizeLimit
+            else { return try IgnoreRules(file: []) }
+            let text = try replica.contents.bytes(of: content)
+            return try (try? IgnoreRules(file: text)) ?? IgnoreRules(file: [])
+        } catch let error where error is FormatError || error is SystemError {
+            // Going on without the rules could upload what they were meant to keep back.
+            throw VaultError(.failed, "Nothing was synced, because \(name) cannot be used: \(error).")
+        }
+    }
+
+    private func updateMarker() throws {
+        guard state.generation != state.markerGeneration else { return }
+        // The new generation must be on disk before the marker names it.
+        try commit()
+        marker = Marker(vault: marker.vault, revision: state.mirrored, generation: state.generation)
+        do {
+            try marker.write(in: root, replacing: true)
+        } catch let error as SystemError {
+            return replica.report.fail("The folder's .notewrap marker could not be written: \(error.reason).")
+        }
+        state.markerGeneration = state.generation
+        try commit(durable: false)
+    }
+}
+
+extension VaultError {
+    static func foreignFolder(_ path: Bytes) -> VaultError {
+        VaultError(
+            .invalidInput,
+            "\(path.printable) belongs to another vault. Choose another folder, or delete the .notewrap file in it.")
+    }
+}

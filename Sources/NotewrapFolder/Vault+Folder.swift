@@ -1,0 +1,193 @@
+import FoundationEssentials
+import Glibc
+import Notewrap
+import NotewrapCrypto
+import NotewrapSupport
+import NotewrapSystem
+
+/// What a sync would do.
+public struct SyncPreview: Sendable {
+    /// The counts are those that the sync would report.
+    public let report: SyncReport
+    /// The changes that would be sent.
+    public let outgoing: [NoteChange]
+    /// The changes that would be made here.
+    public let incoming: [NoteChange]
+}
+
+extension Vault {
+    /// The mirrored folder, if there is one.
+    public var folder: URL? {
+        get async throws { try await perform { $0.state.folder.map { URL(filePath: $0.text) } } }
+    }
+
+    /// Mirrors the vault to a plain folder, in place of any other. The next ``syncFolder(allowingDeletions:)`` merges
+    /// the files that are there. Nothing is deleted.
+    public func attachFolder(_ url: URL) async throws {
+        let path = try Self.checkFolder(url, home: directory.path)
+        try await change {
+            try Mirror.attach(Directory.create(path: path, permissions: 0o777), at: Bytes(path.utf8), to: $0)
+        }
+    }
+
+    /// Stops mirroring. The files and the vault both stay as they are.
+    public func detachFolder() async throws {
+        try await change { replica in
+            if let mirror = try? replica.mirror(), mirror.knowsFolder { try mirror.recoverIntents() }
+            replica.state.folder = nil
+            try replica.commit()
+        }
+    }
+
+    /// Takes in the folder's changes, syncs, and brings the folder up to date. With no folder it only syncs.
+    ///
+    /// - Parameter allowingDeletions: Goes on although so many files are missing that it may be an accident.
+    @discardableResult
+    public func syncFolder(allowingDeletions: Bool = false) async throws -> SyncReport {
+        try await syncFolder(allowingDeletions: allowingDeletions, watcher: nil)
+    }
+
+    /// Says what ``syncFolder(allowingDeletions:)`` would do. It reads from the relay, and changes nothing anywhere.
+    public func previewSync(allowingDeletions: Bool = false) async throws -> SyncPreview {
+        try await perform { replica in
+            try replica.rehearse {
+                let mirror = try replica.mirror()
+                let before = try mirror == nil ? replica.index.all() : []
+                if mirror?.knowsFolder == false { try replica.pull(mayRefill: false) }
+                try mirror?.takeIn(deletions: allowingDeletions ? .allow : .brake, touchingDisk: false)
+                try replica.pull(mayRefill: false)
+                let outgoing = try replica.index.unsentEdits().compactMap { NoteChange(from: $0.base, to: $0.new) }
+                replica.report.uploaded = outgoing.count
+                let incoming =
+                    try mirror?.plan().compactMap { NoteChange(from: $0.old?.note.version, to: $0.new?.version) }
+                    ?? Self.changes(from: before, to: replica.index.all())
+                return SyncPreview(report: replica.report, outgoing: outgoing, incoming: incoming)
+            }
+        }
+    }
+
+    /// Like ``watch()``, and also follows and updates the folder.
+    ///
+    /// - Parameter allowingDeletions: Applies to the first sync only.
+    public func watchFolder(allowingDeletions: Bool = false) -> AsyncThrowingStream<WatchEvent, any Error> {
+        let wakeUps = WakeUps()
+        let watcher = FolderWatcher(wakeUps: wakeUps)
+        return watch(wakeUps: wakeUps) { isFirst in
+            try await self.syncFolder(allowingDeletions: allowingDeletions && isFirst, watcher: watcher)
+        }
+    }
+
+    /// Refuses a folder that could not be attached, and gives its absolute path.
+    package static func checkFolder(_ url: URL, home: String) throws -> String {
+        let (path, home) = (resolvedPath(url.path), resolvedPath(home))
+        guard path != "/", !(home + "/").utf8.starts(with: (path + "/").utf8) else {
+            throw VaultError(
+                .invalidInput,
+                "The state directory \(home.printable) would be inside the folder, and be synced with it. Keep them apart."
+            )
+        }
+        _ = try marker(in: path)
+        return path
+    }
+
+    /// Refuses a folder whose marker names another vault; with nil, any vault.
+    package static func requireFolder(_ url: URL, belongsTo vault: Digest?) throws {
+        guard try marker(in: url.path)?.vault ?? vault == vault else {
+            throw VaultError.foreignFolder(Bytes(url.path.utf8))
+        }
+    }
+
+    private static func marker(in path: String) throws -> Marker? {
+        do {
+            return try unless(ENOENT) { try Directory(path: path) }.flatMap { try Marker.read(in: $0) }
+        } catch let error as SystemError {
+            throw VaultError(.invalidInput, "\(path.printable) cannot be the folder: \(error.reason).")
+        }
+    }
+
+    /// Runs a local operation with the folder's latest changes taken in, and shows its result there. If the folder
+    /// cannot be used now, the operation goes ahead without it, and the report says so.
+    ///
+    /// - Parameter before: Runs first, on the vault as it was.
+    package func performMirrored<Seen, Value: Sendable>(
+        deletions: Mirror.Deletions = .brake, before: @escaping @Sendable (Replica) throws -> Seen,
+        _ operation: @escaping @Sendable (Replica, Seen) throws -> Value
+    ) async throws -> (value: Value, report: SyncReport) {
+        try await change { replica in
+            let seen = try before(replica)
+            guard let mirror = try replica.takingInFolder(deletions: deletions) else {
+                return (try operation(replica, seen), replica.report)
+            }
+            let value = try operation(replica, seen)
+            try mirror.showChanges(deletions: deletions)
+            return (value, replica.report)
+        }
+    }
+
+    /// The status as it would be with the folder's changes taken in.
+    package func statusWithFolder() async throws -> (status: VaultStatus, warnings: [String]) {
+        try await perform { replica in
+            try replica.rehearse {
+                if try replica.takingInFolder(deletions: .hold, touchingDisk: false) != nil {
+                    do { try replica.checkDeletions() } catch let error as VaultError {
+                        replica.report.warn(error.message)
+                    }
+                }
+                return (try replica.status(), replica.report.warnings + replica.report.failures)
+            }
+        }
+    }
+
+    private func syncFolder(allowingDeletions: Bool, watcher: FolderWatcher?) async throws -> SyncReport {
+        try await perform { replica in
+            guard let mirror = try replica.mirror(), let path = replica.state.folder else {
+                if allowingDeletions { try replica.allowDeletions() }
+                try replica.sync()
+                return replica.report
+            }
+            let result = Result { try mirror.sync(allowDeletions: allowingDeletions) }
+            if let rules = try? mirror.ignoreRules(),
+                let warning = watcher?.follow(mirror.folders, in: path, rules: rules)
+            {
+                replica.report.warn(warning)
+            }
+            try result.get()
+            return replica.report
+        }
+    }
+
+    private static func changes(from before: [NoteRecord], to after: [NoteRecord]) -> [NoteChange] {
+        var old = Dictionary(before.map { ($0.id, $0.version) }) { $1 }
+        let changed = after.compactMap { note -> NoteChange? in
+            let previous = old.removeValue(forKey: note.id)
+            return note.version.matches(previous) ? nil : NoteChange(from: previous, to: note.version)
+        }
+        return changed + before.filter { old[$0.id] != nil }.compactMap { NoteChange(from: $0.version, to: nil) }
+    }
+}
+
+extension Replica {
+    /// Nil if no folder is attached.
+    fileprivate func mirror() throws -> Mirror? {
+        try state.folder.map { path in
+            try Mirror(replica: self, root: unless(ENOENT, ENOTDIR) { try Directory(path: path.text) })
+        }
+    }
+
+    fileprivate func takingInFolder(deletions: Mirror.Deletions, touchingDisk: Bool = true) throws -> Mirror? {
+        do {
+            guard let mirror = try mirror() else { return nil }
+            guard !mirror.isAheadOfVault else {
+                report.warn("The folder is newer than this device's state, so it is left alone until the next sync.")
+                return nil
+            }
+            try mirror.takeIn(deletions: deletions, touchingDisk: touchingDisk)
+            return mirror
+        } catch let error as VaultError where [.folderMissing, .massDeletion, .failed].contains(error.code) {
+            try discardChanges()
+            report = SyncReport()
+            report.warn(error.message)
+            return nil
+        }
+    }
+}

@@ -1,0 +1,61 @@
+import CLinux
+import Dispatch
+import Glibc
+import NotewrapSupport
+
+/// Reports changes to files. Events come on a queue of its own until the object is released.
+package final class Inotify: Sendable {
+    package struct Event: Sendable {
+        package let watch: Int32
+        package let name: Bytes
+        /// A directory came or went, or events were dropped: what is watched may need to change.
+        package let affectsDirectories: Bool
+    }
+
+    private let file: File
+    nonisolated(unsafe) private let source: any DispatchSourceRead
+
+    package init(handler: @escaping @Sendable ([Event]) -> Void) throws {
+        let descriptor = try systemCall("watch for changes") { inotify_init1(O_NONBLOCK | O_CLOEXEC) }
+        let file = File(descriptor, name: [])
+        self.file = file
+        source = DispatchSource.makeReadSource(fileDescriptor: descriptor, queue: DispatchQueue(label: "inotify"))
+        source.setEventHandler { handler(Self.drain(file)) }
+        source.resume()
+    }
+
+    deinit { source.cancel() }
+
+    /// Watches what is directly in a directory. Fails with ENOSPC when the user's watches have run out.
+    @discardableResult
+    package func watch(_ path: Bytes) throws -> Int32 {
+        let events = IN_ATTRIB | IN_MODIFY | IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO
+        let mask = events | IN_DELETE_SELF | IN_MOVE_SELF | IN_EXCL_UNLINK | IN_DONT_FOLLOW | IN_ONLYDIR
+        return try path.withCString { name in
+            try systemCall("watch \(path.printable)") { inotify_add_watch(file.descriptor, name, UInt32(mask)) }
+        }
+    }
+
+    /// Watches only the times of a file.
+    package func watchTimes(of path: String) throws {
+        try systemCall("watch \(path.printable)") { inotify_add_watch(file.descriptor, path, UInt32(IN_ATTRIB)) }
+    }
+
+    package func forget(_ watch: Int32) { inotify_rm_watch(file.descriptor, watch) }
+
+    private static func drain(_ file: File) -> [Event] {
+        let structural = UInt32(IN_ISDIR | IN_Q_OVERFLOW | IN_UNMOUNT | IN_DELETE_SELF | IN_MOVE_SELF)
+        return withUnsafeTemporaryAllocation(byteCount: 65_536, alignment: 8) { buffer in
+            var events: [Event] = []
+            var offset = 0
+            let count = read(file.descriptor, buffer.baseAddress, buffer.count)
+            while offset < count {
+                let head = buffer.loadUnaligned(fromByteOffset: offset, as: (Int32, UInt32, UInt32, UInt32).self)
+                let name = buffer[offset + 16..<offset + 16 + Int(head.3)].prefix { $0 != 0 }
+                events.append(Event(watch: head.0, name: Bytes(name), affectsDirectories: head.1 & structural != 0))
+                offset += 16 + Int(head.3)
+            }
+            return events
+        }
+    }
+}

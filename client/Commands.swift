@@ -1,0 +1,154 @@
+import NotewrapCommandLine
+
+enum Commands {
+    typealias Action = @Sendable (Session) async throws -> Void
+
+    static let program: Program<Action> = Program(
+        name: "notewrap", summary: "Keeps notes in sync between your devices, through a relay that can read nothing.",
+        options: [Options.home, Options.json] + KeyStores.openingOptions, commands: setUp + notes + history + members)
+
+    private static let enrolment: [Option] =
+        [Options.relay, Options.account, Options.folder, Options.deviceName, Options.allowHTTP, Options.caFile]
+        + KeyStores.choosingOptions + Options.credential
+
+    private static let setUp: [Command<Action>] = [
+        Command(
+            "init", summary: "Create a vault, with this as its first device.", options: [Options.invite] + enrolment,
+            example: "init --relay https://relay.example.org --account ada --invite CODE --folder ~/Notes"
+        ) { try await $0.create() },
+        Command(
+            "join", summary: "Add this device to a vault, with any one of its credentials.",
+            options: enrolment + [Options.expect, Options.replaceState],
+            example: "join --relay https://relay.example.org --account ada --folder ~/Notes"
+        ) { try await $0.join() },
+        Command(
+            "sync", summary: "Send this device's changes, and get the others'.",
+            options: [Options.watch, Options.dryRun, Options.allowDeletes], example: "sync --watch"
+        ) { try await $0.sync() },
+        Command("status", summary: "Show how things stand, without the network.", example: "status") {
+            try await $0.status()
+        },
+        Command(
+            "folder set", ["DIR"], summary: "Mirror the notes to this folder. Nothing is deleted.",
+            example: "folder set ~/Notes"
+        ) {
+            try await $0.setFolder()
+        },
+        Command("folder detach", summary: "Stop mirroring. The files stay.", example: "folder detach") {
+            try await $0.detachFolder()
+        },
+        Command("verify", summary: "Check every entry and blob, here and on the relay.", example: "verify") {
+            try await $0.verify()
+        },
+        Command(
+            "repair", summary: "Mend a forked or emptied relay, or move to another one.",
+            options: [Options.relay, Options.invite, Options.allowHTTP, Options.caFile] + Options.credential,
+            example: "repair --relay https://new.example.org --invite CODE"
+        ) { try await $0.repair() },
+    ]
+
+    private static let notes: [Command<Action>] = [
+        Command(
+            "put", ["PATH", "[FILE]"], summary: "Write a note from a file or standard input.",
+            example: "put ideas.md draft.md"
+        ) {
+            try await $0.put()
+        },
+        Command(
+            "cat", ["PATH"], summary: "Print a note.", options: [Options.revision, Options.parent],
+            example: "cat ideas.md --revision 12"
+        ) {
+            try await $0.cat()
+        },
+        Command("ls", ["[FOLDER]"], summary: "List the notes.", example: "ls lists") { try await $0.list() },
+        Command("mv", ["FROM", "TO"], summary: "Move a note or a folder.", example: "mv ideas.md archive/ideas.md") {
+            try await $0.move()
+        },
+        Command(
+            "rm", ["PATH..."], summary: "Delete notes. History keeps them.", options: [Options.recursive],
+            example: "rm ideas.md"
+        ) {
+            try await $0.remove()
+        },
+    ]
+
+    private static let history: [Command<Action>] = [
+        Command(
+            "history", ["[PATH]"], summary: "List changes, newest first.", options: [Options.device],
+            example: "history ideas.md"
+        ) {
+            try await $0.history()
+        },
+        Command(
+            "diff", ["PATH"], summary: "Show a note's latest change, or all since a revision.",
+            options: [Options.revision],
+            example: "diff ideas.md --revision 12"
+        ) { try await $0.diff() },
+        Command(
+            "restore", ["[PATH]"], summary: "Undelete a note, or go back to a revision.",
+            options: [Options.revision, Options.all],
+            example: "restore ideas.md --revision 12"
+        ) { try await $0.restore() },
+        Command("conflicts", summary: "List conflict copies.", example: "conflicts") { try await $0.conflicts() },
+        Command(
+            "resolve", ["PATH"], summary: "Settle a conflict.", options: [Options.keep],
+            example: "resolve ideas.md --keep copy"
+        ) {
+            try await $0.resolve()
+        },
+    ]
+
+    private static let newPassword: [Option] = [Options.newPasswordFile, Options.newKDF]
+
+    private static let members: [Command<Action>] = [
+        Command("credential list", summary: "List what can open the vault.", example: "credential list") {
+            try await $0.listCredentials()
+        },
+        Command(
+            "credential add", ["passkey|browser-passkey|password|recovery-code"],
+            summary: "Enrol a credential, using one that the vault has.",
+            options: [Options.label, Options.newPasskeyDevice, Options.newPINFile] + newPassword + Options.credential,
+            example: "credential add passkey --label drawer"
+        ) { try await $0.addCredential() },
+        Command(
+            "credential remove", ["ID"], summary: "Remove a credential, and change the key.",
+            options: Options.credential,
+            example: "credential remove 3f9a1c20b7d4"
+        ) { try await $0.removeCredential() },
+        Command(
+            "credential test", summary: "Check that a credential would open the vault on a new device.",
+            options: Options.credential,
+            example: "credential test --passkey"
+        ) { try await $0.testCredential() },
+        Command(
+            "credential export", ["ID"], summary: "Print a credential's wrapped key as it is stored.",
+            example: "credential export 3f9a1c20b7d4"
+        ) {
+            try await $0.exportCredential()
+        },
+        Command(
+            "password change", summary: "Replace a password, using it or any other credential.",
+            options: [Options.replace] + newPassword + Options.credential,
+            example: "password change --recovery-code-file code.txt"
+        ) { try await $0.changePassword() },
+        Command("device list", summary: "List the vault's devices.", example: "device list") {
+            try await $0.listDevices()
+        },
+        Command(
+            "device revoke", ["ID"], summary: "Shut a device out, and change the key.", options: Options.credential,
+            example: "device revoke 81c05e7f22aa"
+        ) { try await $0.revokeDevice() },
+        Command(
+            "key rotate", summary: "Change the key that protects new edits.", options: Options.credential,
+            example: "key rotate"
+        ) {
+            try await $0.rotateKey()
+        },
+        Command(
+            "logout", summary: "Leave the vault, and delete this device's state and keys.", options: [Options.force],
+            example: "logout"
+        ) {
+            try await $0.logOut()
+        },
+    ]
+}

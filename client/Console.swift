@@ -1,0 +1,68 @@
+import Notewrap
+import NotewrapCommandLine
+import NotewrapSupport
+
+/// Results go to standard output, as text or as one JSON value. All else goes to standard error.
+struct Console: Sendable {
+    /// The most lines of one kind that a command prints. `--json` has them all.
+    private static let lineLimit: Int = 50
+
+    let wantsJSON: Bool
+
+    func result(_ json: @autoclosure () -> JSON, _ lines: @autoclosure () -> [String]) throws {
+        let text = wantsJSON ? json().text : lines().joined(separator: "\n")
+        if !text.isEmpty { try printLine(text) }
+    }
+
+    func tell(_ message: String) { printError(message) }
+
+    func warn(_ message: String) { printError("warning: " + message) }
+
+    /// Prints all that a report has for the user, apart from its counts.
+    func tell(_ report: SyncReport) {
+        let members = report.memberChanges.map { change in
+            "The \(change.member.title) was \(change.wasAdded ? "added" : "removed")"
+                + (change.by.map { " with the \($0.title)." } ?? ".")
+        }
+        let conflicts = report.conflicts.map { "Both sides changed a note. This side's version is in \($0)" }
+        for (prefix, lines) in [
+            ("notice", members), ("conflict", conflicts), ("warning", report.warnings), ("error", report.failures),
+        ] {
+            let shown = prefix == "notice" ? lines.count : Self.lineLimit
+            for line in lines.prefix(shown) { printError("\(prefix): \(line)") }
+            if lines.count > shown { printError("\(prefix): and \(lines.count - shown) more.") }
+        }
+    }
+
+    /// Prints the failure, and returns its exit status.
+    @discardableResult
+    func report(_ failure: Failure, isFinal: Bool = true) -> Int32 {
+        printError((["error: " + failure.message] + failure.advice).joined(separator: "\n       "))
+        if wantsJSON, isFinal {
+            let message = ([failure.message] + failure.advice).joined(separator: "\n")
+            let error: JSON = ["code": .string(failure.code), "message": .string(message)]
+            try? printLine(JSON.object(failure.fields + [JSON.Field("error", error)]).text)
+        }
+        return failure.status
+    }
+
+    /// Lines whose columns are aligned.
+    static func table(_ rows: [[String]]) -> [String] {
+        let widths = (0..<(rows.map(\.count).max() ?? 0)).map { column in
+            rows.map { $0.dropFirst(column).first?.count ?? 0 }.max() ?? 0
+        }
+        return rows.map { row in
+            zip(row.dropLast(), widths).map { $0 + String(repeating: " ", count: $1 - $0.count + 2) }.joined()
+                + (row.last ?? "")
+        }
+    }
+}
+
+extension MemberInfo {
+    /// Such as `device 'laptop' (81c05e7f22aa)`.
+    var title: String { label == kind.description ? "\(kind) (\(id))" : "\(kind) '\(label.printable)' (\(id))" }
+}
+
+func counted(_ count: Int, _ noun: String, plural: String? = nil) -> String {
+    "\(count) \(count == 1 ? noun : plural ?? noun + "s")"
+}

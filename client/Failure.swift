@@ -1,0 +1,88 @@
+import Notewrap
+import NotewrapCommandLine
+import NotewrapKeys
+import NotewrapSupport
+
+/// An error as the command reports it: a stable code, an exit status, what happened and what to do next.
+struct Failure: Error {
+    var code: String
+    var status: Int32
+    var message: String
+    var advice: [String] = []
+    /// What `--json` prints beside `error`.
+    var fields: [JSON.Field] = []
+
+    init(code: String, status: Int32, message: String) {
+        (self.code, self.status, self.message) = (code, status, message)
+    }
+
+    init(_ error: any Error) {
+        switch VaultError.explaining(error) {
+        case let failure as Failure: self = failure
+        case let error as UsageError: self.init(code: "usage", status: 2, message: error.description)
+        case let error as PasskeyError: self.init(passkey: error)
+        case let error as VaultError:
+            self.init(code: error.code.rawValue, status: Self.status(of: error.code), message: error.message)
+            advice = Self.advice(for: error.code)
+        case is CancellationError: self.init(code: "cancelled", status: 1, message: "Interrupted. Nothing was lost.")
+        case let error: self.init(code: "failed", status: 1, message: "\(error)".printable)
+        }
+    }
+
+    private init(passkey error: PasskeyError) {
+        if let cause = error.underlyingError, cause is UsageError || cause is Failure {
+            self.init(cause)
+        } else if error.refusal != nil {
+            self.init(code: VaultError.Code.credentialRefused.rawValue, status: 3, message: error.message)
+        } else {
+            let codes: [PasskeyError.Category: String] = [
+                .unsupported: "passkey_unsupported", .cancelled: "cancelled", .timeout: "passkey_timeout",
+                .invalidInput: "invalid_input",
+            ]
+            self.init(
+                code: codes[error.category] ?? "passkey_failed", status: error.category == .invalidInput ? 2 : 1,
+                message: error.message)
+        }
+    }
+
+    private static func status(of code: VaultError.Code) -> Int32 {
+        switch code {
+        case .invalidInput, .insecureRelay, .notFound, .noVault, .occupied, .accountExists, .credentialRequired: 2
+        case .credentialRefused, .revoked, .keyUnavailable, .inviteRequired: 3
+        case .relayDamaged, .relayForked, .relayForgot: 4
+        case .massDeletion, .folderMissing: 5
+        case .relayUnreachable, .relayBusy: 6
+        case .quotaFull: 7
+        default: 1
+        }
+    }
+
+    private static func advice(for code: VaultError.Code) -> [String] {
+        switch code {
+        case .noVault: ["To create one:  notewrap init", "To join one:    notewrap join"]
+        case .occupied: ["Choose another --home, or leave that vault first: notewrap logout"]
+        case .accountExists: ["If it is yours, add this device to it: notewrap join"]
+        case .inviteRequired: ["Its operator makes one with 'notewrap-relay invite'. Pass it as --invite CODE."]
+        case .insecureRelay: ["On a network that you trust, such as a VPN, add --allow-http."]
+        case .revoked: ["To come back with a credential: notewrap join --replace-state"]
+        case .keyUnavailable: ["If the key is lost for good: notewrap join --replace-state"]
+        case .stateDamaged: ["To start again from the relay, keeping the folder's edits: notewrap join --replace-state"]
+        case .relayForked: ["To merge the two histories, or move to another relay: notewrap repair"]
+        case .relayForgot: ["To fill it again from this device: notewrap repair"]
+        case .relayDamaged: ["Tell the relay's operator, or move to an empty relay: notewrap repair --relay URL"]
+        case .massDeletion:
+            [
+                "To delete them everywhere: notewrap sync --allow-deletes",
+                "To get them back:          notewrap restore --all",
+            ]
+        case .folderMissing:
+            [
+                "Mount it and sync again, or say where the notes belong: notewrap folder set DIR",
+                "To go on without a folder: notewrap folder detach",
+            ]
+        case .relayUnreachable, .relayBusy: ["Any changes are kept for the next sync."]
+        case .unsentChanges: ["To send them: notewrap sync", "To lose them: notewrap logout --force"]
+        default: []
+        }
+    }
+}

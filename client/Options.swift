@@ -1,0 +1,57 @@
+import NotewrapCommandLine
+
+enum Options {
+    static let home: Option = Option(
+        "home", "DIR", summary: "This device's state. Default: $NOTEWRAP_HOME, else $XDG_DATA_HOME/notewrap.")
+    static let json: Option = Option("json", summary: "Print one JSON value on standard output.")
+
+    static let relay: Option = Option("relay", "URL", summary: "The relay's address.")
+    static let account: Option = Option("account", "NAME", summary: "The account's name on the relay.")
+    static let invite: Option = Option("invite", "CODE", summary: "A sign-up code from the relay's operator.")
+    static let folder: Option = Option("folder", "DIR", summary: "Mirror the notes to this plain folder.")
+    static let deviceName: Option = Option(
+        "device-name", "NAME", summary: "What to call this device. Default: its host name.")
+    static let allowHTTP: Option = Option("allow-http", summary: "Allow plain http:// to another machine.")
+    static let caFile: Option = Option("ca-file", "FILE", summary: "Also trust the PEM certificates in this file.")
+    static let expect: Option = Option(
+        "expect", "FINGERPRINT", summary: "Join only if the log has this entry, from another device's status.")
+    static let replaceState: Option = Option(
+        "replace-state", summary: "Set the state directory aside, and start a new one.")
+
+    static let passwordFile: Option = Option(
+        "password-file", "FILE", summary: "Read the password from a file, or from - for standard input.")
+    static let kdf: Option = Option(
+        "kdf", "NAME", summary: "How the password is hashed: argon2id (the default) or pbkdf2.")
+    static let recoveryCodeFile: Option = Option(
+        "recovery-code-file", "FILE", summary: "Read a recovery code from a file.")
+    static let passkey: Option = Option("passkey", summary: "Use a passkey on a security key.")
+    static let passkeyDevice: Option = Option(
+        "passkey-device", "PATH", summary: "The security key's hidraw node or socket.")
+    static let pinFile: Option = Option("pin-file", "FILE", summary: "Read the security key's PIN from a file.")
+    static let browserPasskey: Option = Option("browser-passkey", summary: "Use a passkey through the browser.")
+    static let credential: [Option] = [
+        passwordFile, kdf, recoveryCodeFile, passkey, passkeyDevice, pinFile, browserPasskey,
+    ]
+
+    static let newPasswordFile: Option = Option(
+        "new-password-file", "FILE", summary: "Read the new password from a file.")
+    static let newKDF: Option = Option(
+        "new-kdf", "NAME", summary: "How the new password is hashed, if not as --kdf says.")
+    static let newPasskeyDevice: Option = Option(
+        "new-passkey-device", "PATH", summary: "The security key for the new passkey.")
+    static let newPINFile: Option = Option("new-pin-file", "FILE", summary: "Read that key's PIN from a file.")
+    static let label: Option = Option("label", "TEXT", summary: "What to call the new credential.")
+    static let replace: Option = Option("replace", "ID", summary: "The password to replace, if there are several.")
+    static let force: Option = Option("force", summary: "Go ahead although changes are unsent or the relay is away.")
+
+    static let watch: Option = Option("watch", summary: "Keep syncing until stopped.")
+    static let dryRun: Option = Option("dry-run", summary: "Say what would happen, and change nothing.")
+    static let allowDeletes: Option = Option("allow-deletes", summary: "Go ahead although many notes would be deleted.")
+    static let revision: Option = Option("revision", "R", summary: "A revision of the vault, as history shows it.")
+    static let parent: Option = Option(
+        "parent", "N", summary: "The Nth text that the revision's writer had before merging it.")
+    static let device: Option = Option("device", "ID", summary: "Only this device's changes.")
+    static let all: Option = Option("all", summary: "The whole vault.")
+    static let keep: Option = Option("keep", "note|copy", summary: "Whose text the note ends up with.")
+    static let recursive: Option = Option("recursive", summary: "Delete a folder with all that is in it.")
+}

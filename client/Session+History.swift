@@ -1,0 +1,85 @@
+import FoundationEssentials
+import Notewrap
+import NotewrapCommandLine
+import NotewrapSupport
+import NotewrapSystem
+
+extension Session {
+    func history() async throws {
+        let entries = try await openVault().history(of: optionalPath, device: arguments[Options.device]?.lowercased())
+        try console.result(.array(entries.map(JSON.init)), Self.lines(of: entries))
+    }
+
+    static func lines(of entries: [HistoryEntry]) -> [String] {
+        Console.table(
+            entries.map { entry in
+                var what = entry.changes.first?.line ?? ""
+                if entry.changes.count > 1 { what += " and \(entry.changes.count - 1) more" }
+                if entry.changes.contains(where: { $0.parents > 0 }) { what += " (merged)" }
+                return ["\(entry.revision)", entry.time.timestamp, entry.deviceName.printable, what]
+            })
+    }
+
+    func diff() async throws {
+        let (path, revision) = (path(0), try arguments.number(Options.revision))
+        guard let lines = try await mirrored({ try $0.diff(of: path, from: revision) }) else {
+            return try console.result(
+                JSON(JSON.path(path), ["diff": .null]),
+                ["\(path) has changed, but is not text, or is too large to compare."])
+        }
+        let whole = lines.isEmpty ? [] : [Bytes("--- a/\(path)".utf8), Bytes("+++ b/\(path)".utf8)] + lines
+        let text = Bytes(whole.joined(separator: [0x0a])) + (whole.isEmpty ? [] : [0x0a])
+        guard console.wantsJSON || File.standardOutput.isTerminal else {
+            return try File.standardOutput.write(text[...])
+        }
+        // Another device wrote these lines, so they must not drive this terminal.
+        let safe = whole.map {
+            $0.split(separator: 0x09, omittingEmptySubsequences: false).map { Bytes($0).printable }.joined(
+                separator: "\t")
+        }
+        try console.result(JSON(JSON.path(path), ["diff": .string(text.text)]), safe)
+    }
+
+    func restore() async throws {
+        guard arguments.has(Options.all) == arguments.operands.isEmpty else {
+            throw UsageError("Name either a path or --all.")
+        }
+        let (path, revision) = (arguments.operands.isEmpty ? nil : path(0), try arguments.number(Options.revision))
+        let count = try await mirrored(deletions: .hold) { try $0.restore(path, revision: revision) }
+        try console.result(
+            ["restored": .number(count)],
+            [
+                count == 0
+                    ? "Nothing to restore."
+                    : "Restored \(counted(count, "note")). To send this to your other devices: notewrap sync"
+            ])
+    }
+
+    func conflicts() async throws {
+        let found = try await mirrored {
+            try $0.conflicts().map { (copy: $0.copy.version.path, note: $0.note?.version.path) }
+        }
+        try console.result(
+            .array(found.map { .object(JSON.path($0.note) + JSON.path($0.copy, as: "copy")) }),
+            found.isEmpty
+                ? ["No conflicts."]
+                : Console.table([["NOTE", "COPY"]] + found.map { [$0.note?.description ?? "-", $0.copy.description] }))
+    }
+
+    func resolve() async throws {
+        let (path, side) = (path(0), try arguments.required(Options.keep))
+        guard side == "note" || side == "copy" else { throw UsageError("--keep takes note or copy.") }
+        try await mirrored { try $0.settleConflict(at: path, keepingCopy: side == "copy") }
+        try console.result(["kept": .string(side)], ["Kept the \(side)'s text. The other stays in history."])
+    }
+}
+
+extension JSON {
+    init(_ entry: HistoryEntry) {
+        self = [
+            "revision": .number(entry.revision), "device": .string(entry.device),
+            "deviceName": .string(entry.deviceName),
+            "time": JSON(entry.time), "changes": .array(entry.changes.map(JSON.init)),
+        ]
+    }
+}

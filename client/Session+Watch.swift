@@ -1,0 +1,51 @@
+import FoundationEssentials
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+
+extension Session {
+    /// Syncs until SIGTERM or SIGINT, then prints the totals.
+    func watch() async throws {
+        let vault = try await openVault()
+        let task = Task { try await follow(vault) }
+        let signals = onTermination { task.cancel() }
+        let total = try await task.value
+        // A round that was under way stops at its next safe point, and this waits for it.
+        _ = try? await vault.status()
+        withExtendedLifetime(signals) {}
+        try console.result(JSON(total), [])
+    }
+
+    private func follow(_ vault: Vault) async throws -> SyncReport {
+        var total = SyncReport()
+        // What is still wrong in the next round is not said again.
+        var (standing, interruption): (Set<String>, VaultError.Code?) = ([], nil)
+        var isFirst = true
+        for try await event in vault.watchFolder(allowingDeletions: arguments.has(Options.allowDeletes)) {
+            switch event {
+            case .synced(var report):
+                let problems = Set(report.warnings + report.failures)
+                report.warnings.removeAll(where: standing.contains)
+                report.failures.removeAll(where: standing.contains)
+                console.tell(report)
+                if let line = report.summary
+                    ?? (isFirst || interruption != nil ? "Up to date. Watching for changes." : nil)
+                {
+                    console.tell("\(Date().timestamp) \(line)")
+                }
+                (standing, interruption, isFirst) = (problems, nil, false)
+                total.uploaded += report.uploaded
+                total.downloaded += report.downloaded
+                total.merged += report.merged
+                total.conflicts += report.conflicts
+            case .interrupted(let error):
+                var failure = Failure(error)
+                failure.advice.append("Trying again until it works.")
+                if interruption != error.code { console.report(failure, isFinal: false) }
+                interruption = error.code
+            }
+        }
+        return total
+    }
+}

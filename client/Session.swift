@@ -1,0 +1,78 @@
+import FoundationEssentials
+import Glibc
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+import NotewrapSystem
+
+/// One run of one command.
+struct Session: Sendable {
+    let arguments: Arguments
+    let console: Console
+
+    var home: URL {
+        get throws {
+            let data =
+                environmentValue("XDG_DATA_HOME").flatMap { $0.hasPrefix("/") ? $0 : nil }
+                ?? environmentValue("HOME").map { $0 + "/.local/share" }
+            let given = try arguments.values[Options.home.name].map(directory)
+            guard let path = given?.path ?? environmentValue("NOTEWRAP_HOME") ?? data.map({ $0 + "/notewrap" }) else {
+                throw UsageError("HOME is not set, so name the state directory with --home DIR.")
+            }
+            return URL(filePath: resolvedPath(path))
+        }
+    }
+
+    func directory(_ word: Bytes) throws -> URL {
+        guard let path = String(validating: word, as: UTF8.self), !path.isEmpty else {
+            throw UsageError("A directory's path must be UTF-8 and not empty, and '\(word.printable)' is not.")
+        }
+        return URL(filePath: resolvedPath(path))
+    }
+
+    func openVault() async throws -> Vault {
+        let home = try home
+        return try await Vault.open(directory: home) {
+            try KeyStores(session: self, home: home).provider(named: $0, namespace: $1)
+        }
+    }
+
+    /// An operand as a note's path. A leading `./` and a trailing slash, as a shell's completion leaves them, are dropped.
+    func path(_ number: Int) -> NotePath {
+        var bytes = arguments.operands[number][...]
+        while bytes.starts(with: "./".utf8) { bytes = bytes.dropFirst(2) }
+        while bytes.count > 1, bytes.last == 0x2f { bytes.removeLast() }
+        return NotePath(bytes: Bytes(bytes))
+    }
+
+    var optionalPath: NotePath? { arguments.operands.isEmpty || ["", "."].contains(path(0)) ? nil : path(0) }
+
+    /// Opens a file that an argument names, where `-` is standard input.
+    func input(_ name: Bytes) throws -> File {
+        guard name != [0x2d] else { return .standardInput }
+        do {
+            let file = try File(name)
+            guard try file.status().kind != .directory else { throw SystemError(EISDIR, "") }
+            return file
+        } catch let error as SystemError {
+            throw UsageError("\(name.printable) cannot be read: \(error.reason).")
+        }
+    }
+
+    /// Runs a local operation between taking in the folder's changes and showing the result there.
+    func mirrored<Value: Sendable>(
+        deletions: Mirror.Deletions = .brake, _ operation: @escaping @Sendable (Replica) throws -> Value
+    ) async throws -> Value {
+        try await mirrored(deletions: deletions, before: { _ in }) { replica, _ in try operation(replica) }
+    }
+
+    func mirrored<Seen, Value: Sendable>(
+        deletions: Mirror.Deletions = .brake, before: @escaping @Sendable (Replica) throws -> Seen,
+        _ operation: @escaping @Sendable (Replica, Seen) throws -> Value
+    ) async throws -> Value {
+        let (value, report) = try await openVault().performMirrored(deletions: deletions, before: before, operation)
+        console.tell(report)
+        return value
+    }
+}

@@ -1,0 +1,55 @@
+import Glibc
+import NotewrapCommandLine
+import NotewrapSupport
+import NotewrapSystem
+
+/// The terminal's settings while echo is off, for the signal handler that must put them back.
+nonisolated(unsafe) private var hiddenInput: (descriptor: Int32, settings: termios) = (-1, termios())
+
+/// Asks the user. There is none unless standard input is a terminal.
+struct Terminal {
+    private static let lineLimit: Int = 8192
+
+    private let file: File
+
+    init?() {
+        guard File.standardInput.isTerminal else { return nil }
+        file = (try? File(Bytes("/dev/tty".utf8), flags: O_RDWR)) ?? .standardInput
+    }
+
+    func ask(_ question: String) throws -> String {
+        try file.write(Bytes(question.utf8)[...])
+        var line: Bytes = []
+        while line.count <= Self.lineLimit {
+            guard let byte = try file.read(upTo: 1).first else { throw CancellationError() }
+            if byte == 0x0a {
+                guard let text = String(validating: line, as: UTF8.self) else {
+                    throw UsageError("What was typed is not UTF-8. Set the terminal's encoding to UTF-8.")
+                }
+                return text
+            }
+            line.append(byte)
+        }
+        throw UsageError("An answer has at most \(Self.lineLimit) bytes.")
+    }
+
+    func askHidden(_ question: String) throws -> String {
+        var settings = termios()
+        try systemCall("turn off the terminal's echo") { tcgetattr(file.descriptor, &settings) }
+        hiddenInput = (file.descriptor, settings)
+        let signals = [SIGINT, SIGTERM, SIGHUP, SIGQUIT]
+        let previous = signals.map {
+            signal($0) { number in
+                tcsetattr(hiddenInput.descriptor, TCSANOW, &hiddenInput.settings)
+                _exit(128 + number)
+            }
+        }
+        defer {
+            tcsetattr(file.descriptor, TCSANOW, &hiddenInput.settings)
+            for (number, handler) in zip(signals, previous) { signal(number, handler) }
+        }
+        settings.c_lflag = settings.c_lflag & ~tcflag_t(ECHO) | tcflag_t(ECHONL)
+        try systemCall("turn off the terminal's echo") { tcsetattr(file.descriptor, TCSANOW, &settings) }
+        return try ask(question)
+    }
+}

@@ -1,0 +1,17 @@
+import Glibc
+import NotewrapCommandLine
+import NotewrapSupport
+
+hardenProcess()
+let words = Arguments.words
+let wantsJSON = words.prefix { $0.text != "--" }.contains { $0.text == Options.json.spelling }
+let console = Console(wantsJSON: wantsJSON)
+do {
+    switch try Commands.program.parse(words) {
+    case .show(let text): try printLine(text)
+    case .run(let command, let arguments): try await command.action(Session(arguments: arguments, console: console))
+    }
+} catch {
+    exit(console.report(Failure(error)))
+}
+exit(0)
