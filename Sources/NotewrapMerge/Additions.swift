@@ -6,16 +6,16 @@ struct Additions {
     /// Every line of both, in each side's order, with shared lines once and otherwise the earlier side's first.
     /// Nil if sharing a line would take it away from what it belongs to.
     func combine(_ earlier: ArraySlice<Token>, _ later: ArraySlice<Token>) -> [Token]? {
+        let later = adoptingEndings(later, of: earlier)
         if let whole = containing(earlier, later) { return Array(whole) }
-        let positions = earlier.indices.filter { lines.hasContent(earlier[$0]) }
-        let shared = Diff.matches(positions.map { earlier[$0] }[...], later, budget: budget)
+        let shared = Diff.matches(earlier, later, among: lines.hasContent, budget: budget)
         if shared.isEmpty { return Array(earlier) + later }
 
         var gaps: [(earlier: ArraySlice<Token>, later: ArraySlice<Token>)] = []
         var next = (earlier: earlier.startIndex, later: later.startIndex)
         for match in shared {
-            gaps.append((earlier[next.earlier..<positions[match.old]], later[next.later..<match.new]))
-            next = (positions[match.old] + 1, match.new + 1)
+            gaps.append((earlier[next.earlier..<match.old], later[next.later..<match.new]))
+            next = (match.old + 1, match.new + 1)
         }
         gaps.append((earlier[next.earlier...], later[next.later...]))
 
@@ -49,6 +49,15 @@ struct Additions {
         guard budget.spend(first.count + second.count) else { return false }
         let known = Set(first)
         return second.contains { known.contains($0) && lines.hasContent($0) }
+    }
+
+    /// In a note with mixed line endings, the same line can arrive with either.
+    private func adoptingEndings(_ tokens: ArraySlice<Token>, of others: ArraySlice<Token>) -> ArraySlice<Token> {
+        func hasReturn(_ line: Token) -> Bool { lines[line].dropLast().last == .carriageReturn }
+        func text(_ line: Token) -> ArraySlice<UInt8> { lines[line].dropLast(hasReturn(line) ? 2 : 1) }
+        guard tokens.contains(where: hasReturn) || others.contains(where: hasReturn) else { return tokens }
+        let (exact, byText) = (Set(others), Dictionary(others.map { (text($0), $0) }) { first, _ in first })
+        return tokens.map { exact.contains($0) ? $0 : byText[text($0)] ?? $0 }[...]
     }
 
     private func containing(_ first: ArraySlice<Token>, _ second: ArraySlice<Token>) -> ArraySlice<Token>? {

@@ -2,8 +2,8 @@
 final class Budget {
     private var remaining: Int
 
-    /// The part that grows with the input pays for the linear passes, so that size alone never exhausts it.
-    init(forBytes count: Int) { remaining = 10_000_000 + 8 * count }
+    /// The part that grows with the input pays for the linear passes over a large note.
+    init(forBytes count: Int) { remaining = 10_000_000 + 2 * count }
 
     var isSpent: Bool { remaining < 0 }
 

@@ -8,26 +8,41 @@ enum Diff {
 
     /// The edits that turn `old` into `new`; each one's `new` is a slice of `new`.
     /// They are correct even if the budget runs out, but coarser.
-    static func edits(from old: [Token], to new: [Token], budget: Budget) -> [Edit] {
+    /// - Parameter matters: Picks tokens to match before any others: words, say, before the spaces between them.
+    static func edits(from old: [Token], to new: [Token], preferring matters: ((Token) -> Bool)? = nil, budget: Budget)
+        -> [Edit]
+    {
         budget.spend(old.count + new.count)
         var (oldRange, newRange) = (old.indices, new.indices)
         trim(&oldRange, &newRange, old, new)
+        let whole = Edit(old: oldRange, new: new[newRange])
+        guard let matters else { return split(whole, at: matches(old[oldRange], whole.new, budget: budget)) }
+        return split(whole, at: matches(old[oldRange], whole.new, among: matters, budget: budget)).flatMap { gap in
+            split(gap, at: matches(old[gap.old], gap.new, budget: budget))
+        }
+    }
+
+    /// What remains of `edit` between the matches.
+    private static func split(_ edit: Edit, at matches: [Match]) -> [Edit] {
         var edits: [Edit] = []
-        var next: Match = (oldRange.lowerBound, newRange.lowerBound)
-        let end: Match = (oldRange.upperBound, newRange.upperBound)
-        for match in matches(old[oldRange], new[newRange], budget: budget) + [end] {
-            if match != next { edits.append(Edit(old: next.old..<match.old, new: new[next.new..<match.new])) }
+        var next: Match = (edit.start, edit.new.startIndex)
+        for match in matches + [(edit.end, edit.new.endIndex)] {
+            if match != next { edits.append(Edit(old: next.old..<match.old, new: edit.new[next.new..<match.new])) }
             next = (match.old + 1, match.new + 1)
         }
         return edits
     }
 
-    /// A common subsequence, in order.
-    static func matches(_ old: ArraySlice<Token>, _ new: ArraySlice<Token>, budget: Budget) -> [Match] {
-        if old.isEmpty || new.isEmpty { return [] }
+    /// A common subsequence of the tokens that matter, in order.
+    static func matches(
+        _ old: ArraySlice<Token>, _ new: ArraySlice<Token>, among matters: (Token) -> Bool = { _ in true },
+        budget: Budget
+    ) -> [Match] {
+        guard !old.isEmpty, !new.isEmpty, budget.spend(2 * (old.count + new.count)) else { return [] }
         // Setting aside what only one side has makes a wholesale rewrite linear.
-        let (oldKept, newKept) = (positions(in: old, ofTokensIn: new), positions(in: new, ofTokensIn: old))
+        let oldKept = positions(in: old, ofTokensIn: new).filter { matters(old[$0]) }
         if oldKept.isEmpty { return [] }
+        let newKept = positions(in: new, ofTokensIn: old).filter { matters(new[$0]) }
         let (a, b) = (oldKept.map { old[$0] }, newKept.map { new[$0] })
 
         var partners = [Int](repeating: -1, count: a.count)

@@ -27,10 +27,9 @@ struct LineMerge {
         let merged = base.applying(edits, in: base.indices)
 
         let census = Census(tokens, merged: merged, tokenCount: lines.count)
-        // The same new lines in two places are most likely one addition, which the diffs placed differently.
+        // The same new line in two places is most likely one addition, which the diffs placed differently.
         let isRepeated = (earlier + later).contains { edit in
-            edit.isInsertion && edit.new.contains(where: census.isDoubled) && edit.new.contains(where: lines.hasContent)
-                && edit.new.allSatisfy { census.isDoubled($0) || !lines.hasContent($0) }
+            edit.new.count > edit.old.count && edit.new.contains { census.isDoubled($0) && lines.hasContent($0) }
         }
         return !isRepeated && census.isFaithful(about: lines.hasContent) ? lines.text(of: merged) : nil
     }
@@ -41,11 +40,13 @@ struct LineMerge {
         let byLine = settleInPieces(cluster)
         let overlaps = Cluster.all(earlier: cluster.earlier, later: cluster.later, joiningNeighbours: false)
             .contains { !$0.isOneSided }
-        guard overlaps else { return byLine }
+        guard overlaps, !budget.isSpent else { return byLine }
 
         let words = WordMerge(cluster.versions(of: base).map(lines.text), budget: budget)
-        if let byLine, words.isFaithful(lines.text(of: byLine)) { return byLine }
-        guard let text = words.run(), words.isFaithful(text) else { return nil }
+        let inEarlier = Set(cluster.earlier.lazy.flatMap(\.new))
+        let shared = lines.text(of: cluster.later.lazy.flatMap(\.new).filter(inEarlier.contains))
+        if let byLine, words.isFaithful(lines.text(of: byLine), sharedLines: shared) { return byLine }
+        guard let text = words.run(), words.isFaithful(text, sharedLines: shared) else { return nil }
         return accept(byWord: text)
     }
 
@@ -65,16 +66,16 @@ struct LineMerge {
     }
 
     private func pieces(_ edits: ArraySlice<Edit>, facing others: ArraySlice<Edit>) -> [Edit] {
-        let pairing = LinePairing(base: base, lines: lines, budget: budget)
-        let inserted = Set(others.lazy.filter(\.isInsertion).flatMap(\.new))
-        return edits.flatMap { pairing.pieces(of: $0, additions: inserted) }
+        let pairing = LinePairing(base: base, lines: lines, facing: others, budget: budget)
+        return edits.flatMap(pairing.pieces)
     }
 
     /// Folds each insertion into a neighbouring replacement that has some of the same lines, so that they count once.
     private mutating func absorb(_ edits: inout [Edit], into others: inout [Edit], insertionsAreEarlier: Bool) -> Bool {
         var kept: [Edit] = []
         var first = 0
-        for edit in edits {
+        var lastHost: Int?
+        for (index, edit) in edits.enumerated() {
             while first < others.count, others[first].end < edit.start { first += 1 }
             let host = others[first...].prefix { edit.isInsertion && $0.start <= edit.start }
                 .firstIndex { !$0.isInsertion && additions.shareContent($0.new, edit.new) }
@@ -82,6 +83,12 @@ struct LineMerge {
                 kept.append(edit)
                 continue
             }
+            // The folded lines would pass for the host's own, and cancel equal lines in another edit that meets it.
+            let range = others[host].old
+            if index > 0, edits[index - 1].end > range.lowerBound { return false }
+            if index + 1 < edits.count, edits[index + 1].start < range.upperBound { return false }
+            guard host != lastHost else { return false }
+            lastHost = host
             let other = others[host].new
             guard
                 let both = insertionsAreEarlier

@@ -2,15 +2,25 @@
 ///
 /// To a line diff, ticking off the last item of a list and adding another is one edit.
 struct LinePairing {
-    let base: [Token]
-    let lines: Lexicon
-    let budget: Budget
+    private let base: [Token]
+    private let lines: Lexicon
+    private let budget: Budget
+    /// Lines that the other side inserted, which are new however much they resemble an old one.
+    private let additions: Set<Token>
+    /// Lines that the other side wrote in place of others, and where.
+    private let replacements: [Token: Range<Int>]
 
     /// Larger blocks stay whole, since every old line is compared with every new one.
     private static let mostComparisons = 4096
 
-    /// - Parameter additions: Lines known to be new, however much they resemble an old one.
-    func pieces(of edit: Edit, additions: Set<Token>) -> [Edit] {
+    /// - Parameter others: The other side's edits. An edit that both sides made has to be read in the same way.
+    init(base: [Token], lines: Lexicon, facing others: ArraySlice<Edit>, budget: Budget) {
+        (self.base, self.lines, self.budget) = (base, lines, budget)
+        additions = Set(others.lazy.filter(\.isInsertion).flatMap(\.new))
+        replacements = Dictionary(others.flatMap { edit in edit.new.map { ($0, edit.old) } }) { first, _ in first }
+    }
+
+    func pieces(of edit: Edit) -> [Edit] {
         let (height, width) = (edit.old.count, edit.new.count)
         guard height > 0, width > 0, height + width > 2, height <= Self.mostComparisons / width else { return [edit] }
         var words = Words(budget: budget)
@@ -26,7 +36,7 @@ struct LinePairing {
             if (old, new) != next { pieces.append(Edit(old: next.old..<old, new: edit.new[next.new..<new])) }
             next = (old, new)
         }
-        for (i, j) in pairs(old, new) {
+        for (i, j) in pairs(old, new, in: edit) {
             if isRewrapped(old, i, new, j) { return [edit] }
             let (oldLine, newLine) = (edit.start + i, edit.new.startIndex + j)
             cut(old: oldLine, new: newLine)
@@ -41,15 +51,21 @@ struct LinePairing {
     }
 
     /// The pairs of similar lines, in order, with the greatest total similarity.
-    private func pairs(_ old: [[Token]], _ new: [[Token]]) -> [Diff.Match] {
+    private func pairs(_ old: [[Token]], _ new: [[Token]], in edit: Edit) -> [Diff.Match] {
         let (oldSorted, newSorted) = (old.map { $0.sorted() }, new.map { $0.sorted() })
+        func score(_ i: Int, _ j: Int) -> Int {
+            let share = similarity(oldSorted[i], newSorted[j])
+            let isShared =
+                share > 0 && replacements[edit.new[edit.new.startIndex + j]]?.contains(edit.start + i) == true
+            return isShared ? share + 1 : share
+        }
         let width = new.count + 1
         var best = [Int](repeating: 0, count: (old.count + 1) * width)
         for i in old.indices.reversed() {
             for j in new.indices.reversed() {
                 guard budget.spend(1 + old[i].count + new[j].count) else { return [] }
                 let cell = i * width + j
-                let paired = best[cell + width + 1] + similarity(oldSorted[i], newSorted[j])
+                let paired = best[cell + width + 1] + score(i, j)
                 best[cell] = max(paired, best[cell + width], best[cell + 1])
             }
         }
@@ -57,8 +73,7 @@ struct LinePairing {
         var (i, j) = (0, 0)
         while i < old.count, j < new.count {
             let cell = i * width + j
-            let score = similarity(oldSorted[i], newSorted[j])
-            if score > 0, best[cell] == best[cell + width + 1] + score {
+            if score(i, j) > 0, best[cell] == best[cell + width + 1] + score(i, j) {
                 pairs.append((i, j))
                 (i, j) = (i + 1, j + 1)
             } else if best[cell] == best[cell + width] {

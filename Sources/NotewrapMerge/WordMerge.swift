@@ -17,7 +17,9 @@ struct WordMerge {
 
     /// The merged text, or nil for a conflict.
     func run() -> [UInt8]? {
-        let placement = Placement(base: base, budget: budget) { words.kind(of: $0) == .newline }
+        if budget.isSpent { return nil }
+        let placement = Placement(
+            base: base, budget: budget, isBreak: { words.kind(of: $0) == .newline }, preferred: words.isWord)
         let (earlier, later) = placement.edits(earlier: tokens.earlier, later: tokens.later)
         var settled: [(edit: Edit, author: Author)] = []
         for cluster in Cluster.all(earlier: earlier[...], later: later[...], joiningNeighbours: false) {
@@ -37,10 +39,12 @@ struct WordMerge {
     }
 
     /// Whether `merged`, however it was reached, honours what each side did to the base's words.
-    func isFaithful(_ merged: [UInt8]) -> Bool {
+    /// - Parameter sharedLines: The lines that both sides wrote. Their new words must not turn up a second time.
+    func isFaithful(_ merged: [UInt8], sharedLines: [UInt8]) -> Bool {
         var words = words
-        let result = words.split(merged)
-        return Census(tokens, merged: result, tokenCount: words.lexicon.count).isFaithful(about: words.isWord)
+        let (result, shared) = (words.split(merged), words.split(sharedLines))
+        let census = Census(tokens, merged: result, tokenCount: words.lexicon.count)
+        return census.isFaithful(about: words.isWord) && !shared.contains { words.isWord($0) && census.isDoubled($0) }
     }
 
     private enum Author { case earlier, later, both }
@@ -71,6 +75,13 @@ struct WordMerge {
     /// Whether edits by different sides still make sense side by side.
     private func canFollow(_ first: Edit, _ second: Edit) -> Bool {
         let gap = base[first.end..<second.start]
+        if gap.count <= Self.chanceRun, !gap.contains(where: words.isWord) {
+            // One new word, with a different idea of where it goes, would come out twice in a row.
+            let last = first.new.last(where: words.isWord)
+            if last != nil, last == second.new.first(where: words.isWord), first.isInsertion || second.isInsertion {
+                return false
+            }
+        }
         guard gap.isEmpty else {
             return gap.count > Self.chanceRun || !gap.allSatisfy { words.kind(of: $0) == .syllable }
         }
@@ -90,13 +101,17 @@ struct WordMerge {
 
     /// Whether any of `edits` lands on the few words that a rewritten passage has in common with the old one.
     private func intrudes(_ edits: [Edit], intoRewritesBy others: [Edit]) -> Bool {
-        func size(_ edit: Edit) -> Int { max(wordCount(base[edit.old]), wordCount(edit.new)) }
+        // The diff matches the spaces in a rewritten passage, so its size is that of a run of edits.
+        var sizes = others.map { max(wordCount(base[$0.old]), wordCount($0.new)) }
+        let survivors = zip(others, others.dropFirst()).map { wordCount(base[$0.end..<$1.start]) }
+        for gap in survivors.indices where survivors[gap] == 0 { sizes[gap + 1] += sizes[gap] }
+        for gap in survivors.indices.reversed() where survivors[gap] == 0 { sizes[gap] = sizes[gap + 1] }
+
         var edits = edits[...]
-        for (before, after) in zip(others, others.dropFirst()) {
-            edits = edits.drop { $0.start < before.end }
-            guard let edit = edits.first, edit.end <= after.start else { continue }
-            let survivors = wordCount(base[before.end..<after.start])
-            if survivors <= Self.chanceRun, survivors < min(size(before), size(after)) { return true }
+        for gap in survivors.indices {
+            edits = edits.drop { $0.start < others[gap].end }
+            guard let edit = edits.first, edit.end <= others[gap + 1].start else { continue }
+            if survivors[gap] <= Self.chanceRun, 2 * survivors[gap] < min(sizes[gap], sizes[gap + 1]) { return true }
         }
         return false
     }

@@ -14,8 +14,12 @@ struct Words {
 
     private(set) var lexicon: Lexicon
     private var kinds: [Kind] = []
+    private let budget: Budget
 
-    init(budget: Budget) { lexicon = Lexicon(budget: budget) }
+    init(budget: Budget) {
+        lexicon = Lexicon(budget: budget)
+        self.budget = budget
+    }
 
     func kind(of token: Token) -> Kind { kinds[token] }
 
@@ -28,7 +32,9 @@ struct Words {
     }
 
     /// - Parameter text: Valid UTF-8.
+    /// - Returns: Nothing once the budget is spent.
     mutating func split(_ text: [UInt8]) -> [Token] {
+        guard budget.spend(2 * text.count) else { return [] }
         let clusters = Self.clusters(in: text)
         var tokens: [Token] = []
         var (index, start) = (0, 0)
