@@ -69,5 +69,6 @@ let package = Package(
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
         tests("NotewrapCommandTests", ["NotewrapSQLite", "NotewrapProtocol"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
+        tests("NotewrapMergeTests", ["NotewrapMerge"]),
     ]
 )
