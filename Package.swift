@@ -66,6 +66,10 @@ let package = Package(
             name: "NotewrapServer", dependencies: ["NotewrapRelay", "NotewrapCommandLine"], path: "server/Sources"),
 
         .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
+        .target(
+            name: "NotewrapSimulation", dependencies: ["NotewrapFolder", "NotewrapRelay"],
+            path: "Tests/NotewrapSimulation"),
+        .executableTarget(name: "NotewrapSoak", dependencies: ["NotewrapSimulation"], path: "Tests/NotewrapSoak"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
         tests("NotewrapCommandTests", ["NotewrapSQLite", "NotewrapProtocol"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),

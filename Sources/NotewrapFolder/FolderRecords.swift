@@ -102,6 +102,8 @@ struct FolderState: BinaryCodable, Equatable {
     /// The latest entry that the folder showed in full.
     var mirrored: Position = Position(sequence: 0, hash: .zero)
     var rules: Digest = .zero
+    /// How the temporary files of the last few batches that were swapped in begin. Any of those may hold an edit.
+    var swappedBatches: [Bytes] = []
     /// For each page, the digest of the scan that last agreed with its bases, or 0. A page whose scan gives the
     /// same digest is not even opened.
     var digests: [UInt64] = [UInt64](repeating: 0, count: PageSet.pageCount)
@@ -111,6 +113,7 @@ struct FolderState: BinaryCodable, Equatable {
     init(from reader: inout ByteReader) throws {
         (generation, markerGeneration) = (try reader.value(), try reader.value())
         (mirrored, rules) = (try reader.value(), try reader.value())
+        swappedBatches = try reader.list()
         digests = try digests.map { _ in try reader.varint() }
     }
 
@@ -119,6 +122,7 @@ struct FolderState: BinaryCodable, Equatable {
         writer.value(markerGeneration)
         writer.value(mirrored)
         writer.value(rules)
+        writer.list(swappedBatches)
         for digest in digests { writer.varint(digest) }
     }
 }

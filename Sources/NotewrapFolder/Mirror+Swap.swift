@@ -52,6 +52,9 @@ extension Mirror {
         guard !ready.isEmpty else { return misses }
         if steps[0].new != nil { try flush(steps.map(\.path)) }
         intents.set(Intents(ready.map(\.intent)))
+        if steps.contains(where: { $0.old != nil }) {
+            state.swappedBatches = state.swappedBatches.suffix(15) + [prefix]
+        }
         try commit()
 
         let swaps = try inFolders(ready, path: \.intent.path, tool: {}) { item, directory, _ in
@@ -85,10 +88,31 @@ extension Mirror {
             let isPlaced = try !isWaiting && exists(intent.path.name)
             guard try bases.get(intent.path) != nil else { return Swap(isPlaced: isPlaced) }
             if try exists(intent.aside) { return Swap(displaced: intent.aside, isPlaced: isPlaced) }
-            guard isWaiting, try !holds(new.version.content, intent.temporary, in: directory) else { return Swap() }
+            guard isWaiting,
+                try !directory.status(of: intent.temporary).isRegular
+                    || content(of: intent.temporary, in: directory) != new.version.content
+            else { return Swap() }
             return Swap(displaced: intent.temporary, isPlaced: true)
         }
         try conclude(pending, swaps)
+    }
+
+    /// Deletes the temporary files of an interrupted run. One that holds an edit, because its folder was moved before
+    /// its intent could be settled, gets a visible name instead. Returns whether there was such a one.
+    func clearLeftovers(_ paths: [NotePath]) throws -> Bool {
+        var hasRescued = false
+        for path in paths {
+            _ = try attempt {
+                let directory = try root.directory(path.parent)
+                guard state.swappedBatches.contains(where: path.name.starts),
+                    try replica.contents.pieces(of: content(of: path.name, in: directory)) == nil
+                else { return try directory.remove(path.name) }
+                let name = try rescue(path.name, beside: path)
+                replica.report.warn("A file that was saved during an interrupted sync is now called \(name).")
+                hasRescued = true
+            }
+        }
+        return hasRescued
     }
 
     /// Returns false if the file is no longer what the scan saw.
@@ -169,7 +193,10 @@ extension Mirror {
             guard let base = try bases.get(item.path) else { continue }
             switch result {
             case .success(let reading): edits += try rebase(item.path, reading, from: base)
-            case .failure(let error) where error.code != ENOENT: try rescue(item.name, displacedFrom: item.path, error)
+            case .failure(let error) where error.code != ENOENT:
+                let name = try rescue(item.name, beside: item.path)
+                replica.report.fail(
+                    "The old \(item.path) could not be read: \(error.reason). It is now called \(name).")
             case .failure: break
             }
         }
@@ -203,24 +230,19 @@ extension Mirror {
         return try reader.read(name, in: directory)
     }
 
-    /// What was displaced cannot be read, so it gets a visible name instead of being deleted.
-    private func rescue(_ name: Bytes, displacedFrom path: NotePath, _ error: SystemError) throws {
-        let visible = Bytes("displaced-".utf8) + name.dropFirst(NotePath.temporaryPrefix.count)
+    /// Gives a displaced file a visible name, where deleting it could lose an edit.
+    private func rescue(_ name: Bytes, beside path: NotePath) throws -> NotePath {
+        let visible = Bytes("rescued-".utf8) + name.dropFirst(NotePath.temporaryPrefix.count)
         try root.directory(path.parent).rename(name, to: visible)
         try flush([path])
-        replica.report.fail(
-            "\(path) changed while it was being replaced, and could not be read: \(error.reason). It is now called \(visible.printable)."
-        )
+        return (path.parent ?? .root).appending(visible)
     }
 
-    private func holds(_ content: Content, _ name: Bytes, in directory: any FolderDirectory) throws -> Bool {
-        let status = try directory.status(of: name)
-        guard status.isRegular, status.size == content.size else { return false }
+    private func content(of name: Bytes, in directory: any FolderDirectory) throws -> Content {
         let (file, hash) = (try directory.openForReading(name), SHA256())
-        while case let part = try file.read(upTo: min(status.size + 1, 1 << 20)), !part.isEmpty {
-            hash.update(part[...])
-        }
-        return hash.finish() == content.hash
+        let size = try file.status().size
+        while case let part = try file.read(upTo: min(size, 1 << 20) + 1), !part.isEmpty { hash.update(part[...]) }
+        return Content(hash: hash.finish(), size: size)
     }
 
     /// Works on the items in parallel, opening a folder once for a run of them, and keeps their order.

@@ -33,11 +33,13 @@ extension Mirror {
         if rules.digest != state.rules {
             (state.rules, state.digests, replica.state.unmirrored) = (rules.digest, state.digests.map { _ in 0 }, .all)
         }
-        let scan = try Scan(root, rules: rules, bases: bases, replica: replica)
+        var scan = try Scan(root, rules: rules, bases: bases, replica: replica)
+        if touchingDisk, try clearLeftovers(scan.leftovers) {
+            scan = try Scan(root, rules: rules, bases: bases, replica: replica)
+        }
         folders = Array(scan.folders.keys)
         for warning in scan.warnings.sorted() { replica.report.warn(warning) }
         for failure in scan.failures.sorted() { replica.report.fail(failure) }
-        for path in scan.leftovers where touchingDisk { try? root.directory(path.parent).remove(path.name) }
 
         var differences = try compare(scan, rules: rules)
         lookAgainForMissing(&differences)
@@ -75,7 +77,9 @@ extension Mirror {
     private func forgetFolder() throws {
         try bases.removeAll()
         intents.set(nil)
+        let batches = state.swappedBatches
         state = FolderState(generation: replica.environment.random.value())
+        state.swappedBatches = batches
         (state.markerGeneration, state.mirrored) = (marker.generation, marker.revision)
         knowsFolder = true
     }

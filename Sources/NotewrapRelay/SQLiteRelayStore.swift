@@ -37,8 +37,8 @@ package final class SQLiteRelayStore: RelayStore {
         let lock: Lock = Lock()
         let database: Database
 
-        init(path: String) throws {
-            database = try Database(path: path, create: true)
+        init(_ database: Database) throws {
+            self.database = database
             try SQLiteRelayStore.schema.migrate(database)
             try database.execute("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0")
         }
@@ -51,13 +51,13 @@ package final class SQLiteRelayStore: RelayStore {
     /// Opens `relay.db` in the directory, and creates both if need be.
     package init(directory: String) throws {
         try Directory.create(path: directory).ensurePrivateFile("relay.db")
-        writer = try Connection(path: directory + "/relay.db")
-        reader = try Connection(path: directory + "/relay.db")
+        writer = try Connection(Database(path: directory + "/relay.db", create: false))
+        reader = try Connection(Database(path: directory + "/relay.db", create: false))
     }
 
-    /// A store with no file.
-    package init() throws {
-        writer = try Connection(path: ":memory:")
+    /// A store on one connection.
+    package init(database: Database) throws {
+        writer = try Connection(database)
         reader = writer
     }
 

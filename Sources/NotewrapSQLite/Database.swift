@@ -16,11 +16,11 @@ package final class Database {
     private var depth: Int = 0
     private var isDurable: Bool?
 
-    /// The path `:memory:` gives a private database with no file.
-    package init(path: String, create: Bool) throws {
+    /// - Parameter fileSystem: The name of an SQLite VFS, in place of the real disk.
+    package init(path: String, create: Bool, fileSystem: String? = nil) throws {
         var opened: OpaquePointer?
         let flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0)
-        let code = sqlite3_open_v2(path, &opened, flags, nil)
+        let code = sqlite3_open_v2(path, &opened, flags, fileSystem)
         guard code == SQLITE_OK, let opened else {
             sqlite3_close(opened)
             throw DatabaseError(

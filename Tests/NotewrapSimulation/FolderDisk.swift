@@ -1,0 +1,121 @@
+import Glibc
+import NotewrapFolder
+import NotewrapSupport
+import NotewrapSystem
+
+/// A folder in memory. Each file and directory has a flushed state, to which a power cut may return it.
+package final class FolderDisk: @unchecked Sendable {
+    final class Node: @unchecked Sendable {
+        var status: FileStatus
+        var data: Bytes = []
+        var entries: [Bytes: Node] = [:]
+        var flushed: (data: Bytes, entries: [Bytes: Node]) = ([], [:])
+        var isRemoved = false
+
+        init(status: FileStatus) { self.status = status }
+
+        var isDirectory: Bool { status.kind == .directory }
+        var sorted: [(key: Bytes, value: Node)] { entries.sorted { $0.key.lexicographicallyPrecedes($1.key) } }
+
+        func flush() { flushed = (data, entries) }
+    }
+
+    let machine: Machine
+    let canExchange: Bool
+    let top = Node(status: FileStatus(kind: .directory))
+    private var inodes: UInt64 = 0
+
+    package init(machine: Machine, canExchange: Bool = true) {
+        (self.machine, self.canExchange) = (machine, canExchange)
+    }
+
+    package var root: any FolderDirectory { SimulatedDirectory(disk: self, node: top) }
+
+    /// Moves in ticks, as a kernel's does, so that two writes can get the same time.
+    var now: Int64 { (machine.clock.now / 4 * 4) * 1_000_000 + 1 }
+
+    func makeNode(_ kind: FileStatus.Kind) -> Node {
+        inodes += 1
+        var status = FileStatus(kind: kind)
+        (status.inode, status.born, status.modified, status.changed) = (inodes, now, now, now)
+        return Node(status: status)
+    }
+
+    /// Every file and folder that a user sees, by path.
+    func walk() -> [(path: String, node: Node)] {
+        func list(_ directory: Node, _ prefix: String) -> [(path: String, node: Node)] {
+            directory.sorted.filter { !$0.key.starts(with: ".notewrap".utf8) }.flatMap { name, node in
+                [(prefix + name.text, node)] + list(node, prefix + name.text + "/")
+            }
+        }
+        return list(top, "")
+    }
+
+    package var files: [String: String] {
+        Dictionary(uniqueKeysWithValues: walk().filter { !$0.node.isDirectory }.map { ($0.path, $0.node.data.text) })
+    }
+
+    /// Says whether anything was lost.
+    @discardableResult
+    package func cutPower(_ chance: Chance) -> Bool {
+        func revert(_ node: Node) -> Bool {
+            let isChanged =
+                node.data != node.flushed.data
+                || !node.sorted.elementsEqual(
+                    node.flushed.entries.sorted { $0.key.lexicographicallyPrecedes($1.key) }
+                ) { $0.key == $1.key && $0.value === $1.value }
+            let isLost = isChanged && !chance.oneIn(3)
+            if isLost { (node.data, node.entries) = node.flushed }
+            node.flush()
+            node.isRemoved = false
+            return node.sorted.map { revert($0.value) }.contains(true) || isLost
+        }
+        return revert(top)
+    }
+}
+
+/// What the user does. It is flushed at once, so the user's own work is never what a power cut takes.
+extension FolderDisk {
+    @discardableResult
+    package func save(_ path: String, _ text: String, inPlace: Bool = true, keepingTime: Bool = false) -> Bool {
+        guard let (parent, name) = place(path), parent.entries[name]?.isDirectory != true else { return false }
+        let node = (inPlace ? parent.entries[name] : nil) ?? makeNode(.file)
+        (node.data, node.status.changed) = (Bytes(text.utf8), now)
+        if !keepingTime { node.status.modified = now }
+        parent.entries[name] = node
+        node.flush()
+        parent.flush()
+        return true
+    }
+
+    @discardableResult
+    package func move(_ path: String, to target: String) -> Bool {
+        guard !(target + "/").hasPrefix(path + "/"), let (source, name) = place(path),
+            let (parent, new) = place(target),
+            parent.entries[new] == nil, let node = source.entries.removeValue(forKey: name)
+        else { return false }
+        (parent.entries[new], node.status.changed) = (node, now)
+        source.flush()
+        parent.flush()
+        return true
+    }
+
+    package func delete(_ path: String) {
+        guard let (parent, name) = place(path) else { return }
+        parent.entries[name] = nil
+        parent.flush()
+    }
+
+    private func place(_ path: String) -> (parent: Node, name: Bytes)? {
+        let names = path.split(separator: "/").map { Bytes($0.utf8) }
+        var parent = top
+        for name in names.dropLast() {
+            let next = parent.entries[name] ?? makeNode(.directory)
+            guard next.isDirectory else { return nil }
+            parent.entries[name] = next
+            parent.flushed.entries[name] = next
+            parent = next
+        }
+        return names.last.map { (parent, $0) }
+    }
+}

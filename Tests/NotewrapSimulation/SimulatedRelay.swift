@@ -1,0 +1,75 @@
+import Notewrap
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapRelay
+import NotewrapSupport
+
+/// The real relay on a simulated disk, and the wire to it.
+package final class SimulatedRelay: @unchecked Sendable {
+    package typealias Answer = Result<Bytes, Refusal>
+
+    package static let unreachable = VaultError(.relayUnreachable, "The message was lost.")
+
+    package let disk = DatabaseDisk(machine: Machine())
+    /// Stands between a device and the relay. It may pass a call on with `answer`, or do anything else.
+    package var wire: ((Call) throws -> Answer)?
+    private let chance: Chance
+    private var relay: Relay?
+
+    package init(chance: Chance) { self.chance = chance }
+
+    deinit { relay = nil }
+
+    package func answer(_ call: Call) -> Answer {
+        do {
+            let running =
+                try relay
+                ?? Relay(
+                    store: SQLiteRelayStore(database: disk.open()), configuration: .init(openSignUp: true),
+                    clock: disk.machine.clock, random: chance)
+            relay = running
+            return .success(try running.answer(call.route, token: call.token, body: call.body).body)
+        } catch {
+            return .failure(error as? Refusal ?? Refusal(.unavailable, "\(error)"))
+        }
+    }
+
+    /// Ends the process. It starts again at the next request.
+    @discardableResult
+    package func crash(cuttingPower: Bool) -> Bool {
+        disk.machine.struck = .processKilled
+        relay = nil
+        (disk.machine.struck, disk.machine.plan) = (nil, nil)
+        return cuttingPower && disk.cutPower(chance)
+    }
+
+    package func restore(_ backup: [String: [UInt8]]) {
+        crash(cuttingPower: false)
+        disk.backup = backup
+    }
+
+    package func environment(on machine: Machine) -> Environment {
+        var environment = Environment()
+        (environment.clock, environment.random, environment.workers) = (machine.clock, chance, 1)
+        environment.connect = { [unowned self] _ in Wire(relay: self, machine: machine) }
+        return environment
+    }
+
+    private final class Wire: Transport {
+        unowned let relay: SimulatedRelay
+        let machine: Machine
+
+        init(relay: SimulatedRelay, machine: Machine) { (self.relay, self.machine) = (relay, machine) }
+
+        func perform(cancellation: Cancellation, next: () throws -> Call?) throws {
+            while let call = try next() {
+                guard !machine.isDown, call.body.count <= Limits.message else { throw SimulatedRelay.unreachable }
+                let answer = try relay.wire?(call) ?? relay.answer(call)
+                guard !machine.isDown, (try? answer.get().count) ?? 0 <= Limits.message else {
+                    throw SimulatedRelay.unreachable
+                }
+                try call.completion(answer)
+            }
+        }
+    }
+}

@@ -1,0 +1,208 @@
+import Notewrap
+import NotewrapCrypto
+import NotewrapFolder
+import NotewrapSupport
+
+extension Simulation {
+    /// Returns whether the step counts as an operation.
+    func step(_ device: SimulatedDevice) throws -> Bool {
+        let roll = chance.below(200)
+        switch roll {
+        case 0..<124: return work(on: device)
+        case 124..<132: try writeAsApp(on: device)
+        case 132..<182:
+            count("operation", "sync", device.name)
+            try underFaults(device) { _ = try syncMendingAll(device) }
+        case 182..<189: return try changeMembers(from: device)
+        case 189..<190:
+            guard devices.count < 5 else { return false }
+            let new = addDevice()
+            count("operation", "enrol device", new.name)
+            try underFaults(new) { try new.join(with: chance.pick(credentials) ?? owner) }
+        default:
+            try disturb(device, roll: roll - 190)
+            return false
+        }
+        return true
+    }
+
+    /// Runs `body` with perhaps a fault planned, and allows only the errors that what went wrong explains.
+    func underFaults(_ device: SimulatedDevice, _ body: () throws -> Void) throws {
+        if odds > 0, chance.oneIn(odds / 2), let fault = chance.pick(Machine.Fault.allCases) {
+            device.machine.plan = (fault, chance.below(chance.oneIn(2) ? 60 : 400))
+        }
+        do {
+            try body()
+        } catch let error as VaultError {
+            note("  \(device.name) failed: \(error.message)")
+            let usual: [VaultError.Code] = [.relayUnreachable, .relayBusy, .revoked, .credentialRefused, .noVault]
+            let afterLoss: [VaultError.Code] = [.relayForked, .relayForgot, .relayDamaged]
+            guard
+                usual.contains(error.code) || (hasLostHistory && afterLoss.contains(error.code))
+                    || device.machine.struck != nil
+            else { throw error }
+        }
+        // The power can also go just after a command has finished.
+        if device.machine.plan?.fault == .powerCut { device.machine.struck = .powerCut }
+        if let fault = device.machine.struck { count("fault", fault.rawValue, device.name) }
+        if device.recover() { count("fault", "unflushed writes vanish") }
+    }
+
+    /// Syncs, and does what the error messages advise. Nil if it had to.
+    func syncMendingAll(_ device: SimulatedDevice) throws -> SyncReport? {
+        do {
+            do {
+                let report = try device.sync()
+                note(
+                    "  \(device.name) has \(device.folder.files.sorted { $0.key < $1.key }.map { "\($0) \(Author.marks(in: $1))" })"
+                )
+                return report
+            } catch let error as VaultError
+                where hasLostHistory && [.relayForked, .relayForgot, .relayDamaged].contains(error.code)
+            {
+                note("  \(device.name) repairs: \(error.message)")
+                try repair(device)
+            }
+        } catch let error as VaultError where [.revoked, .noVault].contains(error.code) {
+            try rejoin(device, wasEnrolled: error.code == .revoked)
+        } catch let error as VaultError where odds == 0 && error.code == .relayDamaged && hasLostHistory {
+            note("  \(device.name) waits for another device: \(error.message)")
+        }
+        return nil
+    }
+
+    private func repair(_ device: SimulatedDevice) throws {
+        let outcome: RepairOutcome
+        do {
+            outcome = try device.perform { try $0.repair(relay: nil, invite: "", credential: nil) }
+        } catch let error as VaultError where error.code == .credentialRequired {
+            // With a credential, a device that the relay's branch never had may enrol itself again.
+            let key = try device.perform { $0.device.key }
+            for name in removals.keys { removals[name]?.remove(key) }
+            outcome = try device.perform { try $0.repair(relay: nil, invite: "", credential: owner) }
+            count("repair", "new keyring")
+        }
+        count("repair", outcome.rawValue, device.name)
+        try device.sync()
+    }
+
+    /// `join --replace-state`: the state goes, and the folder stays.
+    private func rejoin(_ device: SimulatedDevice, wasEnrolled: Bool) throws {
+        note("  \(device.name) joins again")
+        if wasEnrolled { try abandonState(of: device) }
+        let old = device.state.backup
+        do {
+            try device.join(with: owner)
+        } catch let error as VaultError where error.code == .credentialRefused && hasLostHistory {
+            // The relay is empty. If every device is revoked too, the story ends here, so the backup goes back.
+            device.stop()
+            device.state.backup = old
+            if odds == 0, let relayBackup, devices.allSatisfy({ (try? $0.perform { $0.state.isRevoked }) ?? true }) {
+                relay.restore(relayBackup)
+            }
+            return
+        }
+        stateBackups[device.name] = nil
+        try device.sync()
+    }
+
+    /// Whoever gives up a state directory gives up what only it has: whatever its folder does not show yet.
+    private func abandonState(of device: SimulatedDevice) throws {
+        removals[device.name] = nil
+        try device.perform { replica in
+            let mirror = try device.mirror(replica)
+            if !mirror.isAheadOfVault { try mirror.takeIn(deletions: .allow) }
+            let shown = Set(device.folder.files.values.flatMap(Author.marks))
+            for note in try replica.index.all() {
+                let unseen = Author.marks(in: try replica.contents.bytes(of: note.version.content).text).filter {
+                    !shown.contains($0)
+                }
+                author.release(unseen.joined(separator: " "))
+            }
+        }
+    }
+
+    /// An app reads a note, and writes it back edited, perhaps only after a sync has moved it on.
+    private func writeAsApp(on device: SimulatedDevice) throws {
+        try underFaults(device) {
+            let found = try device.perform { replica in
+                try chance.pick(replica.index.all().filter { $0.version.kind != .folder }).map {
+                    (note: $0, text: try replica.contents.bytes(of: $0.version.content).text)
+                }
+            }
+            guard let (note, old) = found else { return }
+            if chance.oneIn(3), try syncMendingAll(device) == nil { return }
+            let text = author.edited(old)
+            count("operation", "app write", "on \(device.name): \(note.version.path) \(Author.marks(in: text))")
+            // A write that fails may or may not have happened, so it removes words but promises none.
+            author.release(Set(Author.marks(in: old)).subtracting(Author.marks(in: text)).joined(separator: " "))
+            try device.perform { try $0.write($0.contents.add(Bytes(text.utf8)), to: note.version.path, base: note) }
+            author.promise(text, replacing: old)
+        }
+    }
+
+    private func changeMembers(from device: SimulatedDevice) throws -> Bool {
+        let signer = chance.pick(credentials + [owner]) ?? owner
+        var (added, removed): (MemberKeys?, VerifyingKey?)
+        switch chance.below(7) {
+        case 0..<2:
+            added = try SimulatedDevice.credential(chance)
+            count("operation", "enrol credential", device.name)
+        case 2..<4:
+            removed = chance.pick(credentials)?.key
+            guard removed != nil else { return false }
+            count("operation", "remove credential", device.name)
+        case 4:
+            guard let other = chance.pick(devices.filter { $0 !== device }), try other.isEnrolled else { return false }
+            removed = try other.perform { $0.device.key }
+            count("operation", "revoke", "\(other.name) from \(device.name)")
+        default: count("operation", "rotate", device.name)
+        }
+        credentials += added.map { [$0] } ?? []
+        try underFaults(device) {
+            try device.perform { replica in
+                var wasThere = false
+                try replica.changeKeyring(by: signer, present: added.map { [$0] } ?? [], rotating: added == nil) {
+                    roster in
+                    wasThere = roster.seats.contains { $0.key == removed }
+                    roster.seats.removeAll { $0.key == removed }
+                    if let added { try roster.add(added, label: "extra", by: signer.key, time: 0) }
+                }
+                if wasThere, let removed { removals[device.name, default: []].insert(removed) }
+            }
+        }
+        return true
+    }
+
+    private func disturb(_ device: SimulatedDevice, roll: Int) throws {
+        switch roll {
+        case 0..<4: relayBackup = relay.disk.backup
+        case 4..<7: restoreRelay()
+        case 7:
+            guard relayBackup != nil, chance.oneIn(2) else { return }
+            count("fault", "relay wiped")
+            hasLostHistory = true
+            relay.restore([:])
+        default:
+            guard try device.isEnrolled else { return }
+            guard let backup = stateBackups[device.name] else {
+                stateBackups[device.name] = device.state.backup
+                return
+            }
+            count("fault", "device state restored", device.name)
+            let odds = odds
+            self.odds = 0
+            try abandonState(of: device)
+            self.odds = odds
+            device.stop()
+            device.state.backup = backup
+        }
+    }
+
+    func restoreRelay() {
+        guard let relayBackup else { return }
+        count("fault", "relay restored")
+        hasLostHistory = true
+        relay.restore(relayBackup)
+    }
+}

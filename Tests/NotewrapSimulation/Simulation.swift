@@ -1,0 +1,157 @@
+import Notewrap
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// One seeded run: three to five devices and a relay, all real code, with users at work and faults all round.
+package final class Simulation {
+    package static let operations = 50
+
+    /// Everything that a long enough series of runs must have met.
+    package static let expected: [String] =
+        [
+            "create", "edit", "rename", "delete", "app write", "sync", "enrol credential", "remove credential",
+            "enrol device", "revoke", "rotate",
+        ]
+        .map { "operation: " + $0 }
+        + (Machine.Fault.allCases.map(\.rawValue) + Mishap.allCases.map(\.rawValue) + [
+            "unflushed writes vanish", "save during sync", "relay restored", "relay wiped", "device state restored",
+        ]).map { "fault: " + $0 }
+        + Planner.Rule.allCases.map { "merge: \($0)" } + ["refilled", "merged", "new keyring"].map { "repair: " + $0 }
+
+    let chance: Chance
+    let tally: Tally
+    let author: Author
+    let relay: SimulatedRelay
+    let owner: MemberKeys
+    var credentials: [MemberKeys] = []
+    var devices: [SimulatedDevice] = []
+    var delayed: [Call] = []
+    var relayBackup: [String: [UInt8]]?
+    var stateBackups: [String: [String: [UInt8]]] = [:]
+    /// For each device, the keys whose removal it has made. They must be out at the end.
+    var removals: [String: Set<VerifyingKey>] = [:]
+    var hasLostHistory = false
+    /// One in this many operations and messages goes wrong. Zero while the run settles.
+    var odds = 0
+    private let trace: ((String) -> Void)?
+
+    /// - Parameter trace: Gets a line for each thing that happens.
+    package init(seed: Int, tally: Tally, trace: ((String) -> Void)? = nil) throws {
+        (chance, self.tally, self.trace) = (Chance(seed: seed), tally, trace)
+        (author, relay, owner) = (
+            Author(chance: chance), SimulatedRelay(chance: chance), try SimulatedDevice.credential(chance)
+        )
+    }
+
+    deinit { devices = [] }
+
+    /// Returns a digest of the final state, by which a replay can be checked.
+    @discardableResult
+    package func run() throws -> String {
+        relay.wire = { [unowned self] in try carry($0) }
+        let first = addDevice()
+        for _ in 0..<4 { work(on: first) }
+        try first.create(with: owner)
+        try first.sync()
+        for _ in 0..<2 {
+            let device = addDevice()
+            try device.join(with: owner)
+            try device.sync()
+        }
+        odds = chance.pick([6, 12, 30]) ?? 0
+        var done = 0
+        while done < Self.operations {
+            let pause = chance.oneIn(100) ? 4_000_000 : chance.below(60)
+            for machine in devices.map(\.machine) + [relay.disk.machine] { machine.clock.sleep(milliseconds: pause) }
+            if let device = chance.pick(devices), try step(device) { done += 1 }
+        }
+        odds = 0
+        try settle()
+        return try check()
+    }
+
+    func note(_ line: @autoclosure () -> String) { trace?(line()) }
+
+    func count(_ group: String, _ name: String, _ detail: @autoclosure () -> String = "") {
+        tally.add(group + ": " + name)
+        note("\(group): \(name) \(detail())")
+    }
+
+    func addDevice() -> SimulatedDevice {
+        let device = SimulatedDevice(
+            name: "dev\(devices.count)", relay: relay, chance: chance, canExchange: !chance.oneIn(4))
+        device.machine.clock.now += Int64(chance.below(3) - 1) * 3_600_000
+        device.observer = { [unowned self] report in
+            for rule in report.rules { count("merge", rule.rawValue) }
+            for line in report.warnings + report.failures { note("  said: " + line) }
+        }
+        device.machine.interruption = { [unowned self, unowned device] in
+            guard odds > 0, chance.oneIn(odds * 40), !device.machine.isDown, work(on: device) else { return }
+            count("fault", "save during sync")
+        }
+        devices.append(device)
+        return device
+    }
+
+    @discardableResult
+    func work(on device: SimulatedDevice) -> Bool {
+        guard let action = author.act(in: device.folder) else { return false }
+        count("operation", String(action.prefix { $0 != " " }), "on \(device.name): \(action)")
+        return true
+    }
+
+    /// Syncs everyone, with no more faults, until nothing moves.
+    private func settle() throws {
+        note("settling")
+        var quiet = 0
+        for turn in 0..<devices.count * 10 where quiet < devices.count {
+            let report = try syncMendingAll(devices[turn % devices.count])
+            quiet =
+                report.map { $0.uploaded == 0 && $0.warnings.isEmpty && $0.failures.isEmpty } == true && isInStep(turn)
+                ? quiet + 1 : 0
+        }
+        guard quiet == devices.count else { throw Violation("the devices never settle") }
+    }
+
+    private func isInStep(_ turn: Int) -> Bool {
+        Set(
+            [turn, turn + devices.count - 1].map {
+                try? devices[$0 % devices.count].perform { $0.state.chain.head.hash }
+            }
+        ).count == 1
+    }
+
+    private func check() throws -> String {
+        let views = devices.map {
+            $0.folder.walk().map { "\($0.path)\($0.node.isDirectory ? "/" : "") \($0.node.data.text)" }
+        }
+        for (device, view) in zip(devices, views) where view != views[0] {
+            throw Violation(
+                "\(device.name) differs from dev0 in \(Set(view).symmetricDifference(views[0]).map { $0.prefix(200) })")
+        }
+        var found: Set<Substring> = []
+        for (path, text) in devices[0].folder.files {
+            let marks = Author.marks(in: text)
+            guard Set(marks).count == marks.count else { throw Violation("\(path) has an edit twice: \(marks)") }
+            found.formUnion(marks)
+        }
+        guard author.promised.isSubset(of: found) else {
+            throw Violation("lost edits: \(author.promised.subtracting(found).sorted())")
+        }
+        for device in devices {
+            try device.perform { replica in
+                guard replica.state.rejected.isEmpty else { throw Violation("\(device.name) rejected an honest entry") }
+                guard (removals[device.name] ?? []).allSatisfy({ replica.state.chain.keyring[$0] == nil }) else {
+                    throw Violation("a member that \(device.name) removed is back")
+                }
+                let notes = try replica.index.all().filter { $0.version.kind != .folder }
+                guard notes.map(\.version.path.bytes.text).sorted() == device.folder.files.keys.sorted() else {
+                    throw Violation("\(device.name)'s folder does not show its vault")
+                }
+            }
+        }
+        if chance.oneIn(10) { try chance.pick(devices)?.perform { _ = try $0.verify() } }
+        return try devices[0].perform { try $0.status().fingerprint }
+    }
+}
