@@ -71,7 +71,8 @@ let package = Package(
             path: "Tests/NotewrapSimulation"),
         .executableTarget(name: "NotewrapSoak", dependencies: ["NotewrapSimulation"], path: "Tests/NotewrapSoak"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
-        tests("NotewrapCommandTests", ["NotewrapSQLite", "NotewrapProtocol"]),
+        tests("NotewrapEngineTests", ["NotewrapSimulation"]),
+        tests("NotewrapCommandTests", ["Notewrap"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
         tests("NotewrapMergeTests", ["NotewrapMerge"]),
     ]

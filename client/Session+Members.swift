@@ -88,13 +88,17 @@ extension Session {
         let vault = try await openVault()
         let (devices, current) = (try await vault.devices(), try await vault.deviceID)
         try console.result(
-            .array(devices.map { JSON(JSON($0).fields ?? [], ["current": .bool($0.id == current)]) }),
+            .array(
+                devices.map {
+                    JSON(JSON($0).fields ?? [], ["current": .bool($0.id == current), "left": .bool($0.hasLeft)])
+                }),
             Console.table(
                 [["ID", "ADDED", "ADDED BY", "NAME"]]
                     + devices.map {
                         [
                             $0.id, String($0.added.timestamp.prefix(10)), $0.addedBy,
-                            $0.label.printable + ($0.id == current ? " (this device)" : ""),
+                            $0.label.printable
+                                + ($0.id == current ? " (this device)" : $0.hasLeft ? " (logged out)" : ""),
                         ]
                     }))
     }

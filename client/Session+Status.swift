@@ -15,6 +15,9 @@ extension Session {
                 "Only one credential is left. Lose it, and no new device can join: notewrap credential add recovery-code"
             )
         }
+        for device in try await vault.devices() where device.hasLeft {
+            warnings.append("The \(device.title) has logged out. If it may have kept the key: notewrap key rotate")
+        }
         warnings.forEach(console.warn)
         try console.result(
             [

@@ -62,7 +62,8 @@ package struct IgnoreRules: Sendable {
                     continue
                 }
             }
-            return !rules[number].isNegated
+            // Rules that hid their own file could never be put right from another device.
+            return !rules[number].isNegated && path != Self.fileName.bytes[...]
         }
         return false
     }

@@ -82,6 +82,13 @@ extension Mirror {
             }
             found.removeAll { rules.ignores($0.path, isDirectory: $0.isFolder) }
             if found.isEmpty { replica.state.unmirrored[page] = false }
+            // Once written, such rules would stop every later sync, and so keep out their own correction.
+            if let place = found.firstIndex(where: { $0.path == IgnoreRules.fileName && $0.new != nil }),
+                try vaultRules() == nil
+            {
+                replica.report.warn(
+                    "The vault's \(found.remove(at: place).path) is too long or is not text, and is not used.")
+            }
             steps += found
         }
         return steps.sorted { $0.path < $1.path }

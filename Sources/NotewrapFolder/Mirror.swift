@@ -105,18 +105,25 @@ package final class Mirror {
         try replica.commit(durable: durable)
     }
 
+    /// The vault's ignore rules, unless they are too long or no text.
+    func vaultRules() throws -> IgnoreRules? {
+        guard let content = try replica.index.note(at: IgnoreRules.fileName)?.version.content,
+            content.size <= IgnoreRules.sizeLimit
+        else { return nil }
+        let text = try replica.contents.bytes(of: content)
+        return try? IgnoreRules(file: text)
+    }
+
     /// The folder's ignore rules. Until the vault's own have been written out, those count.
     func ignoreRules() throws -> IgnoreRules {
         let name = IgnoreRules.fileName
         do {
-            if let file = try root.smallFile(name.bytes, limit: IgnoreRules.sizeLimit) {
+            if let kind = try unless(ENOENT, do: { try root.status(of: name.bytes).kind }), kind != .directory,
+                let file = try root.smallFile(name.bytes, limit: IgnoreRules.sizeLimit)
+            {
                 return try IgnoreRules(file: file)
             }
-            guard try bases.get(name) == nil, let content = try replica.index.note(at: name)?.version.content,
-                content.size <= IgnoreRules.sizeLimit
-            else { return try IgnoreRules(file: []) }
-            let text = try replica.contents.bytes(of: content)
-            return try (try? IgnoreRules(file: text)) ?? IgnoreRules(file: [])
+            return try (bases.get(name) == nil ? vaultRules() : nil) ?? IgnoreRules(file: [])
         } catch let error where error is FormatError || error is SystemError {
             // Going on without the rules could upload what they were meant to keep back.
             throw VaultError(.failed, "Nothing was synced, because \(name) cannot be used: \(error).")

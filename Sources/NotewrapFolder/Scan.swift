@@ -57,6 +57,8 @@ struct Scan {
     ) {
         let directory = Result { try root.directory(folder) }
         files.reserveCapacity(names.count)
+        // Checking every path in full would slow the scan, and a short name in a sound folder can only be too deep.
+        let isDeepest = folder.appending([0x78]).problem != nil
         for name in names where name != NotePath.markerName {
             let path = folder.appending(name)
             if name.first == 0x2e, name.starts(with: NotePath.temporaryPrefix) {
@@ -66,7 +68,9 @@ struct Scan {
             do {
                 let status = try directory.get().status(of: name)
                 guard !rules.ignoresEntry(path.bytes[...], isDirectory: status.kind == .directory) else { continue }
-                if status.kind == .directory || path.bytes.count > NotePath.sizeLimit, let problem = path.problem {
+                if isDeepest || name.count > NotePath.nameLimit || path.bytes.count > NotePath.sizeLimit,
+                    let problem = path.problem
+                {
                     opaque.insert(path)
                     failures.append("\(path) was not synced: \(problem).")
                 } else if status.isRegular {

@@ -18,7 +18,7 @@ package final class Machine: @unchecked Sendable {
     /// The fault that has struck since this was last cleared.
     package var struck: Fault?
     /// Runs before each look at the folder, or change to it: the user's chance to save at a bad moment.
-    var interruption: () -> Void = {}
+    package var interruption: () -> Void = {}
 
     package init() {}
 

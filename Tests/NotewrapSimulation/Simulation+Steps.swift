@@ -166,7 +166,7 @@ extension Simulation {
                     roster in
                     wasThere = roster.seats.contains { $0.key == removed }
                     roster.seats.removeAll { $0.key == removed }
-                    if let added { try roster.add(added, label: "extra", by: signer.key, time: 0) }
+                    if let added { try roster.add(added, label: "extra", time: 0) }
                 }
                 if wasThere, let removed { removals[device.name, default: []].insert(removed) }
             }

@@ -7,6 +7,9 @@ package struct Device {
     package let name: String
     package var environment: [String: String] = [:]
 
+    /// Takes from root the power to read any file.
+    package var obeysPermissions = false
+
     package var home: String { world.scratch["\(name)-home"] }
     package var folder: String { world.scratch[name] }
 
@@ -22,7 +25,9 @@ package struct Device {
     }
 
     package func commandLine(_ arguments: [String]) -> [String] {
-        [Subprocess.product("notewrap"), "--home", home] + arguments
+        let restraint =
+            obeysPermissions && getuid() == 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : []
+        return restraint + [Subprocess.product("notewrap"), "--home", home] + arguments
     }
 
     package func start(_ arguments: [String], input: [UInt8] = []) throws -> Subprocess {

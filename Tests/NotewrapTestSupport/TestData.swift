@@ -21,5 +21,9 @@ extension Trait where Self == ConditionTrait {
         return .enabled(if: condition || isRequired, "needs \(what)")
     }
 
+    package static var needsNamespaces: Self {
+        needs("user namespaces", (try? Subprocess.run(["unshare", "-Urm", "true"]))?.status == 0)
+    }
+
     package static var needsTestData: Self { needs("NOTEWRAP_TEST_DATA", TestData.directory != nil) }
 }

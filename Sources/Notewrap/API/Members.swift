@@ -28,9 +28,12 @@ public struct MemberInfo: Sendable, Equatable {
     /// By the clock of the device on which it was enrolled.
     public let added: Date
 
+    /// A device that has logged out. It knows the current key until the next change of members or rotation.
+    public internal(set) var hasLeft: Bool = false
+
     package init(_ seat: Roster.Seat) {
         (id, kind, label) = (seat.key.memberID, MemberKind(seat.member.kind), seat.details.label)
-        (addedBy, added) = (seat.details.addedBy.memberID, Date(milliseconds: seat.details.added))
+        (addedBy, added) = (seat.addedBy.memberID, Date(milliseconds: seat.details.added))
     }
 }
 

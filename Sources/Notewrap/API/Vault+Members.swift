@@ -11,13 +11,14 @@ extension Vault {
         try await perform { try $0.roster().seats.filter(\.member.isCredential).map(MemberInfo.init) }
     }
 
-    /// The vault's devices that have not left, as of the last sync.
+    /// The vault's devices, as of the last sync.
     public func devices() async throws -> [MemberInfo] {
         try await perform { replica in
-            try replica.roster().seats.filter {
-                !$0.member.isCredential && !replica.state.chain.departed.contains($0.key)
+            try replica.roster().seats.filter { !$0.member.isCredential }.map { seat in
+                var device = MemberInfo(seat)
+                device.hasLeft = replica.state.chain.departed.contains(seat.key)
+                return device
             }
-            .map(MemberInfo.init)
         }
     }
 
@@ -56,7 +57,7 @@ extension Vault {
     @discardableResult
     public func removeCredential(id: String, using credential: Credential) async throws -> [MemberInfo] {
         let removed = try await remove(id, among: "credential", \.isCredential, using: credential)
-        return try await perform { try $0.roster().seats.filter { $0.details.addedBy == removed }.map(MemberInfo.init) }
+        return try await perform { try $0.roster().seats.filter { $0.addedBy == removed }.map(MemberInfo.init) }
     }
 
     /// Removes another device, under a new content key that it never gets.
@@ -172,7 +173,7 @@ extension Vault {
         return try await perform { replica in
             try replica.changeKeyring(by: signer, present: [keys]) { roster in
                 roster.seats.removeAll { $0.key == old?.key }
-                try roster.add(keys, label: label, by: signer.key, time: replica.environment.clock.now)
+                try roster.add(keys, label: label, time: replica.environment.clock.now)
             }
             try replica.learnKeys(through: replica.device)
             return MemberInfo(try replica.roster().seat(keys.key.memberID, among: "credential") { _ in true })

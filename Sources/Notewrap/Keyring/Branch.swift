@@ -14,6 +14,9 @@ struct Branch {
     /// Everyone who was a member at the fork or since, and is none now.
     private(set) var removed: Set<VerifyingKey> = []
 
+    /// Who made the current content key, if that was after the fork.
+    private(set) var keyMaker: VerifyingKey?
+
     init(from keyring: Keyring) { self.keyring = keyring }
 
     mutating func add(_ header: Header, _ next: Keyring) {
@@ -22,20 +25,17 @@ struct Branch {
             removed.remove(member.key)
         }
         removed.formUnion(keyring.members.map(\.key).filter { next[$0] == nil })
+        if next.epoch != keyring.epoch { keyMaker = header.writer }
         keyring = next
     }
 
-    /// Those who must not be members once the branches are joined: whoever either branch removed, and whoever was
-    /// enrolled on one branch, directly or not, by a credential that the other had removed.
-    static func excluded(_ first: Branch, _ second: Branch) -> Set<VerifyingKey> {
-        func tainted(_ branch: Branch, by other: Branch) -> Set<VerifyingKey> {
-            branch.enrolments.reduce(into: other.removed) { distrusted, enrolment in
-                // One that the other branch has too does not depend on this signer.
-                if distrusted.contains(enrolment.signer), other.keyring[enrolment.member] == nil {
-                    distrusted.insert(enrolment.member)
-                }
+    /// Whoever `other` removed, and whoever those enrolled on this branch, directly or not.
+    func distrusted(by other: Branch) -> Set<VerifyingKey> {
+        enrolments.reduce(into: other.removed) { distrusted, enrolment in
+            // One that the other branch has too does not depend on this signer.
+            if distrusted.contains(enrolment.signer), other.keyring[enrolment.member] == nil {
+                distrusted.insert(enrolment.member)
             }
         }
-        return tainted(first, by: second).union(tainted(second, by: first))
     }
 }

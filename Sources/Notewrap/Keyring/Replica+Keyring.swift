@@ -5,19 +5,27 @@ import NotewrapSupport
 extension Replica {
     /// The latest keyring that this device can open.
     package func roster() throws -> Roster {
-        let epoch = state.contentKeys.count
-        let items = try log.keyringItems(
-            from: epoch == state.chain.keyring.epoch ? state.chain.keyringEntry.sequence : 0)
-        guard let item = items.last(where: { $0.epoch == epoch }) else {
+        guard let roster = try rosters(from: .max).last?.roster else {
             throw VaultError.stateDamaged("it has no keyring")
         }
-        return try Roster(opening: item.entry, with: state.sealer(epoch: epoch))
+        return roster
     }
 
-    /// Every keyring from this entry on that this device can open.
+    /// The keyrings that this device can open, from this entry on, and always the latest of them.
     func rosters(from sequence: Int = 0) throws -> [(header: Header, roster: Roster)] {
-        try log.keyringItems(from: sequence).filter { $0.epoch <= state.contentKeys.count }.map {
-            ($0.entry.header, try Roster(opening: $0.entry, with: state.sealer(epoch: $0.epoch)))
+        let items = try log.keyringItems().filter { $0.epoch <= state.contentKeys.count }
+        var addedBy: [VerifyingKey: VerifyingKey] = [:]
+        return try items.compactMap { item in
+            let (header, members) = (
+                item.entry.header, try KeyringBody(decoding: item.entry.body ?? []).keyring.members
+            )
+            addedBy = Dictionary(members.map { ($0.key, addedBy[$0.key] ?? header.writer) }) { $1 }
+            guard item.sequence >= sequence || item.sequence == items.last?.sequence else { return nil }
+            var roster = try Roster(opening: item.entry, with: state.sealer(epoch: item.epoch))
+            for place in roster.seats.indices {
+                roster.seats[place].addedBy = addedBy[roster.seats[place].key] ?? header.writer
+            }
+            return (header, roster)
         }
     }
 
@@ -70,11 +78,15 @@ extension Replica {
             var roster = try roster()
             let before = roster.seats.map(\.key)
             roster.seats.removeAll { state.chain.departed.contains($0.key) }
+            let isTampered = !roster.seats.allSatisfy(roster.isVouchedFor)
             try change(&roster)
+            if isTampered { try restoreRecipients(in: &roster) }
             guard roster.seats.contains(where: \.member.isCredential) else {
                 throw VaultError(.invalidInput, "The last credential cannot be removed. Add another one first.")
             }
-            if rotating || before.contains(where: { roster[$0] == nil }) { roster.rotate(random: environment.random) }
+            if rotating || isTampered || before.contains(where: { roster[$0] == nil }) {
+                roster.rotate(random: environment.random)
+            }
             let (entry, slots) = try roster.sign(
                 after: state.chain, by: signer, present: present, held: state.slots, random: environment.random)
             sent.append(entry.header)
@@ -89,6 +101,16 @@ extension Replica {
             if roster.sealer.epoch > state.contentKeys.count { state.contentKeys.append(roster.sealer.key) }
             try accept([entry], slots: slots)
             return true
+        }
+    }
+
+    /// Undoes any swap of a member's HPKE key, before a content key is sent to it. A member that has never vouched for
+    /// one was not enrolled by Notewrap, and is dropped.
+    private func restoreRecipients(in roster: inout Roster) throws {
+        for seat in roster.seats where !roster.isVouchedFor(seat) {
+            let sound = try rosters().compactMap { $0.roster[seat.key] }.last(where: roster.isVouchedFor)
+            roster.seats = roster.seats.compactMap { $0.key == seat.key ? sound : $0 }
+            report.warn("The keyring had been tampered with for the member \(seat.key.memberID). That is undone.")
         }
     }
 

@@ -8,7 +8,8 @@ package struct MemberDetails: Equatable, Sendable, BinaryCodable {
 
     package var label: String
     package var recipient: RecipientKey
-    package var addedBy: VerifyingKey
+    /// The member's own signature over `recipient`, so that no keyring's author can have its keys sent elsewhere.
+    package var recipientProof: Bytes
     /// The adder's clock, in milliseconds since 1970.
     package var added: Int64
     /// A passkey's WebAuthn credential ID; otherwise empty.
@@ -17,7 +18,7 @@ package struct MemberDetails: Equatable, Sendable, BinaryCodable {
     package func write(to writer: inout ByteWriter) {
         writer.text(label)
         writer.value(recipient)
-        writer.value(addedBy)
+        writer.fixed(recipientProof)
         writer.signed(added)
         writer.bytes(credentialID)
     }
@@ -26,7 +27,8 @@ package struct MemberDetails: Equatable, Sendable, BinaryCodable {
 extension MemberDetails {
     package init(from reader: inout ByteReader) throws {
         self.init(
-            label: try reader.text(max: Self.labelLimit), recipient: try reader.value(), addedBy: try reader.value(),
+            label: try reader.text(max: Self.labelLimit), recipient: try reader.value(),
+            recipientProof: try reader.fixed(SigningKey.signatureSize),
             added: try reader.signed(), credentialID: try reader.bytes(max: 1023))
     }
 }
@@ -36,6 +38,9 @@ package struct Roster: Sendable {
     package struct Seat: Sendable {
         package var member: Member
         package var details: MemberDetails
+
+        /// The signer of the entry that enrolled it. It comes from the log, where it cannot be forged.
+        package var addedBy: VerifyingKey = .zero
 
         package var key: VerifyingKey { member.key }
     }
@@ -49,14 +54,16 @@ package struct Roster: Sendable {
     package subscript(key: VerifyingKey) -> Seat? { seats.first { $0.key == key } }
 
     /// Seats a member, unless it has a seat already. Its slot comes when the roster is signed.
-    package mutating func add(_ keys: MemberKeys, label: String, by adder: VerifyingKey, time: Int64) throws {
+    package mutating func add(_ keys: MemberKeys, label: String, time: Int64) throws {
         guard self[keys.key] == nil else { return }
         guard seats.count < Limits.members else {
             throw VaultError(
                 .invalidInput, "A vault has at most \(Limits.members) devices and credentials. Remove one first.")
         }
+        let recipient = try keys.agreementKey().publicKey
         var details = MemberDetails(
-            label: try Self.checked(label), recipient: try keys.agreementKey().publicKey, addedBy: adder, added: time,
+            label: try Self.checked(label), recipient: recipient,
+            recipientProof: try keys.signing.sign(message(vouchingFor: recipient)), added: time,
             credentialID: [])
         if case .passkey(_, let credentialID) = keys.source { details.credentialID = Bytes(credentialID) }
         let enrolment = try keys.kind == .device ? [] : keys.signing.sign(Member.enrolmentMessage(vault: sealer.vault))
@@ -64,6 +71,14 @@ package struct Roster: Sendable {
             Seat(
                 member: Member(kind: keys.kind, key: keys.key, slotHash: .zero, enrolment: enrolment), details: details)
         )
+    }
+
+    func isVouchedFor(_ seat: Seat) -> Bool {
+        seat.key.verifies(seat.details.recipientProof, of: message(vouchingFor: seat.details.recipient))
+    }
+
+    private func message(vouchingFor recipient: RecipientKey) -> Bytes {
+        labelled("recipient", [sealer.vault.bytes, recipient.bytes])
     }
 
     static func checked(_ label: String) throws -> String {
@@ -125,7 +140,8 @@ extension Roster {
             var reader = ByteReader(secrets)
             let details: [MemberDetails] = try reader.list(max: Limits.members)
             self.init(
-                seats: zip(body.keyring.members, details).map(Seat.init), passwords: body.keyring.passwords,
+                seats: zip(body.keyring.members, details).map { Seat(member: $0, details: $1) },
+                passwords: body.keyring.passwords,
                 sealer: sealer, previousKey: try reader.optional())
             try reader.finish()
             guard details.count == body.keyring.members.count, (previousKey != nil) == (sealer.epoch > 1) else {

@@ -27,7 +27,7 @@ package struct Change: Sendable {
 /// earlier entries.
 package struct Manifest: Sendable, BinaryCodable {
     package static let sizeLimit: Int = 128 << 20
-    package static let changeLimit: Int = 1_000_000
+    package static let changeLimit: Int = 500_000
     /// Bounds the work of checking an entry, since many changes can cite the same bytes.
     package static let contentLimit: Int = 4 * Content.sizeLimit
 
@@ -36,6 +36,24 @@ package struct Manifest: Sendable, BinaryCodable {
     package var abandoned: [Digest]
 
     package init(changes: [Change], abandoned: [Digest] = []) { (self.changes, self.abandoned) = (changes, abandoned) }
+
+    /// The rules that need neither the log nor the contents. A writer checks them too, before it signs.
+    func checkShape() throws {
+        guard changes.count <= Self.changeLimit else { throw FormatError("it has over \(Self.changeLimit) changes") }
+        guard Set(changes.map(\.id)).count == changes.count else { throw FormatError("it changes one note twice") }
+        var total = 0
+        for change in changes {
+            total += change.parents.reduce(change.version?.content.size ?? 0) { $0 + $1.content.size }
+            guard total <= Self.contentLimit else { throw FormatError("it cites over \(Self.contentLimit >> 30) GiB") }
+            guard let version = change.version else { continue }
+            if let problem = version.path.problem {
+                throw FormatError("the path \(version.path) is refused, as \(problem)")
+            }
+            guard version.kind != .folder || version.content.size == 0 else {
+                throw FormatError("a folder has content")
+            }
+        }
+    }
 
     package init(from reader: inout ByteReader) throws {
         let containers: [Container] = try reader.list(max: Self.changeLimit)

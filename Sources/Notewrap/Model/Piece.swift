@@ -39,6 +39,8 @@ package enum Container: Hashable, Sendable, BinaryCodable {
     /// The data inside the body of the change with this sequence number.
     case entry(Int)
 
+    var blob: BlobReference? { if case .blob(let blob) = self { blob } else { nil } }
+
     package init(from reader: inout ByteReader) throws {
         self = try reader.flag() ? .entry(try reader.number()) : .blob(try reader.value())
     }

@@ -60,11 +60,12 @@ package final class ContentStore {
         return content
     }
 
-    package func makeWriter(epoch: Int? = nil) throws -> PackWriter {
+    /// - Parameter lasting: Keeps its blobs even if no entry ever names them.
+    package func makeWriter(epoch: Int? = nil, lasting: Bool = false) throws -> PackWriter {
         try lock.withLock {
             PackWriter(
                 contents: self, sealer: try state.value.sealer(epoch: epoch ?? state.value.contentKeys.count),
-                firstKey: try state.value.sealer(epoch: 1).key)
+                firstKey: try state.value.sealer(epoch: 1).key, isLasting: lasting)
         }
     }
 
@@ -98,12 +99,14 @@ package final class ContentStore {
 
     /// Seals the data into a draft, which holds these pieces.
     @discardableResult
-    func store(_ data: Bytes, pieces: [(content: Content, offset: Int)], sealer: Sealer) throws -> BlobReference {
+    func store(_ data: Bytes, pieces: [(content: Content, offset: Int)], sealer: Sealer, lasting: Bool = false) throws
+        -> BlobReference
+    {
         let id: RandomID = random.value()
         let sealed = try sealer.seal(data, as: .blob, id: id, random: random)
         let blob = BlobReference(hash: Digest(of: sealed), id: id, epoch: sealer.epoch, size: data.count)
         try lock.withLock {
-            try log.addBlob(sealed, hash: blob.hash, isDraft: true)
+            try log.addBlob(sealed, hash: blob.hash, isDraft: !lasting)
             for (content, offset) in pieces {
                 try locations.set(content, .piece(.blob(blob), offset: offset))
                 claimed.remove(content.hash)

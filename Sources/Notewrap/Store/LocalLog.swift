@@ -84,6 +84,10 @@ package struct LocalLog {
         }
     }
 
+    func isDraft(_ hash: Digest) throws -> Bool {
+        try database.first("SELECT 1 FROM drafts WHERE hash = ?", hash.bytes) { _ in true } ?? false
+    }
+
     /// Deletes drafts, apart from the newest `keeping` small ones. Says whether there were any to delete.
     @discardableResult
     func dropDrafts(keeping: Int) throws -> Bool {

@@ -91,6 +91,7 @@ package final class NoteIndex {
     func recordSent(_ change: Change) throws {
         var ancestry = try outbox.get(change.id)?.ancestry ?? Ancestry()
         ancestry.parents.removeAll { parent in change.parents.contains { $0.content == parent } }
+        ancestry.drafts.removeAll(where: change.drafts.contains)
         let isDone = Self.isSame(change.version, try version(of: change.id))
         try outbox.set(change.id, isDone ? nil : Unsent(base: change.version, ancestry: ancestry))
     }

@@ -7,11 +7,14 @@ package final class PackWriter {
     private let contents: ContentStore
     private let sealer: Sealer
     private let firstKey: ContentKey
+    private let isLasting: Bool
     private var chunker: Chunker?
     private var pack: Bytes = []
     private var packed: [(content: Content, offset: Int)] = []
 
-    init(contents: ContentStore, sealer: Sealer, firstKey: ContentKey) {
+    init(contents: ContentStore, sealer: Sealer, firstKey: ContentKey, isLasting: Bool) {
+        self.isLasting = isLasting
+
         (self.contents, self.sealer, self.firstKey) = (contents, sealer, firstKey)
     }
 
@@ -56,7 +59,7 @@ package final class PackWriter {
 
     package func finish() throws {
         guard !packed.isEmpty else { return }
-        try contents.store(pack, pieces: packed, sealer: sealer)
+        try contents.store(pack, pieces: packed, sealer: sealer, lasting: isLasting)
         pack.removeAll(keepingCapacity: true)
         packed = []
     }

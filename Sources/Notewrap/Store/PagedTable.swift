@@ -58,7 +58,13 @@ package struct PageSet: Equatable, Sendable, BinaryCodable {
         set { bits[page >> 3] = bits[page >> 3] & ~(1 << (page & 7)) | (newValue ? 1 << (page & 7) : 0) }
     }
 
-    package var pages: [Int] { self == .none ? [] : (0..<Self.pageCount).filter { self[$0] } }
+    package var pages: [Int] {
+        var pages: [Int] = []
+        for place in bits.indices where bits[place] != 0 {
+            for page in place * 8..<place * 8 + 8 where self[page] { pages.append(page) }
+        }
+        return pages
+    }
 
     package init(from reader: inout ByteReader) throws { bits = try reader.fixed(Self.pageCount / 8) }
 
@@ -71,12 +77,13 @@ package struct PageSet: Equatable, Sendable, BinaryCodable {
 package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
     private final class Page {
         var rows: [Key: Value] = [:]
-        var isChanged: Bool = false
+
     }
 
     private unowned let store: LocalStore
     private let kind: RecordKind
-    private var pages: [Int: Page] = [:]
+    private var pages: [Page?] = []
+    private var changed: PageSet = .none
 
     package init(store: LocalStore, kind: RecordKind) { (self.store, self.kind) = (store, kind) }
 
@@ -89,13 +96,14 @@ package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
     package func get(_ key: Key) throws -> Value? { try load(hash(of: key).page).rows[key] }
 
     package func set(_ key: Key, _ value: Value?) throws {
-        let page = try load(hash(of: key).page)
+        let number = hash(of: key).page
+        let page = try load(number)
         if let value {
             page.rows[key] = value
         } else if page.rows.removeValue(forKey: key) == nil {
             return
         }
-        page.isChanged = true
+        changed[number] = true
     }
 
     package func rows(onPage number: Int) throws -> [Key: Value] { try load(number).rows }
@@ -104,7 +112,7 @@ package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
     package func usedPages() throws -> PageSet {
         var used = PageSet.none
         for number in try store.pages(of: kind) where (0..<PageSet.pageCount).contains(number) { used[number] = true }
-        for (number, page) in pages { used[number] = !page.rows.isEmpty }
+        for number in changed.pages { used[number] = pages[number]?.rows.isEmpty == false }
         return used
     }
 
@@ -112,14 +120,14 @@ package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
 
     package func removeAll() throws {
         for number in try usedPages().pages {
-            let page = Page()
-            page.isChanged = true
-            pages[number] = page
+            try load(number).rows = [:]
+            changed[number] = true
         }
     }
 
     package func flush() throws {
-        for (number, page) in pages.filter(\.value.isChanged).sorted(by: { $0.key < $1.key }) {
+        for number in changed.pages {
+            let page = try load(number)
             let encoded = ByteWriter.build { writer in
                 writer.number(page.rows.count)
                 for (key, value) in page.rows {
@@ -128,13 +136,14 @@ package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
                 }
             }
             try store.write(kind, page: number, page.rows.isEmpty ? nil : encoded)
-            page.isChanged = false
         }
+        changed = .none
     }
 
-    package func forget() { pages = [:] }
+    package func forget() { (pages, changed) = ([], .none) }
 
     private func load(_ number: Int) throws -> Page {
+        if pages.isEmpty { pages = [Page?](repeating: nil, count: PageSet.pageCount) }
         if let page = pages[number] { return page }
         let page = Page()
         if let encoded = try store.read(kind, page: number) {

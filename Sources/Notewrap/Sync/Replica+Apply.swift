@@ -23,6 +23,12 @@ extension Replica {
         try log.forEach(after: state.applied, through: head) { item in
             try cancellation.check()
             let header = item.entry.header
+            if header.kind == .leave {
+                let name = try rosters().compactMap { $0.roster[header.writer] }.last?.details.label ?? ""
+                report.warn(
+                    "The device '\(name.printable)' (\(header.writer.memberID)) has logged out. If that was not you, rotate the key."
+                )
+            }
             // A checkpoint restates the index, and a prune only permits deletion: neither changes a note.
             guard header.kind == .change else { return }
             do {
@@ -35,13 +41,9 @@ extension Replica {
                     try validate(manifest, of: item)
                     if unsent == nil { unsent = Self.numbered(try index.withdrawUnsent()) }
                     arrived.formUnion(try apply(manifest))
-                    // This device wrote the entry but does not remember it, so its state was restored from a backup.
-                    for change in manifest.changes where isMine {
-                        guard let edit = unsent?[change.id]?.edit else { continue }
-                        let draft = edit.new?.content
-                        if draft == change.version?.content || change.drafts.contains(where: { $0 == draft?.hash }) {
-                            unsent?[change.id] = nil
-                        }
+                    for change in manifest.changes where isMine || !manifest.abandoned.isEmpty {
+                        guard let (place, edit) = unsent?[change.id] else { continue }
+                        unsent?[change.id] = Self.allowing(for: change, in: edit, isMine: isMine).map { (place, $0) }
                     }
                 }
                 for change in manifest.changes { try change.contents.forEach(contents.record) }
@@ -73,31 +75,12 @@ extension Replica {
 
     /// Checks all that does not depend on the index. Every device comes to the same verdict.
     func validate(_ manifest: Manifest, of item: LocalLog.Item, trustingKnownContent: Bool = true) throws {
-        guard Set(manifest.changes.map(\.id)).count == manifest.changes.count else {
-            throw FormatError("it changes one note twice")
-        }
-        var total = 0
-        var unchecked: [StoredContent] = []
-        for change in manifest.changes {
-            if let version = change.version {
-                if let problem = version.path.problem {
-                    throw FormatError("the path \(version.path) is refused, as \(problem)")
-                }
-                guard version.kind != .folder || version.content.size == 0 else {
-                    throw FormatError("a folder has content")
-                }
-            }
-            for stored in change.contents {
-                total += stored.content.size
-                guard total <= Manifest.contentLimit else { throw FormatError("it cites too much content") }
-                if try !trustingKnownContent || contents.pieces(of: stored.content) != stored.pieces {
-                    unchecked.append(stored)
-                }
-            }
-        }
-
+        try manifest.checkShape()
+        let cited = manifest.changes.flatMap(\.contents)
+        for group in cited.flatMap(\.pieces).grouped(by: \.container) { try requireVisible(group.key, from: item) }
+        let unchecked = try cited.filter { try !trustingKnownContent || contents.pieces(of: $0.content) != $0.pieces }
         let groups = unchecked.flatMap(\.pieces).grouped(by: \.container)
-        for group in groups { try requireVisible(group.key, from: item) }
+
         let chunked = unchecked.filter { $0.pieces.count > 1 }
         try environment.share(chunked.count + groups.count) { next in
             while let number = next() {
@@ -128,7 +111,8 @@ extension Replica {
     private func requireVisible(_ container: Container, from item: LocalLog.Item) throws {
         switch container {
         case .entry(let sequence):
-            guard sequence <= item.sequence else { throw FormatError("it cites a later entry") }
+            // Bodies cannot be kept across a prune one by one, so no entry may depend on another's.
+            guard sequence == item.sequence else { throw FormatError("it cites another entry's body") }
         case .blob(let blob):
             guard (1...item.epoch).contains(blob.epoch), try log.entry(naming: blob.hash) ?? .max <= item.sequence
             else {
@@ -155,6 +139,22 @@ extension Replica {
             if let path = change.version?.path { report.changedPaths.append(path) }
         }
         return notes.map(\.0.id)
+    }
+
+    /// Adjusts an unsent edit for a change that holds some of this device's own work: one that it wrote but forgot,
+    /// since its state came back from a backup, or one that a repair brought over from a lost branch.
+    private static func allowing(for change: Change, in edit: Edit, isMine: Bool) -> Edit? {
+        let latest = edit.new?.content
+        if isMine, latest == change.version?.content || change.drafts.contains(where: { $0 == latest?.hash }) {
+            return nil
+        }
+        let kept = change.contents.map(\.content)
+        let lineage = edit.ancestry.drafts + (latest.map { [$0.hash] } ?? [])
+        guard let shared = lineage.compactMap({ hash in kept.first { $0.hash == hash } }).last else { return edit }
+        var adjusted = edit
+        adjusted.base = edit.base ?? change.version
+        adjusted.base?.content = shared
+        return adjusted
     }
 
     private static func numbered(_ edits: [Edit]) -> [NoteID: (place: Int, edit: Edit)] {

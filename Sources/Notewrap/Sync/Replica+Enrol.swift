@@ -17,7 +17,7 @@ extension Replica {
         let sealer = Sealer(vault: replica.state.chain.vault, epoch: 1, key: ContentKey(random: random))
         var roster = Roster(seats: [], passwords: passwords, sealer: sealer)
         let members = [founder] + others + [(replica.device, deviceName)]
-        for (keys, label) in members { try roster.add(keys, label: label, by: founder.keys.key, time: now) }
+        for (keys, label) in members { try roster.add(keys, label: label, time: now) }
         let (keyring, slots) = try roster.sign(
             after: replica.state.chain, by: founder.keys, present: members.map(\.keys), held: [], random: random)
         (replica.state.contentKeys, replica.state.announced) = ([sealer.key], 1)
@@ -57,7 +57,7 @@ extension Replica {
 
         replica.state.announced = replica.state.chain.keyringEntry.sequence
         try replica.changeKeyring(by: credential, present: [replica.device]) {
-            try $0.add(replica.device, label: deviceName, by: credential.key, time: environment.clock.now)
+            try $0.add(replica.device, label: deviceName, time: environment.clock.now)
         }
         client.logOut(becoming: replica.device.signing)
         return replica

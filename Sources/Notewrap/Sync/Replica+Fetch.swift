@@ -27,7 +27,11 @@ extension Replica {
                     "The relay has lost entries \(page.head.sequence + 1) to \(chain.head.sequence), as after a restore "
                         + "from a backup. This device \(mayRefill ? "has sent" : "would send") them again.")
                 guard mayRefill else { return }
-                try refill(after: page.head.sequence)
+                guard try refill(after: page.head.sequence) == chain.head.sequence else {
+                    throw VaultError(
+                        .relayForked,
+                        "The relay has lost entries that this device had not downloaded in full. No note was changed.")
+                }
                 hasRefilled = true
                 continue
             }
@@ -114,9 +118,16 @@ extension Replica {
             damaged: { throw VaultError.relayDamaged("blob \($0.description.prefix(12)) is missing or altered") })
     }
 
-    /// Sends the relay the entries after its head, with their blobs and the current slots.
-    func refill(after relayHead: Int) throws {
+    /// Sends the relay the entries after its head, with their blobs and the current slots, and returns the last one sent.
+    /// It stops short of an entry whose blobs never reached this device.
+    func refill(after relayHead: Int) throws -> Int {
         let client = try client()
+        var last = state.chain.head.sequence
+        try log.forEach(after: max(relayHead, state.applied), through: last) { item in
+            if try item.entry.header.blobs.contains(where: { try log.blobSize($0) == nil }) {
+                last = min(last, item.sequence - 1)
+            }
+        }
         var request = AppendRequest(entries: [], slots: [], blobs: [])
         var room = 0
         func send() throws {
@@ -126,7 +137,7 @@ extension Replica {
             request = AppendRequest(entries: [], slots: [], blobs: [])
         }
         do {
-            try log.forEach(after: relayHead, through: state.chain.head.sequence) { item in
+            try log.forEach(after: relayHead, through: last) { item in
                 let slots = item.sequence == state.chain.keyringEntry.sequence ? state.slots : []
                 let size = item.entry.size + slots.reduce(0) { $0 + $1.count + 2 }
                 if size > room {
@@ -142,12 +153,13 @@ extension Replica {
             throw VaultError(
                 .relayBusy, "Another device wrote to the relay while this one was refilling it. Sync again.")
         }
+        return last
     }
 
     func uploadBlobs(_ blobs: [Digest]) throws {
         try client().upload(blobs) { hash in
             guard let blob = try log.blob(hash) else {
-                throw VaultError.relayDamaged("it has lost a blob that this device had not downloaded yet")
+                throw VaultError.stateDamaged("a blob is missing from it")
             }
             return blob
         }

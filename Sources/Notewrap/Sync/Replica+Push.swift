@@ -42,16 +42,21 @@ extension Replica {
         let others = edits.filter { $0.new != nil && ($0.base == nil || $0.new?.path == $0.base?.path) }
         let units: [[Edit]] = deletions.map { [$0] } + [renames] + others.map { [$0] }
         return units.batches(limit: batchBytes) { unit in
-            unit.reduce(0) { $0 + max($1.new?.content.size ?? 0, batchBytes / batchChanges) }
+            unit.reduce(0) {
+                $0
+                    + max(
+                        $1.ancestry.parents.reduce($1.new?.content.size ?? 0) { $0 + $1.size },
+                        batchBytes / batchChanges)
+            }
         }.map { $0.flatMap { $0 } }
     }
 
-    /// The pieces that the relay does not have, each once.
+    /// The pieces that are in none of the relay's blobs, each once.
     private func unsentPieces(of edits: [Edit]) throws -> [Piece] {
         var seen: Set<Digest> = []
         let pieces = try edits.flatMap { try change(for: $0).contents.flatMap(\.pieces) }
         return try pieces.filter { seen.insert($0.content.hash).inserted }.grouped(by: \.container)
-            .filter { try isDraft($0.key) != nil }.flatMap(\.elements)
+            .filter { try $0.key.blob == nil || isDraft($0.key) != nil }.flatMap(\.elements)
     }
 
     private func isDraft(_ container: Container) throws -> BlobReference? {
@@ -59,27 +64,32 @@ extension Replica {
         return blob
     }
 
-    /// Seals again whatever is under an older key, shares a draft with bytes that are no longer wanted, or is
+    /// Seals again whatever is inside an earlier entry, is under an older key, shares a draft with bytes that are no longer wanted, or is
     /// scattered over small drafts.
     private func repack(_ pieces: [Piece]) throws {
         var (moving, small): ([[Piece]], [[Piece]]) = ([], [])
         for (container, held) in pieces.grouped(by: \.container) {
-            guard case .blob(let blob) = container else { continue }
-            if blob.epoch != state.chain.keyring.epoch || held.reduce(0, { $0 + $1.content.size }) != blob.size {
+            guard let blob = container.blob, blob.epoch == state.chain.keyring.epoch,
+                held.reduce(0, { $0 + $1.content.size }) == blob.size
+            else {
                 moving.append(held)
-            } else if blob.size < Piece.smallestChunk {
-                small.append(held)
+                continue
             }
+            if blob.size < Piece.smallestChunk { small.append(held) }
         }
         if !moving.isEmpty || small.count > 2 { moving += small }
         guard !moving.isEmpty else { return }
-        try move(moving, toEpoch: state.chain.keyring.epoch)
+        // What came from an entry is still needed if this change is undone, so its new home must not be swept up.
+        let isLasting = try moving.contains { try $0[0].container.blob.map { try !log.isDraft($0.hash) } ?? true }
+        try move(moving, toEpoch: state.chain.keyring.epoch, lasting: isLasting)
         try commit()
     }
 
     /// Copies pieces, grouped by container, into new drafts.
-    func move(_ groups: [[Piece]], toEpoch epoch: Int) throws {
-        _ = try environment.map(groups, with: { try contents.makeWriter(epoch: epoch) }, finish: { try $0.finish() }) {
+    func move(_ groups: [[Piece]], toEpoch epoch: Int, lasting: Bool = false) throws {
+        _ = try environment.map(
+            groups, with: { try contents.makeWriter(epoch: epoch, lasting: lasting) }, finish: { try $0.finish() }
+        ) {
             pieces, writer in
             try cancellation.check()
             let reader = ContentReader(contents)
@@ -127,14 +137,17 @@ extension Replica {
     }
 
     private func append(_ manifest: Manifest, data: Bytes, blobs: [Digest]) throws {
+        do { try manifest.checkShape() } catch {
+            throw VaultError(
+                .invalidInput, "The changes cannot go in one upload: \(error). Undo some renames, sync, and go on.")
+        }
         let random = environment.random
         let sealer = try state.sealer(epoch: state.chain.keyring.epoch)
         var body = ChangeBody(
             time: environment.clock.now, data: data, manifestBlobs: [], manifestTail: manifest.encoded)
         if body.manifestTail.count > Self.inlineLimit {
             let encoded = body.manifestTail
-            guard encoded.count <= Piece.sizeLimit * Limits.blobsInEntry / 2,
-                manifest.changes.count <= Manifest.changeLimit
+            guard encoded.count <= Piece.sizeLimit * Limits.blobsInEntry / 2
             else {
                 throw VaultError(.invalidInput, "Too many notes were renamed at once. Move some back, sync, and go on.")
             }

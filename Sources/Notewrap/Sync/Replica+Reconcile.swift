@@ -41,7 +41,7 @@ extension Replica {
         }
         for copy in copies {
             let id: NoteID = environment.random.value()
-            try placeAside(id, copy, from: copy.path)
+            try placeAside(id, copy, from: index.obstacle(to: copy.path, kind: copy.kind) ?? copy.path)
             try index.recordChange(of: id, from: nil, ancestry: Ancestry())
         }
     }

@@ -18,12 +18,12 @@ extension Replica {
         var outcome = RepairOutcome.alreadyInStep
         if theirs.head.sequence == fork.head.sequence, fork.head.sequence < state.chain.head.sequence {
             outcome = .refilled
-            do {
-                try refill(after: fork.head.sequence)
-            } catch let error as VaultError where error.code == .relayDamaged {
-                // Entries whose blobs never reached this device cannot be sent, so they are given up like a branch.
-            }
+            // Entries whose blobs never reached this device cannot be sent, and are given up like a branch.
+            let last = try refill(after: fork.head.sequence)
             (fork, theirs) = try findFork()
+            guard fork.head.sequence >= last else {
+                throw VaultError.relayDamaged("it does not keep the entries that it is sent")
+            }
         }
         if fork.head.sequence < state.chain.head.sequence {
             outcome = .merged
@@ -76,9 +76,11 @@ extension Replica {
         }.chain
         guard let fork else { throw VaultError.otherVault }
         guard !wasMember || theirs.activeMember(device.key) != nil else {
-            state.isRevoked = true
-            try commit()
-            throw VaultError.revoked
+            // This is not remembered: on a fork, the signer may be a credential that this device has seen removed.
+            throw VaultError(
+                .revoked,
+                "In the relay's history this device has been removed, so nothing was changed. If you did not do that, move the vault by repairing onto an empty relay."
+            )
         }
         guard fork.keyring.epoch > 0 else { throw VaultError.otherVault }
         return (fork, theirs)
@@ -90,30 +92,30 @@ extension Replica {
         let (current, myRoster, unsent) = (try index.all(), try roster(), try index.unsentEdits())
         let (myBranch, myKeyrings) = try branch(since: fork)
         var base = try snapshot(at: shared)
-        var steps: [(entry: Digest, changes: [Change])] = []
+        var steps: [Overlap.Step] = []
         var abandoned = state.abandoned + myKeyrings
         try replay(after: shared, through: state.applied) { header, manifest, _ in
-            steps.append((header.hash, manifest.changes))
+            steps.append((header.hash, header.writer, manifest.changes))
             abandoned += manifest.abandoned + [header.hash]
         }
 
         try rewind(to: fork, applied: shared, notes: base)
         try fetchLog(mayRefill: false)
         let theirBranch = try branch(since: fork).branch
-        let excluded = Branch.excluded(myBranch, theirBranch)
+        let suspects = theirBranch.distrusted(by: myBranch)
+        let (excluded, judged) = (suspects.union(myBranch.distrusted(by: theirBranch)), state.chain.keyringEntry)
         let isListed = state.chain.activeMember(device.key) != nil
         guard let opener = isListed ? device : credential else { throw VaultError.keyringsDiffer }
         guard state.chain.activeMember(opener.key) != nil else { throw VaultError.strangerToRelay }
         try learnKeys(through: opener)
-        let merged = try alreadyMerged(after: fork.head.sequence, distrusting: excluded)
+        let overlap = try overlap(after: fork.head.sequence, distrusting: excluded)
 
         let newcomers = myRoster.seats.filter { seat in
             !excluded.contains(seat.key) && theirBranch.keyring[seat.key] == nil
-                && myBranch.enrolments.contains { $0.member == seat.key && !merged.contains($0.entry) }
+                && myBranch.enrolments.contains { $0.member == seat.key && !overlap.entries.contains($0.entry) }
         }
-        // If only this side has rotated, whoever it removed still knows the key that the other side uses.
-        let isKeyExposed =
-            myBranch.keyring.epoch > fork.keyring.epoch && theirBranch.keyring.epoch == fork.keyring.epoch
+        // Whoever this side removed knows the other side's key if that is the old one, or one of their own making.
+        let isKeyExposed = theirBranch.keyMaker.map(suspects.contains) ?? (myBranch.keyMaker != nil)
         if !isListed || isKeyExposed || !newcomers.isEmpty
             || excluded.contains(where: { theirBranch.keyring[$0] != nil })
         {
@@ -122,16 +124,20 @@ extension Replica {
                 throw VaultError.strangerToRelay
             }
             try changeKeyring(by: credential, present: [device], rotating: true) { roster in
+                guard state.chain.keyringEntry == judged else {
+                    throw VaultError(.relayBusy, "The relay's keyring changed during the repair. Repair again.")
+                }
                 roster.seats.removeAll { excluded.contains($0.key) && $0.key != device.key }
                 roster.seats += newcomers.filter { roster[$0.key] == nil }
-                try roster.add(device, label: state.name, by: credential.key, time: environment.clock.now)
+                try roster.add(device, label: state.name, time: environment.clock.now)
             }
         }
 
-        let done = steps.lastIndex { merged.contains($0.entry) }.map { $0 + 1 } ?? 0
-        for change in steps.prefix(done).flatMap(\.changes) { base[change.id] = change.version }
-        state.abandoned = Set(abandoned).subtracting(merged).sorted()
-        try applyLog(withdrawn: Self.edits(from: base, to: current, unsent: unsent))
+        overlap.advance(&base, over: steps)
+        var ancestries = overlap.ancestries(of: steps)
+        for edit in unsent { ancestries[edit.id] = (ancestries[edit.id] ?? Ancestry()).adding(edit.ancestry) }
+        state.abandoned = Set(abandoned).subtracting(overlap.entries).sorted()
+        try applyLog(withdrawn: Self.edits(from: base, to: current, ancestries: ancestries))
     }
 
     private func branch(since fork: Chain) throws -> (branch: Branch, entries: [Digest]) {
@@ -168,27 +174,32 @@ extension Replica {
         state.announced = min(state.announced, fork.keyringEntry.sequence)
     }
 
-    /// The entries that other devices' repairs have already brought over to the relay's branch.
-    private func alreadyMerged(after fork: Int, distrusting excluded: Set<VerifyingKey>) throws -> Set<Digest> {
+    private func overlap(after fork: Int, distrusting excluded: Set<VerifyingKey>) throws -> Overlap {
         try fetchBlobs(after: fork, through: state.chain.head.sequence)
-        var merged: Set<Digest> = []
+        var overlap = Overlap()
         try log.forEach(after: fork, through: state.chain.head.sequence) { item in
-            guard item.entry.header.kind == .change, !excluded.contains(item.entry.header.writer) else { return }
+            let header = item.entry.header
+            guard header.kind == .change else { return }
             do {
-                merged.formUnion(try manifest(of: item).manifest.abandoned)
+                let manifest = try manifest(of: item).manifest
+                try validate(manifest, of: item)
+                overlap.add(manifest, by: header.writer, isTrusted: !excluded.contains(header.writer))
             } catch let error where error is FormatError || error is CryptoError {
                 // Applying the entry reports it.
             }
         }
-        return merged
+        return overlap
     }
 
-    private static func edits(from base: [NoteID: NoteVersion], to current: [NoteRecord], unsent: [Edit]) -> [Edit] {
-        let ancestries = Dictionary(unsent.map { ($0.id, $0.ancestry) }) { $1 }
+    private static func edits(
+        from base: [NoteID: NoteVersion], to current: [NoteRecord], ancestries: [NoteID: Ancestry]
+    ) -> [Edit] {
         let versions = Dictionary(current.map { ($0.id, $0.version) }) { $1 }
-        let ids = base.keys.filter { versions[$0] == nil }.sorted() + current.map(\.id)
-        return ids.filter { !NoteIndex.isSame(base[$0], versions[$0]) }.map {
-            Edit(id: $0, base: base[$0], new: versions[$0], ancestry: ancestries[$0] ?? Ancestry())
+        let ids = Set(base.keys).union(ancestries.keys).filter { versions[$0] == nil }.sorted() + current.map(\.id)
+        return ids.compactMap { id in
+            var edit = Edit(id: id, base: base[id], new: versions[id], ancestry: ancestries[id] ?? Ancestry())
+            edit.ancestry.parents.removeAll { $0 == edit.new?.content || $0 == edit.base?.content }
+            return NoteIndex.isSame(edit.base, edit.new) && edit.ancestry.parents.isEmpty ? nil : edit
         }
     }
 }

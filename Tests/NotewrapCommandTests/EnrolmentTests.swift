@@ -1,0 +1,168 @@
+import Foundation
+import NotewrapTestSupport
+import Testing
+
+struct EnrolmentTests {
+    private func expectNoTrace(of device: Device, sourceLocation: SourceLocation = #_sourceLocation) {
+        #expect(!device.world.scratch.exists("\(device.name)-home"), sourceLocation: sourceLocation)
+        #expect(device.read(".notewrap") == nil, sourceLocation: sourceLocation)
+    }
+
+    @Test func wrongCredentialExitsThreeAndLeavesNothing() throws {
+        let world = try World()
+        _ = try world.create()
+        let other = try World()
+        _ = try other.create()
+        let b = world.device("b")
+        let wrong = try world.scratch.write("wrong", "a different long password")
+        #expect(
+            try b.fails(b.enrolment("join") + ["--password-file", wrong], 3, "credential_refused").contains("--kdf"))
+        try b.fails(b.enrolment("join") + other.byRecoveryCode, 3, "credential_refused")
+        let typo = try world.scratch.write("typo", String(world.recoveryCode.dropLast()))
+        #expect(
+            try b.fails(b.enrolment("join") + ["--recovery-code-file", typo], 3, "credential_refused").contains("typo"))
+        expectNoTrace(of: b)
+    }
+
+    @Test func refusedInitLeavesNothing() throws {
+        let world = try World(relayOptions: [])
+        let (a, b) = (world.device("a"), world.device("b"))
+        try a.write("mine.md", "mine")
+        try a.fails(a.enrolment("init") + world.byPassword, 3, "invite_required")
+        expectNoTrace(of: a)
+
+        func invite() throws -> [String] {
+            let result = try Subprocess.run([
+                Subprocess.product("notewrap-relay"), "invite", "--data", world.relay.data,
+            ]).checked()
+            return ["--invite", result.text.trimmingCharacters(in: .newlines)]
+        }
+        let first = try invite()
+        try a.json(a.enrolment("init") + world.byPassword + first)
+        try b.fails(b.enrolment("init") + world.byPassword + first, 3, "invite_required")
+        #expect(
+            try b.fails(b.enrolment("init") + world.byPassword + invite(), 2, "account_exists").contains(
+                "notewrap join"))
+        world.relay.stop()
+        try b.fails(b.enrolment("init") + world.byPassword, 6, "unreachable")
+        expectNoTrace(of: b)
+    }
+
+    @Test func unsafeSetUpIsRefused() throws {
+        let world = try World()
+        let (a, b) = (try world.create(), world.device("b"))
+        try a.fails(a.enrolment("join") + world.byPassword, 2, "occupied")
+        try b.fails(
+            b.enrolment("init", hasFolder: false) + world.byPassword + ["--folder", a.folder], 2, "invalid_input")
+        try b.fails(
+            b.enrolment("join", hasFolder: false) + world.byPassword + ["--folder", world.scratch.path], 2,
+            "invalid_input")
+        try b.fails(b.enrolment("join", relay: "http://relay.invalid") + world.byPassword, 2, "insecure_relay")
+        try b.fails(b.enrolment("join", relay: "relay.invalid") + world.byPassword, 2, "invalid_input")
+        #expect(try b.fails(b.enrolment("join"), 2, "usage").contains("--password-file"))
+        let weak = try world.scratch.write("weak", "password1234")
+        #expect(try b.fails(b.enrolment("init") + ["--password-file", weak], 2, "invalid_input").contains("too weak"))
+
+        let foreign = try World().create()
+        try b.fails(
+            b.enrolment("join", hasFolder: false) + world.byRecoveryCode + ["--folder", foreign.folder], 2,
+            "invalid_input")
+        expectNoTrace(of: b)
+        try a.sync()
+        #expect(try a.json("device", "list").items.count == 1)
+    }
+
+    @Test func recoveryCodeIsShownEvenIfTheFirstSyncFails() throws {
+        let world = try World()
+        let a = world.device("a")
+        try a.write(".notewrapignore", bytes: [0x2a, 0, 0x0a, 0])
+        let result = try a.run(["--json"] + a.enrolment("init") + world.byPassword)
+        #expect(result.status == 1 && result.errors.contains("UTF-16"))
+        let code = try world.scratch.write("shown", try #require(result.json["recoveryCode"].string))
+        try a.json("credential", "test", "--recovery-code-file", code)
+    }
+
+    @Test func secretFilesMeanTheSameHoweverTheyWereSaved() throws {
+        let world = try World()
+        let a = try world.create()
+        for (option, text) in [("--password-file", World.password), ("--recovery-code-file", world.recoveryCode)] {
+            let forms = [
+                Data(text.utf8), Data("\u{feff}\(text)\r\n".utf8), try #require((text + "\r\n").data(using: .utf16)),
+            ]
+            for form in forms { try a.json(["credential", "test", option, "-"], input: Array(form)) }
+            let bare = try world.scratch.write("bare", try #require(text.data(using: .utf16LittleEndian)))
+            #expect(try a.fails(["credential", "test", option, bare], 2, "usage").contains("UTF-16"))
+        }
+    }
+
+    @Test func pbkdf2PasswordNeedsItsOption() throws {
+        let world = try World()
+        let chosen = world.byPassword + ["--kdf", "pbkdf2"]
+        _ = try world.create(files: ["n.md": "n"], with: chosen)
+        let b = world.device("b")
+        #expect(try b.fails(b.enrolment("join") + world.byPassword, 3, "credential_refused").contains("--kdf pbkdf2"))
+        #expect(try world.join("b", with: chosen).files == ["n.md": "n"])
+    }
+
+    @Test func expectedFingerprintExposesAnOldState() throws {
+        let world = try World()
+        let (a, b) = (try world.create(), world.device("b"))
+        let restore = try world.relay.backUp()
+        try a.put("new.md", "new")
+        try a.sync()
+        let expect = ["--expect", try #require(a.json("status")["fingerprint"].string)]
+        try restore()
+        try b.fails(b.enrolment("join") + world.byRecoveryCode + expect, 4, "relay_forked")
+        expectNoTrace(of: b)
+        try a.sync()
+        try b.json(b.enrolment("join") + world.byRecoveryCode + expect)
+    }
+
+    @Test func lostStorageKeyIsNeverReplacedButTheDeviceCanStartAgain() throws {
+        let world = try World()
+        let (a, b) = try world.pair(["n.md": "1\n2\n3\n"])
+        try a.write("n.md", "one\n2\n3\n")
+        try a.sync()
+        try b.write("n.md", "1\n2\nthree\n")
+        try b.shell("find \"$NOTEWRAP_HOME\" -name '*.keys' -delete")
+        try b.fails(["sync"], 3, "locked")
+        #expect(try b.shell("find \"$NOTEWRAP_HOME\" -name '*.keys'").isEmpty)
+        try b.json(b.enrolment("join") + world.byRecoveryCode + ["--replace-state"])
+        #expect(b.files == ["n.md": "one\n2\nthree\n"])
+    }
+
+    @Test func promptsDoNotEcho() throws {
+        let world = try World()
+        let script = """
+            import os, pty, sys
+            child, terminal = pty.fork()
+            if child == 0:
+                os.execv(sys.argv[2], sys.argv[2:])
+            screen = b""
+            try:
+                while True:
+                    screen += os.read(terminal, 4096)
+                    if screen.endswith((b"password: ", b"again: ", b"for ada: ")):
+                        os.write(terminal, sys.argv[1].encode() + b"\\n")
+            except OSError:
+                sys.stdout.buffer.write(screen)
+            sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+            """
+        for (name, command) in [("a", "init"), ("b", "join")] {
+            let device = world.device(name)
+            let screen = try Subprocess.run(
+                ["python3", "-c", script, World.password] + device.commandLine(device.enrolment(command))
+            ).checked().text
+            #expect(screen.contains("assword") && !screen.contains("otter"))
+        }
+    }
+
+    @Test func wrongUsageExitsTwoAndSaysWhat() throws {
+        let a = try World().device("a")
+        #expect(try a.fails(["snyc"], 2, "usage").contains("Did you mean sync?"))
+        #expect(try a.fails(["sync", "--wacth"], 2, "usage").contains("Did you mean --watch?"))
+        #expect(try a.fails(["mv", "one"], 2, "usage").contains("mv FROM TO"))
+        #expect(try a.fails(["status"], 2, "no_vault").contains("notewrap init"))
+        #expect(try a.run("credential", "add", "--help").checked().text.contains("Example:"))
+    }
+}

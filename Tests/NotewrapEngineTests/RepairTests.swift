@@ -1,0 +1,107 @@
+import Notewrap
+import NotewrapSimulation
+import NotewrapSupport
+import Testing
+
+struct RepairTests {
+    let lab: Lab
+
+    init() throws { lab = try Lab(files: ["note.md": "1\n2\n3\n"]) }
+
+    /// Runs `mine` on a branch that the relay then forgets, and `theirs` on the one that it keeps.
+    private func fork(mine: () throws -> Void, theirs: () throws -> Void) throws {
+        let shared = lab.relay.disk.backup
+        try mine()
+        lab.relay.restore(shared)
+        try theirs()
+        #expect(failure { try lab.a.sync() } == .relayForked)
+    }
+
+    @Test func branchesMergeAndAreNotMergedTwice() throws {
+        let c = lab.device("c")
+        try c.join(with: lab.owner)
+        try fork {
+            try lab.edit(lab.a, "note.md", "one\n2\n3\n")
+            try lab.edit(lab.a, "brief.md", "soon deleted")
+            try c.sync()
+            lab.a.folder.delete("brief.md")
+            try lab.edit(lab.a, "note.md", "uno\n2\n3\n")
+        } theirs: {
+            try lab.edit(lab.b, "note.md", "1\n2\nthree\n")
+        }
+        #expect(try lab.a.repair() == .merged)
+        #expect(try c.repair() == .merged)
+        for device in [lab.a, lab.b, c] {
+            try device.sync()
+            #expect(device.folder.files == ["note.md": "uno\n2\nthree\n"])
+        }
+        let kept = try lab.b.perform { replica in
+            try replica.history(of: "note.md", device: nil).flatMap {
+                try replica.parents(at: "note.md", revision: $0.revision)
+            }
+            .map { try replica.contents.bytes(of: $0).text }
+        }
+        #expect(kept.contains("one\n2\n3\n"))
+    }
+
+    @Test func removalsOfBothBranchesHoldAndTheRemovedEnrolNobody() throws {
+        let (stolen, lost) = (try lab.enrolCredential(), try lab.enrolCredential())
+        let planted = try SimulatedDevice.credential(lab.chance)
+        var drawer = lab.owner
+        try fork {
+            try lab.remove(stolen)
+            drawer = try lab.enrolCredential()
+        } theirs: {
+            try lab.remove(lost, from: lab.b)
+            try lab.b.perform {
+                try $0.changeKeyring(by: stolen, present: [planted]) { try $0.add(planted, label: "planted", time: 0) }
+            }
+        }
+        #expect(failure { try lab.a.repair() } == .credentialRequired)
+        for stranger in [drawer, stolen, planted] {
+            #expect(failure { try lab.a.repair(with: stranger) } == .credentialRefused)
+        }
+        try lab.a.repair(with: lab.owner)
+        try lab.b.sync()
+        let keyring = try lab.b.chain.keyring
+        #expect(Set(keyring.members.filter(\.isCredential).map(\.key)) == [lab.owner.key, drawer.key])
+        #expect(keyring.epoch == 3)
+        try lab.device("c").join(with: drawer)
+    }
+
+    @Test func keyThatARemovedCredentialMadeIsNeverUsed() throws {
+        let stolen = try lab.enrolCredential()
+        try fork {
+            try lab.remove(stolen)
+        } theirs: {
+            try lab.remove(stolen, from: lab.b, by: stolen)
+        }
+        #expect(failure { try lab.a.repair() } == .credentialRequired)
+        try lab.a.repair(with: lab.owner)
+        #expect(try lab.a.chain.keyring.epoch == 3)
+    }
+
+    @Test func deviceThatAForkRemovedCanStillMoveTheVault() throws {
+        let (stolen, victim) = (try lab.enrolCredential(), try lab.a.keys)
+        try fork {
+            try lab.remove(stolen)
+        } theirs: {
+            try lab.remove(victim, from: lab.b, by: stolen)
+        }
+        #expect(failure { try lab.a.repair(with: lab.owner) } == .revoked)
+        lab.relay.restore([:])
+        #expect(try lab.a.repair() == .refilled)
+    }
+
+    @Test func deviceThatTheBackupNeverKnewNeedsACredential() throws {
+        let (before, c) = (lab.relay.disk.backup, lab.device("c"))
+        try c.join(with: lab.owner)
+        try lab.edit(c, "new.md", lab.bulk())
+        lab.relay.restore(before)
+        #expect(failure { try c.sync() } == .relayForgot)
+        #expect(failure { try c.repair() } == .credentialRequired)
+        #expect(try c.repair(with: lab.owner) == .refilled)
+        try lab.a.sync()
+        #expect(lab.a.folder.files == c.folder.files)
+    }
+}

@@ -1,0 +1,55 @@
+"""Stands where a relay should be, on loopback. Prints its port, and serves until it is killed.
+
+impostor.py silent | portal | endless | record RELAY-PORT FILE
+"""
+
+import select
+import socket
+import sys
+import threading
+
+
+def record(client: socket.socket, port: int, path: str) -> None:
+    """Passes traffic on to the relay, and appends every byte of both directions to a file."""
+    with socket.create_connection(("127.0.0.1", port)) as relay, open(path, "ab", buffering=0) as log:
+        while True:
+            source = select.select([client, relay], [], [])[0][0]
+            data = source.recv(1 << 20)
+            if not data:
+                return
+            log.write(data)
+            (relay if source is client else client).sendall(data)
+
+
+def serve(client: socket.socket, mode: str) -> None:
+    if mode == "record":
+        return record(client, int(sys.argv[2]), sys.argv[3])
+    client.recv(65536)
+    if mode == "portal":
+        page = b"<html><body>Sign in to use this network</body></html>"
+        client.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n" % len(page) + page)
+    elif mode == "endless":
+        client.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: application/vnd.notewrap\r\n\r\n")
+        for _ in range(1 << 16):
+            client.sendall(bytes(1 << 16))
+    while client.recv(65536):
+        pass
+
+
+def serve_quietly(client: socket.socket) -> None:
+    with client:
+        try:
+            serve(client, sys.argv[1])
+        except OSError:
+            pass
+
+
+def main() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        print(listener.getsockname()[1], flush=True)
+        while True:
+            threading.Thread(target=serve_quietly, args=(listener.accept()[0],), daemon=True).start()
+
+
+if __name__ == "__main__":
+    main()
