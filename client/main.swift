@@ -3,15 +3,19 @@ import NotewrapCommandLine
 import NotewrapSupport
 
 hardenProcess()
-let words = Arguments.words
-let wantsJSON = words.prefix { $0.text != "--" }.contains { $0.text == Options.json.spelling }
-let console = Console(wantsJSON: wantsJSON)
-do {
-    switch try Commands.program.parse(words) {
-    case .show(let text): try printLine(text)
-    case .run(let command, let arguments): try await command.action(Session(arguments: arguments, console: console))
+Task.detached {
+    let words = Arguments.words
+    let wantsJSON = words.prefix { $0.text != "--" }.contains { $0.text == Options.json.spelling }
+    let console = Console(wantsJSON: wantsJSON)
+    do {
+        switch try Commands.program.parse(words) {
+        case .show(let text): try printLine(text)
+        case .run(let command, let arguments): try await command.action(Session(arguments: arguments, console: console))
+        }
+    } catch {
+        exit(console.report(Failure(error)))
     }
-} catch {
-    exit(console.report(Failure(error)))
+    exit(0)
 }
-exit(0)
+// An async main would end this thread, and the process would then look like a zombie to ps and to debuggers.
+while true { pause() }

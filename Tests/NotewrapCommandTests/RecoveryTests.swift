@@ -56,6 +56,7 @@ struct RecoveryTests {
     @Test func vaultMovesToAnotherRelay() throws {
         let world = try World()
         let (a, b) = try world.pair(["n.md": "n"])
+        try a.sync()
         let new = try RelayProcess(data: world.scratch["new-relay"], options: [])
         world.relay.stop()
         try a.fails(["repair", "--relay", new.url], 3, "invite_required")

@@ -6,8 +6,7 @@ import NotewrapSupport
 
 /// The private keys of a device or a credential, all derived from its 32-byte secret.
 package struct MemberKeys: Sendable {
-    /// Boxed: stored inline, its `Data` payloads made debug builds of Swift 6.3 release a stray pointer.
-    package indirect enum Source: Sendable {
+    package enum Source: Sendable {
         case device
         case password(PasswordKDF, salt: Bytes)
         case recoveryCode

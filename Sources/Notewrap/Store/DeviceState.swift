@@ -5,7 +5,7 @@ import NotewrapSupport
 package enum DeviceSecret {}
 
 /// All that a device knows, apart from its tables.
-package struct DeviceState: BinaryCodable {
+package final class DeviceState: BinaryCodable {
     package var relay: RelayAddress
     package let account: AccountName
     package let secret: SecretKey<DeviceSecret>
@@ -41,7 +41,7 @@ package struct DeviceState: BinaryCodable {
         (self.relay, self.account, self.secret, self.name, self.chain) = (relay, account, secret, name, chain)
     }
 
-    package init(from reader: inout ByteReader) throws {
+    package convenience init(from reader: inout ByteReader) throws {
         self.init(
             relay: try reader.value(), account: try reader.value(), secret: try reader.value(),
             name: try reader.text(max: MemberDetails.labelLimit), chain: try reader.value())
@@ -83,6 +83,12 @@ package struct DeviceState: BinaryCodable {
         writer.number(conflictCount)
     }
 
+    fileprivate var digest: Digest {
+        var bytes = encoded
+        defer { bytes.wipe() }
+        return Digest(of: bytes)
+    }
+
     /// Epoch 0 is this device's own. Nothing sealed under it leaves the device.
     package func sealer(epoch: Int) throws -> Sealer {
         guard epoch <= contentKeys.count else { throw FormatError("epoch \(epoch) is unknown") }
@@ -93,28 +99,30 @@ package struct DeviceState: BinaryCodable {
 
 /// Holds the device's state, which is changed in place and written back by the next commit.
 package final class StateRecord {
-    package var value: DeviceState { didSet { isChanged = true } }
+    package private(set) var value: DeviceState
     private let record: SealedValue<DeviceState>
-    private var isChanged: Bool
+    /// The hash of what the database has.
+    private var stored: Digest?
 
     /// Loads the state, unless this is a new device that brings its `first`.
     init(store: LocalStore, first: DeviceState?) throws {
         record = SealedValue(store: store, kind: .state)
         value = try first ?? Self.load(record)
-        isChanged = first != nil
+        stored = first == nil ? value.digest : nil
     }
 
     func reload() throws {
         record.forget()
         value = try Self.load(record)
-        isChanged = false
+        stored = value.digest
     }
 
     func flush() throws {
-        guard isChanged else { return }
+        let digest = value.digest
+        guard digest != stored else { return }
         record.set(value)
         try record.flush()
-        isChanged = false
+        stored = digest
     }
 
     private static func load(_ record: SealedValue<DeviceState>) throws -> DeviceState {

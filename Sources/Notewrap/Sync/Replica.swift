@@ -33,10 +33,7 @@ package final class Replica {
         device = try MemberKeys(.device, secret: record.value.secret.secret, account: record.value.account)
     }
 
-    package var state: DeviceState {
-        _read { yield record.value }
-        _modify { yield &record.value }
-    }
+    package var state: DeviceState { record.value }
 
     /// Runs one operation. If it throws, whatever it had not committed is forgotten.
     package func perform<Value>(cancellation: Cancellation = Cancellation(), _ operation: () throws -> Value) throws
@@ -55,8 +52,7 @@ package final class Replica {
     /// Stores every change made in memory, in one transaction with whatever `also` writes.
     package func commit(durable: Bool = true, also: () throws -> Void = {}) throws {
         if let connection, connection.speaks(for: device.key) {
-            let token = connection.isFormerMember ? [] : connection.token
-            if state.token != token { state.token = token }
+            state.token = connection.isFormerMember ? [] : connection.token
         }
         try store.commit(durable: durable) {
             try also()
