@@ -56,10 +56,18 @@ private struct FixedRandom: RandomSource {
             let key = try? SecretKey<Void>(vector.secret("key"))
             let opened = key.flatMap { try? Cobblestone.open(sealed, key: $0, context: context) }
             #expect((opened != nil) == vector.isValid, vector.name)
+            let streamed = key.flatMap { key in
+                try? stream(sealed) { CobblestoneStream(openingWith: key, context: context, into: $0) }
+            }
+            #expect(streamed == opened, vector.name)
             guard let opened, let key else { continue }
             #expect(try python("hashlib.sha512(data).digest()", on: opened) == vector.bytes("msgSha512"), vector.name)
             let salt = FixedRandom(output: Bytes(sealed.prefix(24)))
             #expect(try Cobblestone.seal(opened, key: key, context: context, random: salt) == sealed, vector.name)
+            let resealed = try stream(opened) {
+                try CobblestoneStream(sealingWith: key, context: context, random: salt, into: $0)
+            }
+            #expect(resealed == sealed, vector.name)
         }
     }
 
