@@ -2,11 +2,15 @@ import COpenSSL
 import NotewrapSupport
 
 /// Immutable secret bytes, wiped when the last reference goes. They never appear in a description or a mirror.
+///
+/// Those of a key's size are locked against swap, where the system allows.
 package final class SecretBytes: @unchecked Sendable, Equatable, CustomStringConvertible, CustomReflectable {
     private let buffer: UnsafeMutableRawBufferPointer
+    private let isInArena: Bool
 
     package init(count: Int, filling fill: (UnsafeMutableRawBufferPointer) throws -> Void) rethrows {
-        buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: count, alignment: 8)
+        let slot = LockedArena.take(count)
+        (buffer, isInArena) = (slot ?? .allocate(byteCount: count, alignment: 8), slot != nil)
         buffer.initializeMemory(as: UInt8.self, repeating: 0)
         try fill(buffer)
     }
@@ -23,7 +27,7 @@ package final class SecretBytes: @unchecked Sendable, Equatable, CustomStringCon
 
     deinit {
         OPENSSL_cleanse(buffer.baseAddress, buffer.count)
-        buffer.deallocate()
+        if isInArena { LockedArena.giveBack(buffer) } else { buffer.deallocate() }
     }
 
     package var count: Int { buffer.count }
