@@ -1,136 +1,179 @@
+import FoundationEssentials
 import Glibc
 import NotewrapCrypto
 import NotewrapSupport
 import NotewrapSystem
 
-/// Protects one key for the key file. `binding` names the namespace and ID, and must be authenticated.
-package protocol KeyWrapping: Sendable {
-    func wrap(_ key: SecretKey<StorageKey>, binding: Bytes) throws -> Bytes
-    func unwrap(_ wrapped: Bytes, binding: Bytes) throws -> SecretKey<StorageKey>
-}
-
-/// The provider contract over one owner-only file: a header line, then a line of ID and wrapped key for each key.
+/// The provider contract over one owner-only file of wrapped keys.
 package struct KeyFile: Sendable {
-    private typealias Lines = [(id: Int, wrapped: Bytes)]
-
-    private static let sizeLimit: Int = 1 << 20
-    private static let lockSeconds: Int = 60
+    private typealias Line = KeyFileFormat.Line
 
     private let directory: String
-    private let provider: String
-    private let namespace: String
+    private let format: KeyFileFormat
     private let wrapping: any KeyWrapping
 
     package init(directory: String, provider: String, namespace: String, wrapping: any KeyWrapping) throws {
-        let allowed = { (byte: UInt8) in Radix.base64URL.alphabet.contains(byte) || byte == 0x2e }
-        guard (1...64).contains(namespace.utf8.count), namespace.utf8.allSatisfy(allowed) else {
-            throw KeyStoreError.invalidRequest("A namespace has 1 to 64 characters of A-Z, a-z, 0-9, '.', '_' and '-'.")
-        }
-        (self.directory, self.provider, self.namespace, self.wrapping) = (directory, provider, namespace, wrapping)
+        try Contract.check(namespace: namespace)
+        (self.directory, self.wrapping) = (directory, wrapping)
+        format = KeyFileFormat(provider: provider, namespace: namespace)
     }
 
-    package func loadOrCreateKey() throws -> StorageKey {
-        try locked { folder in
-            guard let lines = try load() else { return try add(id: 1, to: [], in: folder) }
-            guard lines.count == 1 else { throw unavailable("it holds several keys, so ask for one by its ID") }
-            return try open(lines[0])
+    /// The path of `chosen`, or else of `$XDG_DATA_HOME/notewrap-keys`.
+    package static func directory(_ chosen: URL?) throws -> String {
+        if let chosen { return try chosen.localPath() }
+        func variable(_ name: String) -> String? {
+            getenv(name).map { String(cString: $0) }.flatMap { $0.hasPrefix("/") ? $0 : nil }
         }
+        guard let base = variable("XDG_DATA_HOME") ?? variable("HOME").map({ $0 + "/.local/share" }) else {
+            throw KeyStoreError.invalidRequest("Neither XDG_DATA_HOME nor HOME is set. Pass a directory for the keys.")
+        }
+        return base + "/notewrap-keys"
     }
 
-    package func key(id: Int) throws -> StorageKey? { try load()?.first { $0.id == id }.map(open) }
-
-    package func hasKeys() throws -> Bool { try load() != nil }
-
-    package func createKey(id: Int) throws -> StorageKey {
-        guard id > 0 else { throw KeyStoreError.invalidRequest("A key's ID is above zero.") }
-        return try locked { folder in
-            guard let lines = try load() else {
-                throw unavailable("it does not exist, and a further key needs a first")
-            }
-            return try lines.first { $0.id == id }.map(open) ?? add(id: id, to: lines, in: folder)
+    package func loadOrCreateKey() async throws -> StorageKey {
+        try await locked { folder in
+            guard let lines = try await load() else { return try await add(id: 1, to: [], beside: nil, in: folder) }
+            guard lines.count == 1 else { throw Contract.severalKeys(format.namespace) }
+            return try await open(lines[0])
         }
     }
 
-    package func removeKey(id: Int) throws -> Bool {
-        try locked { folder in
-            guard let lines = try load(), lines.contains(where: { $0.id == id }) else { return false }
-            guard lines.count > 1 else { throw KeyStoreError.invalidRequest("The last key cannot be removed.") }
-            try save(lines.filter { $0.id != id }, in: folder)
+    package func key(id: Int) async throws -> StorageKey? {
+        guard let line = try await load()?.first(where: { $0.id == id }) else { return nil }
+        return try await open(line)
+    }
+
+    package func hasKeys() async throws -> Bool { try await load() != nil }
+
+    package func keyIDs() async throws -> [Int] { try await load()?.map(\.id).sorted() ?? [] }
+
+    package func createKey(id: Int) async throws -> StorageKey {
+        try Contract.check(id: id)
+        guard try await hasKeys() else { throw Contract.noFirstKey(format.namespace) }
+        return try await locked { folder in
+            guard let lines = try await load() else { throw Contract.noFirstKey(format.namespace) }
+            if let line = lines.first(where: { $0.id == id }) { return try await open(line) }
+            // Otherwise a mistyped passphrase or another TPM would wrap the new key.
+            return try await add(id: id, to: lines, beside: openAny(of: lines), in: folder)
+        }
+    }
+
+    package func removeKey(id: Int) async throws -> Bool {
+        guard try await hasKeys() else { return false }
+        return try await locked { folder in
+            guard let lines = try await load(), let line = lines.first(where: { $0.id == id }) else { return false }
+            let rest = lines.filter { $0.id != id }
+            guard rest.contains(where: { format.wrapped(in: $0) != nil }) else { throw Contract.lastKey }
+            // In this order a crash leaves a line to remove again, and never a secret that nothing names.
+            if let wrapped = format.wrapped(in: line) { try await wrapping.discard(wrapped) }
+            try await save(rest, in: folder)
             return true
         }
     }
 
-    package func erase() throws { try locked { folder in _ = try unless(ENOENT) { try folder.remove(name) } } }
-
-    private var name: Bytes { Bytes("\(namespace).keys".utf8) }
-    private var path: Bytes { Bytes(directory.utf8) + [0x2f] + name }
-    private var header: Bytes { Bytes("notewrap-keys 1 \(provider) \(namespace)".utf8) }
-
-    private func unavailable(_ reason: String) -> KeyStoreError {
-        .keyUnavailable("The key file \(path.printable) cannot be used: \(reason).")
+    /// Opens one key, which shows that the store is at hand.
+    package func verify() async throws {
+        guard let lines = try await load() else { throw unavailable("it does not exist") }
+        _ = try await openAny(of: lines)
     }
 
-    private func binding(_ id: Int) -> Bytes { labelled("storage-key", [Bytes(namespace.utf8), id.encoded]) }
+    /// Works even if the file is damaged or the store is out of reach.
+    package func erase() async throws {
+        guard access(directory, F_OK) == 0 || errno != ENOENT else { return }
+        try await locked { folder in
+            for wrapped in ((try? await load()) ?? []).compactMap(format.wrapped) {
+                try? await wrapping.discard(wrapped)
+            }
+            try await offload {
+                for name in [temporaryName, name] { try unless(ENOENT) { try folder.remove(name) } }
+                try folder.file.flush()
+            }
+        }
+    }
 
-    private func open(_ line: (id: Int, wrapped: Bytes)) throws -> StorageKey {
+    private var name: Bytes { Bytes("\(format.namespace).keys".utf8) }
+    private var temporaryName: Bytes { name + Bytes(".new".utf8) }
+    private var path: Bytes { Bytes(directory.utf8) + [0x2f] + name }
+
+    private func unavailable(_ reason: String) -> KeyStoreError {
+        .keyUnavailable("The key file \(path.printable) cannot be used: \(reason). Repair it, or restore a backup.")
+    }
+
+    private func open(_ line: Line) async throws -> StorageKey {
         do {
-            guard let wrapped = Radix.base64URL.decode(line.wrapped) else { throw CryptoError.authenticationFailed }
-            return StorageKey(id: line.id, key: try wrapping.unwrap(wrapped, binding: binding(line.id)))
-        } catch is CryptoError {
+            guard let wrapped = format.wrapped(in: line) else { throw CryptoError.authenticationFailed }
+            return StorageKey(id: line.id, key: try await wrapping.unwrap(wrapped, binding: format.binding(line.id)))
+        } catch CryptoError.libraryFailure(let call) {
+            throw KeyStoreError.keyUnavailable("Opening the storage key failed (\(call)). Free memory and try again.")
+        } catch let error where error is CryptoError || error is FormatError {
             throw unavailable("key \(line.id) in it is damaged")
         }
     }
 
-    private func add(id: Int, to lines: Lines, in folder: Directory) throws -> StorageKey {
+    /// Tries one line only, so that the user is asked once.
+    private func openAny(of lines: [Line]) async throws -> Sibling? {
+        let line = lines.last { format.wrapped(in: $0) != nil } ?? lines[0]
+        _ = try await open(line)
+        return format.wrapped(in: line).map { ($0, format.binding(line.id)) }
+    }
+
+    private func add(id: Int, to lines: [Line], beside sibling: Sibling?, in folder: Directory) async throws
+        -> StorageKey
+    {
         let fresh = StorageKey(id: id, key: SecretKey())
-        let wrapped = try wrapping.wrap(fresh.key, binding: binding(id))
-        try save(lines + [(id, Bytes(wrapped.base64URL.utf8))], in: folder)
-        guard try key(id: id) == fresh else { throw unavailable("the new key did not read back") }
+        let wrapped = try await wrapping.wrap(fresh.key, binding: format.binding(id), beside: sibling)
+        let line = format.line(id: id, wrapped: wrapped)
+        do {
+            // Before saving, since a first key that never opens would block the namespace for good.
+            guard try await open(line) == fresh else { throw unavailable("the new key did not read back") }
+        } catch {
+            try? await wrapping.discard(wrapped)
+            throw error
+        }
+        try await save(lines + [line], in: folder)
+        guard try await load()?.last == line else { throw unavailable("the new key did not read back") }
         return fresh
     }
 
     /// Nil only when there is no file at all.
-    private func load() throws -> Lines? {
-        let contents: Bytes?
-        do {
-            contents = try unless(ENOENT) {
-                try File(path, flags: O_RDONLY | O_NOFOLLOW | O_NONBLOCK).readAll(limit: Self.sizeLimit)
-            }
-        } catch let error as SystemError {
-            throw unavailable(error.reason)
-        }
-        guard let contents else { return nil }
-        let rows = contents.split(separator: 0x0a, omittingEmptySubsequences: false)
-        guard rows.count >= 3, rows[0] == header[...], rows[rows.count - 1].isEmpty else {
-            throw unavailable("it is damaged, belongs to another store, or comes from a newer version of Notewrap")
-        }
-        let lines: Lines = try rows.dropFirst().dropLast().map { row in
-            let digits = Bytes(row.prefix { $0 != 0x20 }).text
-            guard let id = Int(digits), id > 0, String(id) == digits else { throw unavailable("a line has no ID") }
-            return (id, Bytes(row.dropFirst(digits.utf8.count + 1)))
-        }
-        guard Set(lines.map(\.id)).count == lines.count else { throw unavailable("it repeats an ID") }
-        return lines
-    }
-
-    private func save(_ lines: Lines, in folder: Directory) throws {
-        let rows: [Bytes] = [header] + lines.map { Bytes("\($0.id) ".utf8) + $0.wrapped }
-        try folder.replace(name, with: rows.flatMap { $0 + [0x0a] }, via: name + Bytes(".new".utf8))
-    }
-
-    private func locked<Value>(_ body: (Directory) throws -> Value) throws -> Value {
-        do {
-            let folder = try Directory.create(path: directory)
-            for _ in 0..<Self.lockSeconds * 200 {
-                if try folder.file.tryLock() {
-                    defer { folder.file.unlock() }
-                    return try body(folder)
+    private func load() async throws -> [Line]? {
+        try await offload {
+            do {
+                return try unless(ENOENT) {
+                    let file = try File(path, flags: O_RDONLY | O_NOFOLLOW | O_NONBLOCK)
+                    return try format.parse(file.readAll(limit: KeyFileFormat.sizeLimit))
                 }
-                usleep(5000)
+            } catch let error as SystemError {
+                throw unavailable(error.reason)
+            } catch let error as FormatError {
+                throw unavailable(error.description)
             }
-            throw unavailable("another process has held its lock for \(Self.lockSeconds) seconds")
-        } catch let error as SystemError {
-            throw unavailable(error.description)
         }
+    }
+
+    private func save(_ lines: [Line], in folder: Directory) async throws {
+        let text = format.text(of: lines)
+        guard text.count <= KeyFileFormat.sizeLimit else {
+            throw KeyStoreError.invalidRequest("The key file is full. Remove keys that are no longer in use.")
+        }
+        try await offload { try folder.replace(name, with: text, via: temporaryName) }
+    }
+
+    private func locked<Value>(_ body: (Directory) async throws -> Value) async throws -> Value {
+        do {
+            return try await withLockedDirectory(directory, body)
+        } catch let error as SystemError {
+            throw KeyStoreError.keyUnavailable(
+                "The key file \(path.printable) cannot be used: \(error). Check the disk and its permissions.")
+        }
+    }
+}
+
+extension URL {
+    func localPath() throws -> String {
+        guard isFileURL, !path.isEmpty, !path.utf8.contains(0) else {
+            throw KeyStoreError.invalidRequest("Keys and sealed data need a file URL. Make one with URL(filePath:).")
+        }
+        return path
     }
 }

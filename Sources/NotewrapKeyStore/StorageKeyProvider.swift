@@ -25,12 +25,30 @@ public protocol StorageKeyProvider: Sendable {
     func createKey(id: Int) async throws -> StorageKey
     /// Returns whether the key was there. Refuses to remove the last key.
     func removeKey(id: Int) async throws -> Bool
+    /// The IDs in ascending order. Never creates a key. The default serves a provider that has one key at most.
+    func keyIDs() async throws -> [Int]
+}
+
+extension StorageKeyProvider {
+    public func keyIDs() async throws -> [Int] { try await hasKeys() ? [loadOrCreateKey().id] : [] }
 }
 
 /// A provider whose namespace can be wiped on purpose: at logout, or when a vault's creation is refused.
 public protocol ErasableKeyProvider: StorageKeyProvider {
     /// Destroys every key of the namespace, and so everything sealed under them.
     func eraseNamespace() async throws
+}
+
+/// A provider that needs its user, who can open it for a time for all of their processes.
+///
+/// A provider that has asked its user remembers the answer until it is released or ``lock()`` runs.
+public protocol LockableKeyProvider: StorageKeyProvider {
+    /// Asks the user, then keeps the wrapping key in the kernel keyring for `duration`: 1 second to 365 days.
+    func unlock(for duration: Duration) async throws
+    /// Makes every process ask again. Keys that were handed out stay valid: their holders check ``isUnlocked``.
+    func lock() async throws
+    /// Whether keys can be had without asking. It costs a few system calls, so it can be polled.
+    var isUnlocked: Bool { get }
 }
 
 /// What guards a provider's keys.
@@ -76,5 +94,10 @@ public struct StorageKey: Sendable, Equatable {
     package init(id: Int, key: SecretKey<StorageKey>) {
         self.id = id
         self.key = key
+    }
+
+    /// Lends the bytes, to a provider that stores them or to an app's own cipher.
+    public func withUnsafeBytes<Result>(_ body: (UnsafeRawBufferPointer) throws -> Result) rethrows -> Result {
+        try key.secret.withUnsafeBytes(body)
     }
 }

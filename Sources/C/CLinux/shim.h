@@ -45,6 +45,16 @@ static inline int nw_rename_exchange(int from_directory, const char *from, int t
 
 static inline int nw_syncfs(int descriptor) { return (int)syscall(SYS_syncfs, descriptor); }
 
+static inline int nw_open_nameless(int directory) {
+    return openat(directory, ".", __O_TMPFILE | O_DIRECTORY | O_WRONLY | O_CLOEXEC, 0600);
+}
+
+// Starts writing the file's dirty pages, and does not wait for them.
+static inline void nw_start_writeback(int descriptor) {
+    extern int sync_file_range(int, __off64_t, __off64_t, unsigned);
+    sync_file_range(descriptor, 0, 0, 2);
+}
+
 static inline long nw_getdents(int directory, void *buffer, unsigned count) {
     return syscall(SYS_getdents64, directory, buffer, count);
 }

@@ -1,0 +1,25 @@
+import NotewrapSupport
+
+/// The refusals that every provider shares.
+enum Contract {
+    static let lastKey: KeyStoreError = .invalidRequest("The last key cannot be removed. Create another first.")
+
+    static func check(namespace: String) throws {
+        let allowed = { (byte: UInt8) in Radix.base64URL.alphabet.contains(byte) || byte == 0x2e }
+        guard (1...64).contains(namespace.utf8.count), namespace.utf8.allSatisfy(allowed) else {
+            throw KeyStoreError.invalidRequest("A namespace has 1 to 64 characters of A-Z, a-z, 0-9, '.', '_' and '-'.")
+        }
+    }
+
+    static func check(id: Int) throws {
+        guard id > 0 else { throw KeyStoreError.invalidRequest("A key's ID is above zero.") }
+    }
+
+    static func severalKeys(_ namespace: String) -> KeyStoreError {
+        .keyUnavailable("The namespace \(namespace) holds several keys. Ask for one by its ID.")
+    }
+
+    static func noFirstKey(_ namespace: String) -> KeyStoreError {
+        .keyUnavailable("The namespace \(namespace) has no key, and a further key needs a first. Nothing was created.")
+    }
+}

@@ -1,0 +1,53 @@
+import NotewrapCrypto
+import NotewrapSupport
+
+/// The text of a key file: a header line, then a line of ID and entry for each key.
+struct KeyFileFormat: Sendable {
+    /// An entry is kept as it was read, so that a damaged one is written back unchanged.
+    struct Line: Sendable, Equatable {
+        let id: Int
+        let entry: Bytes
+    }
+
+    static let sizeLimit: Int = 1 << 20
+    private static let checksumSize: Int = 8
+
+    let provider: String
+    let namespace: String
+
+    private var header: Bytes { Bytes("notewrap-keys 1 \(provider) \(namespace)".utf8) }
+
+    func parse(_ contents: Bytes) throws -> [Line] {
+        let rows = contents.split(separator: 0x0a, omittingEmptySubsequences: false)
+        guard rows.count >= 3, rows[0] == header[...], rows[rows.count - 1].isEmpty else {
+            throw FormatError("it is damaged, belongs to another store, or comes from a newer version of Notewrap")
+        }
+        let lines: [Line] = try rows.dropFirst().dropLast().map { row in
+            let digits = Bytes(row.prefix { $0 != 0x20 }).text
+            guard let id = Int(digits), id > 0, row.starts(with: "\(id) ".utf8) else {
+                throw FormatError("a line has no ID")
+            }
+            return Line(id: id, entry: Bytes(row.dropFirst(digits.utf8.count + 1)))
+        }
+        guard Set(lines.map(\.id)).count == lines.count else { throw FormatError("it repeats an ID") }
+        return lines
+    }
+
+    func text(of lines: [Line]) -> Bytes {
+        ([header] + lines.map { Bytes("\($0.id) ".utf8) + $0.entry }).flatMap { $0 + [0x0a] }
+    }
+
+    func binding(_ id: Int) -> Bytes { labelled("storage-key", [Bytes(namespace.utf8), id.encoded]) }
+
+    /// The checksum is no defence. It keeps damage from being reported as a wrong passphrase or another TPM.
+    func line(id: Int, wrapped: Bytes) -> Line {
+        let checksum = Digest(of: binding(id) + wrapped).bytes.prefix(Self.checksumSize)
+        return Line(id: id, entry: Bytes((wrapped + checksum).base64URL.utf8))
+    }
+
+    /// Nil if the line is damaged or out of place.
+    func wrapped(in line: Line) -> Bytes? {
+        guard let wrapped = Radix.base64URL.decode(line.entry)?.dropLast(Self.checksumSize) else { return nil }
+        return self.line(id: line.id, wrapped: Bytes(wrapped)) == line ? Bytes(wrapped) : nil
+    }
+}
