@@ -18,6 +18,10 @@ let package = Package(
         .library(name: "NotewrapSecurityKey", targets: ["NotewrapSecurityKey"]),
         .library(name: "NotewrapBrowser", targets: ["NotewrapBrowser"]),
         .library(name: "NotewrapKeyStore", targets: ["NotewrapKeyStore"]),
+        .library(name: "NotewrapSecretService", targets: ["NotewrapSecretService"]),
+        .library(name: "NotewrapTPM", targets: ["NotewrapTPM"]),
+        .library(name: "NotewrapPassphraseStore", targets: ["NotewrapPassphraseStore"]),
+        .library(name: "NotewrapPasskeyStore", targets: ["NotewrapPasskeyStore"]),
         .executable(name: "notewrap", targets: ["NotewrapClient"]),
         .executable(name: "notewrap-relay", targets: ["NotewrapServer"]),
     ],
@@ -25,10 +29,14 @@ let package = Package(
         system("CArgon2", debian: "libargon2-dev"),
         system("CCurl", debian: "libcurl4-openssl-dev"),
         system("CFido2", debian: "libfido2-dev"),
+        system("CKeyutils", debian: "libkeyutils-dev"),
         system("CLinux"),
         system("CMicroHTTPD", debian: "libmicrohttpd-dev"),
         system("COpenSSL", debian: "libssl-dev"),
         system("CSQLite", debian: "libsqlite3-dev"),
+        .systemLibrary(
+            name: "CSecret", path: "Sources/C/CSecret", pkgConfig: "glib-2.0", providers: [.apt(["libsecret-1-dev"])]),
+        system("CTSS2", debian: "libtss2-dev"),
         system("CUtf8proc", debian: "libutf8proc-dev"),
         system("CZstd", debian: "libzstd-dev"),
 
@@ -46,6 +54,11 @@ let package = Package(
         .target(name: "NotewrapBrowser", dependencies: ["NotewrapKeys", "NotewrapHTTPServer"]),
 
         .target(name: "NotewrapKeyStore", dependencies: ["NotewrapCrypto", "NotewrapSystem"]),
+        .target(name: "NotewrapSecretService", dependencies: ["NotewrapKeyStore", "CSecret"]),
+        .target(name: "NotewrapTPM", dependencies: ["NotewrapKeyStore", "CTSS2"]),
+        .target(name: "NotewrapUnlock", dependencies: ["NotewrapKeyStore", "CKeyutils"]),
+        .target(name: "NotewrapPassphraseStore", dependencies: ["NotewrapUnlock", "NotewrapKeys"]),
+        .target(name: "NotewrapPasskeyStore", dependencies: ["NotewrapUnlock", "NotewrapKeys"]),
 
         .target(
             name: "Notewrap",
@@ -65,7 +78,7 @@ let package = Package(
         .executableTarget(
             name: "NotewrapServer", dependencies: ["NotewrapRelay", "NotewrapCommandLine"], path: "server/Sources"),
 
-        .target(name: "NotewrapTestSupport", path: "Tests/NotewrapTestSupport"),
+        .target(name: "NotewrapTestSupport", dependencies: ["CKeyutils"], path: "Tests/NotewrapTestSupport"),
         .target(
             name: "NotewrapSimulation", dependencies: ["NotewrapFolder", "NotewrapRelay"],
             path: "Tests/NotewrapSimulation"),
@@ -73,6 +86,14 @@ let package = Package(
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
         tests("NotewrapEngineTests", ["NotewrapSimulation"]),
         tests("NotewrapCommandTests", ["Notewrap"]),
+        .target(
+            name: "KeyStoreFixtures",
+            dependencies: [
+                "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore",
+                "NotewrapSecurityKey",
+            ], path: "Tests/KeyStoreFixtures"),
+        .executableTarget(name: "key-store-driver", dependencies: ["KeyStoreFixtures"], path: "Tests/KeyStoreDriver"),
+        tests("NotewrapKeyStoreTests", ["KeyStoreFixtures"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
         tests("NotewrapMergeTests", ["NotewrapMerge"]),
     ]

@@ -1,0 +1,51 @@
+// The templates are nested unions, which C spells far more plainly than Swift.
+#include <tss2/tss2_esys.h>
+#include <tss2/tss2_mu.h>
+#include <tss2/tss2_tctildr.h>
+
+// A TPM derives the same key from the same template until it is cleared. Changing this orphans every sealed key.
+static inline TPM2B_PUBLIC nw_primary_template(void) {
+    return (TPM2B_PUBLIC){.publicArea = {
+        .type = TPM2_ALG_ECC,
+        .nameAlg = TPM2_ALG_SHA256,
+        .objectAttributes = TPMA_OBJECT_FIXEDTPM | TPMA_OBJECT_FIXEDPARENT | TPMA_OBJECT_SENSITIVEDATAORIGIN
+            | TPMA_OBJECT_USERWITHAUTH | TPMA_OBJECT_NODA | TPMA_OBJECT_RESTRICTED | TPMA_OBJECT_DECRYPT,
+        .parameters.eccDetail = {
+            .symmetric = {.algorithm = TPM2_ALG_AES, .keyBits.aes = 128, .mode.aes = TPM2_ALG_CFB},
+            .scheme.scheme = TPM2_ALG_NULL,
+            .curveID = TPM2_ECC_NIST_P256,
+            .kdf.scheme = TPM2_ALG_NULL,
+        },
+    }};
+}
+
+static inline TPM2B_PUBLIC nw_sealed_template(void) {
+    return (TPM2B_PUBLIC){.publicArea = {
+        .type = TPM2_ALG_KEYEDHASH,
+        .nameAlg = TPM2_ALG_SHA256,
+        .objectAttributes = TPMA_OBJECT_FIXEDTPM | TPMA_OBJECT_FIXEDPARENT | TPMA_OBJECT_USERWITHAUTH | TPMA_OBJECT_NODA,
+        .parameters.keyedHashDetail.scheme.scheme = TPM2_ALG_NULL,
+    }};
+}
+
+static inline TPMT_SYM_DEF nw_session_cipher(void) {
+    return (TPMT_SYM_DEF){.algorithm = TPM2_ALG_AES, .keyBits.aes = 128, .mode.aes = TPM2_ALG_CFB};
+}
+
+static const TPM2_SE nw_hmac_session = TPM2_SE_HMAC;
+static const TPM2_ALG_ID nw_sha256 = TPM2_ALG_SHA256;
+static const TPMA_SESSION nw_encrypt_reply = TPMA_SESSION_CONTINUESESSION | TPMA_SESSION_ENCRYPT;
+static const TPMA_SESSION nw_encrypt_both = TPMA_SESSION_CONTINUESESSION | TPMA_SESSION_ENCRYPT | TPMA_SESSION_DECRYPT;
+
+static inline _Bool nw_is_busy(TSS2_RC code) {
+    return code == TPM2_RC_OBJECT_MEMORY || code == TPM2_RC_SESSION_MEMORY || code == TPM2_RC_SESSION_HANDLES
+        || code == TPM2_RC_RETRY || code == TPM2_RC_YIELDED || code == TPM2_RC_TESTING;
+}
+
+static inline _Bool nw_is_unreachable(TSS2_RC code) { return (code & TSS2_RC_LAYER_MASK) == TSS2_TCTI_RC_LAYER; }
+
+// A format-one code also says which session or parameter it is about.
+static inline _Bool nw_is_bad_authorization(TSS2_RC code) {
+    TSS2_RC cause = code & ~(TSS2_RC)(TPM2_RC_N_MASK | TPM2_RC_P);
+    return cause == TPM2_RC_BAD_AUTH || cause == TPM2_RC_AUTH_FAIL;
+}

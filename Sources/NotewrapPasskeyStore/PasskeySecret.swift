@@ -1,0 +1,50 @@
+import FoundationEssentials
+import NotewrapCrypto
+import NotewrapKeyStore
+import NotewrapKeys
+import NotewrapSupport
+import NotewrapUnlock
+
+/// The recipe is a random salt, then the credential's ID.
+struct PasskeySecret: UserSecret {
+    private static let saltSize: Int = 32
+
+    let authenticator: (any PasskeyAuthenticator)?
+    let relyingPartyID: String
+    let namespace: String
+    let refusal: KeyStoreError = .keyUnavailable("This passkey does not open the key. Use the one that made it.")
+
+    func enrol() async throws -> (recipe: Bytes, key: SecretKey<Wrapping>) {
+        let salt = SystemRandom().bytes(Self.saltSize)
+        let (id, key) = try await ceremony(salt: salt) {
+            let user = try PasskeyUser(id: Data(SystemRandom().bytes(16)), name: namespace)
+            return try await $0.createCredential(user: user, excluding: [])
+        }
+        return (salt + id, key)
+    }
+
+    func key(from recipe: Bytes) async throws -> SecretKey<Wrapping> {
+        try await ceremony(salt: Bytes(recipe.prefix(Self.saltSize))) {
+            try await $0.evaluateCredential(credentialIDs: [Data(recipe.dropFirst(Self.saltSize))])
+        }.key
+    }
+
+    private func ceremony(
+        salt: Bytes, _ body: (PasskeyManager) async throws -> PasskeyEvaluation
+    ) async throws -> (credentialID: Data, key: SecretKey<Wrapping>) {
+        guard let authenticator else {
+            throw KeyStoreError.keyUnavailable("The key store is locked. Present its passkey, or unlock it.")
+        }
+        do {
+            // The label keeps an edited key file from asking for the output that opens a vault.
+            let (input, info) = (labelled("storage-prf", [salt]), labelled("storage-passkey", []))
+            let profile = try PasskeyProfile(relyingPartyID: relyingPartyID, prfSalt: Data(input), hkdfInfo: Data(info))
+            let answer = try await body(
+                PasskeyManager(profile: profile, relyingPartyName: "Notewrap storage", authenticator: authenticator))
+            return (answer.credentialID, try SecretKey(HKDF.sha256(answer.output.secret, info: info, count: 32)))
+        } catch let error as PasskeyError {
+            try Task.checkCancellation()
+            throw KeyStoreError.keyUnavailable("The key store's passkey gave no key. \(error.message)")
+        }
+    }
+}

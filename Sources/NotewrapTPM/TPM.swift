@@ -1,0 +1,123 @@
+import CTSS2
+import Glibc
+import NotewrapCrypto
+import NotewrapKeyStore
+import NotewrapSupport
+
+/// A connection to a TPM for one operation. `close` flushes all that it loaded.
+final class TPM {
+    struct Failure: Error {
+        let command: String
+        let code: TSS2_RC
+    }
+
+    private static let none: ESYS_TR = ESYS_TR(ESYS_TR_NONE)
+
+    private var tcti: OpaquePointer?
+    private var context: OpaquePointer?
+    private var loaded: [ESYS_TR] = []
+
+    init(_ address: TPMAddress) throws {
+        try address.checkDevice()
+        guard Tss2_TctiLdr_Initialize(address.text, &tcti) == 0 else { throw address.absent }
+        guard Esys_Initialize(&context, tcti, nil) == 0 else {
+            Tss2_TctiLdr_Finalize(&tcti)
+            throw address.absent
+        }
+    }
+
+    func close() {
+        for handle in loaded.reversed() { Esys_FlushContext(context, handle) }
+        Esys_Finalize(&context)
+        Tss2_TctiLdr_Finalize(&tcti)
+    }
+
+    static func check(_ command: String, _ code: TSS2_RC) throws {
+        guard code == 0 else { throw Failure(command: command, code: code) }
+    }
+
+    /// `secret` has 128 bytes at most.
+    func seal(_ secret: SecretBytes, under expected: Bytes?) throws -> SealedObject {
+        let (primary, name) = try createPrimary(expecting: expected)
+        let session = try startSession(saltedBy: primary)
+        var sensitive = TPM2B_SENSITIVE_CREATE()
+        defer { explicit_bzero(&sensitive, MemoryLayout<TPM2B_SENSITIVE_CREATE>.size) }
+        sensitive.sensitive.data.size = UInt16(secret.count)
+        withUnsafeMutableBytes(of: &sensitive.sensitive.data.buffer) { buffer in
+            secret.withUnsafeBytes { buffer.copyMemory(from: $0) }
+        }
+        var (template, outside, registers) = (nw_sealed_template(), TPM2B_DATA(), TPML_PCR_SELECTION())
+        var privatePart: UnsafeMutablePointer<TPM2B_PRIVATE>?
+        var publicPart: UnsafeMutablePointer<TPM2B_PUBLIC>?
+        let code = Esys_Create(
+            context, primary, session, Self.none, Self.none, &sensitive, &template, &outside, &registers, &privatePart,
+            &publicPart, nil, nil, nil)
+        try Self.check("Create", code)
+        defer {
+            Esys_Free(privatePart)
+            Esys_Free(publicPart)
+        }
+        return try SealedObject(parent: name, publicPart: publicPart, privatePart: privatePart)
+    }
+
+    func unseal(_ object: SealedObject) throws -> SecretBytes {
+        var (publicPart, privatePart) = try object.parts()
+        let primary = try createPrimary(expecting: object.parent).handle
+        let session = try startSession(saltedBy: primary)
+        let item = try load("Load") {
+            Esys_Load(context, primary, session, Self.none, Self.none, &privatePart, &publicPart, $0)
+        }
+        // Unseal has no parameter to encrypt on the way in, and refuses a session that offers to.
+        try Self.check("Unseal", Esys_TRSess_SetAttributes(context, session, nw_encrypt_reply, 0xff))
+        var output: UnsafeMutablePointer<TPM2B_SENSITIVE_DATA>?
+        try Self.check("Unseal", Esys_Unseal(context, item, session, Self.none, Self.none, &output))
+        guard let output else { throw CryptoError.authenticationFailed }
+        defer {
+            explicit_bzero(output, MemoryLayout<TPM2B_SENSITIVE_DATA>.size)
+            Esys_Free(output)
+        }
+        let count = Int(output.pointee.size)
+        return withUnsafeBytes(of: &output.pointee.buffer) { SecretBytes($0.prefix(count)) }
+    }
+
+    /// Derives the primary key afresh, which spares a persistent slot.
+    private func createPrimary(expecting expected: Bytes?) throws -> (handle: ESYS_TR, name: Bytes) {
+        var (sensitive, template) = (TPM2B_SENSITIVE_CREATE(), nw_primary_template())
+        var (outside, registers) = (TPM2B_DATA(), TPML_PCR_SELECTION())
+        let handle = try load("CreatePrimary") {
+            Esys_CreatePrimary(
+                context, ESYS_TR(ESYS_TR_RH_OWNER), ESYS_TR(ESYS_TR_PASSWORD), Self.none, Self.none, &sensitive,
+                &template, &outside, &registers, $0, nil, nil, nil, nil)
+        }
+        var output: UnsafeMutablePointer<TPM2B_NAME>?
+        try Self.check("CreatePrimary", Esys_TR_GetName(context, handle, &output))
+        defer { Esys_Free(output) }
+        let whole = output?.pointee ?? TPM2B_NAME()
+        let name = withUnsafeBytes(of: whole.name) { Bytes($0.prefix(Int(whole.size))) }
+        // Before any session, so that a device on the bus cannot offer a key of its own to salt it.
+        guard expected == nil || expected == name else {
+            throw KeyStoreError.keyUnavailable(
+                "The key was sealed by another TPM, or this one has been cleared. Attach the TPM that sealed it.")
+        }
+        return (handle, name)
+    }
+
+    /// The salt is encrypted to the primary key, so someone who listens to the bus cannot derive the session's key.
+    private func startSession(saltedBy primary: ESYS_TR) throws -> ESYS_TR {
+        var cipher = nw_session_cipher()
+        let session = try load("StartAuthSession") {
+            Esys_StartAuthSession(
+                context, primary, Self.none, Self.none, Self.none, Self.none, nil, nw_hmac_session, &cipher, nw_sha256,
+                $0)
+        }
+        try Self.check("StartAuthSession", Esys_TRSess_SetAttributes(context, session, nw_encrypt_both, 0xff))
+        return session
+    }
+
+    private func load(_ command: String, _ call: (UnsafeMutablePointer<ESYS_TR>) -> TSS2_RC) throws -> ESYS_TR {
+        var handle = Self.none
+        try Self.check(command, call(&handle))
+        loaded.append(handle)
+        return handle
+    }
+}
