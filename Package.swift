@@ -69,7 +69,10 @@ let package = Package(
         .target(name: "NotewrapFolder", dependencies: ["Notewrap"]),
         .executableTarget(
             name: "NotewrapClient",
-            dependencies: ["NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser"],
+            dependencies: [
+                "NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser",
+                "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore",
+            ],
             path: "client"),
 
         .target(
@@ -93,7 +96,7 @@ let package = Package(
                 "NotewrapSecurityKey",
             ], path: "Tests/KeyStoreFixtures"),
         .executableTarget(name: "key-store-driver", dependencies: ["KeyStoreFixtures"], path: "Tests/KeyStoreDriver"),
-        tests("NotewrapKeyStoreTests", ["KeyStoreFixtures"]),
+        tests("NotewrapKeyStoreTests", ["KeyStoreFixtures", "Notewrap"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
         tests("NotewrapMergeTests", ["NotewrapMerge"]),
     ]

@@ -44,6 +44,8 @@ struct PasskeySecret: UserSecret {
             return (answer.credentialID, try SecretKey(HKDF.sha256(answer.output.secret, info: info, count: 32)))
         } catch let error as PasskeyError {
             try Task.checkCancellation()
+            // What the app's own callback threw means more to the app than a summary of it.
+            if let cause = error.underlyingError { throw cause }
             throw KeyStoreError.keyUnavailable("The key store's passkey gave no key. \(error.message)")
         }
     }

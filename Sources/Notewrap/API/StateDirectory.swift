@@ -8,6 +8,7 @@ package final class StateDirectory: @unchecked Sendable {
     package static let lockSeconds: Int = 3600
     private static let databaseName: String = "vault.db"
     private static let lockName: String = "lock"
+    private static let keyChangeLockName: String = "key-change.lock"
 
     package let path: String
     /// Only to be used while the lock is held.
@@ -39,7 +40,19 @@ package final class StateDirectory: @unchecked Sendable {
 
     package func signalChange() { futimens(lock.descriptor, nil) }
 
-    package func locked<Value>(_ cancellation: Cancellation, _ body: () throws -> Value) throws -> Value {
+    func binding() throws -> StoreBinding {
+        guard let binding = try StoreBinding.read(from: database) else { throw Self.noVault(path) }
+        return binding
+    }
+
+    /// Lets one rotation or move run at a time, until the file is unlocked. Other work goes on beside it.
+    func lockForKeyChange(_ cancellation: Cancellation) throws -> File {
+        let file = try Directory(path: path).open(Bytes(Self.keyChangeLockName.utf8), flags: O_RDWR | O_CREAT)
+        try acquire(file, cancellation)
+        return file
+    }
+
+    private func acquire(_ lock: File, _ cancellation: Cancellation) throws {
         let deadline = ContinuousClock.now + .seconds(Self.lockSeconds)
         while try !lock.tryLock() {
             try cancellation.check()
@@ -49,6 +62,10 @@ package final class StateDirectory: @unchecked Sendable {
             }
             usleep(2000)
         }
+    }
+
+    package func locked<Value>(_ cancellation: Cancellation, _ body: () throws -> Value) throws -> Value {
+        try acquire(lock, cancellation)
         defer { lock.unlock() }
         // A logout unlinks the lock with the rest.
         guard try unless(ENOENT, do: { try File(Bytes(signalPath.utf8)).status().inode }) == lock.status().inode else {
@@ -57,10 +74,10 @@ package final class StateDirectory: @unchecked Sendable {
         return try body()
     }
 
-    /// Deletes the database and the lock. Call with the lock held.
+    /// Deletes the database and the locks. Call with the lock held.
     package func erase() throws {
         let directory = try Directory(path: path)
-        for name in ["", "-wal", "-shm"].map({ Self.databaseName + $0 }) + [Self.lockName] {
+        for name in ["", "-wal", "-shm"].map({ Self.databaseName + $0 }) + [Self.keyChangeLockName, Self.lockName] {
             try unless(ENOENT) { try directory.remove(Bytes(name.utf8)) }
         }
         try directory.file.flush()

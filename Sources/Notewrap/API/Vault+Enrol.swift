@@ -142,7 +142,7 @@ extension Vault {
                         try binding.write(to: database)
                         return try enter(store, environment)
                     }
-                    return Vault(directory: directory, keyProvider: provider, replica: replica)
+                    return Vault(directory: directory, keys: KeyAccess(provider), replica: replica)
                 }
             }
         } catch {

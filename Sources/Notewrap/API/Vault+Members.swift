@@ -109,7 +109,7 @@ extension Vault {
     /// - Returns: Whether the relay knows that this device is gone. If not, revoke it from another device.
     @discardableResult
     public func logOut(force: Bool = false) async throws -> Bool {
-        let hasLeft = try await perform { [directory] replica in
+        let (hasLeft, spare) = try await perform { [directory] replica in
             let pending = try replica.status().pending
             guard force || pending == 0 else {
                 throw VaultError(
@@ -123,9 +123,9 @@ extension Vault {
                 guard hasLeft || (force && !(error is CancellationError)) else { throw error }
             }
             try directory.erase()
-            return hasLeft
+            return (hasLeft, replica.store.keys.secrets.spare)
         }
-        try await explained { try await (keyProvider as? any ErasableKeyProvider)?.eraseNamespace() }
+        try await eraseKeys(spare: spare)
         return hasLeft
     }
 

@@ -13,6 +13,7 @@ public enum WatchEvent: Sendable {
 extension Vault {
     /// Keeps the vault in sync for as long as the stream is read: now, after each local write, and as soon as another
     /// device has written. It ends with an error that only the user can mend, such as a revocation or a fork.
+    /// While the key store is locked, it holds no key and waits.
     public func watch() -> AsyncThrowingStream<WatchEvent, any Error> {
         watch(wakeUps: WakeUps()) { _ in try await self.sync() }
     }
@@ -25,9 +26,14 @@ extension Vault {
             let task = Task {
                 do {
                     try await withThrowingTaskGroup(of: Void.self) { group in
-                        group.addTask { try await self.listenToRelay(wakeUps) }
+                        group.addTask {
+                            try await self.whileUnlocked(
+                                wakeUps, tell: { events.yield($0) }, run: { try await self.listenToRelay(wakeUps) })
+                        }
                         group.addTask { try await self.listenToWriters(wakeUps) }
-                        group.addTask { try await Self.repeating(round, wakeUps) { events.yield($0) } }
+                        group.addTask {
+                            try await Self.unattended { try await Self.repeating(round, wakeUps) { events.yield($0) } }
+                        }
                         try await group.next()
                         group.cancelAll()
                     }

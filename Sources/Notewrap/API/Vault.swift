@@ -14,52 +14,35 @@ import NotewrapSupport
 /// try await vault.sync()
 /// ```
 public final class Vault: @unchecked Sendable {
-    package let directory: StateDirectory
-    package let keyProvider: any StorageKeyProvider
-    private let worker: Worker = Worker()
-    /// Touched only on `worker`.
-    private let replica: Replica
+    /// Makes a provider from the name and namespace that the database records.
+    public typealias KeyProviderChoice =
+        @Sendable (_ provider: String, _ namespace: String) throws -> any StorageKeyProvider
 
-    init(directory: StateDirectory, keyProvider: any StorageKeyProvider, replica: Replica) {
-        (self.directory, self.keyProvider, self.replica) = (directory, keyProvider, replica)
+    package let directory: StateDirectory
+    let engine: Engine
+
+    init(directory: StateDirectory, keys: KeyAccess, replica: Replica? = nil) {
+        (self.directory, engine) = (directory, Engine(directory: directory, keys: keys, replica: replica))
     }
+
+    /// The provider that keeps this vault's storage key.
+    public var keyProvider: any StorageKeyProvider { engine.keys.provider }
 
     /// Opens the vault that was created or joined in `directory`. It never creates a key.
     public static func open(directory: URL, keyProvider: any StorageKeyProvider) async throws -> Vault {
         try await open(directory: directory) { _, _ in keyProvider }
     }
 
-    /// Opens a vault with the provider that `choose` makes from the name and namespace that the database records.
-    public static func open(
-        directory url: URL, choose: (_ provider: String, _ namespace: String) throws -> any StorageKeyProvider
-    ) async throws -> Vault {
-        try await explained {
-            let (directory, binding) = try await Worker().run { _ in
-                let directory = try StateDirectory(path: url.path, create: false)
-                guard let binding = try StoreBinding.read(from: directory.database) else {
-                    throw StateDirectory.noVault(url.path)
-                }
-                return (directory, binding)
-            }
-            let provider = try choose(binding.provider, binding.namespace)
-            let recorded = "\(binding.provider.printable) key store (namespace \(binding.namespace.printable))"
-            guard provider.name == binding.provider, provider.namespace == binding.namespace else {
-                throw VaultError(
-                    .keyUnavailable, "This vault's storage key is in the \(recorded), and not in the one given.")
-            }
-            // The database already names this key, so a new one would orphan every record.
-            guard let key = try await provider.key(id: binding.keyID) else {
-                throw VaultError(.keyUnavailable, "Storage key \(binding.keyID) is gone from the \(recorded).")
-            }
-            return try await Worker().run { _ in
-                let environment = Environment()
-                let store = try LocalStore(
-                    database: directory.database, binding: binding, key: key, random: environment.random)
-                return Vault(
-                    directory: directory, keyProvider: provider,
-                    replica: try Replica(store: store, environment: environment))
-            }
+    /// Opens a vault with the provider that `choose` makes. It is asked again if the key moves to another store.
+    public static func open(directory url: URL, choose: @escaping KeyProviderChoice) async throws -> Vault {
+        let vault = try await Worker().run { _ in
+            let directory = try StateDirectory(path: url.path, create: false)
+            let binding = try directory.binding()
+            let keys = KeyAccess(try choose(binding.provider, binding.namespace), choose: choose)
+            return Vault(directory: directory, keys: keys)
         }
+        try await vault.perform { _ in }
+        return vault
     }
 
     /// Gets other devices' changes, merges them with this device's, and sends those.
@@ -82,11 +65,7 @@ public final class Vault: @unchecked Sendable {
     package func perform<Value: Sendable>(_ operation: @escaping @Sendable (Replica) throws -> Value) async throws
         -> Value
     {
-        try await worker.run { [self] cancellation in
-            try directory.locked(cancellation) {
-                try replica.perform(cancellation: cancellation) { try operation(replica) }
-            }
-        }
+        try await engine.perform(operation)
     }
 
     /// As `perform`, for an operation that changes notes. Watchers in any process then send the change.

@@ -23,18 +23,17 @@ package final class LocalStore {
     package let database: Database
     /// Spreads keys over pages in a way that someone without the storage key cannot predict.
     let pageSeed: UInt64
-    private let binding: StoreBinding
-    private let key: SecretKey<RecordKind>
-    private let random: any RandomSource
+    var keys: Keys
+    let random: any RandomSource
     private var caches: [(kind: RecordKind, cache: any Cached)] = []
     private var seenVersion: Int?
 
     /// Opens a store with the key that its binding names.
     package init(database: Database, binding: StoreBinding, key storageKey: StorageKey, random: any RandomSource) throws
     {
-        (self.database, self.binding, self.random) = (database, binding, random)
-        key = try storageKey.key.derive("local-records")
-        pageSeed = try binding.pageSeed(opening: storageKey)
+        (self.database, self.random) = (database, random)
+        keys = try Keys(binding: binding, storage: storageKey)
+        pageSeed = keys.secrets.pageSeed
     }
 
     /// The one instance for this kind.
@@ -69,9 +68,14 @@ package final class LocalStore {
     }
 
     func read(_ kind: RecordKind, page: Int) throws -> Bytes? {
-        try database.first("SELECT sealed FROM records WHERE kind = ? AND page = ?", kind.rawValue, page) { row in
+        try database.first("SELECT sealed, key_id FROM records WHERE kind = ? AND page = ?", kind.rawValue, page) {
+            row in
+            guard let key = row.int(1) == keys.current.id ? keys.current : keys.secrets.previous, key.id == row.int(1)
+            else {
+                throw VaultError.downgraded("a record claims not to be sealed under the storage key")
+            }
             do {
-                return try Cobblestone.open(row.bytes(0), key: key, context: context(kind, page))
+                return try Cobblestone.open(row.bytes(0), key: key.key, context: context(kind, page))
             } catch is CryptoError {
                 throw VaultError.stateDamaged("one of its records does not open")
             }
@@ -86,12 +90,12 @@ package final class LocalStore {
         }
         try database.run(
             "INSERT INTO records VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET key_id = ?3, sealed = ?4",
-            kind.rawValue, page, binding.keyID,
-            Cobblestone.seal(plaintext, key: key, context: context(kind, page), random: random))
+            kind.rawValue, page, keys.current.id,
+            Cobblestone.seal(plaintext, key: keys.current.key, context: context(kind, page), random: random))
     }
 
     private func context(_ kind: RecordKind, _ page: Int) -> Bytes {
-        labelled("local-record", [binding.store.bytes, kind.rawValue.encoded, page.encoded])
+        labelled("local-record", [keys.binding.store.bytes, kind.rawValue.encoded, page.encoded])
     }
 }
 

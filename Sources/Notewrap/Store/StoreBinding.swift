@@ -5,7 +5,7 @@ import NotewrapSQLite
 import NotewrapSupport
 
 /// The clear part of a device's database: which key opens it, and a sealed check of that key.
-package struct StoreBinding: Sendable {
+package struct StoreBinding: Sendable, Equatable {
     private static let schema: Schema = Schema(
         applicationID: 0x4e57_4456,
         steps: [
@@ -44,17 +44,44 @@ package struct StoreBinding: Sendable {
     package static func prepare(_ database: Database) throws { try schema.migrate(database) }
 
     package init(provider: String, namespace: String, key: StorageKey, random: any RandomSource) throws {
-        (store, self.provider, self.namespace, keyID, keyCheck) = (random.value(), provider, namespace, key.id, [])
-        keyCheck = try Cobblestone.seal(random.bytes(8), key: Self.checkKey(key), context: context, random: random)
+        try self.init(
+            store: random.value(), place: KeyPlace(provider: provider, namespace: namespace), key: key,
+            secrets: StoreSecrets(random: random), random: random)
     }
 
-    /// Nil if the database has never held a vault.
-    package static func read(from database: Database) throws -> StoreBinding? {
-        if let binding = try database.first("SELECT * FROM binding", map: StoreBinding.init) { return binding }
-        guard try database.first("SELECT 1 FROM records", map: { _ in true }) == nil else {
-            throw VaultError.stateDamaged("it has sealed records, but no longer says which key opens them")
+    init(store: RandomID, place: KeyPlace, key: StorageKey, secrets: StoreSecrets, random: any RandomSource) throws {
+        guard key.id <= ByteReader.largestNumber else {
+            throw VaultError(.invalidInput, "The storage key's ID is too large.")
         }
-        return nil
+        (self.store, provider, namespace, keyID, keyCheck) = (store, place.provider, place.namespace, key.id, [])
+        var plaintext = secrets.encoded
+        defer { plaintext.wipe() }
+        keyCheck = try Cobblestone.seal(plaintext, key: Self.checkKey(key), context: context, random: random)
+    }
+
+    /// Nil if the database has never held a vault. One that has held one is never taken as unencrypted, or as new.
+    package static func read(from database: Database) throws -> StoreBinding? {
+        try database.read {
+            let bindings = try database.all("SELECT * FROM binding LIMIT 2", map: StoreBinding.init)
+            guard let binding = bindings.first else {
+                let contents = "SELECT 1 FROM records UNION ALL SELECT 1 FROM entries UNION ALL SELECT 1 FROM blobs"
+                guard try database.first(contents, map: { _ in true }) == nil else {
+                    throw VaultError.downgraded("it has contents, but no longer says which key opens them")
+                }
+                return nil
+            }
+            guard bindings.count == 1 else { throw VaultError.stateDamaged("it names several storage keys") }
+            guard binding.keyID > 0, !binding.keyCheck.isEmpty, !["", "none"].contains(binding.provider) else {
+                throw VaultError.downgraded("it claims to be unencrypted")
+            }
+            return binding
+        }
+    }
+
+    var place: KeyPlace { KeyPlace(provider: provider, namespace: namespace) }
+
+    func namesSameKey(as other: StoreBinding) -> Bool {
+        (store, place, keyID) == (other.store, other.place, other.keyID)
     }
 
     private init(row: Row) throws {
@@ -68,14 +95,14 @@ package struct StoreBinding: Sendable {
             keyID, keyCheck)
     }
 
-    /// The check holds the seed, which therefore outlives any one storage key.
-    func pageSeed(opening key: StorageKey) throws -> UInt64 {
-        guard let seed = try? Cobblestone.open(keyCheck, key: Self.checkKey(key), context: context) else {
+    func secrets(opening key: StorageKey) throws -> StoreSecrets {
+        guard var plaintext = try? Cobblestone.open(keyCheck, key: Self.checkKey(key), context: context) else {
             throw VaultError(
                 .keyUnavailable,
                 "Storage key \(keyID) from the \(provider.printable) key store does not open this device's database.")
         }
-        return seed.reduce(0) { $0 << 8 | UInt64($1) }
+        defer { plaintext.wipe() }
+        return try StoreSecrets(decoding: plaintext)
     }
 
     private static func checkKey(_ key: StorageKey) throws -> SecretKey<StoreBinding> {
@@ -84,5 +111,11 @@ package struct StoreBinding: Sendable {
 
     private var context: Bytes {
         labelled("key-check", [store.bytes, Bytes(provider.utf8), Bytes(namespace.utf8), keyID.encoded])
+    }
+}
+
+extension VaultError {
+    static func downgraded(_ reason: String) -> VaultError {
+        VaultError(.stateDamaged, "This device's database is refused as a downgrade: \(reason). It was left untouched.")
     }
 }

@@ -1,0 +1,86 @@
+import NotewrapKeyStore
+
+/// Runs a vault's operations on its replica, which it drops when the key store is locked or the key is changed, and
+/// loads again when it is next needed. The replica holds every key that the vault has in memory.
+final class Engine: @unchecked Sendable {
+    private enum Attempt<Value: Sendable>: Sendable {
+        case done(Value)
+        case needsKey(StoreBinding)
+    }
+
+    /// Set for a watch, which must neither prompt nor undo a `lock` with a passphrase that it was once given.
+    @TaskLocal static var waitsWhileLocked: Bool = false
+
+    private static let pollInterval: Duration = .milliseconds(500)
+
+    let keys: KeyAccess
+    private let directory: StateDirectory
+    private let worker: Worker = Worker()
+    /// Touched only on `worker`.
+    private var replica: Replica?
+
+    init(directory: StateDirectory, keys: KeyAccess, replica: Replica? = nil) {
+        (self.directory, self.keys, self.replica) = (directory, keys, replica)
+    }
+
+    func perform<Value: Sendable>(_ operation: @escaping @Sendable (Replica) throws -> Value) async throws -> Value {
+        var loaded: (binding: StoreBinding, key: StorageKey)?
+        while true {
+            let attempt: Attempt<Value> = try await withBinding { [self, loaded] binding, cancellation in
+                if try keys.isLocked || replica?.store.follow(binding) == false { replica = nil }
+                if replica == nil, let loaded, loaded.binding.namesSameKey(as: binding) {
+                    let environment = Environment()
+                    let store = try LocalStore(
+                        database: directory.database, binding: binding, key: loaded.key, random: environment.random)
+                    replica = try Replica(store: store, environment: environment)
+                }
+                guard let replica else { return .needsKey(binding) }
+                return .done(try replica.perform(cancellation: cancellation) { try operation(replica) })
+            }
+            switch attempt {
+            case .done(let value): return value
+            case .needsKey(let binding):
+                loaded = nil
+                loaded = try await load(binding).map { (binding, $0) }
+            }
+        }
+    }
+
+    /// Returns once the operation that is under way has ended.
+    func dropKeys() async { await Task { try? await worker.run { [self] _ in replica = nil } }.value }
+
+    func waitUntilLocked() async throws { while !keys.isLocked { try await Task.sleep(for: Self.pollInterval) } }
+
+    /// Follows the database meanwhile, since a move or a logout ends the wait too.
+    func waitUntilUnlocked() async throws {
+        while try await withBinding({ [keys] _, _ in keys.isLocked }) { try await Task.sleep(for: Self.pollInterval) }
+    }
+
+    /// Nil if the database should be read again.
+    private func load(_ binding: StoreBinding) async throws -> StorageKey? {
+        if Self.waitsWhileLocked, keys.isLocked {
+            try await waitUntilUnlocked()
+            return nil
+        }
+        do {
+            return try await explained { try await keys.key(for: binding) }
+        } catch {
+            // A rotation in another process may have removed the key since the binding was read.
+            guard try await withBinding({ now, _ in now.namesSameKey(as: binding) }) else { return nil }
+            guard Self.waitsWhileLocked, keys.isLocked else { throw error }
+            return nil
+        }
+    }
+
+    private func withBinding<Value: Sendable>(
+        _ body: @escaping @Sendable (StoreBinding, Cancellation) throws -> Value
+    ) async throws -> Value {
+        try await worker.run { [self] cancellation in
+            try directory.locked(cancellation) {
+                let binding = try directory.binding()
+                try keys.follow(binding)
+                return try body(binding, cancellation)
+            }
+        }
+    }
+}
