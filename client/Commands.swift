@@ -5,7 +5,8 @@ enum Commands {
 
     static let program: Program<Action> = Program(
         name: "notewrap", summary: "Keeps notes in sync between your devices, through a relay that can read nothing.",
-        options: [Options.home, Options.json] + KeyStores.openingOptions, commands: setUp + notes + history + members)
+        options: [Options.home, Options.json] + KeyStores.openingOptions,
+        commands: setUp + notes + history + members + storageKey)
 
     private static let enrolment: [Option] =
         [Options.relay, Options.account, Options.folder, Options.deviceName, Options.allowHTTP, Options.caFile]

@@ -29,9 +29,8 @@ enum Options {
         "passkey-device", "PATH", summary: "The security key's hidraw node or socket.")
     static let pinFile: Option = Option("pin-file", "FILE", summary: "Read the security key's PIN from a file.")
     static let browserPasskey: Option = Option("browser-passkey", summary: "Use a passkey through the browser.")
-    static let credential: [Option] = [
-        passwordFile, kdf, recoveryCodeFile, passkey, passkeyDevice, pinFile, browserPasskey,
-    ]
+    /// The security key's device and PIN are options of every command, since the key store may need them too.
+    static let credential: [Option] = [passwordFile, kdf, recoveryCodeFile, passkey, browserPasskey]
 
     static let newPasswordFile: Option = Option(
         "new-password-file", "FILE", summary: "Read the new password from a file.")

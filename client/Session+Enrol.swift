@@ -104,6 +104,7 @@ extension Session {
 
     private func firstSync(_ vault: Vault, _ plan: Enrolment, fields: [JSON.Field]) async throws {
         do {
+            try keyStores.rememberOptions()
             if let folder = plan.folder { try await vault.attachFolder(folder) }
             try show(await vault.syncFolder(), fields: fields)
         } catch {

@@ -149,6 +149,7 @@ extension Session {
         if let folder, (try? Vault.requireFolder(folder, belongsTo: id)) != nil {
             try? Directory(path: folder.path).remove(NotePath.markerName)
         }
+        try keyStores.forgetOptions()
         rmdir(try home.path)
         if !hasLeft {
             console.warn("The relay was not told. Revoke this device from another one: notewrap device revoke")

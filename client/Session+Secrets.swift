@@ -19,7 +19,8 @@ extension Session {
     ///
     /// - Parameter purpose: Completes "Your passkey is needed to …" on the browser's page.
     func credential(account: String, purpose: String, isNew: Bool = false) throws -> Credential {
-        let wantsKey = arguments.has(Options.passkey) || arguments.has(Options.passkeyDevice)
+        let wantsKey =
+            arguments.has(Options.passkey) || (namesCredential && !Self.sources.contains(where: arguments.has))
         guard Self.sources.count(where: { $0.name == Options.passkey.name ? wantsKey : arguments.has($0) }) <= 1 else {
             throw UsageError("Give only one of \(Self.sources.map(\.spelling).joined(separator: ", ")).")
         }
@@ -91,8 +92,14 @@ extension Session {
     }
 
     func securityKey(device: Option, pin option: Option) throws -> PasskeyManager {
+        PasskeyManager(
+            profile: .notewrapSecurityKey, relyingPartyName: "Notewrap",
+            authenticator: try securityKeyAuthenticator(device: device, pin: option), timeout: .seconds(120))
+    }
+
+    func securityKeyAuthenticator(device: Option, pin option: Option) throws -> SecurityKeyAuthenticator {
         let given = try secret(in: option)
-        let authenticator = SecurityKeyAuthenticator(
+        return SecurityKeyAuthenticator(
             devicePath: arguments[device],
             pin: { triesLeft in
                 if let given { return given }
@@ -102,9 +109,6 @@ extension Session {
                 return try terminal.askHidden(
                     "PIN of the security key (\(counted(triesLeft, "try", plural: "tries")) left): ")
             }, notice: { console.tell($0.description) })
-        return PasskeyManager(
-            profile: .notewrapSecurityKey, relyingPartyName: "Notewrap", authenticator: authenticator,
-            timeout: .seconds(120))
     }
 
     func browser(account: String, purpose: String) -> PasskeyManager {

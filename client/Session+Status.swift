@@ -18,6 +18,9 @@ extension Session {
         for device in try await vault.devices() where device.hasLeft {
             warnings.append("The \(device.title) has logged out. If it may have kept the key: notewrap key rotate")
         }
+        if try await vault.hasUnfinishedKeyChange {
+            warnings.append("A change of the storage key was interrupted. To finish it: notewrap key rotate-storage")
+        }
         warnings.forEach(console.warn)
         try console.result(
             [
@@ -38,13 +41,13 @@ extension Session {
                 ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts) (notewrap conflicts)"],
                 ["Last sync", status.lastSync?.timestamp ?? "never"], ["Fingerprint", status.fingerprint],
                 ["Key epoch", "\(status.epoch)"],
-                ["Key store", "\(provider.name) (\(provider.protection.words))"],
+                ["Key store", provider.summary],
             ]))
     }
 }
 
 extension KeyProtection {
-    fileprivate var words: String {
+    var words: String {
         switch self {
         case .hardware: "protected by hardware"
         case .loginKeyring: "protected by the login keyring"

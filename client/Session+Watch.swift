@@ -12,7 +12,7 @@ extension Session {
         let signals = onTermination { task.cancel() }
         let total = try await task.value
         // A round that was under way stops at its next safe point, and this waits for it.
-        _ = try? await vault.status()
+        await vault.dropKeys()
         withExtendedLifetime(signals) {}
         try console.result(JSON(total), [])
     }
@@ -42,6 +42,7 @@ extension Session {
             case .interrupted(let error):
                 var failure = Failure(error)
                 failure.advice.append("Trying again until it works.")
+                if error.code == .keyUnavailable { failure.advice = ["To go on: notewrap unlock"] }
                 if interruption != error.code { console.report(failure, isFinal: false) }
                 interruption = error.code
             }

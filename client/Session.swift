@@ -32,10 +32,10 @@ struct Session: Sendable {
     }
 
     func openVault() async throws -> Vault {
-        let home = try home
-        return try await Vault.open(directory: home) {
-            try KeyStores(session: self, home: home).provider(named: $0, namespace: $1)
-        }
+        let stores = try keyStores
+        let vault = try await Vault.open(directory: stores.home) { try stores.provider(named: $0, namespace: $1) }
+        try stores.rememberOptions()
+        return vault
     }
 
     /// An operand as a note's path. A leading `./` and a trailing slash, as a shell's completion leaves them, are dropped.

@@ -3,6 +3,7 @@ import NotewrapCommandLine
 import NotewrapSupport
 
 hardenProcess()
+KeyStores.silenceLibraries()
 Task.detached {
     let words = Arguments.words
     let wantsJSON = words.prefix { $0.text != "--" }.contains { $0.text == Options.json.spelling }
