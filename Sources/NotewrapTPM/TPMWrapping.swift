@@ -30,6 +30,8 @@ struct TPMWrapping: KeyWrapping {
     private func withTPM<Value: Sendable>(_ body: @escaping @Sendable (TPM) throws -> Value) async throws -> Value {
         let lastTry = ContinuousClock.now + .seconds(Self.seconds - 5)
         return try await offload(seconds: Self.seconds) {
+            let turn = TPMTurn(at: address, waitingUntil: lastTry)
+            defer { turn.end() }
             var longestPause: UInt32 = 100_000
             while true {
                 do {
@@ -37,7 +39,7 @@ struct TPMWrapping: KeyWrapping {
                     defer { tpm.close() }
                     return try body(tpm)
                 } catch let failure as TPM.Failure {
-                    // With no resource manager, callers compete for the chip's three slots.
+                    // With no resource manager, other programs compete for the chip's three slots.
                     guard nw_is_busy(failure.code), ContinuousClock.now < lastTry else { throw explained(failure) }
                     usleep(.random(in: 0...longestPause))
                     longestPause = min(longestPause * 2, 3_000_000)
