@@ -42,11 +42,10 @@ final class KeyStoreSetting {
 
     func create(_ store: String) throws { try device.json(enrolment("init", store)) }
 
-    /// Every file in the state directory, but for SQLite's index of its log, which readers write to.
+    /// Every file in the state directory.
     func state() throws -> [String: [UInt8]] {
-        try FileManager.default.contentsOfDirectory(atPath: device.home).filter { !$0.hasSuffix("-shm") }
+        try FileManager.default.contentsOfDirectory(atPath: device.home)
             .reduce(into: [:]) { $0[$1] = world.scratch.bytes("a-home/" + $1) }
-            .filter { !$0.value.isEmpty }
     }
 
     /// The IDs in all key files.
