@@ -18,6 +18,8 @@ final class Engine: @unchecked Sendable {
     private let worker: Worker = Worker()
     /// Touched only on `worker`.
     private var replica: Replica?
+    /// How often the replica has been loaded. Touched only on `worker`.
+    private var loads: Int = 0
 
     init(directory: StateDirectory, keys: KeyAccess, replica: Replica? = nil) {
         (self.directory, self.keys, self.replica) = (directory, keys, replica)
@@ -33,6 +35,7 @@ final class Engine: @unchecked Sendable {
                     let store = try LocalStore(
                         database: directory.database, binding: binding, key: loaded.key, random: environment.random)
                     replica = try Replica(store: store, environment: environment)
+                    loads += 1
                 }
                 guard let replica else { return .needsKey(binding) }
                 return .done(try replica.perform(cancellation: cancellation) { try operation(replica) })
@@ -51,9 +54,17 @@ final class Engine: @unchecked Sendable {
 
     func waitUntilLocked() async throws { while !keys.isLocked { try await Task.sleep(for: Self.pollInterval) } }
 
-    /// Follows the database meanwhile, since a move or a logout ends the wait too.
-    func waitUntilUnlocked() async throws {
-        while try await withBinding({ [keys] _, _ in keys.isLocked }) { try await Task.sleep(for: Self.pollInterval) }
+    /// Drops the keys and waits. It follows the database meanwhile, since a move or a logout ends the wait too. So
+    /// does an unlock that is over between two looks, if an operation used it to load the keys.
+    func waitUntilUnlocked(afterDroppingKeys dropped: () -> Void = {}) async throws {
+        let seen = try await worker.run { [self] _ in
+            replica = nil
+            return loads
+        }
+        dropped()
+        while try await withBinding({ [self] _, _ in keys.isLocked && loads == seen }) {
+            try await Task.sleep(for: Self.pollInterval)
+        }
     }
 
     /// Nil if the database should be read again.

@@ -53,11 +53,8 @@ extension Vault {
                 try await group.next()
                 group.cancelAll()
             }
-            await dropKeys()
-            tell(
-                .interrupted(
-                    VaultError(.keyUnavailable, "The key store is locked. Syncing waits until it is unlocked.")))
-            try await engine.waitUntilUnlocked()
+            let locked = VaultError(.keyUnavailable, "The key store is locked. Syncing waits until it is unlocked.")
+            try await engine.waitUntilUnlocked { tell(.interrupted(locked)) }
             wakeUps.wake()
         }
     }
