@@ -18,6 +18,12 @@ package final class Subprocess: @unchecked Sendable {
         }
     }
 
+    private typealias CloseFrom = @convention(c) (UnsafeMutablePointer<posix_spawn_file_actions_t>, Int32) -> Int32
+
+    /// The TPM library's sockets do not close on exec, and swtpm serves nobody else while a child holds one.
+    private static let closeFrom: CloseFrom? = dlsym(nil, "posix_spawn_file_actions_addclosefrom_np")
+        .map { unsafeBitCast($0, to: CloseFrom.self) }
+
     package let id: pid_t
     private let scratch: Scratch
     private var status: Int32?
@@ -31,6 +37,7 @@ package final class Subprocess: @unchecked Sendable {
         posix_spawn_file_actions_addopen(&actions, 0, try scratch.write("in", input), O_RDONLY, 0)
         posix_spawn_file_actions_addopen(&actions, 1, scratch["out"], O_WRONLY | O_CREAT, 0o600)
         posix_spawn_file_actions_addopen(&actions, 2, scratch["err"], O_WRONLY | O_CREAT, 0o600)
+        _ = Self.closeFrom?(&actions, 3)
         var (none, all) = (sigset_t(), sigset_t())
         sigfillset(&all)
         posix_spawnattr_setsigmask(&attributes, &none)
