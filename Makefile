@@ -15,8 +15,8 @@ run: build
 
 test:
 	@scripts/packages build tour test
-	swift build --build-tests $(SWIFT_FLAGS)
-	PATH="$$PATH:/usr/sbin" swift test --skip-build
+	swift build -c release --build-tests $(SWIFT_FLAGS)
+	PATH="$$PATH:/usr/sbin" swift test -c release --skip-build
 
 # Simulates for MINUTES, or RUNS times, starting from SEED. RUNS=1 prints all that happens.
 SEED ?= $(shell date +%s)
@@ -36,7 +36,7 @@ lint:
 	git ls-files -z | xargs -0 grep -IlZE '^#!/(usr/)?bin/(env )?(ba)?sh' | xargs -0 shellcheck
 	git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8 --max-line-length 120
 	for header in Sources/C/*/shim.h; do \
-		clang -fsyntax-only -Wall -Wextra -Werror -Wno-unused-function $$(pkg-config --cflags libsecret-1 libpq 2>/dev/null) -x c $$header || exit; \
+		clang -fsyntax-only -Wall -Wextra -Werror -Wno-unused-function $$(pkg-config --cflags glib-2.0) -x c $$header || exit; \
 	done
 
 clean:

@@ -12,12 +12,14 @@ extension Session {
         // A person or a pipe may take any time, which must not be spent holding the vault's lock.
         let status = try source.status()
         let piped = try status.isRegular ? nil : readPipe(source)
-        let note = try await mirrored(before: { try $0.index.note(at: path) }) { replica, base in
-            let writer = try replica.contents.makeWriter()
-            let content = try piped.map(writer.add) ?? writer.add(expecting: status.size, from: source.read)
-            try writer.finish()
-            return try replica.write(content, to: path, base: base)
-        }
+        let note = try await mirrored(
+            before: { try $0.index.note(at: path) },
+            { replica, base in
+                let writer = try replica.contents.makeWriter()
+                let content = try piped.map(writer.add) ?? writer.add(expecting: status.size, from: source.read)
+                try writer.finish()
+                return try replica.write(content, to: path, base: base)
+            })
         try console.result(JSON(JSON.path(note.version.path), ["size": .number(note.version.content.size)]), [])
     }
 
@@ -27,16 +29,18 @@ extension Session {
         )
         guard parent == nil || revision != nil else { throw UsageError("--parent needs --revision R.") }
         let vault = try await openVault()
-        let (content, report) = try await vault.performMirrored(before: { _ in }) { replica, _ in
-            guard let revision else { return try replica.file(at: path).version.content }
-            guard let parent else { return try replica.note(at: path, revision: revision).version.content }
-            let parents = try replica.parents(at: path, revision: revision)
-            guard parents.indices.contains(parent - 1) else {
-                throw VaultError(
-                    .notFound, "Revision \(revision) keeps \(counted(parents.count, "parent")) of \(path).")
-            }
-            return parents[parent - 1]
-        }
+        let (content, report) = try await vault.performMirrored(
+            before: { _ in },
+            { replica, _ in
+                guard let revision else { return try replica.file(at: path).version.content }
+                guard let parent else { return try replica.note(at: path, revision: revision).version.content }
+                let parents = try replica.parents(at: path, revision: revision)
+                guard parents.indices.contains(parent - 1) else {
+                    throw VaultError(
+                        .notFound, "Revision \(revision) keeps \(counted(parents.count, "parent")) of \(path).")
+                }
+                return parents[parent - 1]
+            })
         console.tell(report)
         guard !console.wantsJSON else {
             let bytes = try await vault.perform { try $0.contents.bytes(of: content) }

@@ -64,7 +64,7 @@ struct Session: Sendable {
     func mirrored<Value: Sendable>(
         deletions: Mirror.Deletions = .brake, _ operation: @escaping @Sendable (Replica) throws -> Value
     ) async throws -> Value {
-        try await mirrored(deletions: deletions, before: { _ in }) { replica, _ in try operation(replica) }
+        try await mirrored(deletions: deletions, before: { _ in }, { replica, _ in try operation(replica) })
     }
 
     func mirrored<Seen, Value: Sendable>(

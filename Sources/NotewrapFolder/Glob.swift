@@ -36,13 +36,15 @@ struct Glob: Sendable {
 
     func matches(_ name: ArraySlice<UInt8>) -> Bool {
         guard first == nil || first == name.first, last == nil || last == name.last else { return false }
-        return wildcardMatch(tokens, name, isWildcard: { $0 == .anything }) { token, byte in
-            switch token {
-            case .byte(let wanted): wanted == byte
-            case .oneOf(let set): set[Int(byte)]
-            case .anything: true
-            }
-        }
+        return wildcardMatch(
+            tokens, name, isWildcard: { $0 == .anything },
+            matches: { token, byte in
+                switch token {
+                case .byte(let wanted): wanted == byte
+                case .oneOf(let set): set[Int(byte)]
+                case .anything: true
+                }
+            })
     }
 
     /// Reads up to the closing bracket. A set that has none matches nothing.

@@ -33,11 +33,11 @@ extension Mirror {
 
         let isFew = Self.isFew(steps.count)
         let prepared = try inFolders(
-            all, path: \.0.path, creating: steps[0].new != nil, tool: { ContentReader(replica.contents) }
-        ) {
-            item, directory, reader in
-            try attempt { try prepare(item.0, old: item.1, in: directory.get(), reader, flush: isFew) }
-        }
+            all, path: \.0.path, creating: steps[0].new != nil, tool: { ContentReader(replica.contents) },
+            {
+                item, directory, reader in
+                try attempt { try prepare(item.0, old: item.1, in: directory.get(), reader, flush: isFew) }
+            })
         var misses: [Miss] = []
         var ready: [(intent: Intent, old: FileBase?)] = []
         for ((intent, old), result) in zip(all, prepared) {
@@ -57,15 +57,17 @@ extension Mirror {
         }
         try commit()
 
-        let swaps = try inFolders(ready, path: \.intent.path, tool: {}) { item, directory, _ in
-            var swap = Swap()
-            if case .failure(let error) = try attempt({
-                try perform(item.intent, replacing: item.old != nil, in: directory.get(), &swap)
-            }) {
-                swap.error = error
-            }
-            return swap
-        }
+        let swaps = try inFolders(
+            ready, path: \.intent.path, tool: {},
+            { item, directory, _ in
+                var swap = Swap()
+                if case .failure(let error) = try attempt({
+                    try perform(item.intent, replacing: item.old != nil, in: directory.get(), &swap)
+                }) {
+                    swap.error = error
+                }
+                return swap
+            })
         try conclude(ready.map(\.intent), swaps)
         for ((intent, _), swap) in zip(ready, swaps) {
             if let error = swap.error {
@@ -184,10 +186,10 @@ extension Mirror {
             swap.displaced.map { (path: intent.path, name: $0) }
         }
         let readings = try inFolders(
-            displaced, path: \.path, tool: { try FileReader(replica) }, finish: { try $0.writer.finish() }
-        ) {
-            item, directory, reader in try attempt { try readDisplaced(item.name, in: directory.get(), reader) }
-        }
+            displaced, path: \.path, tool: { try FileReader(replica) }, finish: { try $0.writer.finish() },
+            {
+                item, directory, reader in try attempt { try readDisplaced(item.name, in: directory.get(), reader) }
+            })
         var edits: [Edit] = []
         for (item, result) in zip(displaced, readings) {
             guard let base = try bases.get(item.path) else { continue }
@@ -214,9 +216,11 @@ extension Mirror {
                 (path: intent.path, name: $0)
             }
         }
-        _ = try inFolders(leftovers, path: \.path, tool: {}) { item, directory, _ in
-            (try? directory.get().remove(item.name)) != nil
-        }
+        _ = try inFolders(
+            leftovers, path: \.path, tool: {},
+            { item, directory, _ in
+                (try? directory.get().remove(item.name)) != nil
+            })
     }
 
     /// An editor that opened the file before the swap is still writing to it, so it gets a second to finish.

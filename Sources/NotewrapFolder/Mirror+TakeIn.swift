@@ -139,12 +139,12 @@ extension Mirror {
     private func read(_ paths: [NotePath], unsure: inout PageSet) throws -> [FreshFile] {
         let batches = paths.grouped { $0.parent }.flatMap { $0.elements.batches(limit: 256) }
         let results = try replica.environment.map(
-            batches, with: { try FileReader(replica) }, finish: { try $0.writer.finish() }
-        ) {
-            batch, reader in
-            let directory = Result { try root.directory(batch[0].parent) }
-            return try batch.map { path in try attempt { try reader.read(path.name, in: directory.get()) } }
-        }
+            batches, with: { try FileReader(replica) }, finish: { try $0.writer.finish() },
+            {
+                batch, reader in
+                let directory = Result { try root.directory(batch[0].parent) }
+                return try batch.map { path in try attempt { try reader.read(path.name, in: directory.get()) } }
+            })
         var files: [FreshFile] = []
         for (path, result) in zip(batches.joined(), results.joined()) {
             switch result {

@@ -29,9 +29,11 @@ struct Scan {
         var level: [NotePath] = [.root]
         while !level.isEmpty {
             try replica.cancellation.check()
-            let listings = try replica.environment.map(level, with: {}) { folder, _ in
-                Result { try root.directory(folder).names() }
-            }
+            let listings = try replica.environment.map(
+                level, with: {},
+                { folder, _ in
+                    Result { try root.directory(folder).names() }
+                })
             var batches: [(folder: NotePath, names: ArraySlice<Bytes>)] = []
             for (folder, listing) in zip(level, listings) {
                 do {
@@ -42,9 +44,11 @@ struct Scan {
                     fail(folder, error)
                 }
             }
-            let parts = try replica.environment.map(batches, with: {}) { batch, _ in
-                Scan(batch.names, in: batch.folder, root: root, rules: rules, bases: bases)
-            }
+            let parts = try replica.environment.map(
+                batches, with: {},
+                { batch, _ in
+                    Scan(batch.names, in: batch.folder, root: root, rules: rules, bases: bases)
+                })
             level = parts.flatMap(\.folders.keys).sorted()
             for part in parts { absorb(part) }
         }

@@ -33,10 +33,11 @@ struct WatchTests {
             for n in $(seq 40); do seq $n > fast.md; sleep 0.02; done; wait
             """)
         try eventually("all arrives") { try b.mirrors(a) }
+        for watcher in watchers { watcher.stop() }
+        try b.sync()
         #expect(
             b.files.keys.sorted() == ["fast.md", "vim.md"] && b.read("vim.md") == (0...8).map { "\($0)\n" }.joined())
         #expect(try b.json("history", "vim.md").items.allSatisfy { $0["changes"].items[0]["kind"].string != "deleted" })
-        withExtendedLifetime(watchers) {}
     }
 
     @Test func savesThatNeverPauseDoNotStarveTheSync() throws {

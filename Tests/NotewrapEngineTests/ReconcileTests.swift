@@ -170,6 +170,19 @@ struct ReconcileTests {
         try lab.device("c").join(with: added)
     }
 
+    @Test func rotationUploadsNoNote() throws {
+        let lab = try Lab()
+        try lab.edit(lab.a, "large.bin", lab.chance.bytes(100_000).hex)
+        var sent = 0
+        lab.relay.wire = { [unowned lab] call in
+            sent += call.body.count
+            return lab.relay.answer(call)
+        }
+        try lab.a.perform { try $0.changeKeyring(by: lab.owner, rotating: true) { _ in } }
+        for device in [lab.a, lab.b] { try device.sync() }
+        #expect(try sent < 5000 && lab.b.chain.keyring.epoch == 2 && lab.b.folder.files == lab.a.folder.files)
+    }
+
     @Test func oneEditTakesTwoRequestsAndARenameSendsNoContent() throws {
         let lab = try Lab()
         try lab.edit(lab.a, "large.bin", lab.chance.bytes(1_000_000).hex)

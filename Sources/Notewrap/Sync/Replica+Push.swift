@@ -88,13 +88,13 @@ extension Replica {
     /// Copies pieces, grouped by container, into new drafts.
     func move(_ groups: [[Piece]], toEpoch epoch: Int, lasting: Bool = false) throws {
         _ = try environment.map(
-            groups, with: { try contents.makeWriter(epoch: epoch, lasting: lasting) }, finish: { try $0.finish() }
-        ) {
-            pieces, writer in
-            try cancellation.check()
-            let reader = ContentReader(contents)
-            for piece in pieces { try writer.place(reader.read(piece), as: piece.content) }
-        }
+            groups, with: { try contents.makeWriter(epoch: epoch, lasting: lasting) }, finish: { try $0.finish() },
+            {
+                pieces, writer in
+                try cancellation.check()
+                let reader = ContentReader(contents)
+                for piece in pieces { try writer.place(reader.read(piece), as: piece.content) }
+            })
     }
 
     private func change(for edit: Edit) throws -> Change {
@@ -152,9 +152,11 @@ extension Replica {
                 throw VaultError(.invalidInput, "Too many notes were renamed at once. Move some back, sync, and go on.")
             }
             let starts = Array(stride(from: 0, to: encoded.count, by: Piece.sizeLimit))
-            body.manifestBlobs = try environment.map(starts, with: {}) { start, _ in
-                try contents.store(Bytes(encoded[start...].prefix(Piece.sizeLimit)), pieces: [], sealer: sealer)
-            }
+            body.manifestBlobs = try environment.map(
+                starts, with: {},
+                { start, _ in
+                    try contents.store(Bytes(encoded[start...].prefix(Piece.sizeLimit)), pieces: [], sealer: sealer)
+                })
             body.manifestTail = []
         }
         let (writeID, named): (RandomID, [Digest]) = (random.value(), blobs + body.manifestBlobs.map(\.hash))

@@ -40,9 +40,11 @@ package final class CurlTransport: Transport {
                 curl_multi_remove_handle(multi, transfer.handle)
                 try transfer.call.completion(transfer.outcome(message.data.result))
             } else {
-                try cancellation.whileWaiting(wake: { curl_multi_wakeup(self.multi) }) {
-                    try check(curl_multi_poll(multi, nil, 0, 5000, nil))
-                }
+                try cancellation.whileWaiting(
+                    wake: { curl_multi_wakeup(self.multi) },
+                    {
+                        try check(curl_multi_poll(multi, nil, 0, 5000, nil))
+                    })
             }
         }
     }
