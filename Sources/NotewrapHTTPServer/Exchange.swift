@@ -4,17 +4,23 @@ import NotewrapSupport
 /// One request and its answer. `response` is guarded by the server's lock; the rest belongs to the connection's thread.
 final class Exchange: @unchecked Sendable {
     let connection: OpaquePointer
+    let descriptor: Int32
+    let start: ContinuousClock.Instant = .now
     var request: HTTPRequest
+    var allowance: Allowance = Allowance(bodySize: 0)
+    /// What it has of the server's `BodyBudget`.
+    var held: Int = 0
     var received: Int = 0
     var refusal: HTTPResponse?
     var isDispatched: Bool = false
     var response: HTTPResponse?
 
     init(_ connection: OpaquePointer, method: String, path: String) {
-        self.connection = connection
+        (self.connection, descriptor) = (connection, nw_mhd_descriptor(connection))
         request = HTTPRequest(
             method: method, path: path, query: Self.values(connection, .GET_ARGUMENT_KIND),
             headers: Self.values(connection, .HEADER_KIND))
+        request.peer = Network(nw_mhd_peer(connection))
     }
 
     func send(_ response: HTTPResponse) -> MHD_Result {
@@ -37,8 +43,10 @@ final class Exchange: @unchecked Sendable {
                 connection, kind,
                 { context, _, name, value in
                     guard let context, let name else { return .YES }
-                    context.assumingMemoryBound(to: [String: String].self).pointee[String(cString: name).lowercased()] =
-                        value.map { String(cString: $0) } ?? ""
+                    let values = context.assumingMemoryBound(to: [String: String].self)
+                    let (key, text) = (String(cString: name).lowercased(), value.map { String(cString: $0) } ?? "")
+                    // Repeated fields are one list, in order, as RFC 9110 has it.
+                    values.pointee[key] = values.pointee[key].map { $0 + ", " + text } ?? text
                     return .YES
                 }, values)
         }

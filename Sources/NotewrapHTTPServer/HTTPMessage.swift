@@ -7,6 +7,8 @@ package struct HTTPRequest: Sendable {
     /// Keyed by lowercase name.
     package var headers: [String: String]
     package var body: Bytes
+    /// The other end of the connection.
+    package var peer: Network?
 
     package init(
         method: String, path: String, query: [String: String] = [:], headers: [String: String] = [:], body: Bytes = []
@@ -37,10 +39,24 @@ package struct HTTPResponse: Sendable {
     }
 }
 
-/// Answers requests. Both calls come on the server's threads, and must not block.
+/// How large a request's body may be, and whose share of the server's memory it uses.
+package struct Allowance: Sendable {
+    package let bodySize: Int
+    package let sender: Bytes
+
+    package init(bodySize: Int, sender: Bytes = []) { (self.bodySize, self.sender) = (bodySize, sender) }
+}
+
+/// Answers requests. All calls come on the server's threads, and must not block.
 package protocol HTTPHandler: Sendable {
     /// Sees a request before its body is read. Returning a response refuses it.
     func screen(_ head: HTTPRequest) -> HTTPResponse?
+    /// Asked of each request that passes `screen`.
+    func allowance(for head: HTTPRequest) -> Allowance
     /// Calls `reply` exactly once, now or later, from any thread.
     func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void)
+}
+
+extension HTTPHandler {
+    package func allowance(for head: HTTPRequest) -> Allowance { Allowance(bodySize: .max) }
 }

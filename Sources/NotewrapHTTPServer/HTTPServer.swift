@@ -1,36 +1,37 @@
 import CMicroHTTPD
+import Dispatch
 import Glibc
 import NotewrapSupport
 import Synchronization
 
 /// An HTTP/1.1 server on libmicrohttpd. It serves from creation until `stop()`.
 package final class HTTPServer: @unchecked Sendable {
-    package struct Limits: Sendable {
-        package var bodySize: Int
-        package var connections: Int = 16_384
-        /// Holds a connection's request line and headers, so it bounds them too.
-        package var connectionMemory: Int = 16 * 1024
-        package var idleSeconds: Int = 60
-
-        package init(bodySize: Int) { self.bodySize = bodySize }
-    }
-
     package let port: Int
     private let handler: any HTTPHandler
     private let limits: Limits
+    private let identity: Identity?
+    private let budget: BodyBudget
+    private let connections: Connections
+    private let watchdog: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: .global())
+    private let exchanges: Atomic<Int> = Atomic(0)
     private var daemon: OpaquePointer?
     /// The exchanges whose connections are suspended. Nil once the server is stopping.
     private let waiting: Mutex<[ObjectIdentifier: Exchange]?> = Mutex([:])
 
-    /// Port 0 takes a free one.
-    package init(host: String, port: Int, limits: Limits, threads: Int = 1, handler: any HTTPHandler) throws {
+    /// Port 0 takes a free one. With an identity, it speaks only TLS.
+    package init(
+        host: String, port: Int, limits: Limits, threads: Int = 1, identity: Identity? = nil, handler: any HTTPHandler
+    ) throws {
+        connections = Connections(limits: limits)
+        watchdog.setEventHandler { [connections] in connections.cutLate() }
+        watchdog.schedule(deadline: .now() + 1, repeating: 1)
+        watchdog.resume()
         let socket = try ListeningSocket(host: host, port: port)
-        self.port = socket.port
-        self.handler = handler
-        self.limits = limits
+        (self.port, self.handler, self.limits, self.identity) = (socket.port, handler, limits, identity)
+        budget = BodyBudget(total: limits.bodyMemory, share: limits.bodyMemoryPerSender)
         daemon = nw_mhd_start(
-            socket.descriptor, UInt32(threads), UInt32(limits.connections), limits.connectionMemory,
-            UInt32(limits.idleSeconds),
+            socket.descriptor, UInt32(threads), UInt32(clamping: limits.connections), limits.connectionMemory,
+            UInt32(clamping: limits.idleSeconds), identity?.certificates, identity?.key,
             { context, connection, path, method, _, data, count, slot in
                 guard let context, let connection, let path, let method, let count, let slot else { return .NO }
                 let server = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue()
@@ -43,17 +44,36 @@ package final class HTTPServer: @unchecked Sendable {
                 count.pointee = 0
                 return server.advance(Unmanaged<Exchange>.fromOpaque(known).takeUnretainedValue(), chunk)
             },
-            { _, _, slot, _ in
-                if let known = slot?.pointee { Unmanaged<Exchange>.fromOpaque(known).release() }
+            { context, _, slot, _ in
+                guard let context, let known = slot?.pointee else { return }
                 slot?.pointee = nil
+                let server = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue()
+                server.end(Unmanaged<Exchange>.fromOpaque(known).takeRetainedValue())
+            },
+            { context, connection, _, event in
+                guard let context else { return }
+                let open = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue().connections
+                guard event == .CONNECTION_NOTIFY_STARTED else { return open.closed(nw_mhd_descriptor(connection)) }
+                open.opened(nw_mhd_descriptor(connection), from: Network(nw_mhd_peer(connection)))
             }, Unmanaged.passUnretained(self).toOpaque())
-        guard daemon != nil else { throw ListenError("libmicrohttpd did not start") }
+        guard daemon != nil else {
+            throw ListenError(
+                identity == nil
+                    ? "libmicrohttpd did not start"
+                    : "TLS did not start. The certificate and the key must be PEM, match, and need no passphrase")
+        }
     }
 
     deinit { stop() }
 
-    /// Closes every connection and the port. Not to be called from a handler.
-    package func stop() {
+    package var connectionCount: Int { connections.count }
+
+    /// Closes every connection and the port, after giving the requests that have begun up to `seconds` to end.
+    /// Not to be called from a handler.
+    package func stop(finishingWithin seconds: Int = 0) {
+        let deadline = ContinuousClock.now + .seconds(seconds)
+        while exchanges.load(ordering: .relaxed) > 0, ContinuousClock.now < deadline { usleep(5000) }
+        watchdog.cancel()
         // libmicrohttpd aborts if it is stopped while a connection is suspended.
         let wasServing = waiting.withLock { waiting in
             defer { waiting = nil }
@@ -63,41 +83,64 @@ package final class HTTPServer: @unchecked Sendable {
         if wasServing, let daemon { MHD_stop_daemon(daemon) }
     }
 
-    private var tooLarge: HTTPResponse {
-        .error(413, code: "too_large", message: "The request's body is over the limit of \(limits.bodySize) bytes.")
-    }
-
     private func begin(_ exchange: Exchange) -> MHD_Result {
+        exchanges.add(1, ordering: .relaxed)
+        expect(exchange, toMove: 0, since: exchange.start)
+        exchange.refusal = handler.screen(exchange.request)
         let announced = exchange.request.headers["content-length"].map { Int($0) ?? .max } ?? 0
+        if exchange.refusal == nil {
+            let allowance = handler.allowance(for: exchange.request)
+            exchange.allowance = Allowance(bodySize: min(allowance.bodySize, limits.bodySize), sender: allowance.sender)
+            if announced > exchange.allowance.bodySize { exchange.refusal = tooLarge(exchange) }
+        }
         // A client that is still sending misses an early answer, so a body that is only a little too long is
         // read and dropped first.
-        guard announced <= limits.bodySize * 4 else { return exchange.send(tooLarge) }
-        exchange.refusal = announced > limits.bodySize ? tooLarge : handler.screen(exchange.request)
-        return .YES
+        guard announced > limits.bodySize * 4, let refusal = exchange.refusal else { return .YES }
+        return send(refusal, in: exchange)
     }
 
     private func advance(_ exchange: Exchange, _ chunk: UnsafeRawBufferPointer) -> MHD_Result {
-        guard chunk.isEmpty else {
-            exchange.received += chunk.count
-            if exchange.received > limits.bodySize { exchange.refusal = tooLarge }
-            if exchange.refusal == nil { exchange.request.body.append(contentsOf: chunk) }
-            return exchange.received > limits.bodySize * 4 ? .NO : .YES
-        }
-        if let refusal = exchange.refusal { return exchange.send(refusal) }
+        guard chunk.isEmpty else { return receive(chunk, in: exchange) }
+        if let refusal = exchange.refusal { return send(refusal, in: exchange) }
         if !exchange.isDispatched {
             exchange.isDispatched = true
+            connections.expect(exchange.descriptor, by: nil)
             let request = exchange.request
-            exchange.request.body = []
+            exchange.request = HTTPRequest(method: "", path: "")
             handler.handle(request) { [weak self] response in self?.complete(exchange, with: response) }
         }
         let response: HTTPResponse? = waiting.withLock { waiting in
-            if let response = exchange.response { return response }
+            if let response = exchange.response.take() { return response }
             guard waiting != nil else { return .error(503, code: "unavailable", message: "The server is stopping.") }
             waiting?[ObjectIdentifier(exchange)] = exchange
             MHD_suspend_connection(exchange.connection)
             return nil
         }
-        return response.map(exchange.send) ?? .YES
+        return response.map { send(hold($0.body.count, for: exchange) ? $0 : crowded, in: exchange) } ?? .YES
+    }
+
+    private func receive(_ chunk: UnsafeRawBufferPointer, in exchange: Exchange) -> MHD_Result {
+        exchange.received += chunk.count
+        expect(exchange, toMove: exchange.received, since: exchange.start)
+        if exchange.refusal == nil {
+            if exchange.received > exchange.allowance.bodySize {
+                exchange.refusal = tooLarge(exchange)
+            } else if hold(exchange.received, for: exchange) {
+                exchange.request.body.append(contentsOf: chunk)
+            } else {
+                exchange.refusal = crowded
+            }
+        }
+        if exchange.refusal != nil {
+            exchange.request.body = []
+            hold(0, for: exchange)
+        }
+        return exchange.received > limits.bodySize * 4 ? .NO : .YES
+    }
+
+    private func send(_ response: HTTPResponse, in exchange: Exchange) -> MHD_Result {
+        expect(exchange, toMove: response.body.count, since: .now)
+        return exchange.send(response)
     }
 
     private func complete(_ exchange: Exchange, with response: HTTPResponse) {
@@ -107,5 +150,37 @@ package final class HTTPServer: @unchecked Sendable {
                 MHD_resume_connection(exchange.connection)
             }
         }
+    }
+
+    private func end(_ exchange: Exchange) {
+        hold(0, for: exchange)
+        connections.expect(exchange.descriptor, by: .now + .seconds(limits.idleSeconds))
+        exchanges.subtract(1, ordering: .relaxed)
+    }
+
+    private func expect(_ exchange: Exchange, toMove count: Int, since start: ContinuousClock.Instant) {
+        connections.expect(exchange.descriptor, by: start + .seconds(limits.graceSeconds) + .milliseconds(count))
+    }
+
+    @discardableResult
+    private func hold(_ count: Int, for exchange: Exchange) -> Bool {
+        guard budget.resize(from: exchange.held, to: count, for: exchange.allowance.sender) else { return false }
+        exchange.held = count
+        return true
+    }
+
+    private func tooLarge(_ exchange: Exchange) -> HTTPResponse {
+        .error(
+            413, code: "too_large",
+            message: "The request's body is over the limit of \(exchange.allowance.bodySize) bytes.")
+    }
+
+    private var crowded: HTTPResponse {
+        var response = HTTPResponse.error(
+            429, code: "rate_limited",
+            message: "Bodies in transit are at the limit of \(limits.bodyMemory) bytes in all, or "
+                + "\(limits.bodyMemoryPerSender) for one sender. Try again in a second.")
+        response.headers["Retry-After"] = "1"
+        return response
     }
 }

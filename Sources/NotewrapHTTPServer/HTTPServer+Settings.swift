@@ -1,0 +1,39 @@
+import Glibc
+import NotewrapSupport
+
+extension HTTPServer {
+    package struct Limits: Sendable {
+        /// No handler's allowance goes beyond it.
+        package var bodySize: Int
+        /// The memory for all bodies on their way in or out, and how much of it one sender may hold.
+        package var bodyMemory: Int = 256 << 20
+        package var bodyMemoryPerSender: Int = 16 << 20
+        package var connections: Int = 16_384
+        package var connectionsPerAddress: Int = 2048
+        /// These speak for many clients, so they may have any number of the connections.
+        package var proxies: [Network] = []
+        /// Holds a connection's request line and headers, so it bounds them too.
+        package var connectionMemory: Int = 16 * 1024
+        /// How long a connection may be silent, or take over a request's headers.
+        package var idleSeconds: Int = 60
+        /// A body has this long, and a millisecond more for each of its bytes.
+        package var graceSeconds: Int = 30
+
+        package init(bodySize: Int) { self.bodySize = bodySize }
+    }
+
+    /// A certificate chain and its private key, in PEM. libmicrohttpd keeps the pointers for as long as it serves.
+    package final class Identity: @unchecked Sendable {
+        let certificates: UnsafeMutablePointer<CChar>?
+        let key: UnsafeMutablePointer<CChar>?
+
+        package init(certificates: Bytes, key: Bytes) {
+            (self.certificates, self.key) = (strdup(certificates.text), strdup(key.text))
+        }
+
+        deinit {
+            free(certificates)
+            free(key)
+        }
+    }
+}
