@@ -98,6 +98,7 @@ let package = Package(
         .executableTarget(name: "key-store-driver", dependencies: ["KeyStoreFixtures"], path: "Tests/KeyStoreDriver"),
         tests("NotewrapKeyStoreTests", ["KeyStoreFixtures", "Notewrap"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
+        tests("NotewrapRelayTests", ["NotewrapRelay", "Notewrap"]),
         tests("NotewrapMergeTests", ["NotewrapMerge"]),
     ]
 )

@@ -35,23 +35,30 @@ package struct Refusal: Error, Equatable, Sendable {
         case missingBlobs = "missing_blobs"
         case tooLarge = "too_large"
         case quotaFull = "quota_full"
+        case uploadOnly = "upload_only"
+        case rateLimited = "rate_limited"
         case unavailable
     }
 
     package let code: Code
     package let message: String
+    /// The seconds after which the same request may succeed. It travels as `Retry-After`.
+    package let retryAfter: Int?
 
-    package init(_ code: Code, _ message: String) { (self.code, self.message) = (code, message) }
+    package init(_ code: Code, _ message: String, retryAfter: Int? = nil) {
+        (self.code, self.message, self.retryAfter) = (code, message, retryAfter)
+    }
 
     package var status: Int {
         switch code {
         case .malformed, .invalidEntry: 400
         case .badToken, .badChallenge, .loginRefused: 401
-        case .wrongURL, .inviteRequired, .quotaFull: 403
+        case .wrongURL, .inviteRequired, .quotaFull, .uploadOnly: 403
         case .notFound: 404
         case .wrongMethod: 405
         case .accountExists, .headMoved, .missingBlobs: 409
         case .tooLarge: 413
+        case .rateLimited: 429
         case .unavailable: 503
         }
     }

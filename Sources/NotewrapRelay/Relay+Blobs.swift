@@ -23,6 +23,10 @@ extension Relay {
     func downloadBlobs(_ session: Session, _ request: BlobNames) throws -> BlobBatch {
         try store.read { transaction in
             let account = try account(of: session, in: transaction)
+            guard account.chain.activeMember(session.member) != nil else {
+                throw Refusal(
+                    .uploadOnly, "This device may only upload until a keyring lists it. Join the vault again.")
+            }
             var batch = BlobBatch(blobs: [])
             var room = Limits.messagePayload
             for hash in request.hashes {

@@ -8,13 +8,14 @@ extension Relay {
             let account = try account(of: session, in: transaction, allowFormer: true)
             let chain = account.chain
             let removal = session.membership.until
+            let isMember = chain.activeMember(session.member) != nil
             var page = LogPage(vault: chain.vault, head: chain.head, entries: [], slots: [])
             if let removal {
                 try transaction.entries(of: account, from: removal) {
                     page.head = Position(sequence: removal, hash: $0.header.hash)
                     return false
                 }
-            } else if request.slotsHeld != chain.keyringEntry.hash {
+            } else if isMember, request.slotsHeld != chain.keyringEntry.hash {
                 page.slots = try transaction.slots(of: account)
             }
 
@@ -22,7 +23,7 @@ extension Relay {
             try transaction.entries(of: account, from: request.from) { stored in
                 var entry = stored
                 let isSealed = entry.header.kind == .change || entry.header.kind == .checkpoint
-                if isSealed, removal != nil || entry.header.sequence < request.bodiesFrom { entry.body = nil }
+                if isSealed, !isMember || entry.header.sequence < request.bodiesFrom { entry.body = nil }
                 room -= entry.size
                 guard room >= 0, entry.header.sequence <= page.head.sequence else { return false }
                 page.entries.append(entry)
@@ -37,15 +38,18 @@ extension Relay {
 
     func append(_ session: Session, _ request: AppendRequest) throws -> Answer {
         let blobs = try hashed(request.blobs)
-        return try store.write(durable: true) { transaction in
+        return try store.write(durable: true) { transaction -> Result<Answer, Refusal> in
             var account = try account(of: session, in: transaction)
-            if let first = request.entries.first?.header, first.previous != account.chain.head.hash {
-                throw Refusal(.headMoved, "The log has moved on. Read it, and append to its head.")
+            if let first = request.entries.first?.header,
+                let refusal = try contest(first, for: &account, in: transaction)
+            {
+                return .failure(refusal)
             }
             for (hash, data) in blobs { try transaction.addBlob(data, hash: hash, to: account, now: now) }
             try extend(&account, with: request.entries, slots: request.slots, in: transaction)
-            return Answer(body: account.chain.head.encoded, changed: request.entries.isEmpty ? nil : account.name)
-        }
+            return .success(
+                Answer(body: account.chain.head.encoded, changed: request.entries.isEmpty ? nil : account.name))
+        }.get()
     }
 
     func extend(
@@ -60,11 +64,12 @@ extension Relay {
                 throw Refusal(.missingBlobs, "Entry \(sequence) names a blob that has not been uploaded.")
             }
             try transaction.addEntry(entry, to: account)
+            if entry.header.kind == .keyring { account.hold.until = 0 }
             if entry.header.kind == .keyring || entry.header.kind == .leave {
                 try updateMembers(of: account, from: before, in: transaction)
             }
         }
-        try transaction.saveChain(of: account)
+        try transaction.save(account)
 
         if !slots.isEmpty || entries.contains(where: { $0.header.kind == .keyring }) {
             try updateSlots(of: account, adding: slots, in: transaction)

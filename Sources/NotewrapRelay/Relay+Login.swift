@@ -26,7 +26,8 @@ extension Relay {
         guard request.member.verifies(request.signature, of: request.signedMessage) else { throw refused }
         let session = try store.write(durable: false) { transaction in
             guard let account = try transaction.account(named: request.account),
-                let membership = try transaction.membership(of: request.member, in: account)
+                let membership = try transaction.membership(of: request.member, in: account),
+                !hasLapsed(membership, of: request.member, in: account)
             else { throw refused }
             guard try transaction.useChallenge(nonce.bytes, expires: expires, now: now) else { throw stale }
             return Session(
@@ -50,8 +51,15 @@ extension Relay {
     {
         guard let account = try transaction.account(named: session.account), account.chain.vault == session.vault,
             try transaction.membership(of: session.member, in: account) == session.membership,
-            allowFormer || session.membership.until == nil
+            allowFormer || session.membership.until == nil,
+            !hasLapsed(session.membership, of: session.member, in: account)
         else { throw Self.badToken }
         return account
+    }
+
+    /// A sign-up's uploader is a member that no keyring has listed yet, so no keyring entry could remove it.
+    private func hasLapsed(_ membership: Membership, of key: VerifyingKey, in account: Account) -> Bool {
+        membership.until == nil && account.chain.activeMember(key) == nil
+            && now > account.created + Self.uploaderSeconds
     }
 }

@@ -4,6 +4,7 @@ import NotewrapSupport
 
 extension Relay {
     package static let inviteDays: Int = 7
+    package static let uploaderSeconds: Int = 86_400
 
     /// Makes a single-use code. Only its hash is stored.
     package func invite() throws -> String {

@@ -16,8 +16,10 @@ package final class RelayService: HTTPHandler {
 
     package init(relay: Relay, log: @escaping @Sendable (String) -> Void) { (self.relay, self.log) = (relay, log) }
 
-    package func listen(host: String, port: Int) throws -> HTTPServer {
-        try HTTPServer(host: host, port: port, limits: .init(bodySize: Limits.message), threads: 2, handler: self)
+    package func listen(host: String, port: Int, limits: HTTPServer.Limits = .init(bodySize: Limits.message)) throws
+        -> HTTPServer
+    {
+        try HTTPServer(host: host, port: port, limits: limits, threads: 2, handler: self)
     }
 
     package func screen(_ head: HTTPRequest) -> HTTPResponse? {
@@ -35,6 +37,13 @@ package final class RelayService: HTTPHandler {
         } catch {
             return response(to: error)
         }
+    }
+
+    /// Strangers share one allowance. Each member has its own, so that a stolen device cannot use up its owner's.
+    package func allowance(for head: HTTPRequest) -> Allowance {
+        let route = Route(rawValue: head.path) ?? .health
+        let session = route.needsToken ? try? relay.session(Self.token(of: head)) : nil
+        return Allowance(bodySize: route.bodyLimit, sender: session?.member.bytes ?? [])
     }
 
     package func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void) {

@@ -13,7 +13,9 @@ package protocol RelayStore: Sendable {
 package struct Account: Sendable {
     package let id: Int
     package let name: AccountName
+    package let created: Int
     package var chain: Chain
+    package var hold: Hold = Hold()
 }
 
 /// When a key belonged to an account, as sequence numbers of entries.
@@ -36,7 +38,7 @@ package protocol RelayTransaction {
     /// In a write, no other transaction may change the account until this one ends.
     func account(named name: AccountName) throws -> Account?
     func addAccount(named name: AccountName, chain: Chain, now: Int) throws -> Account
-    func saveChain(of account: Account) throws
+    func save(_ account: Account) throws
 
     func membership(of key: VerifyingKey, in account: Account) throws -> Membership?
     func setMembership(_ membership: Membership, of key: VerifyingKey, in account: Account) throws

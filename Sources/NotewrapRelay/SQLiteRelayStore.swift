@@ -15,7 +15,8 @@ package final class SQLiteRelayStore: RelayStore {
                 CREATE TABLE used_challenges (
                     expires INTEGER NOT NULL, nonce BLOB NOT NULL, PRIMARY KEY (expires, nonce)) WITHOUT ROWID;
                 CREATE TABLE accounts (
-                    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, created INTEGER NOT NULL, chain BLOB NOT NULL);
+                    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, created INTEGER NOT NULL, chain BLOB NOT NULL,
+                    hold_earned_by INTEGER NOT NULL DEFAULT 0, hold_until INTEGER NOT NULL DEFAULT 0);
                 CREATE TABLE members (
                     account INTEGER NOT NULL, key BLOB NOT NULL, since INTEGER NOT NULL, until INTEGER,
                     PRIMARY KEY (account, key)) WITHOUT ROWID;

@@ -28,18 +28,24 @@ struct SQLiteTransaction: RelayTransaction {
     func hasAccounts() throws -> Bool { try database.first("SELECT 1 FROM accounts LIMIT 1") { _ in true } ?? false }
 
     func account(named name: AccountName) throws -> Account? {
-        try database.first("SELECT id, chain FROM accounts WHERE name = ?", name.text) {
-            Account(id: $0.int(0), name: name, chain: try $0.value(1))
+        try database.first(
+            "SELECT id, created, chain, hold_earned_by, hold_until FROM accounts WHERE name = ?", name.text
+        ) {
+            Account(
+                id: $0.int(0), name: name, created: $0.int(1), chain: try $0.value(2),
+                hold: Hold(earnedBy: $0.int(3), until: $0.int(4)))
         }
     }
 
     func addAccount(named name: AccountName, chain: Chain, now: Int) throws -> Account {
         try database.run("INSERT INTO accounts (name, created, chain) VALUES (?, ?, ?)", name.text, now, chain.encoded)
-        return Account(id: database.lastRowID, name: name, chain: chain)
+        return Account(id: database.lastRowID, name: name, created: now, chain: chain)
     }
 
-    func saveChain(of account: Account) throws {
-        try database.run("UPDATE accounts SET chain = ? WHERE id = ?", account.chain.encoded, account.id)
+    func save(_ account: Account) throws {
+        try database.run(
+            "UPDATE accounts SET chain = ?, hold_earned_by = ?, hold_until = ? WHERE id = ?", account.chain.encoded,
+            account.hold.earnedBy, account.hold.until, account.id)
     }
 
     func membership(of key: VerifyingKey, in account: Account) throws -> Membership? {

@@ -139,14 +139,14 @@ extension VaultError {
         case .accountExists: self.init(.accountExists, "This account has a vault already.")
         case .inviteRequired:
             self.init(.inviteRequired, "The relay wants an invite that is unused and has not expired.")
-        case .loginRefused:
+        case .loginRefused, .uploadOnly:
             self.init(
                 .relayForgot, "The relay does not know this account or this device any more. No note was changed.")
         case .wrongURL: self.init(.invalidInput, "The relay refused the address: \(refusal.message)")
         case .quotaFull: self.init(.quotaFull, refusal.message)
         case .notFound, .wrongMethod:
             self.init(.relayUnreachable, "The relay has no routes at this address. Check the path in it.")
-        case .unavailable, .headMoved, .missingBlobs, .badToken, .badChallenge:
+        case .unavailable, .rateLimited, .headMoved, .missingBlobs, .badToken, .badChallenge:
             self.init(.relayBusy, "The relay cannot serve now: \(refusal.message)")
         case .malformed, .invalidEntry, .tooLarge: self.init(.failed, "The relay refused a request: \(refusal.message)")
         }

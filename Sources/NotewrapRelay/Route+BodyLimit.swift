@@ -1,0 +1,16 @@
+import NotewrapCrypto
+import NotewrapProtocol
+
+extension Route {
+    /// The most that a request's body may hold. Only the routes that carry a member's data get a whole message.
+    package var bodyLimit: Int {
+        switch self {
+        case .health: 0
+        case .challenge, .readLog: 256
+        case .login: 4096
+        case .signUp: 131_072
+        case .missingBlobs, .downloadBlobs: Limits.blobsInList * Digest.byteCount + 8
+        case .append, .uploadBlobs: Limits.message
+        }
+    }
+}

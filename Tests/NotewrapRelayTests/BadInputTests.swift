@@ -1,0 +1,75 @@
+import NotewrapProtocol
+import NotewrapRelay
+import NotewrapSupport
+import NotewrapTestSupport
+import Testing
+
+@Suite struct BadInputTests {
+    @Test(arguments: Route.allCases.filter { $0 != .health }) func badBodyIsRefusedByName(route: Route) throws {
+        let served = try Served()
+        let ada = try Owner(at: served.endpoint)
+        let good = try ada.request(for: route)
+        for body in [[], Bytes(good.dropLast()), good + [0], Bytes(repeating: 0xff, count: 40)] {
+            let reply = try ada.relay.call(route, body, token: ada.token)
+            #expect(reply.status == 400 && reply.code == "malformed")
+        }
+        let large = try ada.relay.call(route, Bytes(repeating: 0, count: route.bodyLimit + 1), token: ada.token)
+        #expect(large.status == 413 && large.body.text.contains("\(route.bodyLimit) bytes"))
+        let announced = try Wire(port: ada.relay.port).send(Wire.head(route, token: ada.token, length: 1 << 40))
+        #expect(announced.reply().code == "too_large")
+        try Wire(port: ada.relay.port).send(Wire.head(route, token: ada.token, length: good.count) + good.dropLast())
+        try ada.relay.call(route, good, token: ada.token).checked()
+    }
+
+    @Test func badHTTPIsRefused() throws {
+        let served = try Served()
+        let chunk = "200\r\n" + String(repeating: "a", count: 0x200) + "\r\n0\r\n\r\n"
+        for (request, status) in [
+            ("GET /nowhere HTTP/1.1\r\nHost: a\r\n\r\n", 404), ("GET /v1/login HTTP/1.1\r\nHost: a\r\n\r\n", 405),
+            ("POST /v1/login HTTP/1.1\r\nHost: a\r\nContent-Length: x\r\n\r\n", 400),
+            ("POST /v1/login/challenge HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n" + chunk, 413),
+            ("GET /healthz HTTP/1.1\r\nHost: a\r\nX: \(String(repeating: "a", count: 20_000))\r\n\r\n", 431),
+        ] {
+            #expect(try Wire(port: served.server.port).send(Bytes(request.utf8)).reply().status == status)
+        }
+        try served.endpoint.call(.health).checked()
+    }
+
+    @Test func strangersCannotFillTheMemoryOrCrowdOutMembers() throws {
+        let served = try Served { $0.bodyMemoryPerSender = 100_000 }
+        let ada = try Owner(at: served.endpoint)
+        func hog() throws -> Wire {
+            try Wire(port: ada.relay.port).send(Wire.head(.signUp, length: 90_001) + Bytes(repeating: 0, count: 90_000))
+        }
+        var held: Wire?
+        try eventually("strangers' share is full") {
+            held = try hog()
+            _ = try ada.log()
+            return try ada.relay.call(.signUp, noise(50_000)).headers["retry-after"] == "1"
+        }
+        try ada.upload(noise(90_000)).checked()
+        try ada.logIn(as: ada.phone).checked()
+        _ = held.take()
+        try eventually("the share is free again") { try ada.relay.call(.signUp, noise(50_000)).status == 400 }
+    }
+
+    @Test(arguments: [true, false]) func tricklingSenderIsCutOff(inBody: Bool) throws {
+        let served = try Served { limits in
+            if inBody { limits.graceSeconds = 1 } else { limits.idleSeconds = 1 }
+        }
+        let wire = try Wire(port: served.server.port)
+        wire.send(inBody ? Wire.head(.signUp, length: 100_000) : Bytes("GET /".utf8))
+        try eventually("the relay hangs up") { wire.send([0x61]).hasNews }
+        #expect(wire.reply().status == 0)
+        try served.endpoint.call(.health).checked()
+    }
+
+    @Test func oneAddressCannotTakeEveryConnection() throws {
+        let served = try Served { $0.connectionsPerAddress = 3 }
+        var held = try (0..<3).map { _ in try served.endpoint.start(.health) }
+        #expect(held.map { $0.reply().status } == [200, 200, 200])
+        #expect(try served.endpoint.call(.health).status == 0)
+        held.removeLast()
+        try eventually("a connection is free") { try served.endpoint.call(.health).status == 200 }
+    }
+}
