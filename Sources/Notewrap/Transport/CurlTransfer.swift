@@ -83,7 +83,18 @@ final class CurlTransfer {
                     + "down behind its proxy, or this network may want a sign-in")
         }
         // A code that a later relay invents is taken as "not now".
-        return .failure(Refusal(Refusal.Code(rawValue: code) ?? .unavailable, String(message.prefix(500)).printable))
+        return .failure(
+            Refusal(
+                Refusal.Code(rawValue: code) ?? .unavailable, String(message.prefix(500)).printable,
+                retryAfter: retryAfter))
+    }
+
+    private var retryAfter: Int? {
+        var header: UnsafeMutablePointer<curl_header>?
+        guard curl_easy_header(handle, "Retry-After", 0, UInt32(CURLH_HEADER), -1, &header) == CURLHE_OK,
+            let seconds = header?.pointee.value.flatMap({ Int(String(cString: $0)) })
+        else { return nil }
+        return min(max(seconds, 1), 86_400)
     }
 
     private func unreachable(_ reason: String) -> VaultError {

@@ -5,6 +5,8 @@ import NotewrapSupport
 /// Talks to a relay through libcurl. Connections stay open between calls.
 package final class CurlTransport: Transport {
     private static let lanes: Int = 6
+    /// How long a run of calls waits in all on `Retry-After`, with no success between, before it reports the refusal.
+    private static let patienceSeconds: Int = 20
     private static let isReady: Bool = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
 
     private let address: RelayAddress
@@ -19,17 +21,20 @@ package final class CurlTransport: Transport {
 
     package func perform(cancellation: Cancellation, next: () throws -> Call?) throws {
         var running: [CurlTransfer] = []
+        var postponed: [Call] = []
+        var (resumption, patience) = (ContinuousClock.now, Self.patienceSeconds)
         defer { for transfer in running { curl_multi_remove_handle(multi, transfer.handle) } }
         while true {
             try cancellation.check()
-            while running.count < Self.lanes, let call = try next() {
+            let isPaused = ContinuousClock.now < resumption
+            while !isPaused, running.count < Self.lanes, let call = try postponed.popLast() ?? next() {
                 let transfer = try CurlTransfer(call, to: address)
                 running.append(transfer)
                 try check(curl_multi_add_handle(multi, transfer.handle))
                 var active: Int32 = 0
                 try check(curl_multi_perform(multi, &active))
             }
-            guard !running.isEmpty else { return }
+            guard !running.isEmpty || isPaused else { return }
 
             var (active, queued): (Int32, Int32) = (0, 0)
             try check(curl_multi_perform(multi, &active))
@@ -38,12 +43,21 @@ package final class CurlTransport: Transport {
             {
                 let transfer = running.remove(at: index)
                 curl_multi_remove_handle(multi, transfer.handle)
-                try transfer.call.completion(transfer.outcome(message.data.result))
+                let outcome = try transfer.outcome(message.data.result)
+                if case .failure(let refusal) = outcome, let seconds = refusal.retryAfter, seconds <= patience {
+                    // The calls that were already under way are refused together, and cost one wait.
+                    if !isPaused { patience -= seconds }
+                    resumption = max(resumption, .now + .seconds(seconds))
+                    postponed.append(transfer.call)
+                } else {
+                    if case .success = outcome { patience = Self.patienceSeconds }
+                    try transfer.call.completion(outcome)
+                }
             } else {
                 try cancellation.whileWaiting(
                     wake: { curl_multi_wakeup(self.multi) },
                     {
-                        try check(curl_multi_poll(multi, nil, 0, 5000, nil))
+                        try check(curl_multi_poll(multi, nil, 0, isPaused ? 100 : 5000, nil))
                     })
             }
         }
