@@ -55,8 +55,12 @@ package protocol HTTPHandler: Sendable {
     func allowance(for head: HTTPRequest) -> Allowance
     /// Calls `reply` exactly once, now or later, from any thread.
     func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void)
+    /// Hears of every response, the server's own refusals too.
+    func answered(_ path: String, status: Int, after time: Duration)
 }
 
 extension HTTPHandler {
     package func allowance(for head: HTTPRequest) -> Allowance { Allowance(bodySize: .max) }
+
+    package func answered(_ path: String, status: Int, after time: Duration) {}
 }

@@ -106,7 +106,7 @@ package final class HTTPServer: @unchecked Sendable {
             exchange.isDispatched = true
             connections.expect(exchange.descriptor, by: nil)
             let request = exchange.request
-            exchange.request = HTTPRequest(method: "", path: "")
+            exchange.request = HTTPRequest(method: request.method, path: request.path)
             handler.handle(request) { [weak self] response in self?.complete(exchange, with: response) }
         }
         let response: HTTPResponse? = waiting.withLock { waiting in
@@ -140,6 +140,7 @@ package final class HTTPServer: @unchecked Sendable {
 
     private func send(_ response: HTTPResponse, in exchange: Exchange) -> MHD_Result {
         expect(exchange, toMove: response.body.count, since: .now)
+        handler.answered(exchange.request.path, status: response.status, after: .now - exchange.start)
         return exchange.send(response)
     }
 
