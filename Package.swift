@@ -33,6 +33,7 @@ let package = Package(
         system("CLinux"),
         system("CMicroHTTPD", debian: "libmicrohttpd-dev"),
         system("COpenSSL", debian: "libssl-dev"),
+        system("CPostgres", debian: "libpq-dev"),
         system("CSQLite", debian: "libsqlite3-dev"),
         .systemLibrary(
             name: "CSecret", path: "Sources/C/CSecret", pkgConfig: "glib-2.0", providers: [.apt(["libsecret-1-dev"])]),
@@ -75,11 +76,11 @@ let package = Package(
             ],
             path: "client"),
 
-        .target(
-            name: "NotewrapRelay",
-            dependencies: ["NotewrapProtocol", "NotewrapHTTPServer", "NotewrapSQLite", "NotewrapSystem"]),
+        .target(name: "NotewrapRelayBackup", dependencies: ["NotewrapProtocol", "NotewrapSystem"]),
+        .target(name: "NotewrapRelay", dependencies: ["NotewrapRelayBackup", "NotewrapHTTPServer", "NotewrapSQLite"]),
+        .target(name: "NotewrapPostgres", dependencies: ["NotewrapRelay", "CPostgres"]),
         .executableTarget(
-            name: "NotewrapServer", dependencies: ["NotewrapRelay", "NotewrapCommandLine"], path: "server/Sources"),
+            name: "NotewrapServer", dependencies: ["NotewrapPostgres", "NotewrapCommandLine"], path: "server/Sources"),
 
         .target(name: "NotewrapTestSupport", dependencies: ["CKeyutils"], path: "Tests/NotewrapTestSupport"),
         .target(
@@ -98,7 +99,7 @@ let package = Package(
         .executableTarget(name: "key-store-driver", dependencies: ["KeyStoreFixtures"], path: "Tests/KeyStoreDriver"),
         tests("NotewrapKeyStoreTests", ["KeyStoreFixtures", "Notewrap"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
-        tests("NotewrapRelayTests", ["NotewrapRelay", "Notewrap"]),
+        tests("NotewrapRelayTests", ["NotewrapPostgres", "Notewrap"]),
         tests("NotewrapMergeTests", ["NotewrapMerge"]),
     ]
 )

@@ -14,8 +14,9 @@ extension Relay {
         let blobs = try hashed(request.blobs)
         // Nothing relies on a blob until an entry names it, and that append checks for it and makes it durable.
         try store.write(durable: false) { transaction in
-            let account = try account(of: session, in: transaction)
-            for (hash, data) in blobs { try transaction.addBlob(data, hash: hash, to: account, now: now) }
+            var account = try account(of: session, in: transaction)
+            try add(blobs, to: &account, in: transaction)
+            try transaction.save(account)
         }
         return BlobNames(hashes: blobs.map(\.hash))
     }
@@ -37,6 +38,13 @@ extension Relay {
             }
             return batch
         }
+    }
+
+    func add(_ blobs: [(hash: Digest, data: Bytes)], to account: inout Account, in transaction: RelayTransaction) throws
+    {
+        let before = account.used
+        for (hash, data) in blobs { try transaction.addBlob(data, hash: hash, to: &account, now: now) }
+        if account.used > before { try requireWithinQuota(account) }
     }
 
     func hashed(_ blobs: [Bytes]) throws -> [(hash: Digest, data: Bytes)] {

@@ -18,8 +18,7 @@ package struct Hold: Equatable, Sendable {
 
 extension Relay {
     /// Why an append that starts with this header must be tried again, if it must. The caller commits either way.
-    func contest(_ header: Header, for account: inout Account, in transaction: any RelayTransaction) throws -> Refusal?
-    {
+    func contest(_ header: Header, for account: inout Account, in transaction: RelayTransaction) throws -> Refusal? {
         let chain = account.chain
         guard header.previous != chain.head.hash else {
             guard account.hold.isInForce(at: now), chain.activeMember(header.writer)?.isCredential == false else {

@@ -45,8 +45,9 @@ extension Relay {
             {
                 return .failure(refusal)
             }
-            for (hash, data) in blobs { try transaction.addBlob(data, hash: hash, to: account, now: now) }
+            try add(blobs, to: &account, in: transaction)
             try extend(&account, with: request.entries, slots: request.slots, in: transaction)
+            if !request.entries.isEmpty { try transaction.session.announce(account.name) }
             return .success(
                 Answer(body: account.chain.head.encoded, changed: request.entries.isEmpty ? nil : account.name))
         }.get()
@@ -54,7 +55,7 @@ extension Relay {
 
     func extend(
         _ account: inout Account, with entries: [Entry], slots: [Bytes],
-        in transaction: any RelayTransaction
+        in transaction: RelayTransaction
     ) throws {
         for entry in entries {
             let (before, sequence) = (account.chain, entry.header.sequence)
@@ -63,7 +64,16 @@ extension Relay {
             for blob in entry.header.blobs where try !transaction.nameBlob(blob, of: account, by: sequence) {
                 throw Refusal(.missingBlobs, "Entry \(sequence) names a blob that has not been uploaded.")
             }
-            try transaction.addEntry(entry, to: account)
+            try transaction.addEntry(entry, to: &account)
+            switch entry.header.kind {
+            case .change, .checkpoint: try requireWithinQuota(account)
+            case .keyring, .prune:
+                // A full account must still be able to revoke and to shrink, but not to fill the disk that way.
+                if account.used > quota(of: account) {
+                    try spend(from: bucket(.keyringsOverQuota, account.chain.vault.bytes), transaction)
+                }
+            case .genesis, .leave: break
+            }
             if entry.header.kind == .keyring { account.hold.until = 0 }
             if entry.header.kind == .keyring || entry.header.kind == .leave {
                 try updateMembers(of: account, from: before, in: transaction)
@@ -84,7 +94,7 @@ extension Relay {
         }
     }
 
-    private func updateMembers(of account: Account, from before: Chain, in transaction: any RelayTransaction) throws {
+    private func updateMembers(of account: Account, from before: Chain, in transaction: RelayTransaction) throws {
         let chain = account.chain
         for key in (before.keyring.members + chain.keyring.members).map(\.key) {
             var membership = try transaction.membership(of: key, in: account)
@@ -100,7 +110,7 @@ extension Relay {
     }
 
     private func updateSlots(
-        of account: Account, adding slots: [Bytes], in transaction: any RelayTransaction
+        of account: Account, adding slots: [Bytes], in transaction: RelayTransaction
     ) throws {
         let wanted = account.chain.keyring.members.map(\.slotHash)
         guard slots.allSatisfy({ $0.count <= Limits.slot && wanted.contains(Digest(of: $0)) }) else {

@@ -17,7 +17,8 @@ extension Relay {
 
     package func hasAccounts() throws -> Bool { try store.read { try $0.hasAccounts() } }
 
-    func signUp(_ request: SignUpRequest) throws -> Position {
+    func signUp(_ request: SignUpRequest, from address: Bytes?) throws -> Position {
+        if let address { try store.write(durable: false) { try spend(from: bucket(.signUps, address), $0) } }
         let chain = try verifying { try Chain(genesis: request.genesis) }
         return try store.write(durable: true) { transaction in
             let existing = try transaction.account(named: request.account)
@@ -31,8 +32,10 @@ extension Relay {
             }
             guard existing == nil else { throw Refusal(.accountExists, "This account already has a vault.") }
 
-            var account = try transaction.addAccount(named: request.account, chain: chain, now: now)
-            try transaction.addEntry(request.genesis, to: account)
+            guard var account = try transaction.addAccount(named: request.account, chain: chain, now: now) else {
+                throw Refusal(.unavailable, "Another sign-up for this account was under way. Try again.", retryAfter: 1)
+            }
+            try transaction.addEntry(request.genesis, to: &account)
             try transaction.setMembership(Membership(since: 0), of: request.uploader, in: account)
             try extend(&account, with: [request.keyring], slots: request.slots, in: transaction)
             return chain.head

@@ -9,6 +9,8 @@ package struct Relay: Sendable {
         package var openSignUp: Bool
         /// If set, logins must have been signed for this address.
         package var publicURL: String?
+        /// The bytes that an account may hold, unless it has a quota of its own.
+        package var quota: Int = 10 << 30
 
         package init(openSignUp: Bool = false, publicURL: String? = nil) {
             (self.openSignUp, self.publicURL) = (openSignUp, publicURL)
@@ -26,6 +28,7 @@ package struct Relay: Sendable {
     let store: any RelayStore
     let configuration: Configuration
     let tickets: Tickets
+    let salts: Tickets
     let random: any RandomSource
     private let clock: any WallClock
 
@@ -34,14 +37,19 @@ package struct Relay: Sendable {
         random: any RandomSource = SystemRandom()
     ) throws {
         (self.store, self.configuration, self.clock, self.random) = (store, configuration, clock, random)
-        var key = try store.write(durable: true) { try $0.relayKey(candidate: random.bytes(32)) }
-        tickets = Tickets(key: SecretBytes(wiping: &key))
+        var (ticketKey, saltKey) = try store.write(durable: true) {
+            (try $0.key(.tickets, candidate: random.bytes(32)), try $0.key(.salts, candidate: random.bytes(32)))
+        }
+        (tickets, salts) = (Tickets(key: SecretBytes(wiping: &ticketKey)), Tickets(key: SecretBytes(wiping: &saltKey)))
     }
 
     /// Seconds since 1970.
-    var now: Int { max(Int(clock.now / 1000), 0) }
+    var now: Int { milliseconds / 1000 }
 
-    package func answer(_ route: Route, token: Bytes?, body: Bytes) throws -> Answer {
+    var milliseconds: Int { max(Int(clock.now), 0) }
+
+    /// - Parameter address: Who is calling, for the limits on sign-ups and logins. Without it they do not apply.
+    package func answer(_ route: Route, token: Bytes?, body: Bytes, from address: Bytes? = nil) throws -> Answer {
         func message<Message: BinaryCodable>() throws -> Message {
             do {
                 return try Message(decoding: body)
@@ -53,9 +61,9 @@ package struct Relay: Sendable {
         case .health:
             _ = try store.read { try $0.hasAccounts() }
             return Answer(body: Bytes("ok\n".utf8))
-        case .signUp: return Answer(body: try signUp(message()).encoded)
+        case .signUp: return Answer(body: try signUp(message(), from: address).encoded)
         case .challenge: return Answer(body: try challenge(for: message()).encoded)
-        case .login: return Answer(body: try login(message()).encoded)
+        case .login: return Answer(body: try login(message(), from: address).encoded)
         case .readLog: return try readLog(session(token), message())
         case .append: return try append(session(token), message())
         case .missingBlobs: return Answer(body: try missingBlobs(session(token), message()).encoded)

@@ -36,7 +36,7 @@ import Testing
     }
 
     @Test func strangersCannotFillTheMemoryOrCrowdOutMembers() throws {
-        let served = try Served { $0.bodyMemoryPerSender = 100_000 }
+        let served = try Served { $0.limits.bodyMemoryPerSender = 100_000 }
         let ada = try Owner(at: served.endpoint)
         func hog() throws -> Wire {
             try Wire(port: ada.relay.port).send(Wire.head(.signUp, length: 90_001) + Bytes(repeating: 0, count: 90_000))
@@ -54,8 +54,8 @@ import Testing
     }
 
     @Test(arguments: [true, false]) func tricklingSenderIsCutOff(inBody: Bool) throws {
-        let served = try Served { limits in
-            if inBody { limits.graceSeconds = 1 } else { limits.idleSeconds = 1 }
+        let served = try Served { settings in
+            if inBody { settings.limits.graceSeconds = 1 } else { settings.limits.idleSeconds = 1 }
         }
         let wire = try Wire(port: served.server.port)
         wire.send(inBody ? Wire.head(.signUp, length: 100_000) : Bytes("GET /".utf8))
@@ -65,7 +65,7 @@ import Testing
     }
 
     @Test func oneAddressCannotTakeEveryConnection() throws {
-        let served = try Served { $0.connectionsPerAddress = 3 }
+        let served = try Served { ($0.limits.connectionsPerAddress, $0.limits.proxies) = (3, []) }
         var held = try (0..<3).map { _ in try served.endpoint.start(.health) }
         #expect(held.map { $0.reply().status } == [200, 200, 200])
         #expect(try served.endpoint.call(.health).status == 0)

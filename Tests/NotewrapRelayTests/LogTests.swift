@@ -1,5 +1,6 @@
 import NotewrapProtocol
 import NotewrapRelay
+import NotewrapTestSupport
 import Testing
 
 @Suite struct LogTests {
@@ -13,10 +14,14 @@ import Testing
 
     @Test func longPollBringsTheNextEntry() throws {
         let (poll, entry) = (try ada.poll(), try ada.change())
-        _ = try ada.log()
-        #expect(!poll.hasNews)
+        try eventually("the device waits") { served.server.longPolls == 1 }
         try ada.append(entry).checked()
         #expect((try poll.reply().value() as LogPage).entries == [entry])
+    }
+
+    @Test func membersOldestLongPollMakesWay() throws {
+        let polls = try (0..<9).map { _ in try ada.poll() }
+        try eventually("one is answered") { polls.count(where: \.hasNews) == 1 && served.server.longPolls == 8 }
     }
 
     @Test func quietLongPollEndsEmpty() throws {

@@ -1,9 +1,10 @@
 import NotewrapHTTPServer
-import NotewrapProtocol
+import NotewrapPostgres
 import NotewrapRelay
 import NotewrapSystem
 import NotewrapTestSupport
 import Synchronization
+import Testing
 
 /// A clock that moves only when a test moves it.
 final class ManualClock: WallClock {
@@ -16,24 +17,78 @@ final class ManualClock: WallClock {
     func advance(seconds: Int) { sleep(milliseconds: seconds * 1000) }
 }
 
-/// The real HTTP server and store, in this process so that a test can set the clock.
-final class Served {
-    let clock = ManualClock()
-    let scratch: Scratch
-    let relay: Relay
-    let server: HTTPServer
+/// An empty database of either kind.
+final class Storage {
+    enum Kind: CaseIterable {
+        case sqlite, postgres
 
-    init(openSignUp: Bool = true, limits adjust: (inout HTTPServer.Limits) -> Void = { _ in }) throws {
-        scratch = try Scratch()
-        relay = try Relay(
-            store: SQLiteRelayStore(directory: scratch.path), configuration: .init(openSignUp: openSignUp), clock: clock
-        )
-        var limits = HTTPServer.Limits(bodySize: Limits.message)
-        adjust(&limits)
-        server = try RelayService(relay: relay) { _ in }.listen(host: "127.0.0.1", port: 0, limits: limits)
+        static let available = allCases.filter { $0 == .sqlite || Cluster.programs != nil }
     }
 
-    deinit { server.stop() }
+    let scratch: Scratch
+    let cluster: Cluster?
+
+    init(_ kind: Kind) throws { (scratch, cluster) = (try Scratch(), kind == .postgres ? try Cluster() : nil) }
+
+    var options: [String] { cluster.map { ["--database", $0.url] } ?? ["--data", scratch["data"]] }
+
+    func open() throws -> any RelayStore {
+        guard let cluster else { return try SQLiteRelayStore(directory: scratch["data"]) }
+        return try PostgresRelayStore(#require(PostgresAddress(cluster.url)))
+    }
+
+    /// Runs `notewrap-relay` on it.
+    func run(_ arguments: String...) throws -> Subprocess.Result {
+        try Subprocess.run([Subprocess.product("notewrap-relay")] + arguments + options)
+    }
+}
+
+/// The real HTTP server and store, in this process so that a test can set the clock. It trusts loopback as a proxy
+/// unless the test says otherwise.
+final class Served {
+    let clock = ManualClock()
+    let storage: Storage
+    let relay: Relay
+    let server: RelayServer
+
+    init(
+        on kind: Storage.Kind = .sqlite, openSignUp: Bool = true,
+        settings adjust: (inout RelayServer.Settings) -> Void = { _ in }
+    ) throws {
+        storage = try Storage(kind)
+        relay = try Relay(store: storage.open(), configuration: .init(openSignUp: openSignUp), clock: clock)
+        var settings = RelayServer.Settings()
+        settings.limits.proxies = [try #require(Network("127.0.0.0/8"))]
+        adjust(&settings)
+        server = try RelayServer(relay: relay, host: "127.0.0.1", port: 0, settings: settings, log: EventLog { _ in })
+    }
 
     var endpoint: Endpoint { Endpoint(port: server.port) }
+
+    func used() throws -> Int {
+        var total = 0
+        try relay.accounts { total += $0.used }
+        return total
+    }
+}
+
+/// The real command, serving with open sign-up.
+final class Serving {
+    let process: Subprocess
+    let endpoint: Endpoint
+    private let storage: Storage
+
+    init(_ storage: Storage, _ options: [String] = [], through launcher: [String] = []) throws {
+        let serve = [Subprocess.product("notewrap-relay"), "serve", "--open-signup", "--listen", "127.0.0.1:0"]
+        let process = try Subprocess(launcher + serve + storage.options + options)
+        try eventually("the relay listens") { process.errors.contains("listening on") || !process.isRunning }
+        let match = try #require(
+            process.errors.firstMatch(of: /listening on \w+:\/\/[\d.]+:(\d+)/), "\(process.errors)")
+        (self.process, self.storage, endpoint) = (process, storage, Endpoint(port: Int(match.1) ?? 0))
+    }
+
+    /// The listener of `--metrics-listen`.
+    var monitor: Endpoint {
+        Endpoint(port: process.errors.firstMatch(of: /:(\d+)\/metrics/).flatMap { Int($0.1) } ?? 0)
+    }
 }

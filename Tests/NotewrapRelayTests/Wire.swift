@@ -93,6 +93,10 @@ struct Endpoint {
     /// The same relay, as a proxy would reach it for this client.
     func forwarding(_ address: String) -> Endpoint { Endpoint(port: port, headers: "X-Forwarded-For: \(address)\r\n") }
 
+    func metrics() throws -> String {
+        try Wire(port: port).send(Bytes("GET /metrics HTTP/1.0\r\n\r\n".utf8)).reply().checked().text
+    }
+
     func start(_ route: Route, _ body: Bytes = [], token: Bytes? = nil) throws -> Wire {
         try Wire(port: port).send(
             Wire.head(route, token: token, length: body.count, extra: headers, prefix: prefix) + body)

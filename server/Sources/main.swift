@@ -6,7 +6,7 @@ do {
     switch try RelayCommands.program.parse(Arguments.words) {
     case .show(let text): try printLine(text)
     case .run(let command, let arguments):
-        try command.action(RelayCommands.addingEnvironment(to: arguments, of: command))
+        try command.action(arguments.addingEnvironment(for: RelayCommands.program.options + command.options))
     }
 } catch {
     printError("error: \(error)")

@@ -1,9 +1,10 @@
+import NotewrapProtocol
 import NotewrapSQLite
 import NotewrapSupport
 import NotewrapSystem
 
 /// A relay's state in one SQLite file.
-package final class SQLiteRelayStore: RelayStore {
+package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
     private static let schema: Schema = Schema(
         applicationID: 0x4e57_524c,
         steps: [
@@ -15,8 +16,11 @@ package final class SQLiteRelayStore: RelayStore {
                 CREATE TABLE used_challenges (
                     expires INTEGER NOT NULL, nonce BLOB NOT NULL, PRIMARY KEY (expires, nonce)) WITHOUT ROWID;
                 CREATE TABLE accounts (
-                    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, created INTEGER NOT NULL, chain BLOB NOT NULL,
-                    hold_earned_by INTEGER NOT NULL DEFAULT 0, hold_until INTEGER NOT NULL DEFAULT 0);
+                    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, created INTEGER NOT NULL,
+                    chain BLOB NOT NULL, hold_earned_by INTEGER NOT NULL DEFAULT 0,
+                    hold_until INTEGER NOT NULL DEFAULT 0, used INTEGER NOT NULL DEFAULT 0, quota INTEGER);
+                CREATE TABLE deleted_accounts (id INTEGER PRIMARY KEY);
+                CREATE TABLE rates (bucket BLOB PRIMARY KEY, due INTEGER NOT NULL) WITHOUT ROWID;
                 CREATE TABLE members (
                     account INTEGER NOT NULL, key BLOB NOT NULL, since INTEGER NOT NULL, until INTEGER,
                     PRIMARY KEY (account, key)) WITHOUT ROWID;
@@ -29,6 +33,7 @@ package final class SQLiteRelayStore: RelayStore {
                 CREATE TABLE blobs (
                     account INTEGER NOT NULL, hash BLOB NOT NULL, size INTEGER NOT NULL, uploaded INTEGER NOT NULL,
                     named_by INTEGER, data_id INTEGER NOT NULL, PRIMARY KEY (account, hash)) WITHOUT ROWID;
+                CREATE INDEX unnamed_blobs ON blobs (uploaded) WHERE named_by IS NULL;
                 CREATE TABLE blob_data (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
                 """
             )
@@ -45,34 +50,42 @@ package final class SQLiteRelayStore: RelayStore {
         }
     }
 
-    private let writer: Connection
+    private let writer: GroupCommitter
+    private let writing: RelayTransaction
     /// Reads have their own connection, so that they do not wait for a flush.
     private let reader: Connection
 
     /// Opens `relay.db` in the directory, and creates both if need be.
-    package init(directory: String) throws {
+    package convenience init(directory: String) throws {
         try Directory.create(path: directory).ensurePrivateFile("relay.db")
-        writer = try Connection(Database(path: directory + "/relay.db", create: false))
-        reader = try Connection(Database(path: directory + "/relay.db", create: false))
+        try self.init(
+            writer: Connection(Database(path: directory + "/relay.db", create: false)),
+            reader: Connection(Database(path: directory + "/relay.db", create: false)))
     }
 
     /// A store on one connection.
-    package init(database: Database) throws {
-        writer = try Connection(database)
-        reader = writer
+    package convenience init(database: Database) throws {
+        let connection = try Connection(database)
+        self.init(writer: connection, reader: connection)
     }
 
-    package func read<Value>(_ body: (any RelayTransaction) throws -> Value) throws -> Value {
-        try use(reader) { database in try database.read { try body(SQLiteTransaction(database: database)) } }
+    private init(writer: Connection, reader: Connection) {
+        self.writer = GroupCommitter(database: writer.database, lock: writer.lock)
+        writing = RelayTransaction(SQLiteSession(database: writer.database))
+        self.reader = reader
     }
 
-    package func write<Value>(durable: Bool, _ body: (any RelayTransaction) throws -> Value) throws -> Value {
-        try use(writer) { database in
-            try database.write(durable: durable) { try body(SQLiteTransaction(database: database)) }
+    package func read<Value>(_ body: (RelayTransaction) throws -> Value) throws -> Value {
+        try reader.lock.withLock {
+            try reader.database.read { try body(RelayTransaction(SQLiteSession(database: reader.database))) }
         }
     }
 
-    private func use<Value>(_ connection: Connection, _ body: (Database) throws -> Value) throws -> Value {
-        try connection.lock.withLock { try body(connection.database) }
+    package func write<Value>(durable: Bool, _ body: (RelayTransaction) throws -> Value) throws -> Value {
+        var result: Result<Value, any Error> = .failure(FormatError("a write did not run"))
+        try writer.write(durable: durable) { result = .success(try body(writing)) }
+        return try result.get()
     }
+
+    package func observe(_ changed: @escaping @Sendable (AccountName?) -> Void) {}
 }

@@ -1,0 +1,52 @@
+import NotewrapRelay
+import NotewrapSQLite
+import NotewrapSupport
+
+/// The named steps that build the database. Released steps never change; new ones are added at the end.
+enum PostgresSchema {
+    private static let steps: [(name: String, script: String)] = [
+        (
+            "accounts, logs and blobs",
+            """
+            CREATE TABLE settings (name text PRIMARY KEY, value bytea NOT NULL);
+            CREATE TABLE invites (hash bytea PRIMARY KEY, expires bigint NOT NULL);
+            CREATE TABLE used_challenges (expires bigint, nonce bytea, PRIMARY KEY (expires, nonce));
+            CREATE TABLE accounts (
+                id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text COLLATE "C" NOT NULL UNIQUE,
+                created bigint NOT NULL, chain bytea NOT NULL, hold_earned_by bigint NOT NULL DEFAULT 0,
+                hold_until bigint NOT NULL DEFAULT 0, used bigint NOT NULL DEFAULT 0, quota bigint);
+            CREATE TABLE deleted_accounts (id bigint PRIMARY KEY);
+            CREATE TABLE rates (bucket bytea PRIMARY KEY, due bigint NOT NULL);
+            CREATE TABLE members (
+                account bigint, key bytea, since bigint NOT NULL, until bigint, PRIMARY KEY (account, key));
+            CREATE TABLE slots (account bigint, place bigint, record bytea NOT NULL, PRIMARY KEY (account, place));
+            CREATE TABLE entries (
+                account bigint, sequence bigint, header bytea NOT NULL, body bytea, PRIMARY KEY (account, sequence));
+            CREATE TABLE blobs (
+                account bigint, hash bytea, size bigint NOT NULL, uploaded bigint NOT NULL, named_by bigint,
+                data_id bigint NOT NULL, PRIMARY KEY (account, hash));
+            CREATE INDEX unnamed_blobs ON blobs (uploaded) WHERE named_by IS NULL;
+            CREATE TABLE blob_data (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, data bytea NOT NULL);
+            -- Ciphertext does not compress.
+            ALTER TABLE entries ALTER body SET STORAGE EXTERNAL;
+            ALTER TABLE blob_data ALTER data SET STORAGE EXTERNAL;
+            """
+        )
+    ]
+
+    /// Applies the missing steps, within the caller's transaction.
+    static func migrate(_ connection: PostgresConnection) throws {
+        // Replicas that start together take turns. The number spells NWRL.
+        try connection.execute(
+            """
+            SELECT pg_advisory_xact_lock(1314345548);
+            CREATE TABLE IF NOT EXISTS notewrap_migrations (name text PRIMARY KEY)
+            """)
+        let applied = try connection.rows("SELECT name FROM notewrap_migrations", []).map { try $0.bytes(0).text }
+        guard Set(applied).isSubset(of: steps.map(\.name)) else { throw Schema.Mismatch.newer }
+        for step in steps where !applied.contains(step.name) {
+            try connection.execute(step.script)
+            _ = try connection.rows("INSERT INTO notewrap_migrations VALUES (?1)", [.text(step.name)])
+        }
+    }
+}

@@ -1,0 +1,52 @@
+import NotewrapProtocol
+
+/// What an operator does to accounts, and what the relay does to them by itself.
+extension Relay {
+    package static let unnamedBlobDays: Int = 7
+
+    package func accounts(_ visit: (Account) throws -> Void) throws { try store.read { try $0.accounts(visit) } }
+
+    /// Nil goes back to the default. False if there is no such account.
+    package func setQuota(_ bytes: Int?, of name: AccountName) throws -> Bool {
+        try store.write(durable: true) { transaction in
+            guard var account = try transaction.account(named: name) else { return false }
+            account.quota = bytes
+            try transaction.save(account)
+            return true
+        }
+    }
+
+    /// Ends all access at once. `sweep` removes the entries and blobs. False if there is no such account.
+    package func deleteAccount(_ name: AccountName) throws -> Bool {
+        try store.write(durable: true) { transaction in
+            guard let account = try transaction.account(named: name) else { return false }
+            try transaction.delete(account)
+            try transaction.session.announce(name)
+            return true
+        }
+    }
+
+    /// Removes what has expired or was deleted, in short transactions. Returns the number of blobs that expired.
+    @discardableResult
+    package func sweep(while mayGoOn: () -> Bool = { true }) throws -> Int {
+        // The margin keeps a used challenge until it has also expired for a replica whose clock is behind.
+        try store.write(durable: false) { try $0.removeExpired(before: now - Limits.challengeSeconds) }
+        while mayGoOn(), try store.write(durable: false, { try $0.removeRemains() }) {}
+        let cut = now - Self.unnamedBlobDays * 86_400
+        var total = 0
+        while mayGoOn(), let count = try store.write(durable: false, { try $0.removeUnnamedBlobs(before: cut) }) {
+            total += count
+        }
+        return total
+    }
+
+    func quota(of account: Account) -> Int { account.quota ?? configuration.quota }
+
+    func requireWithinQuota(_ account: Account) throws {
+        guard account.used > quota(of: account) else { return }
+        throw Refusal(
+            .quotaFull,
+            "This would take the account over its quota of \(quota(of: account)) bytes. Ask the relay's operator for more."
+        )
+    }
+}

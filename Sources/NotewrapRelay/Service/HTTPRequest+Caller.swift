@@ -1,0 +1,22 @@
+import NotewrapHTTPServer
+import NotewrapSupport
+
+extension HTTPRequest {
+    var token: Bytes? {
+        guard let value = headers["authorization"], value.hasPrefix("Bearer ") else { return nil }
+        return Bytes(base64URL: String(value.dropFirst(7)))
+    }
+
+    /// The nearest address that is no trusted proxy. Each proxy appends the address that it saw to
+    /// `X-Forwarded-For`, so whatever stands to the left of that one is the client's own claim.
+    func address(behind proxies: [Network]) -> Bytes {
+        var address = peer
+        for hop in (headers["x-forwarded-for"] ?? "").split(separator: ",").reversed() {
+            guard let current = address, proxies.contains(where: { $0.contains(current) }),
+                let next = Network(hop.filter { $0 != " " && $0 != "\t" })
+            else { break }
+            address = next
+        }
+        return address?.subscriber.bytes ?? []
+    }
+}

@@ -1,0 +1,80 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+extension RelayTransaction {
+    /// What a blob's rows cost beside its bytes, so that tiny blobs cannot outgrow a quota.
+    private static let blobOverhead: Int = 128
+
+    /// Adds to `account.used`, which the caller saves.
+    func addBlob(_ data: Bytes, hash: Digest, to account: inout Account, now: Int) throws {
+        guard try !hasBlob(hash, of: account) else { return }
+        let id = try run("INSERT INTO blob_data (data) VALUES (?1) RETURNING id", .bytes(data)).first?.int(0)
+        try run(
+            "INSERT INTO blobs VALUES (?1, ?2, ?3, ?4, NULL, ?5)", .int(account.id), .bytes(hash.bytes),
+            .int(data.count), .int(now), .int(id))
+        account.used += data.count + Self.blobOverhead
+    }
+
+    func blob(_ hash: Digest, of account: Account) throws -> Bytes? {
+        try run(
+            "SELECT data FROM blobs JOIN blob_data ON id = data_id WHERE account = ?1 AND hash = ?2", .int(account.id),
+            .bytes(hash.bytes)
+        ).first?.bytes(0)
+    }
+
+    func hasBlob(_ hash: Digest, of account: Account) throws -> Bool {
+        try !run("SELECT 1 FROM blobs WHERE account = ?1 AND hash = ?2", .int(account.id), .bytes(hash.bytes)).isEmpty
+    }
+
+    /// Records the first entry that names the blob, which keeps it from expiring. False if the blob is missing.
+    @discardableResult
+    func nameBlob(_ hash: Digest, of account: Account, by sequence: Int) throws -> Bool {
+        try !run(
+            "UPDATE blobs SET named_by = coalesce(named_by, ?3) WHERE account = ?1 AND hash = ?2 RETURNING 1",
+            .int(account.id), .bytes(hash.bytes), .int(sequence)
+        ).isEmpty
+    }
+
+    func blobs(of account: Account, _ visit: (_ hash: Digest, _ uploaded: Int, _ namedBy: Int?) throws -> Void) throws {
+        var last: Bytes = []
+        while true {
+            let page = try run(
+                "SELECT hash, uploaded, named_by FROM blobs WHERE account = ?1 AND hash > ?2 ORDER BY hash LIMIT 1024",
+                .int(account.id), .bytes(last))
+            for row in page { try visit(row.value(0), row.int(1), row.optionalInt(2)) }
+            guard let end = page.last else { return }
+            last = try end.bytes(0)
+        }
+    }
+
+    /// Removes a few of the blobs that no entry names and that were uploaded before `time`. Nil if there are none.
+    func removeUnnamedBlobs(before time: Int) throws -> Int? {
+        let due = try run(
+            """
+            SELECT name, hash FROM blobs JOIN accounts ON id = account WHERE named_by IS NULL AND uploaded < ?1
+            ORDER BY uploaded LIMIT 16
+            """, .int(time))
+        guard let name = try due.first?.bytes(0) else { return nil }
+        guard var account = try account(named: AccountName(decoding: name.encoded)) else { return 0 }
+        var count = 0
+        for row in due where try row.bytes(0) == name {
+            // Asked again now that the account is locked, since an append may have named it meanwhile.
+            let unnamed = try run(
+                "SELECT size FROM blobs WHERE account = ?1 AND hash = ?2 AND named_by IS NULL AND uploaded < ?3",
+                .int(account.id), .bytes(row.bytes(1)), .int(time))
+            guard let size = try unnamed.first?.int(0) else { continue }
+            try removeBlob(row.value(1), ofAccount: account.id)
+            account.used = max(account.used - size - Self.blobOverhead, 0)
+            count += 1
+        }
+        try save(account)
+        return count
+    }
+
+    func removeBlob(_ hash: Digest, ofAccount id: Int) throws {
+        let removed = try run(
+            "DELETE FROM blobs WHERE account = ?1 AND hash = ?2 RETURNING data_id", .int(id), .bytes(hash.bytes))
+        for row in removed { try run("DELETE FROM blob_data WHERE id = ?1", .int(row.int(0))) }
+    }
+}

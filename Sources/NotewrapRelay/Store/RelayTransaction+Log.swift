@@ -1,0 +1,42 @@
+import NotewrapProtocol
+import NotewrapSupport
+
+extension RelayTransaction {
+    private static let entriesInPage: Int = 32
+
+    /// Adds to `account.used`, which the caller saves.
+    func addEntry(_ entry: Entry, to account: inout Account) throws {
+        try run(
+            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4)", .int(account.id), .int(entry.header.sequence),
+            .bytes(entry.header.encoded), .bytes(entry.body))
+        account.used += entry.size
+    }
+
+    /// Visits entries in order, for as long as `visit` returns true.
+    func entries(of account: Account, from sequence: Int, while visit: (Entry) throws -> Bool) throws {
+        var next = sequence
+        while true {
+            let page = try run(
+                """
+                SELECT header, body, sequence FROM entries WHERE account = ?1 AND sequence >= ?2
+                ORDER BY sequence LIMIT ?3
+                """, .int(account.id), .int(next), .int(Self.entriesInPage))
+            for row in page {
+                guard try visit(Entry(header: row.value(0), body: row.isNull(1) ? nil : row.bytes(1))) else { return }
+                next = try row.int(2) + 1
+            }
+            guard page.count == Self.entriesInPage else { return }
+        }
+    }
+
+    func slots(of account: Account) throws -> [Bytes] {
+        try run("SELECT record FROM slots WHERE account = ?1 ORDER BY place", .int(account.id)).map { try $0.bytes(0) }
+    }
+
+    func replaceSlots(of account: Account, with slots: [Bytes]) throws {
+        try run("DELETE FROM slots WHERE account = ?1", .int(account.id))
+        for (place, slot) in slots.enumerated() {
+            try run("INSERT INTO slots VALUES (?1, ?2, ?3)", .int(account.id), .int(place), .bytes(slot))
+        }
+    }
+}

@@ -1,0 +1,56 @@
+import Foundation
+import NotewrapTestSupport
+import Testing
+
+/// A PostgreSQL cluster of the test's own, on a socket in a scratch directory.
+final class Cluster {
+    static let programs: String? = (try? FileManager.default.contentsOfDirectory(atPath: "/usr/lib/postgresql"))?
+        .sorted().map { "/usr/lib/postgresql/\($0)/bin" }.last { access($0 + "/initdb", X_OK) == 0 }
+
+    /// PostgreSQL refuses to run as root.
+    private static let launcher =
+        geteuid() == 0 ? ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"] : []
+
+    private let scratch: Scratch
+    private var server: Subprocess?
+
+    init() throws {
+        scratch = try Scratch()
+        if geteuid() == 0 { try Subprocess.run(["chown", "postgres", scratch.path]).checked() }
+        try Subprocess.run(
+            command("initdb", "-D", scratch["db"], "-U", "relay", "-A", "trust", "--no-sync", "--no-locale")
+        )
+        .checked()
+        try start()
+    }
+
+    deinit { crash() }
+
+    var url: String { "postgres://relay@/postgres?port=5432&host=\(scratch.path)" }
+
+    func start() throws {
+        let line = try command("postgres", "-D", scratch["db"], "-k", scratch.path, "-p", "5432", "-h", "", "-B", "512")
+        let server = try Subprocess(line)
+        self.server = server
+        try eventually("PostgreSQL starts") {
+            server.errors.contains("ready to accept connections") || !server.isRunning
+        }
+        try #require(server.isRunning, "\(server.errors)")
+    }
+
+    /// Stops with no checkpoint, so the next start recovers from the write-ahead log.
+    func crash() { server.take()?.stop(SIGQUIT) }
+
+    @discardableResult
+    func sql(_ statement: String) throws -> String {
+        try Subprocess.run(command("psql", "-XAtc", statement, url)).checked().text
+    }
+
+    private func command(_ program: String, _ arguments: String...) throws -> [String] {
+        Self.launcher + [try #require(Self.programs) + "/" + program] + arguments
+    }
+}
+
+extension Trait where Self == ConditionTrait {
+    static var needsPostgres: Self { needs("PostgreSQL", Cluster.programs != nil) }
+}

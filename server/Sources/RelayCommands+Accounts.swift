@@ -1,0 +1,59 @@
+import NotewrapCommandLine
+import NotewrapProtocol
+import NotewrapRelay
+import NotewrapSupport
+import NotewrapSystem
+
+extension RelayCommands {
+    /// Prints as it reads, so that a million accounts take no more memory than one.
+    @Sendable static func listAccounts(_ arguments: Arguments) throws {
+        let relay = try Relay(store: arguments.store(creating: false))
+        let isJSON = arguments.has(.json)
+        try printLine(isJSON ? "[" : "NAME\tCREATED\tMEMBERS\tENTRIES\tUSED\tQUOTA")
+        var separator = ""
+        try relay.accounts { account in
+            let row: JSON = [
+                "name": .string(account.name.text),
+                "created": .string(timestamp(milliseconds: Int64(account.created) * 1000)),
+                "members": .number(account.chain.keyring.members.count),
+                "entries": .number(account.chain.head.sequence + 1), "used": .number(account.used),
+                "quota": account.quota.map(JSON.number) ?? .null,
+            ]
+            let cells = (row.fields ?? []).map { $0.value.string ?? $0.value.number.map(String.init) ?? "default" }
+            try printLine(isJSON ? separator + row.text : cells.joined(separator: "\t"))
+            separator = ","
+        }
+        if isJSON { try printLine("]") }
+    }
+
+    @Sendable static func setQuota(_ arguments: Arguments) throws {
+        let (name, size) = (try account(arguments), arguments.operands[1].text)
+        let bytes = size == "default" ? nil : try parseSize(size)
+        guard try Relay(store: arguments.store(creating: false)).setQuota(bytes, of: name) else { throw unknown(name) }
+        try printLine("The quota of \(name.text) is \(bytes.map { "\($0) bytes" } ?? "the default").")
+    }
+
+    @Sendable static func deleteAccount(_ arguments: Arguments) throws {
+        let name = try account(arguments)
+        guard arguments.has(.yes) else {
+            throw UsageError("This deletes all that the relay holds of \(name.text), for good. Add --yes to do it.")
+        }
+        let relay = try Relay(store: arguments.store(creating: false))
+        guard try relay.deleteAccount(name) else { throw unknown(name) }
+        try relay.sweep {
+            // A serving relay has to poll for SQLite's lock, and would never find it free.
+            SystemClock().sleep(milliseconds: 20)
+            return true
+        }
+        try printLine("Deleted \(name.text).")
+    }
+
+    private static func account(_ arguments: Arguments) throws -> AccountName {
+        guard let name = AccountName(arguments.operands[0].text) else { throw UsageError(AccountName.rule) }
+        return name
+    }
+
+    private static func unknown(_ name: AccountName) -> UsageError {
+        UsageError("There is no account \(name.text). 'notewrap-relay account list' shows them.")
+    }
+}

@@ -1,0 +1,43 @@
+import Glibc
+import NotewrapCommandLine
+import NotewrapCrypto
+import NotewrapRelay
+import NotewrapRelayBackup
+import NotewrapSupport
+import NotewrapSystem
+
+extension RelayCommands {
+    /// The file gets its name only once it is whole and durable.
+    @Sendable static func backUp(_ arguments: Arguments) throws {
+        let path = arguments.operands[0]
+        let name = Bytes(path.reversed().prefix { $0 != UInt8(ascii: "/") }.reversed())
+        let directory = try Directory(path: name == path ? "." : Bytes(path.dropLast(name.count)).text)
+        guard try unless(ENOENT, do: { try directory.status(of: name) }) == nil else {
+            throw UsageError("\(path.printable) exists already. Name a new file.")
+        }
+        let store = try arguments.store(creating: false)
+        let temporary = Bytes("relay-backup-\(SystemRandom().bytes(6).hex).partial".utf8)
+        let file = try directory.open(temporary, flags: O_WRONLY | O_CREAT | O_EXCL)
+        defer { try? directory.remove(temporary) }
+        let count = try store.backUp(to: BackupWriter(file))
+        try file.flush()
+        try directory.rename(temporary, to: name)
+        try directory.file.flush()
+        try printLine("Backed up \(accounts(count)) to \(path.printable).")
+    }
+
+    @Sendable static func restore(_ arguments: Arguments) throws {
+        let path = arguments.operands[0]
+        do {
+            let reader = try BackupReader(File(path))
+            guard let count = try arguments.store(creating: true).restore(from: reader) else {
+                throw UsageError("This store has accounts, so nothing was restored. Restore into an empty one.")
+            }
+            try printLine("Restored \(accounts(count)).")
+        } catch let error as FormatError {
+            throw Failure("\(path.printable) cannot be used: \(error). Nothing was restored. Try another backup.")
+        }
+    }
+
+    private static func accounts(_ count: Int) -> String { count == 1 ? "1 account" : "\(count) accounts" }
+}

@@ -1,0 +1,97 @@
+import Dispatch
+import Glibc
+import NotewrapCommandLine
+import NotewrapHTTPServer
+import NotewrapRelay
+import NotewrapSupport
+import NotewrapSystem
+
+extension RelayCommands {
+    private static let log: EventLog = EventLog { printError($0) }
+
+    @Sendable static func serve(_ arguments: Arguments) throws {
+        var address = try arguments.address(.listen) ?? .standard
+        let (settings, monitor) = (try settings(arguments), try arguments.address(.metricsListen))
+        let configuration = try configuration(arguments)
+        let relay = try Relay(store: arguments.store(creating: true), configuration: configuration)
+
+        let stop = DispatchSemaphore(value: 0)
+        let signals = onTermination { stop.signal() }
+        let server = try listening(on: address) {
+            try RelayServer(relay: relay, host: address.host, port: address.port, settings: settings, log: log)
+        }
+        if var monitor {
+            monitor.port = try listening(on: monitor) {
+                try server.serveMetrics(host: monitor.host, port: monitor.port)
+            }
+            log.info("metrics", "metrics at http://\(monitor)/metrics")
+        }
+        if try !configuration.openSignUp && !relay.hasAccounts() {
+            log.info(
+                "invite", "no accounts yet; single-use invite: \(try relay.invite()) (for \(Relay.inviteDays) days)")
+        }
+        address.port = server.port
+        log.info(
+            "listening", "listening on \(settings.identity == nil ? "http" : "https")://\(address)",
+            ["version": .string(productVersion), "connections": .number(settings.limits.connections)])
+        withExtendedLifetime(signals) { stop.wait() }
+        server.stop()
+        log.info("stopped", "stopped")
+    }
+
+    private static func listening<Value>(on address: Address, _ start: () throws -> Value) throws -> Value {
+        do {
+            return try start()
+        } catch let error as ListenError {
+            throw Failure("cannot listen on \(address): \(error)")
+        }
+    }
+
+    private static func configuration(_ arguments: Arguments) throws -> Relay.Configuration {
+        let url = arguments[.publicURL].map { String($0.reversed().drop { $0 == "/" }.reversed()) }
+        guard url.map({ $0.hasPrefix("https://") || $0.hasPrefix("http://") }) ?? true else {
+            throw UsageError("--public-url takes the address that devices use, such as https://relay.example.org.")
+        }
+        var configuration = Relay.Configuration(openSignUp: arguments.has(.openSignUp), publicURL: url)
+        configuration.quota = try arguments[.quota].map(parseSize) ?? configuration.quota
+        return configuration
+    }
+
+    private static func settings(_ arguments: Arguments) throws -> RelayServer.Settings {
+        var settings = RelayServer.Settings()
+        var limits = settings.limits
+        limits.proxies = try (arguments[.proxies] ?? "").split { $0 == "," || $0 == " " }.map { text in
+            guard let network = Network(String(text)) else {
+                throw UsageError("'\(String(text).printable)' is not an IP address, or a range such as 10.0.0.0/8.")
+            }
+            return network
+        }
+        let wanted = try arguments.number(.connections) ?? limits.connections
+        limits.connectionsPerAddress = try arguments.number(.connectionsPerAddress) ?? limits.connectionsPerAddress
+        limits.bodyMemory = try arguments[.bodyMemory].map(parseSize) ?? limits.bodyMemory
+        guard wanted >= 8, limits.connectionsPerAddress >= 8, limits.bodyMemory >= 8 << 20 else {
+            throw UsageError("One device needs limits of at least 8 connections, and 8MiB of --body-memory.")
+        }
+        limits.bodyMemoryPerSender = min(limits.bodyMemoryPerSender, limits.bodyMemory / 2)
+        limits.connections = min(wanted, raiseDescriptorLimit())
+        (settings.limits, settings.longPolls) = (limits, limits.connections - limits.connections / 8)
+        settings.logsRequests = arguments.has(.logRequests)
+        if arguments.has(.certificate) || arguments.has(.key) {
+            func contents(_ option: Option) throws -> Bytes {
+                try File(Bytes(arguments.required(option).utf8)).readAll(limit: 1 << 20)
+            }
+            settings.identity = HTTPServer.Identity(certificates: try contents(.certificate), key: try contents(.key))
+        }
+        return settings
+    }
+
+    /// Returns how many descriptors connections may take, which leaves some for the database.
+    private static func raiseDescriptorLimit() -> Int {
+        let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+        var limit = rlimit()
+        getrlimit(resource, &limit)
+        var raised = rlimit(rlim_cur: limit.rlim_max, rlim_max: limit.rlim_max)
+        let allowed = setrlimit(resource, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur
+        return max(Int(clamping: allowed) - 96, 8)
+    }
+}
