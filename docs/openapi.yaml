@@ -1,0 +1,240 @@
+openapi: 3.0.3
+info:
+  title: Notewrap relay
+  version: "1"
+  description: >-
+    Bodies are binary messages, each named here by its type in Sources/NotewrapProtocol.
+    Refusals are JSON. An unknown path gets 404 `not_found`, and a wrong method 405 `wrong_method`.
+servers:
+  - url: http://127.0.0.1:8484
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Ask whether the relay can read its database
+      responses:
+        "200":
+          description: Ready
+          content: {text/plain: {schema: {type: string}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/signup:
+    post:
+      operationId: signUp
+      summary: Create an account
+      requestBody:
+        description: SignUpRequest
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 131072}}}
+      responses:
+        "200":
+          description: Position
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`, `invalid_entry`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "403":
+          description: "`invite_required`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "409":
+          description: "`account_exists`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/login/challenge:
+    post:
+      operationId: challenge
+      summary: Get a single-use challenge and the password salt, which is invented for an unknown account
+      requestBody:
+        description: AccountName
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 256}}}
+      responses:
+        "200":
+          description: Challenge
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/login:
+    post:
+      operationId: login
+      summary: Exchange a signed challenge for a token that lasts an hour
+      requestBody:
+        description: LoginRequest
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 4096}}}
+      responses:
+        "200":
+          description: LoginReply
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_challenge`, `login_refused`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "403":
+          description: "`wrong_url`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/log/read:
+    post:
+      operationId: readLog
+      summary: Read entries, or wait up to 55 seconds for one
+      security: [{token: []}]
+      requestBody:
+        description: LogRequest
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 256}}}
+      responses:
+        "200":
+          description: LogPage
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/log/append:
+    post:
+      operationId: append
+      summary: Append to the head, durably and all or nothing
+      security: [{token: []}]
+      requestBody:
+        description: AppendRequest
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 1000000}}}
+      responses:
+        "200":
+          description: Position
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`, `invalid_entry`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "403":
+          description: "`quota_full`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "409":
+          description: "`head_moved`, `missing_blobs`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/blobs/missing:
+    post:
+      operationId: missingBlobs
+      summary: Ask which blobs the account lacks
+      security: [{token: []}]
+      requestBody:
+        description: BlobNames
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 131080}}}
+      responses:
+        "200":
+          description: BlobNames
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/blobs/upload:
+    post:
+      operationId: uploadBlobs
+      summary: Store blobs, which expire in a week unless an entry names them
+      security: [{token: []}]
+      requestBody:
+        description: BlobBatch
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 1000000}}}
+      responses:
+        "200":
+          description: BlobNames
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "403":
+          description: "`quota_full`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/blobs/download:
+    post:
+      operationId: downloadBlobs
+      summary: Get as many of the blobs as fit in a message
+      security: [{token: []}]
+      requestBody:
+        description: BlobNames
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 131080}}}
+      responses:
+        "200":
+          description: BlobBatch
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "403":
+          description: "`upload_only`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: "The token of a LoginReply, in unpadded base64url"}
+  responses:
+    TooLarge:
+      description: "`too_large`. The message gives the limit."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    RateLimited:
+      description: "`rate_limited`. The message gives the limit."
+      headers:
+        Retry-After: {required: true, schema: {type: integer, minimum: 1}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    Unavailable:
+      description: "`unavailable`. The database failed, or the relay is stopping. A write may or may not have been stored."
+      headers:
+        Retry-After: {schema: {type: integer, minimum: 1}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+  schemas:
+    Refusal:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message]
+          properties:
+            message: {type: string}
+            code:
+              type: string
+              enum: [malformed, invalid_entry, bad_token, bad_challenge, login_refused, wrong_url, invite_required,
+                not_found, wrong_method, account_exists, head_moved, missing_blobs, too_large, quota_full, upload_only,
+                rate_limited, unavailable]

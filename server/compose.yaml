@@ -1,0 +1,29 @@
+# The relay behind Caddy, which gets and renews the certificate:
+#   RELAY_HOST=relay.example.org docker compose -f server/compose.yaml up -d
+name: notewrap
+services:
+  relay:
+    build: {context: .., dockerfile: server/Containerfile.source}
+    restart: unless-stopped
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    environment:
+      NOTEWRAP_RELAY_PUBLIC_URL: https://${RELAY_HOST:?set it to the relay's domain name}
+      NOTEWRAP_RELAY_TRUSTED_PROXIES: 172.30.84.0/24
+    volumes: ["data:/data"]
+    networks: [inner]
+  caddy:
+    image: docker.io/library/caddy:2
+    restart: unless-stopped
+    command: caddy reverse-proxy --from ${RELAY_HOST} --to relay:8484
+    ports: ["80:80", "443:443"]
+    volumes: ["certificates:/data"]
+    networks: [default, inner]
+networks:
+  inner:
+    internal: true
+    ipam: {config: [{subnet: 172.30.84.0/24}]}
+volumes:
+  data:
+  certificates:

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Lays out the image's file system: the relay, the libraries that it loads, and an empty data directory.
+set -eu
+[ $# -eq 2 ] || { echo "usage: stage.sh NOTEWRAP-RELAY NEW-DIRECTORY" >&2; exit 2; }
+program=$1 target=$2
+umask 022
+libraries=$(ldd "$program")
+case $libraries in
+*"not found"* | *libswift*)
+    echo "error: $program lacks a library, or was built without --static-swift-stdlib." >&2
+    exit 1
+    ;;
+esac
+mkdir "$target" "$target/root" "$target/root/etc" "$target/data"
+install -D -s "$program" "$target/root/usr/bin/notewrap-relay"
+for library in $(echo "$libraries" | grep -o '/[^ ]*'); do install -D "$library" "$target/root$library"; done
+# libpq looks the user up to find its home.
+echo 'relay:x:65532:65532::/data:/sbin/nologin' >"$target/root/etc/passwd"
+echo 'relay:x:65532:' >"$target/root/etc/group"
