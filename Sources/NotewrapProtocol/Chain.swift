@@ -24,7 +24,7 @@ package struct Chain: Equatable, Sendable {
         let header = genesis.header
         guard header.kind == .genesis, header.sequence == 0, header.previous == .zero, header.keyring == .zero,
             header.blobs.isEmpty, genesis.body == [], header.bodyHash == Digest(of: []),
-            header.writer.verifies(header.signature, of: header.signedMessage)
+            header.isSigned
         else { throw ChainError(sequence: 0, reason: "is not a valid start of a vault") }
         vault = header.hash
         head = Position(sequence: 0, hash: vault)
@@ -50,7 +50,7 @@ package struct Chain: Equatable, Sendable {
         try require(
             activeMember(header.writer)?.isCredential == needsCredential,
             "is not written by a \(needsCredential ? "credential" : "device") of this vault")
-        try require(header.writer.verifies(header.signature, of: header.signedMessage), "has a wrong signature")
+        try require(header.isSigned, "has a wrong signature")
         if let body = entry.body {
             try require(body.count <= (header.kind == .keyring ? Limits.keyringBody : Limits.body), "is too long")
             try require(Digest(of: body) == header.bodyHash, "has a body that was altered")

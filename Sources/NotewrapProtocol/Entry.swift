@@ -30,7 +30,9 @@ package struct Header: Equatable, Sendable, BinaryCodable {
 
     package var hash: Digest { Digest(of: labelled("header-hash", [encoded])) }
 
-    var signedMessage: Bytes { labelled("header", [ByteWriter.build(writeFields)]) }
+    package var isSigned: Bool { writer.verifies(signature, of: signedMessage) }
+
+    fileprivate var signedMessage: Bytes { labelled("header", [ByteWriter.build(writeFields)]) }
 
     private func writeFields(to writer: inout ByteWriter) {
         writer.byte(Self.version)

@@ -28,17 +28,11 @@ extension Relay {
         }
         if header.kind == .keyring, header.keyring == chain.keyringEntry.hash, header.sequence > account.hold.earnedBy,
             header.sequence <= chain.head.sequence, chain.activeMember(header.writer)?.isCredential == true,
-            Self.isSigned(header)
+            header.isSigned
         {
             account.hold = Hold(earnedBy: header.sequence, until: now + Hold.seconds)
             try transaction.save(account)
         }
         return Refusal(.headMoved, "The log has moved on. Read it, and append to its head.")
-    }
-
-    /// `Chain` checks only an entry that follows its head, which this one does not.
-    private static func isSigned(_ header: Header) -> Bool {
-        let fields = Bytes(header.encoded.dropLast(SigningKey.signatureSize))
-        return header.writer.verifies(header.signature, of: labelled("header", [fields]))
     }
 }

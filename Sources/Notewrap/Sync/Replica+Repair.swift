@@ -27,6 +27,8 @@ extension Replica {
         }
         if fork.head.sequence < state.chain.head.sequence {
             outcome = .merged
+            // A device that only signed the account up may fill it, but not read it.
+            if theirs.activeMember(device.key) == nil { try logIn(with: credential) }
             try atomically { try adoptRelayBranch(from: fork, credential: credential) }
         }
         try fetchLog()
@@ -37,14 +39,6 @@ extension Replica {
 
     private func enterRelay(invite: String, credential: MemberKeys?) throws {
         let client = try client()
-        func logsIn(as member: MemberKeys) throws -> Bool {
-            do {
-                try client.logIn(as: member.signing)
-                return true
-            } catch let refusal as Refusal where refusal.code == .loginRefused {
-                return false
-            }
-        }
         guard try !logsIn(as: device) else { return }
         guard let genesis = try log.item(0)?.entry, let keyring = try log.item(1)?.entry else {
             throw VaultError.stateDamaged("its log has no start")
@@ -57,13 +51,25 @@ extension Replica {
         } catch let refusal as Refusal where refusal.code == .accountExists {
             throw VaultError.otherVault
         }
-        guard try !logsIn(as: device) else { return }
+        if try !logsIn(as: device) { try logIn(with: credential) }
+    }
+
+    private func logsIn(as member: MemberKeys) throws -> Bool {
+        do {
+            try client().logIn(as: member.signing)
+            return true
+        } catch let refusal as Refusal where refusal.code == .loginRefused {
+            return false
+        }
+    }
+
+    private func logIn(with credential: MemberKeys?) throws {
         guard let credential else {
             throw VaultError(
                 .credentialRequired,
                 "The relay has the vault but does not know this device, so repair needs a credential.")
         }
-        guard try logsIn(as: credential), !client.isFormerMember else { throw VaultError.strangerToRelay }
+        guard try logsIn(as: credential), try !client().isFormerMember else { throw VaultError.strangerToRelay }
     }
 
     /// The chain at the last entry that both sides have, and at the relay's head.
