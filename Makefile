@@ -13,10 +13,11 @@ run: build
 	@scripts/packages tour
 	@scripts/tour $(RELEASE) "$${NOTES:-}"
 
+# Many tests block their thread. If all were started at once, those with deadlines would starve.
 test:
 	@scripts/packages build tour test
 	swift build -c release --build-tests $(SWIFT_FLAGS)
-	PATH="$$PATH:/usr/sbin" swift test -c release --skip-build
+	PATH="$$PATH:/usr/sbin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
 
 # Simulates for MINUTES, or RUNS times, starting from SEED. RUNS=1 prints all that happens.
 SEED ?= $(shell date +%s)

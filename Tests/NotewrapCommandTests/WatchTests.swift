@@ -60,6 +60,7 @@ struct WatchTests {
         try eventually("the failure is reported") { watchers[0].errors.contains("Trying again") }
         try world.relay.start()
         try eventually("it arrives") { b.read("meanwhile.md") == "m" }
+        #expect(watchers.allSatisfy { $0.isRunning })
     }
 
     @Test func suspendAndAQueueOverflowLoseNothing() throws {
