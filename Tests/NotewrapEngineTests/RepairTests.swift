@@ -69,6 +69,19 @@ struct RepairTests {
         try lab.device("c").join(with: drawer)
     }
 
+    @Test func branchMayCiteABlobThatThisDeviceNeverDownloaded() throws {
+        let text = lab.bulk()
+        try lab.edit(lab.b, "large.md", text)
+        try fork {
+            try lab.a.perform { try $0.changeKeyring(by: lab.owner, rotating: true) { _ in } }
+        } theirs: {
+            lab.b.folder.move("large.md", to: "moved.md")
+            try lab.b.sync()
+        }
+        try lab.a.repair(with: lab.owner)
+        #expect(lab.a.folder.files["moved.md"] == text)
+    }
+
     @Test func keyThatARemovedCredentialMadeIsNeverUsed() throws {
         let stolen = try lab.enrolCredential()
         try fork {

@@ -11,6 +11,8 @@ extension Simulation {
     }
 
     func carry(_ call: Call) throws -> SimulatedRelay.Answer {
+        // Time passes at the relay while a device retries, so that a hold on appends runs out.
+        relay.disk.machine.clock.sleep(milliseconds: 100)
         if !delayed.isEmpty, chance.oneIn(4) { _ = relay.answer(delayed.remove(at: chance.below(delayed.count))) }
         guard odds > 0, chance.oneIn(call.route == .append ? odds / 2 : odds * 2),
             let mishap = chance.pick(Mishap.allCases)

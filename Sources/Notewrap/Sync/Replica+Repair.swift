@@ -33,7 +33,11 @@ extension Replica {
         }
         try fetchLog()
         try uploadBlobs(log.namedBlobs().filter { try log.blobSize($0) != nil })
-        try client().append(AppendRequest(entries: [], slots: state.slots, blobs: []))
+        do {
+            try client().append(AppendRequest(entries: [], slots: state.slots, blobs: []))
+        } catch let refusal as Refusal where refusal.code == .invalidEntry {
+            // Another device has changed the keyring meanwhile, and brought all of its slots.
+        }
         return outcome
     }
 
@@ -181,7 +185,8 @@ extension Replica {
     }
 
     private func overlap(after fork: Int, distrusting excluded: Set<VerifyingKey>) throws -> Overlap {
-        try fetchBlobs(after: fork, through: state.chain.head.sequence)
+        // These entries may cite blobs of shared ones that this device has verified but not applied.
+        try fetchBlobs(after: state.applied, through: state.chain.head.sequence)
         var overlap = Overlap()
         try log.forEach(after: fork, through: state.chain.head.sequence) { item in
             let header = item.entry.header
