@@ -46,7 +46,7 @@ package enum Cobblestone {
 
         init(key: SecretBytes, salt: Bytes, context: Bytes) throws {
             let info = Bytes("c2sp.org/chunked-encryption@v1+AEAD_AES_256_GCM\0".utf8) + salt + context
-            let material = try HKDF.expand(key, info: info, count: 76, digest: "SHA512")
+            let material = try HKDF.expand(key, info: info, count: 76, using: .sha512)
             (cipher, baseNonce, header) = try material.withUnsafeBytes {
                 (try AESGCM(key: SecretBytes($0[..<32])), Bytes($0[32..<44]), salt + $0[44...])
             }

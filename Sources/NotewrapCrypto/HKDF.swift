@@ -1,4 +1,3 @@
-import COpenSSL
 import NotewrapSupport
 
 /// RFC 5869.
@@ -8,43 +7,30 @@ package enum HKDF {
     }
 
     static func extract(_ key: SecretBytes, salt: Bytes) throws -> SecretBytes {
-        try key.withUnsafeBytes { try HMAC.sha256(key: salt.isEmpty ? Bytes(repeating: 0, count: 32) : salt, $0) }
+        try (salt.isEmpty ? Bytes(repeating: 0, count: 32) : salt).withUnsafeBytes { salt in
+            try key.withUnsafeBytes { try HMAC.sha256(key: salt, $0) }
+        }
     }
 
-    static func expand(_ key: SecretBytes, info: Bytes, count: Int, digest: String = "SHA256") throws -> SecretBytes {
+    static func expand(_ key: SecretBytes, info: Bytes, count: Int, using hash: HMAC.Hash = .sha256) throws
+        -> SecretBytes
+    {
         guard (1...255 * 32).contains(count) else { throw CryptoError.invalidParameter("HKDF gives 1 to 8160 bytes") }
-        let context = try require(EVP_KDF_CTX_new(Algorithms.hkdf), "EVP_KDF_CTX_new")
-        defer { EVP_KDF_CTX_free(context) }
-        try set("mode", Bytes("EXPAND_ONLY".utf8), isText: true, on: context)
-        try set("digest", Bytes(digest.utf8), isText: true, on: context)
-        try key.withBytes { try set("key", $0, isText: false, on: context) }
-        if !info.isEmpty { try set("info", info, isText: false, on: context) }
-        return try SecretBytes(count: count) { try check(EVP_KDF_derive(context, $0.start, count, nil), "HKDF") }
-    }
-
-    private static func set(_ name: String, _ value: Bytes, isText: Bool, on context: OpaquePointer) throws {
-        try name.withCString { name in
-            try (isText ? value + [0] : value).withUnsafeBytes { bytes in
-                let parameter = OSSL_PARAM(
-                    key: name, data_type: UInt32(isText ? OSSL_PARAM_UTF8_STRING : OSSL_PARAM_OCTET_STRING),
-                    data: UnsafeMutableRawPointer(mutating: bytes.baseAddress), data_size: value.count, return_size: 0)
-                try check(EVP_KDF_CTX_set_params(context, [parameter, OSSL_PARAM()]), "EVP_KDF_CTX_set_params")
+        // OpenSSL's own HKDF looks its algorithms up by name for every block, which costs more than the hashing.
+        let mac = try key.withUnsafeBytes { try HMAC(hash, key: $0) }
+        let blocks = (count + hash.size - 1) / hash.size
+        let output = try SecretBytes(count: blocks * hash.size) { output in
+            for block in 0..<blocks {
+                let start = block * hash.size
+                if block > 0 {
+                    try mac.restart()
+                    try mac.update(UnsafeRawBufferPointer(rebasing: output[start - hash.size..<start]))
+                }
+                try info.withUnsafeBytes(mac.update)
+                try withUnsafeBytes(of: UInt8(block + 1), mac.update)
+                try mac.finish(into: UnsafeMutableRawBufferPointer(rebasing: output[start..<start + hash.size]))
             }
         }
-    }
-}
-
-package enum HMAC {
-    package static func sha256(key: SecretBytes, _ message: Bytes) throws -> SecretBytes {
-        try key.withBytes { key in try message.withUnsafeBytes { try sha256(key: key, $0) } }
-    }
-
-    static func sha256(key: Bytes, _ message: UnsafeRawBufferPointer) throws -> SecretBytes {
-        try SecretBytes(count: 32) { output in
-            _ = try require(
-                COpenSSL.HMAC(
-                    Algorithms.sha256, key, Int32(key.count), message.start, message.count, output.start, nil),
-                "HMAC")
-        }
+        return output.count == count ? output : output.withUnsafeBytes { SecretBytes($0[..<count]) }
     }
 }

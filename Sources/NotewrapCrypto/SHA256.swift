@@ -39,7 +39,6 @@ private func mustSucceed(_ status: Int32) { precondition(status == 1, "OpenSSL c
 /// Fetched once: OpenSSL 3 would otherwise look an algorithm up, under a lock, on every use.
 enum Algorithms {
     nonisolated(unsafe) static let sha256: OpaquePointer? = EVP_MD_fetch(nil, "SHA256", nil)
-    nonisolated(unsafe) static let sha512: OpaquePointer? = EVP_MD_fetch(nil, "SHA512", nil)
     nonisolated(unsafe) static let aes256GCM: OpaquePointer? = EVP_CIPHER_fetch(nil, "AES-256-GCM", nil)
-    nonisolated(unsafe) static let hkdf: OpaquePointer? = EVP_KDF_fetch(nil, "HKDF", nil)
+
 }

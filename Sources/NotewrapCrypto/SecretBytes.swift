@@ -19,6 +19,10 @@ package final class SecretBytes: @unchecked Sendable, Equatable, CustomStringCon
         self.init(count: bytes.count) { $0.copyBytes(from: bytes) }
     }
 
+    package convenience init(_ bytes: UnsafeRawBufferPointer) {
+        self.init(count: bytes.count) { $0.copyMemory(from: bytes) }
+    }
+
     /// Takes the bytes and wipes the array that held them.
     package convenience init(wiping bytes: inout Bytes) {
         self.init(bytes)

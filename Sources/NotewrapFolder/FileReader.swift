@@ -46,7 +46,9 @@ struct FileReader {
             if before.size > 0 || attempt > 2 || !(0..<30).contains(age) {
                 let content = try writer.add(expecting: before.size) { count in
                     try replica.cancellation.check()
-                    return try file.read(upTo: count)
+                    let part = try file.read(upTo: count)
+                    replica.environment.progress.advance(by: part.count)
+                    return part
                 }
                 if try Stamp(file.status()) == Stamp(before) {
                     // A second write within one tick of the file system's clock would leave the same stamp.

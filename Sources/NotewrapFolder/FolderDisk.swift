@@ -7,8 +7,9 @@ import NotewrapSystem
 ///
 /// Methods take single names, never follow a symlink, and fail with `SystemError`.
 package protocol FolderDirectory: Sendable {
-    func names() throws -> [Bytes]
+    func listing() throws -> Listing
     func status(of name: Bytes) throws -> FileStatus
+    func status(of number: Int, in listing: Listing) throws -> FileStatus
     func subdirectory(_ name: Bytes) throws -> Self
     func openForReading(_ name: Bytes) throws -> any ReadableFile
     /// Makes a file that does not exist yet. `fill` gets a function that appends to it.
@@ -42,6 +43,8 @@ package struct NewFile {
 }
 
 extension FolderDirectory {
+    func names() throws -> [Bytes] { try listing().names }
+
     /// Walks down one name at a time, so that a path from the vault cannot pass through a symlink.
     func directory(_ path: NotePath?, creating: Bool = false) throws -> any FolderDirectory {
         try (path?.bytes ?? []).split(separator: 0x2f).map(Bytes.init).reduce(self) { parent, name in
@@ -50,6 +53,15 @@ extension FolderDirectory {
             try unless(EEXIST) { try parent.makeDirectory(name) }
             return try parent.subdirectory(name)
         }
+    }
+
+    /// Deletes a file, or a folder with all that is in it.
+    func removeTree(_ name: Bytes, depth: Int = 0) throws {
+        guard try status(of: name).kind == .directory else { return try remove(name) }
+        guard depth <= NotePath.depthLimit else { throw SystemError(ELOOP, "remove") }
+        let inside = try subdirectory(name)
+        for child in try inside.names() { try inside.removeTree(child, depth: depth + 1) }
+        try removeDirectory(name)
     }
 
     /// Nil if there is no such file.

@@ -86,14 +86,43 @@ extension Intent {
     }
 }
 
-struct Intents: BinaryCodable {
-    let all: [Intent]
+/// A new folder that has been built under a temporary name, and is about to get its own.
+struct StagedFolder: BinaryCodable {
+    var path: NotePath
+    var temporary: Bytes
+    var notes: [NoteRecord]
 
-    init(_ all: [Intent]) { self.all = all }
-    init(from reader: inout ByteReader) throws { all = try reader.list() }
-    func write(to writer: inout ByteWriter) { writer.list(all) }
+    /// Where something in the folder is until then.
+    func staged(_ inside: NotePath) -> NotePath {
+        inside.moved(from: path, to: (path.parent ?? .root).appending(temporary))
+    }
+
+    func write(to writer: inout ByteWriter) {
+        writer.value(path)
+        writer.bytes(temporary)
+        writer.list(notes)
+    }
 }
 
+extension StagedFolder {
+    init(from reader: inout ByteReader) throws {
+        self.init(path: try reader.value(), temporary: try reader.bytes(), notes: try reader.list())
+    }
+}
+
+struct Intents: BinaryCodable {
+    let files: [Intent]
+    let folders: [StagedFolder]
+
+    init(files: [Intent] = [], folders: [StagedFolder] = []) { (self.files, self.folders) = (files, folders) }
+
+    init(from reader: inout ByteReader) throws { (files, folders) = try (reader.list(), reader.list()) }
+
+    func write(to writer: inout ByteWriter) {
+        writer.list(files)
+        writer.list(folders)
+    }
+}
 struct FolderState: BinaryCodable, Equatable {
     /// Also in the marker, and new whenever the bases change. If the two differ, one side was restored or replaced.
     var generation: RandomID

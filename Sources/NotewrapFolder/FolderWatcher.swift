@@ -3,9 +3,12 @@ import Notewrap
 import NotewrapSupport
 import NotewrapSystem
 
-/// Wakes the sync loop when the folder changes. It never says what changed: every round scans, so a dropped event
-/// costs nothing once the overflow itself has woken the loop.
+/// Wakes the sync loop when the folder changes. It never says what changed: the round scans it all, so a dropped
+/// event costs nothing once the overflow itself has woken the loop.
 final class FolderWatcher: @unchecked Sendable {
+    /// Some changes make no event, such as writes through a hard link or from another machine.
+    private static let longestWithoutScan: Duration = .seconds(60)
+
     private let wakeUps: WakeUps
     private let lock: Lock = Lock()
     private var inotify: Inotify?
@@ -14,10 +17,27 @@ final class FolderWatcher: @unchecked Sendable {
     private var rules: IgnoreRules?
     private var isOutdated: Bool = true
     private var polling: Task<Void, any Error>?
+    /// When the last scan began, unless something may have changed since.
+    private var quietSince: ContinuousClock.Instant?
+    private var isRoundUnfinished: Bool = false
 
     init(wakeUps: WakeUps) { self.wakeUps = wakeUps }
 
     deinit { polling?.cancel() }
+
+    /// Whether this round can do without a scan. If not, the caller makes one.
+    func startRound(in path: Bytes) -> Bool {
+        lock.withLock {
+            let isQuiet =
+                polling == nil && root == path && !isRoundUnfinished
+                && quietSince.map { .now < $0 + Self.longestWithoutScan } == true
+            if !isQuiet { quietSince = .now }
+            isRoundUnfinished = true
+            return isQuiet
+        }
+    }
+
+    func finishRound() { lock.withLock { isRoundUnfinished = false } }
 
     /// Watches the folders that a scan has just found. Returns a warning if it has to fall back to polling.
     func follow(_ folders: [NotePath], in path: Bytes, rules: IgnoreRules) -> String? {
@@ -35,7 +55,10 @@ final class FolderWatcher: @unchecked Sendable {
                 }
                 for watch in watched.keys where current[watch] == nil { inotify.forget(watch) }
                 // A new folder may have been filled between the scan and its watch.
-                if current.keys.contains(where: { watched[$0] == nil }) { wakeUps.wake() }
+                if current.keys.contains(where: { watched[$0] == nil }) {
+                    quietSince = nil
+                    wakeUps.wake()
+                }
                 (self.inotify, watched, root, isOutdated) = (inotify, current, path, false)
                 return nil
             } catch {
@@ -66,6 +89,8 @@ final class FolderWatcher: @unchecked Sendable {
                 return rules?.ignoresEntry(folder.appending(event.name).bytes[...], isDirectory: false) != true
             }
         }
-        if matters { wakeUps.wakeWhenQuiet() }
+        guard matters else { return }
+        lock.withLock { quietSince = nil }
+        wakeUps.wakeWhenQuiet()
     }
 }

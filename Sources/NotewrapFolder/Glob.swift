@@ -16,8 +16,8 @@ struct Glob: Sendable {
 
     private let tokens: [Token]
     /// Most names fail on one of these, which is quick to see.
-    private let first: UInt8?
-    private let last: UInt8?
+    let first: UInt8?
+    let last: UInt8?
 
     init(_ pattern: ArraySlice<UInt8>) {
         var (rest, tokens): (ArraySlice<UInt8>, [Token]) = (pattern, [])

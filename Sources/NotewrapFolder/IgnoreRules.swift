@@ -42,16 +42,29 @@ package struct IgnoreRules: Sendable {
     /// Changes whenever the rules do.
     let digest: Digest
     private let rules: [Rule]
+    /// For each byte, whether a name that starts with it (1) or ends with it (2) can match a rule.
+    private var ends: Bytes = Bytes(repeating: 0, count: 256)
 
     package init(file: Bytes) throws {
         let text = try file.decodedTextFile()
         (digest, rules) = (Digest(of: Bytes(Self.defaultText.utf8) + text), Self.defaults + Self.rules(in: text))
+        for glob in rules.map(\.name) {
+            if let last = glob.last {
+                ends[Int(last)] |= 2
+            } else {
+                for first in glob.first.map({ $0...$0 }) ?? 0...255 { ends[Int(first)] |= 1 }
+            }
+        }
     }
+
+    /// False if no rule can match a name that starts and ends so.
+    func mayIgnore(first: UInt8, last: UInt8) -> Bool { ends[Int(first)] & 1 != 0 || ends[Int(last)] & 2 != 0 }
 
     /// Judges only the last name, for a caller that has not come through an ignored folder.
     func ignoresEntry(_ path: ArraySlice<UInt8>, isDirectory: Bool) -> Bool {
         let start = path.lastIndex(of: 0x2f).map { $0 + 1 } ?? path.startIndex
         let name = path[start...]
+        guard mayIgnore(first: name.first ?? 0, last: name.last ?? 0) else { return false }
         for number in rules.indices.reversed() where isDirectory || !rules[number].needsDirectory {
             guard rules[number].name.matches(name) else { continue }
             if let folders = rules[number].folders {

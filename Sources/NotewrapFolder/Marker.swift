@@ -10,6 +10,8 @@ struct Marker {
     /// The state of the vault that the files were last made to show.
     var revision: Position
     var generation: RandomID
+    /// The ID of the device that wrote it, whose later uploads the files may hold already.
+    var device: String
 
     /// Nil if the folder has no marker.
     static func read(in root: any FolderDirectory) throws -> Marker? {
@@ -20,20 +22,22 @@ struct Marker {
         }
         guard json?["version"] == 1, let vault: Digest = field("vault"), let sequence = json?["revision"]?.number,
             (0...ByteReader.largestNumber).contains(sequence), let hash: Digest = field("entry"),
-            let generation: RandomID = field("generation")
+            let generation: RandomID = field("generation"), let device = json?["device"]?.string
         else {
             throw VaultError(
                 .folderMissing,
                 "The folder's .notewrap marker is damaged, or comes from a newer version of Notewrap. Nothing was changed. "
                     + "Upgrade, or delete that file.")
         }
-        return Marker(vault: vault, revision: Position(sequence: sequence, hash: hash), generation: generation)
+        return Marker(
+            vault: vault, revision: Position(sequence: sequence, hash: hash), generation: generation, device: device)
     }
 
     func write(in root: any FolderDirectory, replacing: Bool) throws {
         let json: JSON = [
             "version": 1, "vault": .string(vault.description), "revision": .number(revision.sequence),
             "entry": .string(revision.hash.description), "generation": .string(generation.description),
+            "device": .string(device),
         ]
         let temporary = NotePath.temporaryPrefix + Bytes("marker".utf8)
         try? root.remove(temporary)

@@ -91,7 +91,20 @@ extension Mirror {
         let hasRevision = try replica.log.hash(at: marker.revision.sequence) == marker.revision.hash
         let wanted = Dictionary(files.map { ($0.path, $0.reading.content) }) { $1 }
         var (copies, atRevision): ([NotePath: NoteRecord], [NoteID: NoteVersion]) = ([:], [:])
+        // The files may hold more than the marker says: this device's own uploads, or what an interrupted sync wrote.
+        var (uploaded, later): (Set<NoteID>, [NoteID: [Content]]) = ([], [:])
+        let ownNames = [marker.device, replica.device.key.memberID]
         try replica.replay(through: replica.state.applied) { header, manifest, _ in
+            if hasRevision, header.sequence > marker.revision.sequence {
+                if header.kind == .checkpoint || !manifest.abandoned.isEmpty
+                    || ownNames.contains(header.writer.memberID)
+                {
+                    uploaded.formUnion(manifest.changes.map(\.id))
+                }
+                for change in manifest.changes {
+                    if let version = change.version { later[change.id, default: []].append(version.content) }
+                }
+            }
             for change in manifest.changes {
                 if hasRevision, header.sequence <= marker.revision.sequence { atRevision[change.id] = change.version }
                 guard var version = change.version, version.kind != .folder, let content = wanted[version.path],
@@ -107,7 +120,13 @@ extension Mirror {
             if let copy = copies[file.path], try hasRevision || replica.index.note(at: file.path)?.id == copy.id {
                 try adopt(file, as: copy)
             } else if let base = shown[file.path], base.version.kind != .folder {
-                edits += try rebase(file.path, file.reading, from: FileBase(note: base))
+                for var edit in try rebase(file.path, file.reading, from: FileBase(note: base)) {
+                    edit.isBaseInDoubt =
+                        try uploaded.contains(edit.id) || replica.index.isUnsent(edit.id)
+                        || replica.showsTraces(
+                            of: later[edit.id] ?? [], in: file.reading.content, since: base.version.content)
+                    edits.append(edit)
+                }
             } else {
                 return true
             }

@@ -26,7 +26,7 @@ extension Mirror {
 
     func swapFiles(_ steps: [Step]) throws -> [Miss] {
         guard !steps.isEmpty else { return [] }
-        let prefix = NotePath.temporaryPrefix + Bytes(replica.environment.random.bytes(4).hex.utf8)
+        let prefix = temporaryPrefix()
         let all = steps.enumerated().map {
             (Intent(path: $1.path, temporary: prefix + Bytes("\($0)".utf8), new: $1.new), $1.old)
         }
@@ -51,11 +51,11 @@ extension Mirror {
         }
         guard !ready.isEmpty else { return misses }
         if steps[0].new != nil { try flush(steps.map(\.path)) }
-        intents.set(Intents(ready.map(\.intent)))
+
         if steps.contains(where: { $0.old != nil }) {
             state.swappedBatches = state.swappedBatches.suffix(15) + [prefix]
         }
-        try commit()
+        try commit(Intents(files: ready.map(\.intent)))
 
         let swaps = try inFolders(
             ready, path: \.intent.path, tool: {},
@@ -79,7 +79,9 @@ extension Mirror {
 
     /// Finishes the bookkeeping of a run that was cut short. It swaps nothing more.
     func recoverIntents() throws {
-        guard let pending = try intents.get()?.all else { return }
+        guard let stored = try intents.get() else { return }
+        try recover(stored.folders)
+        let pending = stored.files
         let swaps = try pending.map { intent -> Swap in
             guard let directory = try unless(ENOENT, ENOTDIR, do: { try root.directory(intent.path.parent) }) else {
                 return Swap()
@@ -108,7 +110,7 @@ extension Mirror {
                 let directory = try root.directory(path.parent)
                 guard state.swappedBatches.contains(where: path.name.starts),
                     try replica.contents.pieces(of: content(of: path.name, in: directory)) == nil
-                else { return try directory.remove(path.name) }
+                else { return try directory.removeTree(path.name) }
                 let name = try rescue(path.name, beside: path)
                 replica.report.warn("A file that was saved during an interrupted sync is now called \(name).")
                 hasRescued = true
@@ -131,20 +133,8 @@ extension Mirror {
             guard Stamp(found) == old.stamp else { return false }
             permissions = found.permissions
         }
-        guard let version = intent.new?.version else { return true }
-        let file = NewFile(
-            isExecutable: version.kind == .executable, permissions: permissions, modified: version.modifiedNanoseconds,
-            isFlushed: flush)
-        do {
-            try directory.create(intent.temporary, as: file) { append in
-                try reader.read(version.content) {
-                    try replica.cancellation.check()
-                    try append($0)
-                }
-            }
-        } catch {
-            try? directory.remove(intent.temporary)
-            throw error
+        if let version = intent.new?.version {
+            try write(version, as: intent.temporary, in: directory, reader, permissions: permissions, flush: flush)
         }
         return true
     }
@@ -204,7 +194,7 @@ extension Mirror {
         }
         for (intent, swap) in zip(intents, swaps) where swap.isPlaced || swap.displaced != nil {
             let placed = swap.isPlaced ? intent.new : nil
-            try setBase(intent.path, placed.map { FileBase(note: $0, stamp: swap.stamp, isTrusted: swap.stamp != nil) })
+            try setBase(intent.path, placed.map { base(ofWritten: $0, stamp: swap.stamp, among: intents.count) })
         }
         try replica.reconcile(edits)
         if !edits.isEmpty { hasDisplacedEdits = true }
@@ -248,25 +238,4 @@ extension Mirror {
         while case let part = try file.read(upTo: min(size, 1 << 20) + 1), !part.isEmpty { hash.update(part[...]) }
         return Content(hash: hash.finish(), size: size)
     }
-
-    /// Works on the items in parallel, opening a folder once for a run of them, and keeps their order.
-    private func inFolders<Item, Tool, Output>(
-        _ items: [Item], path: (Item) -> NotePath, creating: Bool = false, tool: () throws -> Tool,
-        finish: (Tool) throws -> Void = { _ in },
-        _ work: (Item, Result<any FolderDirectory, any Error>, Tool) throws -> Output
-    ) throws -> [Output] {
-        // Threads that share a directory queue for its lock, so runs are long.
-        let runs = Array(items.indices).grouped { path(items[$0]).parent }.flatMap { $0.elements.batches(limit: 4096) }
-        let results = try replica.environment.map(runs, with: tool, finish: finish) { run, tool in
-            let directory = Result { try root.directory(path(items[run[0]]).parent, creating: creating) }
-            return try run.map { try work(items[$0], directory, tool) }
-        }
-        var ordered = [Output?](repeating: nil, count: items.count)
-        for (number, output) in zip(runs.joined(), results.joined()) { ordered[number] = output }
-        return ordered.compactMap { $0 }
-    }
-}
-
-extension NoteVersion {
-    fileprivate var modifiedNanoseconds: Int64 { min(max(modified, -9_000_000_000_000), 9_000_000_000_000) * 1_000_000 }
 }

@@ -19,6 +19,7 @@ extension Mirror {
     /// How the scan differs from the bases.
     private struct Differences {
         var changed: [NotePath] = []
+        var changedBytes: Int = 0
         var newFolders: [NotePath] = []
         var missing: [FileBase] = []
         /// Pages that will still need a close look next time.
@@ -44,7 +45,10 @@ extension Mirror {
         var differences = try compare(scan, rules: rules)
         lookAgainForMissing(&differences)
         var (edits, fresh): ([Edit], [FreshFile]) = ([], [])
-        for (path, reading) in try read(differences.changed, unsure: &differences.unsure) {
+        let readings = try replica.environment.progress.measuring(.reading, total: differences.changedBytes) {
+            try read(differences.changed, unsure: &differences.unsure)
+        }
+        for (path, reading) in readings {
             guard let base = try bases.get(path), !base.isFolder else {
                 fresh.append((path, reading))
                 continue
@@ -89,11 +93,12 @@ extension Mirror {
         let pages = scan.digests.indices.filter { scan.digests[$0] != state.digests[$0] }
         guard !pages.isEmpty else { return differences }
         var seen: Set<NotePath> = []
-        for file in scan.files where scan.digests[file.page] != state.digests[file.page] {
-            let base = try bases.get(file.path)
-            if base?.isFolder == false { seen.insert(file.path) }
-            if base?.isTrusted != true || base?.stamp != file.stamp || base?.wasIgnored == true {
-                differences.changed.append(file.path)
+        try scan.forEachFile(unlike: state.digests) { path, stamp in
+            let base = try bases.get(path)
+            if base?.isFolder == false { seen.insert(path) }
+            if base?.isTrusted != true || base?.stamp != stamp || base?.wasIgnored == true {
+                differences.changed.append(path)
+                differences.changedBytes += min(stamp.size, Content.sizeLimit)
             }
         }
         for (path, isEmpty) in scan.folders where isEmpty {

@@ -39,7 +39,13 @@ extension Mirror {
             let ready = try additions.filter { try $0.old != nil || bases.get($0.path) == nil }
             misses += try makeFolders(ready.filter(\.isFolder))
             let files = ready.filter { !$0.isFolder }
-            for batch in files.batches(limit: Self.batchBytes, cost: Self.cost) { misses += try swapFiles(batch) }
+            try replica.environment.progress.measuring(
+                .writing, total: files.reduce(0) { $0 + ($1.new?.version.content.size ?? 0) }
+            ) {
+                for batch in files.batches(limit: Self.batchBytes, cost: Self.cost) {
+                    misses += try swapFiles(stageFolders(for: batch))
+                }
+            }
 
             for (path, error) in misses {
                 skipped.insert(path)
@@ -63,6 +69,7 @@ extension Mirror {
     package func plan() throws -> [Step] {
         let rules = try ignoreRules()
         var steps: [Step] = []
+        try replica.state.unmirrored.formIntersection(replica.index.notes.usedPages(), or: bases.usedPages())
         for page in replica.state.unmirrored.pages {
             let (wanted, shown) = (try replica.index.notes.rows(onPage: page), try bases.rows(onPage: page))
             var found: [Step] = []
@@ -91,7 +98,9 @@ extension Mirror {
             }
             steps += found
         }
-        return steps.sorted { $0.path < $1.path }
+        // Steps are large, so their numbers are sorted instead.
+        let paths = steps.map(\.path)
+        return paths.indices.sorted { paths[$0] < paths[$1] }.map { steps[$0] }
     }
 
     private static func cost(_ step: Step) -> Int { max(step.new?.version.content.size ?? 0, batchBytes / batchFiles) }

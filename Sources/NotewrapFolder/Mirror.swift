@@ -21,9 +21,11 @@ package final class Mirror {
     var knowsFolder: Bool
     /// Set when a file that was being replaced turned out to have an edit, which has yet to be sent.
     var hasDisplacedEdits: Bool = false
-    /// The folders that the last scan found.
-    package internal(set) var folders: [NotePath] = []
+    /// The folders that the last scan found, if there has been one.
+    var folders: [NotePath]?
     private let record: SealedValue<FolderState>
+    /// Whether the generation has changed since the last commit.
+    private var hasNewGeneration: Bool = false
 
     /// - Parameter root: Nil if the folder cannot be found.
     package init(replica: Replica, root: (any FolderDirectory)?) throws {
@@ -54,7 +56,8 @@ package final class Mirror {
         } else {
             let start = Position(sequence: 0, hash: .zero)
             try Marker(
-                vault: replica.state.chain.vault, revision: start, generation: replica.environment.random.value()
+                vault: replica.state.chain.vault, revision: start, generation: replica.environment.random.value(),
+                device: replica.device.key.memberID
             )
             .write(in: root, replacing: false)
         }
@@ -63,11 +66,18 @@ package final class Mirror {
         try replica.commit()
     }
 
-    package func sync(allowDeletions: Bool) throws {
+    /// - Parameter isFolderQuiet: A watcher has heard of no change since the last scan, so none is made unless a file
+    ///   turns out to have changed after all.
+    package func sync(allowDeletions: Bool, isFolderQuiet: Bool = false) throws {
         // Telling an old copy of a note from an edit takes the history that this device may lack.
-        if !knowsFolder { try replica.pull() }
+        if !knowsFolder {
+            let hasFiles = try root.names().contains { $0 != NotePath.markerName }
+            try replica.pull(replayingAll: hasFiles && (replica.state.applied == 0 || !replica.hasWholeHistory))
+        }
         for round in 1...Self.rounds {
-            try takeIn(deletions: allowDeletions ? .allow : .brake)
+            if try round > 1 || !isFolderQuiet || !knowsFolder || intents.get() != nil {
+                try takeIn(deletions: allowDeletions ? .allow : .brake)
+            }
             if round == 1 { try replica.pull() }
             var isSettled = try writeOut()
             try replica.push()
@@ -91,19 +101,27 @@ package final class Mirror {
     package var isAheadOfVault: Bool { !knowsFolder && marker.revision.sequence > replica.state.applied }
 
     func setBase(_ path: NotePath, _ base: FileBase?) throws {
-        if state.generation == state.markerGeneration, try bases.get(path)?.note != base?.note {
-            state.generation = replica.environment.random.value()
-        }
+        if !hasNewGeneration, try bases.get(path)?.note != base?.note { renewGeneration() }
         try bases.set(path, base)
         state.digests[bases.hash(of: path).page] = 0
     }
 
-    func markUnmirrored(_ path: NotePath) { replica.state.unmirrored[bases.hash(of: path).page] = true }
+    func markUnmirrored(_ path: NotePath) { replica.index.markUnmirrored(path) }
 
     func commit(durable: Bool = true) throws {
         if try record.get() != state { record.set(state) }
         try replica.commit(durable: durable)
+        hasNewGeneration = false
     }
+
+    /// Stores the intents, and marks the folder as one that no earlier copy of this device's state describes.
+    func commit(_ next: Intents) throws {
+        intents.set(next)
+        renewGeneration()
+        try updateMarker()
+    }
+
+    private func renewGeneration() { (state.generation, hasNewGeneration) = (replica.environment.random.value(), true) }
 
     /// The vault's ignore rules, unless they are too long or no text.
     func vaultRules() throws -> IgnoreRules? {
@@ -134,7 +152,9 @@ package final class Mirror {
         guard state.generation != state.markerGeneration else { return }
         // The new generation must be on disk before the marker names it.
         try commit()
-        marker = Marker(vault: marker.vault, revision: state.mirrored, generation: state.generation)
+        marker = Marker(
+            vault: marker.vault, revision: state.mirrored, generation: state.generation,
+            device: replica.device.key.memberID)
         do {
             try marker.write(in: root, replacing: true)
         } catch let error as SystemError {

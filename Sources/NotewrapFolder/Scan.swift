@@ -5,13 +5,20 @@ import NotewrapSystem
 
 /// One look at the whole folder. No file is read.
 struct Scan {
-    struct Entry {
-        let path: NotePath
-        let stamp: Stamp
-        let page: Int
+    /// Some of the names in one folder.
+    private struct Part {
+        static let size: Int = 512
+
+        let folder: NotePath
+        let listing: Listing
+        let start: Int
+        var files: [(number: Int, page: Int, stamp: Stamp)] = []
+
+        var numbers: Range<Int> { start..<min(start + Self.size, listing.count) }
     }
 
-    private(set) var files: [Entry] = []
+    private var parts: [Part] = []
+
     /// Every folder but the root, and whether it is empty.
     private(set) var folders: [NotePath: Bool] = [:]
     /// What could not be looked into, or is no plain file or folder. Nothing at or under it counts as deleted.
@@ -29,56 +36,87 @@ struct Scan {
         var level: [NotePath] = [.root]
         while !level.isEmpty {
             try replica.cancellation.check()
-            let listings = try replica.environment.map(
+            // A small folder is looked into at once. The names of a large one are shared out among the workers.
+            let listed = try replica.environment.map(
                 level, with: {},
                 { folder, _ in
-                    Result { try root.directory(folder).names() }
+                    Result {
+                        let directory = try root.directory(folder)
+                        let listing = try directory.listing()
+                        let first = Part(folder: folder, listing: listing, start: 0)
+                        return (
+                            listing,
+                            listing.count > Part.size
+                                ? nil : Scan(first, in: .success(directory), rules: rules, seed: bases.seed)
+                        )
+                    }
                 })
-            var batches: [(folder: NotePath, names: ArraySlice<Bytes>)] = []
-            for (folder, listing) in zip(level, listings) {
+            var (scans, batches): ([Scan], [Part]) = ([], [])
+            for (folder, result) in zip(level, listed) {
                 do {
-                    let names = try listing.get()
-                    if folder != .root { add(folder: folder, isEmpty: names.isEmpty, bases.hash(of: folder)) }
-                    batches += stride(from: 0, to: names.count, by: 512).map { (folder, names[$0...].prefix(512)) }
+                    let (listing, scan) = try result.get()
+                    if folder != .root { add(folder: folder, isEmpty: listing.count == 0, bases.hash(of: folder)) }
+                    if let scan {
+                        scans.append(scan)
+                    } else {
+                        batches += stride(from: 0, to: listing.count, by: Part.size).map {
+                            Part(folder: folder, listing: listing, start: $0)
+                        }
+                    }
                 } catch let error as SystemError where folder != .root {
                     fail(folder, error)
                 }
             }
-            let parts = try replica.environment.map(
+            scans += try replica.environment.map(
                 batches, with: {},
                 { batch, _ in
-                    Scan(batch.names, in: batch.folder, root: root, rules: rules, bases: bases)
+                    Scan(batch, in: Result { try root.directory(batch.folder) }, rules: rules, seed: bases.seed)
                 })
-            level = parts.flatMap(\.folders.keys).sorted()
-            for part in parts { absorb(part) }
+            level = scans.flatMap(\.folders.keys).sorted()
+            for scan in scans { absorb(scan) }
         }
     }
 
-    /// Looks at some of one folder's names.
+    /// Looks at some of one folder's names. A plain file, which is nearly every one, costs no allocation.
     private init(
-        _ names: ArraySlice<Bytes>, in folder: NotePath, root: any FolderDirectory, rules: IgnoreRules,
-        bases: PagedTable<NotePath, FileBase>
+        _ unseen: Part, in directory: Result<any FolderDirectory, any Error>, rules: IgnoreRules, seed: QuickHash
     ) {
-        let directory = Result { try root.directory(folder) }
-        files.reserveCapacity(names.count)
+        var part = unseen
+        let (folder, listing) = (part.folder, part.listing)
+
+        part.files.reserveCapacity(part.numbers.count)
         // Checking every path in full would slow the scan, and a short name in a sound folder can only be too deep.
         let isDeepest = folder.appending([0x78]).problem != nil
-        for name in names where name != NotePath.markerName {
-            let path = folder.appending(name)
-            if name.first == 0x2e, name.starts(with: NotePath.temporaryPrefix) {
-                leftovers.append(path)
-                continue
+        var bytes = folder == .root ? [] : folder.bytes + [0x2f]
+        let start = bytes.count
+        for number in part.numbers {
+            bytes.removeLast(bytes.count - start)
+            bytes += listing[number]
+            var path: NotePath { NotePath(bytes: bytes) }
+            if bytes[start] == 0x2e {
+                if bytes[start...].starts(with: NotePath.temporaryPrefix) { leftovers.append(path) }
+                if bytes[start...].starts(with: NotePath.temporaryPrefix) || bytes[start...] == NotePath.markerName[...]
+                {
+                    continue
+                }
             }
             do {
-                let status = try directory.get().status(of: name)
-                guard !rules.ignoresEntry(path.bytes[...], isDirectory: status.kind == .directory) else { continue }
-                if isDeepest || name.count > NotePath.nameLimit || path.bytes.count > NotePath.sizeLimit,
+                let status = try directory.get().status(of: number, in: listing)
+                if rules.mayIgnore(first: bytes[start], last: bytes[bytes.count - 1]),
+                    rules.ignoresEntry(bytes[...], isDirectory: status.kind == .directory)
+                {
+                    continue
+                }
+                if isDeepest || bytes.count - start > NotePath.nameLimit || bytes.count > NotePath.sizeLimit,
                     let problem = path.problem
                 {
                     opaque.insert(path)
                     failures.append("\(path) was not synced: \(problem).")
                 } else if status.isRegular {
-                    add(file: path, Stamp(status), bases.hash(of: path))
+                    var key = seed
+                    bytes.withUnsafeBytes { key.mix($0) }
+                    add(Stamp(status), key)
+                    part.files.append((number, key.page, Stamp(status)))
                 } else if status.kind == .directory {
                     folders[path] = false
                 } else {
@@ -92,20 +130,30 @@ struct Scan {
                 opaque.insert(path)
             }
         }
+        parts = [part]
+    }
+
+    /// Visits the files on the pages whose digests differ from these.
+    func forEachFile(unlike known: [UInt64], _ visit: (NotePath, Stamp) throws -> Void) rethrows {
+        for part in parts {
+            for file in part.files where digests[file.page] != known[file.page] {
+                try visit(part.folder.appending(Bytes(part.listing[file.number])), file.stamp)
+            }
+        }
     }
 
     func isOpaque(_ path: NotePath) -> Bool {
         !opaque.isEmpty && sequence(first: path, next: \.parent).contains(where: opaque.contains)
     }
 
-    private mutating func add(file path: NotePath, _ stamp: Stamp, _ key: QuickHash) {
+    private mutating func add(_ stamp: Stamp, _ key: QuickHash) {
         var hash = key
         hash.mix(UInt64(stamp.size) << 1 | (stamp.isExecutable ? 1 : 0))
         hash.mix(stamp.inode)
         hash.mix(UInt64(bitPattern: stamp.modified))
         hash.mix(UInt64(bitPattern: stamp.changed))
         digests[key.page] &+= hash.value << 1
-        files.append(Entry(path: path, stamp: stamp, page: key.page))
+
     }
 
     private mutating func add(folder path: NotePath, isEmpty: Bool, _ key: QuickHash) {
@@ -122,7 +170,7 @@ struct Scan {
     }
 
     private mutating func absorb(_ part: Scan) {
-        files += part.files
+        parts += part.parts
         opaque.formUnion(part.opaque)
         leftovers += part.leftovers
         warnings += part.warnings

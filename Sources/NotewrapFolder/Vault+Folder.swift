@@ -145,9 +145,11 @@ extension Vault {
                 try replica.sync()
                 return replica.report
             }
-            let result = Result { try mirror.sync(allowDeletions: allowingDeletions) }
-            if let rules = try? mirror.ignoreRules(),
-                let warning = watcher?.follow(mirror.folders, in: path, rules: rules)
+            let isQuiet = watcher?.startRound(in: path) == true
+            let result = Result { try mirror.sync(allowDeletions: allowingDeletions, isFolderQuiet: isQuiet) }
+            if (try? result.get()) != nil, replica.report.failures.isEmpty { watcher?.finishRound() }
+            if let watcher, let folders = mirror.folders, let rules = try? mirror.ignoreRules(),
+                let warning = watcher.follow(folders, in: path, rules: rules)
             {
                 replica.report.warn(warning)
             }

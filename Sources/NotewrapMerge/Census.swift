@@ -19,6 +19,12 @@ struct Census {
         }
     }
 
+    /// Whether the result has twice what no version has more than once.
+    func isSplit(_ token: Token) -> Bool {
+        let count = counts[token]
+        return count.merged > 1 && max(count.base, count.earlier, count.later) <= 1
+    }
+
     /// Whether the token is new, and the result has it more often than either side does.
     func isDoubled(_ token: Token) -> Bool {
         let count = counts[token]

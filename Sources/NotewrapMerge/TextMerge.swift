@@ -47,7 +47,11 @@ package enum TextMerge {
     ///   - earlier: The side that was uploaded first. Where both add lines at one place, its lines come first.
     ///   - later: The other side.
     ///   - name: The file's name or path, by which structured formats are recognised.
-    package static func merge(base: [UInt8], earlier: [UInt8], later: [UInt8], name: [UInt8]) -> Outcome {
+    ///   - isBaseInDoubt: The sides may share edits that `base` lacks. Any new word that would come out twice is then
+    ///     taken for one of those, and makes a conflict.
+    package static func merge(
+        base: [UInt8], earlier: [UInt8], later: [UInt8], name: [UInt8], isBaseInDoubt: Bool = false
+    ) -> Outcome {
         if earlier == later || later == base { return .merged(earlier, .trivial) }
         if earlier == base { return .merged(later, .trivial) }
 
@@ -69,6 +73,9 @@ package enum TextMerge {
         if budget.isSpent { return .conflict(.tooCostly) }
         guard let result, !(hadContent && result.isBlank) else { return .conflict(.sameWords) }
         guard FrontMatter.isSound(in: result, mergedFrom: texts) else { return .conflict(.frontMatterKey) }
+        if isBaseInDoubt, WordMerge(texts, budget: budget).repeatsAWord(in: result) || budget.isSpent {
+            return .conflict(.sameWords)
+        }
         let content = layout.restore(result)
         return content.isEmpty ? .conflict(.sameWords) : .merged(content, merge.method)
     }

@@ -47,6 +47,14 @@ struct WordMerge {
         return census.isFaithful(about: words.isWord) && !shared.contains { words.isWord($0) && census.isDoubled($0) }
     }
 
+    /// Whether `merged` has a new word more often than either side does, or twice a word that each version has once.
+    func repeatsAWord(in merged: [UInt8]) -> Bool {
+        var words = words
+        let result = words.split(merged)
+        let census = Census(tokens, merged: result, tokenCount: words.lexicon.count)
+        return result.contains { words.isWord($0) && (census.isDoubled($0) || census.isSplit($0)) }
+    }
+
     private enum Author { case earlier, later, both }
 
     private func areRivals(_ first: Author, _ second: Author) -> Bool {

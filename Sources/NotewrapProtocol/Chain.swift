@@ -19,6 +19,7 @@ package struct Chain: Equatable, Sendable {
     package private(set) var keyring: Keyring
     /// Devices that have left, and that the next keyring entry must remove.
     package private(set) var departed: [VerifyingKey] = []
+    package private(set) var prune: PruneMark?
 
     package init(genesis: Entry) throws {
         let header = genesis.header
@@ -39,8 +40,13 @@ package struct Chain: Equatable, Sendable {
     /// The member with this key, unless it has left.
     package func activeMember(_ key: VerifyingKey) -> Member? { departed.contains(key) ? nil : keyring[key] }
 
+    package func isSuperseded(_ header: Header) -> Bool { prune?.supersedes(header) ?? false }
+
     /// Verifies the entry and moves on to it, or throws and stays.
-    package mutating func append(_ entry: Entry) throws {
+    ///
+    /// - Parameter isVouchedFor: Skips a change's signature. The caller must keep the chain only once it has also
+    ///   verified a later entry, whose signature covers this one's hash.
+    package mutating func append(_ entry: Entry, isVouchedFor: Bool = false) throws {
         let header = entry.header
         try require(header.sequence == head.sequence + 1, "is missing or out of order")
         try require(header.previous == head.hash, "does not follow from the entry before it")
@@ -50,7 +56,7 @@ package struct Chain: Equatable, Sendable {
         try require(
             activeMember(header.writer)?.isCredential == needsCredential,
             "is not written by a \(needsCredential ? "credential" : "device") of this vault")
-        try require(header.isSigned, "has a wrong signature")
+        try require((isVouchedFor && header.kind == .change) || header.isSigned, "has a wrong signature")
         if let body = entry.body {
             try require(body.count <= (header.kind == .keyring ? Limits.keyringBody : Limits.body), "is too long")
             try require(Digest(of: body) == header.bodyHash, "has a body that was altered")
@@ -65,9 +71,11 @@ package struct Chain: Equatable, Sendable {
             try check(body.keyring, writer: header.writer)
             (keyring, keyringEntry, departed) = (body.keyring, position, [])
         case .prune:
-            let prune: Prune = try clearBody(of: entry)
-            try require(prune.cut < prune.checkpoint && prune.checkpoint < header.sequence, "cuts past its checkpoint")
-            try require(prune.keepLists.allSatisfy(header.blobs.contains), "does not add its own lists of blobs")
+            let body: Prune = try clearBody(of: entry)
+            try require(body.cut < head.sequence, "cuts past its checkpoint")
+            try require(body.cut > prune?.cut ?? 0, "cuts no further than the prune before it")
+            try require(body.keepLists == header.blobs, "does not add just its own lists of blobs")
+            prune = PruneMark(sequence: header.sequence, cut: body.cut)
         case .leave:
             try require(entry.body == [] && header.blobs.isEmpty, "is a farewell with content")
             departed.append(header.writer)
@@ -117,6 +125,7 @@ extension Chain: BinaryCodable {
         keyringEntry = try reader.value()
         keyring = try reader.value()
         departed = try reader.list(max: Limits.members)
+        prune = try reader.optional()
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -125,5 +134,6 @@ extension Chain: BinaryCodable {
         writer.value(keyringEntry)
         writer.value(keyring)
         writer.list(departed)
+        writer.optional(prune)
     }
 }

@@ -12,6 +12,9 @@ package struct RandomID: FixedBytes {
 package struct Header: Equatable, Sendable, BinaryCodable {
     package enum Kind: UInt8, Sendable {
         case genesis, keyring, change, checkpoint, prune, leave
+
+        /// Whether only members can read the body, and a log verifies without it.
+        package var isSealed: Bool { self == .change || self == .checkpoint }
     }
 
     package static let version: UInt8 = 1
@@ -119,31 +122,5 @@ package struct Position: Equatable, Sendable, BinaryCodable {
     package func write(to writer: inout ByteWriter) {
         writer.number(sequence)
         writer.value(hash)
-    }
-}
-
-/// The clear body of a prune: what may be deleted, and what stays.
-package struct Prune: Equatable, Sendable, BinaryCodable {
-    /// The checkpoint that replaces the history before it.
-    package var checkpoint: Int
-    /// The bodies of changes and checkpoints up to and including this entry may go, and the blobs that they added.
-    package var cut: Int
-    /// Unsealed blobs, each a run of the hashes of blobs that stay although they were added before the cut.
-    package var keepLists: [Digest]
-
-    package init(checkpoint: Int, cut: Int, keepLists: [Digest]) {
-        (self.checkpoint, self.cut, self.keepLists) = (checkpoint, cut, keepLists)
-    }
-
-    package init(from reader: inout ByteReader) throws {
-        self.init(
-            checkpoint: try reader.number(), cut: try reader.number(),
-            keepLists: try reader.list(max: Limits.blobsInEntry))
-    }
-
-    package func write(to writer: inout ByteWriter) {
-        writer.number(checkpoint)
-        writer.number(cut)
-        writer.list(keepLists)
     }
 }

@@ -15,7 +15,7 @@ extension Relay {
         // Nothing relies on a blob until an entry names it, and that append checks for it and makes it durable.
         try store.write(durable: false) { transaction in
             var account = try account(of: session, in: transaction)
-            try add(blobs, to: &account, in: transaction)
+            try add(blobs, to: &account, headroom: headroom(for: session, in: account), in: transaction)
             try transaction.save(account)
         }
         return BlobNames(hashes: blobs.map(\.hash))
@@ -40,11 +40,13 @@ extension Relay {
         }
     }
 
-    func add(_ blobs: [(hash: Digest, data: Bytes)], to account: inout Account, in transaction: RelayTransaction) throws
-    {
+    func add(
+        _ blobs: [(hash: Digest, data: Bytes)], to account: inout Account, headroom: Int,
+        in transaction: RelayTransaction
+    ) throws {
         let before = account.used
         for (hash, data) in blobs { try transaction.addBlob(data, hash: hash, to: &account, now: now) }
-        if account.used > before { try requireWithinQuota(account) }
+        if account.used > before { try requireWithinQuota(account, headroom: headroom) }
     }
 
     func hashed(_ blobs: [Bytes]) throws -> [(hash: Digest, data: Bytes)] {

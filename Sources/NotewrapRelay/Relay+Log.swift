@@ -22,8 +22,9 @@ extension Relay {
             var room = Limits.messagePayload - page.slots.reduce(0) { $0 + $1.count + 2 }
             try transaction.entries(of: account, from: request.from) { stored in
                 var entry = stored
-                let isSealed = entry.header.kind == .change || entry.header.kind == .checkpoint
-                if isSealed, !isMember || entry.header.sequence < request.bodiesFrom { entry.body = nil }
+                if entry.header.kind.isSealed, !isMember || entry.header.sequence < request.bodiesFrom {
+                    entry.body = nil
+                }
                 room -= entry.size
                 guard room >= 0, entry.header.sequence <= page.head.sequence else { return false }
                 page.entries.append(entry)
@@ -40,13 +41,17 @@ extension Relay {
         let blobs = try hashed(request.blobs)
         return try store.write(durable: true) { transaction -> Result<Answer, Refusal> in
             var account = try account(of: session, in: transaction)
+            if try mend(request.entries, of: &account, in: transaction) {
+                return .success(Answer(body: account.chain.head.encoded))
+            }
             if let first = request.entries.first?.header,
                 let refusal = try contest(first, for: &account, in: transaction)
             {
                 return .failure(refusal)
             }
-            try add(blobs, to: &account, in: transaction)
-            try extend(&account, with: request.entries, slots: request.slots, in: transaction)
+            let headroom = headroom(for: session, in: account)
+            try add(blobs, to: &account, headroom: headroom, in: transaction)
+            try extend(&account, with: request.entries, slots: request.slots, headroom: headroom, in: transaction)
             if !request.entries.isEmpty { try transaction.session.announce(account.name) }
             return .success(
                 Answer(body: account.chain.head.encoded, changed: request.entries.isEmpty ? nil : account.name))
@@ -54,19 +59,21 @@ extension Relay {
     }
 
     func extend(
-        _ account: inout Account, with entries: [Entry], slots: [Bytes],
+        _ account: inout Account, with entries: [Entry], slots: [Bytes], headroom: Int = 0,
         in transaction: RelayTransaction
     ) throws {
         for entry in entries {
             let (before, sequence) = (account.chain, entry.header.sequence)
             try verifying { try account.chain.append(entry) }
-            guard entry.body != nil else { throw Refusal(.invalidEntry, "Entry \(sequence) has no body.") }
-            for blob in entry.header.blobs where try !transaction.nameBlob(blob, of: account, by: sequence) {
+            // A device that refills the relay may lack old bodies, and their blobs.
+            for blob in entry.header.blobs
+            where try !transaction.nameBlob(blob, of: account, by: sequence) && entry.body != nil {
                 throw Refusal(.missingBlobs, "Entry \(sequence) names a blob that has not been uploaded.")
             }
             try transaction.addEntry(entry, to: &account)
+            if entry.header.kind == .prune { try carryOut(entry, since: before.prune, for: &account, in: transaction) }
             switch entry.header.kind {
-            case .change, .checkpoint: try requireWithinQuota(account)
+            case .change, .checkpoint: try requireWithinQuota(account, headroom: headroom)
             case .keyring, .prune:
                 // A full account must still be able to revoke and to shrink, but not to fill the disk that way.
                 if account.used > quota(of: account) {

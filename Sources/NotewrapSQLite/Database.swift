@@ -11,8 +11,13 @@ package struct DatabaseError: Error, CustomStringConvertible {
 
 /// One SQLite connection in WAL mode. Callers serialise its use.
 package final class Database {
+    /// Empty while its statement is in use, so that a visitor of its rows may run the same SQL.
+    private final class Slot {
+        var statement: OpaquePointer?
+    }
+
     private let connection: OpaquePointer
-    private var statements: [String: OpaquePointer] = [:]
+    private var statements: [String: Slot] = [:]
     private var depth: Int = 0
     private var isDurable: Bool?
 
@@ -32,7 +37,7 @@ package final class Database {
     }
 
     deinit {
-        for statement in statements.values { sqlite3_finalize(statement) }
+        for slot in statements.values { sqlite3_finalize(slot.statement) }
         sqlite3_close(connection)
     }
 
@@ -110,14 +115,15 @@ package final class Database {
     }
 
     private func step(_ sql: String, _ values: [any SQLValue], _ visit: (Row) throws -> Bool) throws {
-        // Out of the cache while in use, so that `visit` may run the same statement.
-        var prepared = statements.removeValue(forKey: sql)
+        let slot = statements[sql] ?? addSlot(for: sql)
+        var prepared = slot.statement.take()
         if prepared == nil { try check(sqlite3_prepare_v2(connection, sql, -1, &prepared, nil)) }
         guard let statement = prepared else { return }
         defer {
             sqlite3_reset(statement)
             sqlite3_clear_bindings(statement)
-            sqlite3_finalize(statements.updateValue(statement, forKey: sql))
+            sqlite3_finalize(slot.statement)
+            slot.statement = statement
         }
         for (index, value) in values.enumerated() { try check(value.bind(to: statement, at: Int32(index + 1))) }
         while true {
@@ -125,6 +131,12 @@ package final class Database {
             guard code == SQLITE_ROW else { return try check(code == SQLITE_DONE ? SQLITE_OK : code) }
             guard try visit(Row(statement: statement)) else { return }
         }
+    }
+
+    private func addSlot(for sql: String) -> Slot {
+        let slot = Slot()
+        statements[sql] = slot
+        return slot
     }
 
     private func check(_ code: Int32) throws {

@@ -1,6 +1,6 @@
 extension Array {
     /// Splits the array, in order, into runs whose costs add up to at most `limit`. A dearer element stands alone.
-    package func batches(limit: Int, cost: (Element) -> Int = { _ in 1 }) -> [[Element]] {
+    @inlinable package func batches(limit: Int, cost: (Element) -> Int = { _ in 1 }) -> [[Element]] {
         var batches: [[Element]] = []
         var spent = 0
         for element in self {
@@ -16,7 +16,9 @@ extension Array {
     }
 
     /// Groups the elements by key, in the order in which the keys first appear.
-    package func grouped<Key: Hashable>(by key: (Element) throws -> Key) rethrows -> [(key: Key, elements: [Element])] {
+    @inlinable package func grouped<Key: Hashable>(by key: (Element) throws -> Key) rethrows -> [(
+        key: Key, elements: [Element]
+    )] {
         var groups: [(key: Key, elements: [Element])] = []
         var numbers: [Key: Int] = [:]
         for element in self {

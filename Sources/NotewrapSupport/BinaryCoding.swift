@@ -1,21 +1,23 @@
 /// Bytes that are not what their format allows.
-package struct FormatError: Error, Equatable, CustomStringConvertible {
-    package let description: String
+@usableFromInline package struct FormatError: Error, Equatable, CustomStringConvertible {
+    @usableFromInline package let description: String
 
-    package init(_ description: String) { self.description = description }
+    @usableFromInline package init(_ description: String) { self.description = description }
 }
 
 /// A value with exactly one binary encoding.
-package protocol BinaryCodable {
+///
+/// The generic parts here are inlinable, since other modules would otherwise look types up for every field.
+@usableFromInline package protocol BinaryCodable {
     init(from reader: inout ByteReader) throws
     func write(to writer: inout ByteWriter)
 }
 
 extension BinaryCodable {
-    package var encoded: Bytes { ByteWriter.build { write(to: &$0) } }
+    @inlinable package var encoded: Bytes { ByteWriter.build { write(to: &$0) } }
 
     /// Decodes a value that fills `bytes` exactly.
-    package init(decoding bytes: Bytes) throws {
+    @inlinable package init(decoding bytes: Bytes) throws {
         var reader = ByteReader(bytes)
         try self.init(from: &reader)
         try reader.finish()
@@ -23,12 +25,12 @@ extension BinaryCodable {
 }
 
 /// Writes the primitives that `docs/formats.md` defines.
-package struct ByteWriter {
-    package private(set) var output: Bytes = []
+@usableFromInline package struct ByteWriter {
+    @usableFromInline package private(set) var output: Bytes = []
 
-    package init() {}
+    @usableFromInline package init() {}
 
-    package static func build(_ body: (inout ByteWriter) throws -> Void) rethrows -> Bytes {
+    @inlinable package static func build(_ body: (inout ByteWriter) throws -> Void) rethrows -> Bytes {
         var writer = ByteWriter()
         try body(&writer)
         return writer.output
@@ -36,10 +38,10 @@ package struct ByteWriter {
 
     package mutating func byte(_ value: UInt8) { output.append(value) }
 
-    package mutating func flag(_ value: Bool) { output.append(value ? 1 : 0) }
+    @usableFromInline package mutating func flag(_ value: Bool) { output.append(value ? 1 : 0) }
 
     /// A count, size or position. It must not be negative.
-    package mutating func number(_ value: Int) { varint(UInt64(truncatingIfNeeded: value)) }
+    @usableFromInline package mutating func number(_ value: Int) { varint(UInt64(truncatingIfNeeded: value)) }
 
     package mutating func signed(_ value: Int64) { varint(UInt64(bitPattern: (value << 1) ^ (value >> 63))) }
 
@@ -52,9 +54,9 @@ package struct ByteWriter {
         output.append(UInt8(truncatingIfNeeded: rest))
     }
 
-    package mutating func fixed(_ bytes: Bytes) { output.append(contentsOf: bytes) }
+    @usableFromInline package mutating func fixed(_ bytes: Bytes) { output.append(contentsOf: bytes) }
 
-    package mutating func fixed(_ bytes: UnsafeRawBufferPointer) { output.append(contentsOf: bytes) }
+    @usableFromInline package mutating func fixed(_ bytes: UnsafeRawBufferPointer) { output.append(contentsOf: bytes) }
 
     package mutating func bytes(_ bytes: Bytes) {
         number(bytes.count)
@@ -63,48 +65,48 @@ package struct ByteWriter {
 
     package mutating func text(_ text: String) { bytes(Array(text.utf8)) }
 
-    package mutating func value(_ value: some BinaryCodable) { value.write(to: &self) }
+    @inlinable package mutating func value(_ value: some BinaryCodable) { value.write(to: &self) }
 
-    package mutating func optional(_ value: (some BinaryCodable)?) {
+    @inlinable package mutating func optional(_ value: (some BinaryCodable)?) {
         flag(value != nil)
         value?.write(to: &self)
     }
 
-    package mutating func list(_ values: [some BinaryCodable]) {
+    @inlinable package mutating func list(_ values: [some BinaryCodable]) {
         number(values.count)
         for value in values { value.write(to: &self) }
     }
 }
 
 /// Reads what `ByteWriter` wrote, and refuses every other spelling of it.
-package struct ByteReader {
+@usableFromInline package struct ByteReader {
     /// No number is larger, so that sums of decoded numbers cannot overflow.
-    package static let largestNumber: Int = 1 << 53
+    @usableFromInline package static let largestNumber: Int = 1 << 53
 
-    private let input: Bytes
-    private var position: Int = 0
+    @usableFromInline let input: Bytes
+    @usableFromInline var position: Int = 0
 
-    package init(_ input: Bytes) { self.input = input }
+    @usableFromInline package init(_ input: Bytes) { self.input = input }
 
-    package var remaining: Int { input.count - position }
+    @inlinable package var remaining: Int { input.count - position }
 
-    package func finish() throws {
+    @usableFromInline package func finish() throws {
         guard remaining == 0 else { throw FormatError("\(remaining) bytes follow the end") }
     }
 
-    package mutating func byte() throws -> UInt8 {
+    @usableFromInline package mutating func byte() throws -> UInt8 {
         guard position < input.count else { throw FormatError("it ends early") }
         position += 1
         return input[position - 1]
     }
 
-    package mutating func flag() throws -> Bool {
+    @usableFromInline package mutating func flag() throws -> Bool {
         let value = try byte()
         guard value <= 1 else { throw FormatError("a flag is neither 0 nor 1") }
         return value == 1
     }
 
-    package mutating func tag<Tag: RawRepresentable<UInt8>>(_ name: String) throws -> Tag {
+    @inlinable package mutating func tag<Tag: RawRepresentable<UInt8>>(_ name: String) throws -> Tag {
         let value = try byte()
         guard let tag = Tag(rawValue: value) else { throw FormatError("\(value) is not a known \(name)") }
         return tag
@@ -123,7 +125,7 @@ package struct ByteReader {
         }
     }
 
-    package mutating func number(max limit: Int = largestNumber) throws -> Int {
+    @usableFromInline package mutating func number(max limit: Int = largestNumber) throws -> Int {
         let value = try varint()
         guard value <= UInt64(limit) else { throw FormatError("a count of \(value) is over its limit of \(limit)") }
         return Int(value)
@@ -134,7 +136,7 @@ package struct ByteReader {
         return Int64(bitPattern: value >> 1) ^ -Int64(value & 1)
     }
 
-    package mutating func withFixed<Result>(
+    @inlinable package mutating func withFixed<Result>(
         _ count: Int, _ body: (UnsafeRawBufferPointer) throws -> Result
     ) throws -> Result {
         guard count <= remaining else { throw FormatError("it ends early") }
@@ -143,7 +145,7 @@ package struct ByteReader {
         return try input.withUnsafeBytes { try body(UnsafeRawBufferPointer(rebasing: $0[range])) }
     }
 
-    package mutating func fixed(_ count: Int) throws -> Bytes { try withFixed(count) { Bytes($0) } }
+    @usableFromInline package mutating func fixed(_ count: Int) throws -> Bytes { try withFixed(count) { Bytes($0) } }
 
     package mutating func bytes(max limit: Int = largestNumber) throws -> Bytes { try fixed(number(max: limit)) }
 
@@ -154,15 +156,17 @@ package struct ByteReader {
         return text
     }
 
-    package mutating func value<Value: BinaryCodable>() throws -> Value { try Value(from: &self) }
+    @inlinable package mutating func value<Value: BinaryCodable>() throws -> Value { try Value(from: &self) }
 
-    package mutating func optional<Value: BinaryCodable>() throws -> Value? { try flag() ? Value(from: &self) : nil }
+    @inlinable package mutating func optional<Value: BinaryCodable>() throws -> Value? {
+        try flag() ? Value(from: &self) : nil
+    }
 
-    package mutating func list<Value: BinaryCodable>(max limit: Int = largestNumber) throws -> [Value] {
+    @inlinable package mutating func list<Value: BinaryCodable>(max limit: Int = largestNumber) throws -> [Value] {
         try list(max: limit) { try Value(from: &$0) }
     }
 
-    package mutating func list<Value>(
+    @inlinable package mutating func list<Value>(
         max limit: Int = largestNumber, _ element: (inout ByteReader) throws -> Value
     ) throws -> [Value] {
         let count = try number(max: limit)
@@ -174,13 +178,13 @@ package struct ByteReader {
 }
 
 extension Array: BinaryCodable where Element == UInt8 {
-    package init(from reader: inout ByteReader) throws { self = try reader.bytes() }
+    @usableFromInline package init(from reader: inout ByteReader) throws { self = try reader.bytes() }
 
-    package func write(to writer: inout ByteWriter) { writer.bytes(self) }
+    @usableFromInline package func write(to writer: inout ByteWriter) { writer.bytes(self) }
 }
 
 extension Int: BinaryCodable {
-    package init(from reader: inout ByteReader) throws { self = try reader.number() }
+    @usableFromInline package init(from reader: inout ByteReader) throws { self = try reader.number() }
 
-    package func write(to writer: inout ByteWriter) { writer.number(self) }
+    @usableFromInline package func write(to writer: inout ByteWriter) { writer.number(self) }
 }

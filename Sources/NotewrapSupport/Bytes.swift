@@ -1,4 +1,4 @@
-package typealias Bytes = [UInt8]
+@usableFromInline package typealias Bytes = [UInt8]
 
 extension Array where Element == UInt8 {
     /// Lowercase hexadecimal.

@@ -1,5 +1,5 @@
 /// A public value of a fixed size, held without a heap allocation: a hash, a public key or an ID.
-package protocol FixedBytes: BinaryCodable, Hashable, Comparable, Sendable, CustomStringConvertible {
+@usableFromInline package protocol FixedBytes: BinaryCodable, Hashable, Comparable, Sendable, CustomStringConvertible {
     associatedtype Storage: BitwiseCopyable
     var storage: Storage { get }
     init(storage: Storage)
@@ -20,15 +20,15 @@ package struct Bytes32: Hashable, Sendable, BitwiseCopyable {
 }
 
 extension FixedBytes {
-    package static var byteCount: Int { MemoryLayout<Storage>.size }
+    @inlinable package static var byteCount: Int { MemoryLayout<Storage>.size }
 
-    package init?(bytes: Bytes) {
+    @inlinable package init?(bytes: Bytes) {
         guard bytes.count == Self.byteCount else { return nil }
         self.init(storage: bytes.withUnsafeBytes { $0.loadUnaligned(as: Storage.self) })
     }
 
     /// Makes a value whose bytes `fill` writes.
-    package init(filling fill: (UnsafeMutableRawBufferPointer) throws -> Void) rethrows {
+    @inlinable package init(filling fill: (UnsafeMutableRawBufferPointer) throws -> Void) rethrows {
         self.init(
             storage: try withUnsafeTemporaryAllocation(byteCount: Self.byteCount, alignment: 8) { buffer in
                 buffer.initializeMemory(as: UInt8.self, repeating: 0)
@@ -37,19 +37,19 @@ extension FixedBytes {
             })
     }
 
-    package static var zero: Self { Self { _ in } }
+    @inlinable package static var zero: Self { Self { _ in } }
 
-    package var bytes: Bytes { withUnsafeBytes(of: storage) { Bytes($0) } }
+    @inlinable package var bytes: Bytes { withUnsafeBytes(of: storage) { Bytes($0) } }
 
     package var description: String { bytes.hex }
 
-    package init(from reader: inout ByteReader) throws {
+    @inlinable package init(from reader: inout ByteReader) throws {
         self.init(storage: try reader.withFixed(Self.byteCount) { $0.loadUnaligned(as: Storage.self) })
     }
 
-    package func write(to writer: inout ByteWriter) { withUnsafeBytes(of: storage) { writer.fixed($0) } }
+    @inlinable package func write(to writer: inout ByteWriter) { withUnsafeBytes(of: storage) { writer.fixed($0) } }
 
-    package static func < (left: Self, right: Self) -> Bool {
+    @inlinable package static func < (left: Self, right: Self) -> Bool {
         withUnsafeBytes(of: left.storage) { first in
             withUnsafeBytes(of: right.storage) { first.lexicographicallyPrecedes($0) }
         }

@@ -43,24 +43,37 @@ package struct Directory: Sendable {
         try FileStatus(name, in: file.descriptor, shownAs: name.printable)
     }
 
+    package func status(of number: Int, in listing: Listing) throws -> FileStatus {
+        try listing.withCString(number) {
+            try FileStatus($0, in: file.descriptor, shownAs: Bytes(listing[number]).printable)
+        }
+    }
+
     /// Every name but `.` and `..`, in no particular order.
-    package func names() throws -> [Bytes] {
+    package func names() throws -> [Bytes] { try listing().names }
+
+    package func listing() throws -> Listing {
         try systemCall("list a folder") { lseek(file.descriptor, 0, SEEK_SET) }
-        return try withUnsafeTemporaryAllocation(byteCount: 32_768, alignment: 8) { buffer in
-            var names: [Bytes] = []
-            while true {
-                let count = try systemCall("list a folder") { nw_getdents(file.descriptor, buffer.baseAddress, 32_768) }
-                if count == 0 { return names }
-                var offset = 0
-                while offset < count {
-                    // A linux_dirent64 has its length at byte 16 and its name at byte 19.
-                    let end = offset + Int(buffer.load(fromByteOffset: offset + 16, as: UInt16.self))
-                    let name = Bytes(UnsafeRawBufferPointer(rebasing: buffer[offset + 19..<end].prefix { $0 != 0 }))
-                    if name.count > 2 || name.contains(where: { $0 != 0x2e }) { names.append(name) }
-                    offset = end
+        let buffer = UnsafeMutableRawPointer.allocate(byteCount: 32_768, alignment: 8)
+        defer { buffer.deallocate() }
+        var listing = Listing()
+        while case let count = try systemCall("list a folder", { nw_getdents(file.descriptor, buffer, 32_768) }),
+            count > 0
+        {
+            var offset = 0
+            while offset < count {
+                // A linux_dirent64 has its inode at byte 0, its length at byte 16 and its name at byte 19.
+                let start = buffer + offset + 19
+                let name = UnsafeRawBufferPointer(
+                    start: start, count: strlen(start.assumingMemoryBound(to: CChar.self)))
+                if name.count > 2 || name.contains(where: { $0 != 0x2e }) {
+                    listing.add(name, inode: buffer.load(fromByteOffset: offset, as: UInt64.self))
                 }
+                offset += Int(buffer.load(fromByteOffset: offset + 16, as: UInt16.self))
             }
         }
+        listing.sortByInode()
+        return listing
     }
 
     package func makeDirectory(_ name: Bytes) throws { try call("create", name) { mkdirat($0, $1, 0o777) } }

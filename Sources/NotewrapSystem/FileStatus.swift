@@ -23,10 +23,12 @@ package struct FileStatus: Equatable, Sendable {
     package var isRegular: Bool { kind == .file || kind == .executable }
 
     init(_ name: Bytes, in directory: Int32, shownAs shown: @autoclosure () -> String) throws {
+        self = try name.withCString { try FileStatus($0, in: directory, shownAs: shown()) }
+    }
+
+    init(_ name: UnsafePointer<CChar>, in directory: Int32, shownAs shown: @autoclosure () -> String) throws {
         var raw = nw_status()
-        try name.withCString { name in
-            _ = try systemCall("examine \(shown())") { nw_statx(directory, name, &raw) }
-        }
+        try systemCall("examine \(shown())") { nw_statx(directory, name, &raw) }
         switch mode_t(raw.mode) & S_IFMT {
         case S_IFREG: kind = raw.mode & 0o100 == 0 ? .file : .executable
         case S_IFDIR: kind = .directory

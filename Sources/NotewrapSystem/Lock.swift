@@ -1,8 +1,8 @@
 import Glibc
 
 /// A mutex for state that is not `Sendable`, such as a database connection. It is not recursive.
-package final class Lock: @unchecked Sendable {
-    private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+@usableFromInline package final class Lock: @unchecked Sendable {
+    @usableFromInline let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
 
     package init() { pthread_mutex_init(mutex, nil) }
 
@@ -11,7 +11,7 @@ package final class Lock: @unchecked Sendable {
         mutex.deallocate()
     }
 
-    package func withLock<Value>(_ body: () throws -> Value) rethrows -> Value {
+    @inlinable package func withLock<Value>(_ body: () throws -> Value) rethrows -> Value {
         pthread_mutex_lock(mutex)
         defer { pthread_mutex_unlock(mutex) }
         return try body()

@@ -100,6 +100,21 @@ struct FaultTests {
         }
     }
 
+    @Test(arguments: Strike.allCases, [false, true]) func pruneSurvives(_ strike: Strike, onOtherDevice: Bool) throws {
+        try forEveryStep { step in
+            let lab = try Lab(seed: step, files: ["1.md": "1\n2\n3\n"])
+            try lab.edit(lab.a, "1.md", "one\n2\n3\n")
+            lab.b.folder.save("1.md", "1\n2\nthree\n")
+            if onOtherDevice { try lab.prune() }
+            let hasStruck = run(strike, at: step, on: onOtherDevice ? lab.b : lab.a, lab.relay) {
+                if onOtherDevice { try lab.b.sync() } else { try lab.prune() }
+            }
+            for device in [lab.b, lab.a] { try device.sync() }
+            #expect([lab.a, lab.b].allSatisfy { $0.folder.files == ["1.md": "one\n2\nthree\n"] }, "step \(step)")
+            return hasStruck
+        }
+    }
+
     @Test func whatTheRelayAcknowledgedSurvivesItsPowerCut() throws {
         for seed in 0..<8 {
             let lab = try Lab(seed: seed)

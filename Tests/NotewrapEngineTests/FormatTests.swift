@@ -66,24 +66,6 @@ struct FormatTests {
         #expect(refused > 2000)
     }
 
-    @Test func checkpointsAndPrunesAreVerifiedAndChangeNoNote() throws {
-        let lab = try Lab()
-        var chain = try lab.a.chain
-        let checkpoint = try Entry(.checkpoint, after: chain, writeID: .zero, body: [1], signer: lab.a.keys.signing)
-        try chain.append(checkpoint)
-        func prune(cut: Int) throws -> Entry {
-            let body = Prune(checkpoint: checkpoint.header.sequence, cut: cut, keepLists: []).encoded
-            return try Entry(.prune, after: chain, writeID: .zero, body: body, signer: lab.owner.signing)
-        }
-        #expect(throws: ChainError.self) { try chain.append(prune(cut: checkpoint.header.sequence)) }
-        try lab.a.perform {
-            try $0.client().append(AppendRequest(entries: [checkpoint, prune(cut: 2)], slots: [], blobs: []))
-        }
-        try lab.edit(lab.b, "note.md", "two\n")
-        try lab.a.sync()
-        #expect(lab.a.folder.files == ["note.md": "two\n"])
-    }
-
     @Test func removalWithoutANewKeyIsRefused() throws {
         let lab = try Lab()
         var (chain, roster) = (try lab.a.chain, try lab.a.perform { try $0.roster() })

@@ -12,9 +12,10 @@ final class Lab {
     let a: SimulatedDevice
     let b: SimulatedDevice
 
-    init(seed: Int = 1, files: [String: String] = ["note.md": "one\n"]) throws {
+    init(seed: Int = 1, files: [String: String] = ["note.md": "one\n"], checkpointsEarly: Bool = false) throws {
         chance = Chance(seed: seed)
         (relay, owner) = (SimulatedRelay(chance: chance), try SimulatedDevice.credential(chance))
+        if checkpointsEarly { relay.checkpointSaving = 0 }
         a = SimulatedDevice(name: "a", relay: relay, chance: chance)
         b = SimulatedDevice(name: "b", relay: relay, chance: chance)
         for (path, text) in files.sorted(by: { $0.key < $1.key }) { a.folder.save(path, text) }
@@ -30,6 +31,41 @@ final class Lab {
     func edit(_ device: SimulatedDevice, _ path: String, _ text: String) throws {
         device.folder.save(path, text)
         try device.sync()
+    }
+
+    func joined(_ name: String) throws -> SimulatedDevice {
+        let new = device(name)
+        try new.join(with: owner)
+        try new.sync()
+        return new
+    }
+
+    /// Edits a note on `a` until that writes a checkpoint, and returns the checkpoint's place in the log.
+    @discardableResult
+    func editUntilCheckpoint(_ path: String = "busy.md") throws -> Int {
+        for _ in 0..<100 {
+            a.folder.save(path, chance.bytes(8).hex + "\n")
+            if try a.sync().wroteCheckpoint { return try a.chain.head.sequence }
+        }
+        throw Violation("no checkpoint was written")
+    }
+
+    func prune(through cut: Int? = nil) throws {
+        try a.sync()
+        try a.perform { try $0.prune(through: cut ?? $0.state.applied, by: owner) }
+    }
+
+    /// The sizes of the sealed bodies and of the blobs that the relay gives out.
+    func stored() throws -> (bodies: Int, blobs: Int) {
+        try a.perform { replica in
+            let client = try replica.client()
+            let entries = try client.readLog(LogRequest(from: 0, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0))
+                .entries
+            var blobs = 0
+            try client.download(
+                Array(Set(entries.flatMap(\.header.blobs))), receive: { blobs += $1.count }, damaged: { _ in })
+            return (entries.filter(\.header.kind.isSealed).reduce(0) { $0 + ($1.body?.count ?? 0) }, blobs)
+        }
     }
 
     /// Text that needs a blob.
@@ -75,6 +111,10 @@ extension SimulatedDevice {
     var keys: MemberKeys { get throws { try perform { $0.device } } }
 
     var chain: Chain { get throws { try perform { $0.state.chain } } }
+
+    func text(_ path: String, at revision: Int) throws -> String {
+        try perform { try $0.contents.bytes(of: $0.note(at: NotePath(path), revision: revision).version.content).text }
+    }
 
     @discardableResult
     func repair(with credential: MemberKeys? = nil) throws -> RepairOutcome {

@@ -42,7 +42,12 @@ struct LyingRelayTests {
     }
 
     @Test func withheldBodyIsCaught() throws {
-        lab.lieAboutLog { $0.entries[1].body = nil }
+        let withheld = try lab.a.chain.head.sequence - 1
+        lab.lieAboutLog { page in
+            page.entries = page.entries.map {
+                Entry(header: $0.header, body: $0.header.sequence == withheld ? nil : $0.body)
+            }
+        }
         try lab.expectCaught()
     }
 

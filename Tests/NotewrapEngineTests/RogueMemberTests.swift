@@ -76,7 +76,7 @@ struct RogueMemberTests {
         }
         var (entry, slots) = try roster.sign(after: chain, by: thief, present: [], held: [], random: lab.chance)
         if act == "prune" {
-            let body = Prune(checkpoint: 3, cut: 2, keepLists: []).encoded
+            let body = Prune(cut: 2, keepLists: []).encoded
             (entry, slots) = (try Entry(.prune, after: chain, writeID: .zero, body: body, signer: thief.signing), [])
         }
         #expect(failure { try lab.b.perform { try $0.changeKeyring(by: thief) { _ in } } } == .credentialRefused)

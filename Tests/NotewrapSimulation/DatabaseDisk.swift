@@ -18,12 +18,13 @@ package final class DatabaseDisk: @unchecked Sendable {
             if size < bytes.count {
                 bytes.removeLast(bytes.count - size)
             } else {
-                bytes += repeatElement(0, count: size - bytes.count)
+                bytes += [UInt8](repeating: 0, count: size - bytes.count)
             }
         }
 
         func remember(_ range: Range<Int>) {
-            undo.append((range.lowerBound, Array(bytes[range.clamped(to: bytes.indices)]), bytes.count))
+            let old = range.lowerBound < bytes.count ? Array(bytes[range.clamped(to: bytes.indices)]) : []
+            undo.append((range.lowerBound, old, bytes.count))
         }
     }
 
@@ -61,6 +62,13 @@ package final class DatabaseDisk: @unchecked Sendable {
             image.undo = []
         }
         return hasLost
+    }
+
+    /// The files of a database that `prepare` has set up. Starting from a copy is quicker than creating its tables.
+    static func blank(_ prepare: (Database) throws -> Void) -> [String: [UInt8]] {
+        let disk = DatabaseDisk(machine: Machine())
+        try? prepare(disk.open())
+        return disk.backup
     }
 
     /// A copy of the files, as a snapshot of the disk gives. Set it only while the database is closed.
@@ -115,6 +123,9 @@ nonisolated(unsafe) private let methods: UnsafeMutablePointer<sqlite3_io_methods
         change(file) { image in
             let range = Int(offset)..<Int(offset) + Int(count)
             image.remember(range)
+            if range.lowerBound == image.bytes.count {
+                return image.bytes += UnsafeRawBufferPointer(start: buffer, count: range.count)
+            }
             image.resize(max(range.upperBound, image.bytes.count))
             image.bytes.withUnsafeMutableBytes { _ = memcpy($0.baseAddress! + range.lowerBound, buffer!, range.count) }
         }

@@ -9,6 +9,8 @@ import NotewrapSupport
 package final class SimulatedDevice {
     package static let account = AccountName("ada")!
 
+    private static let blank = DatabaseDisk.blank(StoreBinding.prepare)
+
     package let name: String
     package let machine = Machine()
     package let folder: FolderDisk
@@ -117,7 +119,8 @@ package final class SimulatedDevice {
 
     private func establish(_ enter: (LocalStore) throws -> Replica) throws {
         stop()
-        state.backup = [:]
+        // A planned fault may strike while the tables are being created.
+        state.backup = machine.plan == nil ? Self.blank : [:]
         loaded = try running {
             let database = try state.open()
             try StoreBinding.prepare(database)

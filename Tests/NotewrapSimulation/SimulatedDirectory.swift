@@ -30,10 +30,14 @@ struct SimulatedDirectory: FolderDirectory {
     let disk: FolderDisk
     let node: FolderDisk.Node
 
-    func names() throws -> [Bytes] {
+    func listing() throws -> Listing {
         try look()
-        return node.sorted.map(\.key)
+        var listing = Listing()
+        for (name, child) in node.sorted { name.withUnsafeBytes { listing.add($0, inode: child.status.inode) } }
+        return listing
     }
+
+    func status(of number: Int, in listing: Listing) throws -> FileStatus { try status(of: Bytes(listing[number])) }
 
     func status(of name: Bytes) throws -> FileStatus {
         try look()

@@ -10,13 +10,20 @@ package final class SimulatedRelay: @unchecked Sendable {
 
     package static let unreachable = VaultError(.relayUnreachable, "The message was lost.")
 
+    private static let blank = DatabaseDisk.blank { _ = try SQLiteRelayStore(database: $0) }
+
     package let disk = DatabaseDisk(machine: Machine())
     /// Stands between a device and the relay. It may pass a call on with `answer`, or do anything else.
     package var wire: ((Call) throws -> Answer)?
+    /// For the devices that are made from now on.
+    package var checkpointSaving = Environment().checkpointSaving
     private let chance: Chance
     private var relay: Relay?
 
-    package init(chance: Chance) { self.chance = chance }
+    package init(chance: Chance) {
+        self.chance = chance
+        disk.backup = Self.blank
+    }
 
     deinit { relay = nil }
 
@@ -51,6 +58,7 @@ package final class SimulatedRelay: @unchecked Sendable {
     package func environment(on machine: Machine) -> Environment {
         var environment = Environment()
         (environment.clock, environment.random, environment.workers) = (machine.clock, chance, 1)
+        environment.checkpointSaving = checkpointSaving
         environment.connect = { [unowned self] _ in Wire(relay: self, machine: machine) }
         return environment
     }

@@ -36,6 +36,7 @@ extension Simulation {
                 work(on: other)
                 note("  \(other.name) syncs meanwhile")
                 try underFaults(other) { _ = try syncMendingAll(other) }
+                if chance.oneIn(20) { try prune(from: other) }
             }
             return relay.answer(call)
         case .relayCrash:

@@ -8,7 +8,11 @@ extension Simulation {
     func step(_ device: SimulatedDevice) throws -> Bool {
         let roll = chance.below(200)
         switch roll {
-        case 0..<124: return work(on: device)
+        case 0..<121: return work(on: device)
+        case 121..<123: try prune(from: device)
+        case 123..<124:
+            count("operation", "read history", device.name)
+            try underFaults(device) { try device.perform { _ = try $0.history(of: nil, device: nil) } }
         case 124..<132: try writeAsApp(on: device)
         case 132..<182:
             count("operation", "sync", device.name)
@@ -52,7 +56,11 @@ extension Simulation {
     func syncMendingAll(_ device: SimulatedDevice) throws -> SyncReport? {
         do {
             do {
+                let before = try device.perform { $0.state.applied }
                 let report = try device.sync()
+                if let gap = try device.perform({ $0.state.gaps.first }), gap.end > before {
+                    count("history", before == 0 ? "started from a checkpoint" : "pruned while away")
+                }
                 note(
                     "  \(device.name) has \(device.folder.files.sorted { $0.key < $1.key }.map { "\($0) \(Author.marks(in: $1))" })"
                 )
@@ -138,6 +146,24 @@ extension Simulation {
             author.release(Set(Author.marks(in: old)).subtracting(Author.marks(in: text)).joined(separator: " "))
             try device.perform { try $0.write($0.contents.add(Bytes(text.utf8)), to: note.version.path, base: note) }
             author.promise(text, replacing: old)
+        }
+    }
+
+    func prune(from device: SimulatedDevice) throws {
+        try underFaults(device) {
+            try device.perform { replica in
+                try replica.pull(replayingAll: !replica.hasWholeHistory)
+                let (oldest, latest) = (replica.state.gaps.last?.end ?? 1, replica.state.applied)
+                let cut = chance.oneIn(2) ? latest : oldest + chance.below(latest - oldest + 1)
+                count("operation", "prune", "through \(cut) of \(latest) from \(device.name)")
+                do {
+                    try replica.prune(through: cut, by: owner)
+                } catch let error as VaultError where hasLostHistory && [.invalidInput, .notFound].contains(error.code)
+                {
+                    // The relay went back meanwhile.
+                    throw VaultError(.relayDamaged, error.message)
+                }
+            }
         }
     }
 

@@ -11,13 +11,16 @@ package final class Simulation {
     package static let expected: [String] =
         [
             "create", "edit", "rename", "delete", "app write", "sync", "enrol credential", "remove credential",
-            "enrol device", "revoke", "rotate",
+            "enrol device", "revoke", "rotate", "prune", "read history",
         ]
         .map { "operation: " + $0 }
         + (Machine.Fault.allCases.map(\.rawValue) + Mishap.allCases.map(\.rawValue) + [
             "unflushed writes vanish", "save during sync", "relay restored", "relay wiped", "device state restored",
         ]).map { "fault: " + $0 }
         + Planner.Rule.allCases.map { "merge: \($0)" } + ["refilled", "merged", "new keyring"].map { "repair: " + $0 }
+        + ["checkpoint written", "started from a checkpoint", "pruned while away", "leapt over lost entries"].map {
+            "history: " + $0
+        }
 
     let chance: Chance
     let tally: Tally
@@ -32,6 +35,7 @@ package final class Simulation {
     /// For each device, the keys whose removal it has made. They must be out at the end.
     var removals: [String: Set<VerifyingKey>] = [:]
     var hasLostHistory = false
+    var hasFalseAlarm = false
     /// One in this many operations and messages goes wrong. Zero while the run settles.
     var odds = 0
     private let trace: ((String) -> Void)?
@@ -50,6 +54,7 @@ package final class Simulation {
     @discardableResult
     package func run() throws -> String {
         relay.wire = { [unowned self] in try carry($0) }
+        if chance.oneIn(3) { relay.checkpointSaving = 0 }
         let first = addDevice()
         for _ in 0..<4 { work(on: first) }
         try first.create(with: owner)
@@ -85,6 +90,11 @@ package final class Simulation {
         device.observer = { [unowned self] report in
             for rule in report.rules { count("merge", rule.rawValue) }
             for line in report.warnings + report.failures { note("  said: " + line) }
+            if report.wroteCheckpoint { count("history", "checkpoint written") }
+            if report.warnings.contains(where: { $0.hasPrefix("The relay lacks") }) {
+                count("history", "leapt over lost entries")
+            }
+            if report.warnings.contains(where: { $0.hasPrefix("The checkpoint") }) { hasFalseAlarm = true }
         }
         device.machine.interruption = { [unowned self, unowned device] in
             guard odds > 0, chance.oneIn(odds * 40), !device.machine.isDown, work(on: device) else { return }
@@ -122,6 +132,27 @@ package final class Simulation {
         ).count == 1
     }
 
+    /// History that only a relay's lost data held may be missing, until a prune says so.
+    private func verify(on device: SimulatedDevice) throws {
+        do {
+            try device.perform { _ = try $0.verify() }
+        } catch let error as VaultError where error.code == .relayDamaged && hasLostHistory {
+            for device in devices { try device.perform { _ = try $0.repair(relay: nil, invite: "", credential: nil) } }
+            try device.perform { replica in
+                try replica.pull(replayingAll: true)
+                let lacksCheckpoint = try (1...replica.state.applied).contains {
+                    try replica.log.item($0).map {
+                        $0.entry.body == nil && !replica.state.chain.isSuperseded($0.entry.header)
+                    } ?? true
+                }
+                if lacksCheckpoint || !replica.hasWholeHistory {
+                    try replica.prune(through: replica.state.applied, by: owner)
+                }
+                _ = try replica.verify()
+            }
+        }
+    }
+
     private func check() throws -> String {
         let views = devices.map {
             $0.folder.walk().map { "\($0.path)\($0.node.isDirectory ? "/" : "") \($0.node.data.text)" }
@@ -130,6 +161,7 @@ package final class Simulation {
             throw Violation(
                 "\(device.name) differs from dev0 in \(Set(view).symmetricDifference(views[0]).map { $0.prefix(200) })")
         }
+        guard !hasFalseAlarm else { throw Violation("an honest checkpoint was disputed") }
         var found: Set<Substring> = []
         for (path, text) in devices[0].folder.files {
             let marks = Author.marks(in: text)
@@ -151,7 +183,7 @@ package final class Simulation {
                 }
             }
         }
-        if chance.oneIn(10) { try chance.pick(devices)?.perform { _ = try $0.verify() } }
+        if chance.oneIn(10), let device = chance.pick(devices) { try verify(on: device) }
         return try devices[0].perform { try $0.status().fingerprint }
     }
 }

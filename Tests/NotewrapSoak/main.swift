@@ -1,3 +1,5 @@
+import CLinux
+import CSQLite
 import Glibc
 import NotewrapSimulation
 
@@ -9,6 +11,8 @@ else {
     print("usage: NotewrapSoak FIRST-SEED [RUNS [SECONDS]]")
     exit(2)
 }
+nw_sqlite_single_thread()
+nw_tune_heap()
 let runs = numbers.count > 1 ? numbers[1] : 1
 let deadline = numbers.count > 2 ? ContinuousClock.now + .seconds(numbers[2]) : nil
 let tally = Tally()

@@ -1,6 +1,7 @@
 // Linux calls that Swift's Glibc module leaves out, or declares as variadic.
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/eventfd.h>
@@ -69,3 +70,10 @@ static inline int nw_has_writer(int descriptor) {
 }
 
 static inline int nw_forbid_core_dumps(void) { return prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }
+
+// Makes malloc ask the kernel for memory in large steps, and map only large blocks apart so that freeing returns them.
+static inline void nw_tune_heap(void) {
+    mallopt(M_TOP_PAD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+}

@@ -8,3 +8,9 @@ static inline int nw_sqlite_bind_blob(sqlite3_stmt *statement, int index, const 
 static inline int nw_sqlite_bind_text(sqlite3_stmt *statement, int index, const char *text, int count) {
     return sqlite3_bind_text(statement, index, text, count, SQLITE_TRANSIENT);
 }
+
+// Turns SQLite's locks and memory statistics off. Only for a process with one thread, before it opens a database.
+static inline void nw_sqlite_single_thread(void) {
+    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}

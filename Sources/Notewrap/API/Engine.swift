@@ -14,6 +14,7 @@ final class Engine: @unchecked Sendable {
     private static let pollInterval: Duration = .milliseconds(500)
 
     let keys: KeyAccess
+    let progress: ProgressMeter
     private let directory: StateDirectory
     private let worker: Worker = Worker()
     /// Touched only on `worker`.
@@ -23,6 +24,7 @@ final class Engine: @unchecked Sendable {
 
     init(directory: StateDirectory, keys: KeyAccess, replica: Replica? = nil) {
         (self.directory, self.keys, self.replica) = (directory, keys, replica)
+        progress = replica?.environment.progress ?? ProgressMeter()
     }
 
     func perform<Value: Sendable>(_ operation: @escaping @Sendable (Replica) throws -> Value) async throws -> Value {
@@ -31,7 +33,8 @@ final class Engine: @unchecked Sendable {
             let attempt: Attempt<Value> = try await withBinding { [self, loaded] binding, cancellation in
                 if try keys.isLocked || replica?.store.follow(binding) == false { replica = nil }
                 if replica == nil, let loaded, loaded.binding.namesSameKey(as: binding) {
-                    let environment = Environment()
+                    var environment = Environment()
+                    environment.progress = progress
                     let store = try LocalStore(
                         database: directory.database, binding: binding, key: loaded.key, random: environment.random)
                     replica = try Replica(store: store, environment: environment)

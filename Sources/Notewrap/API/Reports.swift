@@ -19,6 +19,7 @@ public struct SyncReport: Sendable {
     /// Files that could not be read or written. The rest did sync.
     public package(set) var failures: [String] = []
     package var rules: [Planner.Rule] = []
+    package var wroteCheckpoint: Bool = false
     private var said: Set<String> = []
 
     package init() {}

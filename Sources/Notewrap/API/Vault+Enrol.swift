@@ -58,13 +58,16 @@ extension Vault {
     /// directory, and sync.
     ///
     /// - Parameter expecting: Another device's ``VaultStatus/fingerprint``, which the relay's history must contain.
+    /// - Parameter progress: Becomes the vault's ``progressHandler``.
     public static func join(
         relay: URL, account: String, credential: Credential, directory: URL, keyProvider: any StorageKeyProvider,
-        deviceName: String? = nil, expecting: String? = nil, connection: ConnectionOptions = ConnectionOptions()
+        deviceName: String? = nil, expecting: String? = nil, connection: ConnectionOptions = ConnectionOptions(),
+        progress: (@Sendable (SyncProgress) -> Void)? = nil
     ) async throws -> Vault {
         let vault = try await enrol(
             relay: relay, account: account, credential: credential, directory: directory, keyProvider: keyProvider,
             deviceName: deviceName, expecting: expecting, connection: connection)
+        vault.progressHandler = progress
         try await vault.sync()
         return vault
     }

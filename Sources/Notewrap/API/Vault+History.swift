@@ -39,6 +39,7 @@ extension Vault {
 
 extension Replica {
     package func diff(of path: NotePath, from revision: Int?) throws -> [Bytes]? {
+        try fetchHistory()
         let current = try index.note(at: path)
         var old: Content = .empty
         if let revision {

@@ -144,7 +144,7 @@ extension Vault {
         return keys
     }
 
-    private func currentRoster() async throws -> Roster {
+    func currentRoster() async throws -> Roster {
         try await perform { replica in
             try replica.fetchLog()
             try replica.learnKeys(through: replica.device)

@@ -28,6 +28,12 @@ public final class Vault: @unchecked Sendable {
     /// The provider that keeps this vault's storage key.
     public var keyProvider: any StorageKeyProvider { engine.keys.provider }
 
+    /// Hears how long work is going, from any thread, and must return quickly.
+    public var progressHandler: (@Sendable (SyncProgress) -> Void)? {
+        get { engine.progress.handler }
+        set { engine.progress.handler = newValue }
+    }
+
     /// Opens the vault that was created or joined in `directory`. It never creates a key.
     public static func open(directory: URL, keyProvider: any StorageKeyProvider) async throws -> Vault {
         try await open(directory: directory) { _, _ in keyProvider }

@@ -114,6 +114,7 @@ extension VaultError {
     package static func explaining(_ error: any Error) -> any Error {
         switch error {
         case let error as Refusal: return VaultError(error)
+        case let error as Unavailable: return relayDamaged(error.reason)
         case let error as ChainError: return relayDamaged(error.description)
         case let error as CredentialError: return VaultError(.invalidInput, error.description)
         case KeyStoreError.keyUnavailable(let message): return VaultError(.keyUnavailable, message)

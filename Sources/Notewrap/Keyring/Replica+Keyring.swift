@@ -13,7 +13,7 @@ extension Replica {
 
     /// The keyrings that this device can open, from this entry on, and always the latest of them.
     func rosters(from sequence: Int = 0) throws -> [(header: Header, roster: Roster)] {
-        let items = try log.keyringItems().filter { $0.epoch <= state.contentKeys.count }
+        let items = try log.items(of: .keyring).filter { $0.epoch <= state.contentKeys.count }
         var addedBy: [VerifyingKey: VerifyingKey] = [:]
         return try items.compactMap { item in
             let (header, members) = (
@@ -45,7 +45,7 @@ extension Replica {
         guard state.contentKeys.count < state.chain.keyring.epoch else { return }
         var next: Sealer? = try openSlot(of: keys)
         var learned: [ContentKey] = []
-        for item in try log.keyringItems().reversed() {
+        for item in try log.items(of: .keyring).reversed() {
             guard let sealer = next, sealer.epoch > state.contentKeys.count else { break }
             guard item.epoch == sealer.epoch else { continue }
             learned.append(sealer.key)
@@ -123,6 +123,12 @@ extension Replica {
             try client().append(AppendRequest(entries: [entry], slots: [], blobs: []))
             return true
         }
+    }
+
+    func warnOfLogout(_ member: VerifyingKey) throws {
+        let name = try rosters().compactMap { $0.roster[member] }.last?.details.label ?? ""
+        report.warn(
+            "The device '\(name.printable)' (\(member.memberID)) has logged out. If that was not you, rotate the key.")
     }
 
     /// Reports the members that were added or removed since the user was last told.

@@ -12,7 +12,7 @@ package enum Envelope {
             writer.number(data.count)
             writer.bytes(compressed ?? data)
         }
-        packed += repeatElement(0, count: paddedSize(packed.count) - packed.count)
+        packed += Bytes(repeating: 0, count: paddedSize(packed.count) - packed.count)
         return packed
     }
 
@@ -42,8 +42,19 @@ package enum Envelope {
         return (size + mask) & ~mask
     }
 
+    /// Whether sixteen samples of large data all have their bytes spread as evenly as compressed or encrypted data has.
+    private static func looksRandom(_ data: Bytes) -> Bool {
+        guard data.count >= 64 << 10 else { return false }
+        return stride(from: 0, through: data.count - 1024, by: data.count / 16).allSatisfy { start in
+            var counts = [Int](repeating: 0, count: 256)
+            for byte in data[start..<start + 1024] { counts[Int(byte)] += 1 }
+            // About 5,100 for random bytes, and ten times that for prose.
+            return counts.reduce(0) { $0 + $1 * $1 } < 6500
+        }
+    }
+
     private static func compress(_ data: Bytes) -> Bytes? {
-        guard data.count > smallest - 8 else { return nil }
+        guard data.count > smallest - 8, !looksRandom(data) else { return nil }
         // An output that would not be smaller does not fit, and fails.
         let output = Bytes(unsafeUninitializedCapacity: data.count) { buffer, count in
             let result = ZSTD_compress(buffer.baseAddress, data.count - 1, data, data.count, 3)

@@ -10,6 +10,9 @@ package struct Environment: Sendable {
     package var connect: @Sendable (RelayAddress) throws -> any Transport = { try CurlTransport(address: $0) }
     /// How many threads hash, seal and write at once.
     package var workers: Int = min(processorCount, 8)
+    /// No checkpoint is written to save a new device less than this. It is about 250 small edits.
+    package var checkpointSaving: Int = 2 << 20
+    package var progress: ProgressMeter = ProgressMeter()
 
     package init() {}
 

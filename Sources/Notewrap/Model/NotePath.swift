@@ -1,3 +1,4 @@
+import Glibc
 import NotewrapSupport
 
 /// Where a note is in the vault, such as `lists/groceries.md`.
@@ -14,7 +15,10 @@ public struct NotePath: Hashable, Comparable, Sendable, ExpressibleByStringInter
     /// The path with control characters and stray bytes escaped, safe to print.
     public var description: String { bytes.printable }
 
-    public static func < (left: NotePath, right: NotePath) -> Bool { left.bytes.lexicographicallyPrecedes(right.bytes) }
+    public static func < (left: NotePath, right: NotePath) -> Bool {
+        let order = memcmp(left.bytes, right.bytes, min(left.bytes.count, right.bytes.count))
+        return order == 0 ? left.bytes.count < right.bytes.count : order < 0
+    }
 
     public func hash(into hasher: inout Hasher) { bytes.withUnsafeBytes { hasher.combine(bytes: $0) } }
 }
@@ -71,7 +75,9 @@ extension NotePath: BinaryCodable {
         return nil
     }
 
-    package init(from reader: inout ByteReader) throws { bytes = try reader.bytes(max: Self.sizeLimit) }
+    @usableFromInline package init(from reader: inout ByteReader) throws {
+        bytes = try reader.bytes(max: Self.sizeLimit)
+    }
 
-    package func write(to writer: inout ByteWriter) { writer.bytes(bytes) }
+    @usableFromInline package func write(to writer: inout ByteWriter) { writer.bytes(bytes) }
 }

@@ -117,6 +117,8 @@ package struct Edit: Sendable {
     /// Nil for a deletion.
     package var new: NoteVersion?
     package var ancestry: Ancestry
+    /// The writer may have started from a later text than `base`, which the other side has too.
+    package var isBaseInDoubt: Bool = false
 
     package init(id: NoteID, base: NoteVersion?, new: NoteVersion?, ancestry: Ancestry = Ancestry()) {
         (self.id, self.base, self.new, self.ancestry) = (id, base, new, ancestry)

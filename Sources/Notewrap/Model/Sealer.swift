@@ -1,6 +1,7 @@
 import NotewrapCrypto
 import NotewrapProtocol
 import NotewrapSupport
+import Synchronization
 
 package enum ContentEncryption {}
 package typealias ContentKey = SecretKey<ContentEncryption>
@@ -11,9 +12,14 @@ package struct Sealer: Sendable {
         case change, checkpoint, blob, keyring
     }
 
+    private final class Subkeys: Sendable {
+        let known: Mutex<[Purpose: SecretKey<Purpose>]> = Mutex([:])
+    }
+
     package let vault: Digest
     package let epoch: Int
     package let key: ContentKey
+    private let subkeys: Subkeys = Subkeys()
 
     package init(vault: Digest, epoch: Int, key: ContentKey) {
         (self.vault, self.epoch, self.key) = (vault, epoch, key)
@@ -41,7 +47,13 @@ package struct Sealer: Sendable {
         return try Envelope.unpack(envelope, limit: limit)
     }
 
-    private func subkey(_ purpose: Purpose) throws -> SecretKey<Purpose> { try key.derive(purpose.rawValue + "-key") }
+    private func subkey(_ purpose: Purpose) throws -> SecretKey<Purpose> {
+        try subkeys.known.withLock { known in
+            let subkey = try known[purpose] ?? key.derive(purpose.rawValue + "-key")
+            known[purpose] = subkey
+            return subkey
+        }
+    }
 
     private func context(_ purpose: Purpose, _ id: RandomID) -> Bytes {
         labelled(purpose.rawValue, [vault.bytes, epoch.encoded, id.bytes])

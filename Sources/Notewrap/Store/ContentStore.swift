@@ -27,7 +27,7 @@ package final class ContentStore {
         }
     }
 
-    let random: any RandomSource
+    let environment: Environment
     /// Guards the database and everything below.
     private let lock: Lock = Lock()
     private let log: LocalLog
@@ -38,8 +38,8 @@ package final class ContentStore {
     /// Pieces that some `PackWriter` holds, but has not stored yet.
     private var claimed: Set<Digest> = []
 
-    init(store: LocalStore, log: LocalLog, state: StateRecord, random: any RandomSource) {
-        (self.log, self.state, self.random, locations) = (log, state, random, store.cached(.contents))
+    init(store: LocalStore, log: LocalLog, state: StateRecord, environment: Environment) {
+        (self.log, self.state, self.environment, locations) = (log, state, environment, store.cached(.contents))
     }
 
     /// Nil if this device does not have the content.
@@ -76,7 +76,7 @@ package final class ContentStore {
             guard let item = try lock.withLock({ try log.item(sequence) }), item.entry.header.kind == .change else {
                 throw FormatError("entry \(sequence) holds no content")
             }
-            return try body(of: item).data
+            return try (body(of: item) as ChangeBody).data
         case .blob(let blob):
             let (sealed, sealer) = try lock.withLock {
                 (try log.blob(blob.hash), try state.value.sealer(epoch: blob.epoch))
@@ -89,11 +89,14 @@ package final class ContentStore {
         }
     }
 
-    func body(of item: LocalLog.Item) throws -> ChangeBody {
-        let sealer = try lock.withLock { try state.value.sealer(epoch: item.epoch) }
-        return try blamingDisk(unless: item.entry.body, hasHash: item.entry.header.bodyHash) {
-            try ChangeBody(
-                decoding: sealer.open($0, as: .change, id: item.entry.header.writeID, limit: ChangeBody.sizeLimit))
+    /// Opens a change as a `ChangeBody`, or a checkpoint as a `CheckpointBody`.
+    func body<Body: BinaryCodable>(of item: LocalLog.Item) throws -> Body {
+        let (sealer, header) = (try lock.withLock { try state.value.sealer(epoch: item.epoch) }, item.entry.header)
+        return try blamingDisk(unless: item.entry.body, hasHash: header.bodyHash) {
+            try Body(
+                decoding: sealer.open(
+                    $0, as: header.kind == .change ? .change : .checkpoint, id: header.writeID,
+                    limit: ChangeBody.sizeLimit))
         }
     }
 
@@ -102,8 +105,8 @@ package final class ContentStore {
     func store(_ data: Bytes, pieces: [(content: Content, offset: Int)], sealer: Sealer, lasting: Bool = false) throws
         -> BlobReference
     {
-        let id: RandomID = random.value()
-        let sealed = try sealer.seal(data, as: .blob, id: id, random: random)
+        let id: RandomID = environment.random.value()
+        let sealed = try sealer.seal(data, as: .blob, id: id, random: environment.random)
         let blob = BlobReference(hash: Digest(of: sealed), id: id, epoch: sealer.epoch, size: data.count)
         try lock.withLock {
             try log.addBlob(sealed, hash: blob.hash, isDraft: !lasting)
@@ -139,6 +142,19 @@ package final class ContentStore {
         try lock.withLock {
             try locations.all().map(\.key).filter { $0.size <= Piece.sizeLimit }.sorted { $0.hash < $1.hash }
                 .flatMap { try locate($0) ?? [] }
+        }
+    }
+
+    /// Forgets the contents whose bytes a prune has taken away, so that they count as new if they come back.
+    func dropLocations(prunedBy prune: PruneMark) throws {
+        forget()
+        try lock.withLock {
+            for (content, location) in try locations.all() {
+                if case .piece(.entry(let sequence), _) = location, sequence <= prune.cut {
+                    try locations.set(content, nil)
+                }
+            }
+            for (content, _) in try locations.all() where try locate(content) == nil { try locations.set(content, nil) }
         }
     }
 

@@ -35,6 +35,20 @@ package final class DeviceState: BinaryCodable {
     package var unmirrored: PageSet = .none
     package var noteCount: Int = 0
     package var conflictCount: Int = 0
+    /// The sizes of all notes, added up.
+    var noteBytes: Int = 0
+    /// The parts of the applied log that came from checkpoints, in order.
+    package internal(set) var gaps: [Gap] = []
+    /// The prune that the index was last rebuilt from.
+    var prune: PruneMark?
+    /// What that prune superseded is still here, since unsent changes may need it.
+    var holdsPruned: Bool = false
+    /// The `ReplayCost` of the latest sound checkpoint and all that follows it.
+    var backlog: Int = 0
+    /// A new device would not reach this device's state from the log as it is.
+    var owesCheckpoint: Bool = false
+    /// Not stored. It keeps the keys that it has derived.
+    private var latestSealer: Sealer?
 
     package init(relay: RelayAddress, account: AccountName, secret: SecretKey<DeviceSecret>, name: String, chain: Chain)
     {
@@ -59,6 +73,12 @@ package final class DeviceState: BinaryCodable {
         unmirrored = try reader.value()
         noteCount = try reader.number()
         conflictCount = try reader.number()
+        noteBytes = try reader.number()
+        gaps = try reader.list()
+        prune = try reader.optional()
+        holdsPruned = try reader.flag()
+        backlog = try reader.number()
+        owesCheckpoint = try reader.flag()
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -81,6 +101,12 @@ package final class DeviceState: BinaryCodable {
         writer.value(unmirrored)
         writer.number(noteCount)
         writer.number(conflictCount)
+        writer.number(noteBytes)
+        writer.list(gaps)
+        writer.optional(prune)
+        writer.flag(holdsPruned)
+        writer.number(min(backlog, ByteReader.largestNumber))
+        writer.flag(owesCheckpoint)
     }
 
     fileprivate var digest: Digest {
@@ -93,7 +119,10 @@ package final class DeviceState: BinaryCodable {
     package func sealer(epoch: Int) throws -> Sealer {
         guard epoch <= contentKeys.count else { throw FormatError("epoch \(epoch) is unknown") }
         let key: ContentKey = epoch == 0 ? try secret.derive("local-content") : contentKeys[epoch - 1]
-        return Sealer(vault: chain.vault, epoch: epoch, key: key)
+        if let known = latestSealer, known.epoch == epoch, known.key == key { return known }
+        let sealer = Sealer(vault: chain.vault, epoch: epoch, key: key)
+        latestSealer = sealer
+        return sealer
     }
 }
 

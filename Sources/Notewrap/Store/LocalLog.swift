@@ -19,7 +19,11 @@ package struct LocalLog {
         try database.first("SELECT header, body, epoch FROM entries WHERE sequence = ?", sequence, map: Self.item)
     }
 
-    package func hash(at sequence: Int) throws -> Digest? { try item(sequence)?.entry.header.hash }
+    package func hash(at sequence: Int) throws -> Digest? {
+        try database.first("SELECT header FROM entries WHERE sequence = ?", sequence) {
+            try ($0.value(0) as Header).hash
+        }
+    }
 
     /// Visits the entries after `start` up to and including `end`, a batch in memory at a time.
     package func forEach(after start: Int, through end: Int, _ visit: (Item) throws -> Void) throws {
@@ -33,10 +37,22 @@ package struct LocalLog {
         }
     }
 
-    func keyringItems(from sequence: Int = 0) throws -> [Item] {
+    /// The entries of a kind other than `change`, from this one on.
+    func items(of kind: Header.Kind, from sequence: Int = 0) throws -> [Item] {
         try database.all(
-            "SELECT header, body, epoch FROM entries WHERE kind = 1 AND sequence >= ? ORDER BY sequence", sequence,
-            map: Self.item)
+            "SELECT header, body, epoch FROM entries WHERE kind != 2 AND kind = ? AND sequence >= ? ORDER BY sequence",
+            Int(kind.rawValue), sequence, map: Self.item)
+    }
+
+    func firstWithoutBody(after start: Int, through end: Int) throws -> Int? {
+        try database.first(
+            "SELECT sequence FROM entries WHERE sequence > ? AND sequence <= ? AND body IS NULL ORDER BY sequence",
+            start, end
+        ) { $0.int(0) }
+    }
+
+    func setBody(_ body: Bytes, at sequence: Int) throws {
+        try database.run("UPDATE entries SET body = ? WHERE sequence = ? AND body IS NULL", body, sequence)
     }
 
     func add(_ item: Item) throws {
@@ -44,26 +60,62 @@ package struct LocalLog {
         try database.run(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?)", header.sequence, Int(header.kind.rawValue), item.epoch,
             header.encoded, item.entry.body)
+        try name(blobsOf: header)
+    }
+
+    /// Drops the entries after `sequence`, and the blobs that only they added.
+    func truncate(after sequence: Int) throws {
+        try database.run(
+            "DELETE FROM blobs WHERE hash IN (SELECT hash FROM named_blobs GROUP BY hash HAVING min(sequence) > ?)",
+            sequence)
+        try database.run("DELETE FROM named_blobs WHERE sequence > ?", sequence)
+        try database.run("DELETE FROM entries WHERE sequence > ?", sequence)
+    }
+
+    func name(blobsOf header: Header) throws {
         for blob in header.blobs {
             try database.run("INSERT OR IGNORE INTO named_blobs VALUES (?, ?)", blob.bytes, header.sequence)
             try database.run("DELETE FROM drafts WHERE hash = ?", blob.bytes)
         }
     }
 
-    /// Drops the entries after `sequence`, and the blobs that they added.
-    func truncate(after sequence: Int) throws {
-        try database.run("DELETE FROM blobs WHERE hash IN (SELECT hash FROM named_blobs WHERE sequence > ?)", sequence)
-        try database.run("DELETE FROM named_blobs WHERE sequence > ?", sequence)
-        try database.run("DELETE FROM entries WHERE sequence > ?", sequence)
+    /// Takes the blobs that a prune does not keep out of the vault. Their bytes stay until `dropPruned`.
+    func unnameBlobs(before sequence: Int, keeping kept: Set<Digest>) throws {
+        try database.write(durable: false) {
+            let named: [Digest] = try database.all("SELECT hash FROM named_blobs WHERE sequence < ?", sequence) {
+                try $0.value(0)
+            }
+            for hash in named where !kept.contains(hash) {
+                try database.run("DELETE FROM named_blobs WHERE hash = ? AND sequence < ?", hash.bytes, sequence)
+            }
+        }
     }
 
-    /// The entry that added the blob to the vault.
+    /// Deletes the bodies that the prune supersedes, and every blob that is not in the vault.
+    func dropPruned(by prune: PruneMark) throws {
+        try database.run(
+            """
+            UPDATE entries SET body = NULL
+            WHERE body IS NOT NULL AND (kind = 2 AND sequence <= ? OR kind = 3 AND sequence < ?)
+            """, prune.cut, prune.checkpoint)
+        try database.execute(
+            "DELETE FROM blobs WHERE hash NOT IN (SELECT hash FROM named_blobs); DELETE FROM drafts; PRAGMA incremental_vacuum"
+        )
+    }
+
+    /// The first entry that added the blob to the vault.
     func entry(naming blob: Digest) throws -> Int? {
-        try database.first("SELECT sequence FROM named_blobs WHERE hash = ?", blob.bytes) { $0.int(0) }
+        try database.first("SELECT sequence FROM named_blobs WHERE hash = ? ORDER BY sequence", blob.bytes) {
+            $0.int(0)
+        }
     }
 
-    func namedBlobs() throws -> [Digest] {
-        try database.all("SELECT hash FROM named_blobs ORDER BY sequence") { try $0.value(0) }
+    /// The vault's blobs that these entries added, each once.
+    func namedBlobs(after start: Int = 0, through end: Int = .max) throws -> [Digest] {
+        try database.all(
+            "SELECT hash FROM named_blobs WHERE sequence > ? AND sequence <= ? GROUP BY hash ORDER BY min(sequence)",
+            start, end
+        ) { try $0.value(0) }
     }
 
     package func blob(_ hash: Digest) throws -> Bytes? {

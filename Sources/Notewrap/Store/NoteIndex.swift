@@ -34,10 +34,22 @@ package final class NoteIndex {
 
     package func version(of id: NoteID) throws -> NoteVersion? { try paths.get(id).flatMap(notes.get)?.version }
 
+    package func isUnsent(_ id: NoteID) throws -> Bool { try outbox.get(id) != nil }
+
     package func hasChildren(_ path: NotePath) throws -> Bool { try folders.get(path) != nil }
 
     package func all() throws -> [NoteRecord] {
         try notes.all().map(\.value).sorted { $0.version.path < $1.version.path }
+    }
+
+    func versions() throws -> [NoteID: NoteVersion] {
+        Dictionary(try notes.all().map { ($0.value.id, $0.value.version) }) { $1 }
+    }
+
+    /// Replaces every note, with no word to the outbox.
+    func reset(to versions: [NoteID: NoteVersion]) throws {
+        for (_, note) in try notes.all() { try remove(note.id) }
+        for (id, version) in versions { try insert(id, version) }
     }
 
     /// The path itself, or the folder above it, that something else has taken.
@@ -109,10 +121,13 @@ package final class NoteIndex {
         left.map { $0.matches(right) && $0.conflictOf == right?.conflictOf } ?? (right == nil)
     }
 
+    package func markUnmirrored(_ path: NotePath) { state.value.unmirrored[notes.hash(of: path).page] = true }
+
     private func count(_ version: NoteVersion, _ step: Int) throws {
-        state.value.unmirrored[notes.hash(of: version.path).page] = true
+        markUnmirrored(version.path)
         if version.kind != .folder { state.value.noteCount += step }
         if version.conflictOf != nil { state.value.conflictCount += step }
+        state.value.noteBytes += step * version.content.size
         var above = version.path.parent
         while let folder = above {
             let before = try folders.get(folder) ?? 0

@@ -4,6 +4,8 @@ import NotewrapSupport
 /// Stores contents as drafts for one worker: small ones packed together, large ones in chunks, none twice.
 /// They can be read once every writer has finished.
 package final class PackWriter {
+    private static let chunksAtOnce: Int = 8
+
     private let contents: ContentStore
     private let sealer: Sealer
     private let firstKey: ContentKey
@@ -13,9 +15,7 @@ package final class PackWriter {
     private var packed: [(content: Content, offset: Int)] = []
 
     init(contents: ContentStore, sealer: Sealer, firstKey: ContentKey, isLasting: Bool) {
-        self.isLasting = isLasting
-
-        (self.contents, self.sealer, self.firstKey) = (contents, sealer, firstKey)
+        (self.contents, self.sealer, self.firstKey, self.isLasting) = (contents, sealer, firstKey, isLasting)
     }
 
     package func add(_ bytes: Bytes) throws -> Content {
@@ -40,17 +40,28 @@ package final class PackWriter {
         var chunks: [Content] = []
         var (total, isAtEnd) = (0, false)
         while !window.isEmpty {
-            let chunk = Bytes(window.prefix(chunker.cut(window)))
-            total += chunk.count
-            guard total <= Content.sizeLimit else { throw VaultError.noteTooLarge }
-            whole.update(chunk[...])
-            chunks.append(try addPiece(chunk, alone: true))
-            window.removeFirst(chunk.count)
-            if !isAtEnd {
-                let more = try read(chunk.count)
-                isAtEnd = more.count < chunk.count
-                window += more
+            var cut: [Bytes] = []
+            while !window.isEmpty, cut.count < Self.chunksAtOnce {
+                let count = chunker.cut(window)
+                cut.append(Bytes(window.prefix(count)))
+                total += count
+                guard total <= Content.sizeLimit else { throw VaultError.noteTooLarge }
+                window.removeFirst(count)
+                if !isAtEnd {
+                    let more = try read(count)
+                    isAtEnd = more.count < count
+                    window += more
+                }
             }
+            // The hash of the whole is one job, beside those that hash and seal each chunk.
+            chunks += try contents.environment.map(
+                [nil] + cut.map(Optional.some), with: {},
+                { chunk, _ -> Content? in
+                    if let chunk { return try addPiece(chunk, alone: true) }
+                    for chunk in cut { whole.update(chunk[...]) }
+                    return nil
+                }
+            ).compactMap { $0 }
         }
         let content = Content(hash: whole.finish(), size: total)
         try contents.setChunks(chunks, of: content)
@@ -80,37 +91,5 @@ package final class PackWriter {
             try place(bytes[...], as: content)
         }
         return content
-    }
-}
-
-/// Cuts large contents where their bytes say so, which keeps most chunks the same after an insertion.
-///
-/// The table is keyed by the vault's first content key, so cut points differ from vault to vault.
-struct Chunker {
-    private static let shortest: Int = 256 << 10
-    private static let boundaryBits: UInt64 = 18
-
-    private let table: [UInt64]
-
-    init(key: ContentKey) throws {
-        table = try HKDF.sha256(key.secret, info: labelled("chunker", []), count: 256 * 8).withUnsafeBytes { bytes in
-            (0..<256).map { UInt64(littleEndian: bytes.loadUnaligned(fromByteOffset: $0 * 8, as: UInt64.self)) }
-        }
-    }
-
-    /// The length of the first chunk.
-    func cut(_ window: Bytes) -> Int {
-        let end = min(window.count, Piece.sizeLimit)
-        guard end > Self.shortest else { return end }
-        return window.withUnsafeBufferPointer { bytes in
-            table.withUnsafeBufferPointer { table in
-                var hash: UInt64 = 0
-                for position in Self.shortest - 64..<end {
-                    hash = hash << 1 &+ table[Int(bytes[position])]
-                    if hash >> (64 - Self.boundaryBits) == 0, position >= Self.shortest { return position + 1 }
-                }
-                return end
-            }
-        }
     }
 }

@@ -58,6 +58,10 @@ package struct PageSet: Equatable, Sendable, BinaryCodable {
         set { bits[page >> 3] = bits[page >> 3] & ~(1 << (page & 7)) | (newValue ? 1 << (page & 7) : 0) }
     }
 
+    package mutating func formIntersection(_ first: PageSet, or second: PageSet) {
+        for place in bits.indices { bits[place] &= first.bits[place] | second.bits[place] }
+    }
+
     package var pages: [Int] {
         var pages: [Int] = []
         for place in bits.indices where bits[place] != 0 {
@@ -77,18 +81,22 @@ package struct PageSet: Equatable, Sendable, BinaryCodable {
 package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
     private final class Page {
         var rows: [Key: Value] = [:]
-
     }
 
     private unowned let store: LocalStore
     private let kind: RecordKind
     private var pages: [Page?] = []
     private var changed: PageSet = .none
+    /// The pages that the database has.
+    private var stored: PageSet?
 
     package init(store: LocalStore, kind: RecordKind) { (self.store, self.kind) = (store, kind) }
 
+    /// Mixing a key's bytes into this gives its hash.
+    package var seed: QuickHash { QuickHash(seed: store.pageSeed) }
+
     package func hash(of key: Key) -> QuickHash {
-        var hash = QuickHash(seed: store.pageSeed)
+        var hash = seed
         key.withKeyBytes { hash.mix($0) }
         return hash
     }
@@ -110,8 +118,7 @@ package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
 
     /// The pages that may have rows.
     package func usedPages() throws -> PageSet {
-        var used = PageSet.none
-        for number in try store.pages(of: kind) where (0..<PageSet.pageCount).contains(number) { used[number] = true }
+        var used = try storedPages()
         for number in changed.pages { used[number] = pages[number]?.rows.isEmpty == false }
         return used
     }
@@ -128,6 +135,7 @@ package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
     package func flush() throws {
         for number in changed.pages {
             let page = try load(number)
+            guard try !page.rows.isEmpty || storedPages()[number] else { continue }
             let encoded = ByteWriter.build { writer in
                 writer.number(page.rows.count)
                 for (key, value) in page.rows {
@@ -136,17 +144,26 @@ package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
                 }
             }
             try store.write(kind, page: number, page.rows.isEmpty ? nil : encoded)
+            stored?[number] = !page.rows.isEmpty
         }
         changed = .none
     }
 
-    package func forget() { (pages, changed) = ([], .none) }
+    package func forget() { (pages, changed, stored) = ([], .none, nil) }
+
+    private func storedPages() throws -> PageSet {
+        if let stored { return stored }
+        var found = PageSet.none
+        for number in try store.pages(of: kind) where (0..<PageSet.pageCount).contains(number) { found[number] = true }
+        stored = found
+        return found
+    }
 
     private func load(_ number: Int) throws -> Page {
         if pages.isEmpty { pages = [Page?](repeating: nil, count: PageSet.pageCount) }
         if let page = pages[number] { return page }
         let page = Page()
-        if let encoded = try store.read(kind, page: number) {
+        if try storedPages()[number], let encoded = try store.read(kind, page: number) {
             var reader = ByteReader(encoded)
             let count = try reader.number(max: encoded.count)
             page.rows.reserveCapacity(count)

@@ -21,8 +21,9 @@ package struct StoreBinding: Sendable, Equatable {
                 CREATE TABLE entries (
                     sequence INTEGER PRIMARY KEY, kind INTEGER NOT NULL, epoch INTEGER NOT NULL,
                     header BLOB NOT NULL, body BLOB);
-                CREATE INDEX keyring_entries ON entries (sequence) WHERE kind = 1;
-                CREATE TABLE named_blobs (hash BLOB PRIMARY KEY, sequence INTEGER NOT NULL) WITHOUT ROWID;
+                CREATE INDEX rare_entries ON entries (kind, sequence) WHERE kind != 2;
+                CREATE TABLE named_blobs (
+                    hash BLOB NOT NULL, sequence INTEGER NOT NULL, PRIMARY KEY (hash, sequence)) WITHOUT ROWID;
                 CREATE TABLE blobs (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
                 CREATE TABLE drafts (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, size INTEGER NOT NULL);
                 """

@@ -1,9 +1,10 @@
 import NotewrapCrypto
+import NotewrapProtocol
 
 /// What the relay's branch of a fork already has of this device's, so that a repair merges no edit twice.
 struct Overlap {
     /// A change entry on the branch that is being given up.
-    typealias Step = (entry: Digest, writer: VerifyingKey, changes: [Change])
+    private typealias Step = (entry: Digest, writer: VerifyingKey, changes: [Change])
 
     private struct Draft: Hashable {
         let writer: VerifyingKey
@@ -18,8 +19,32 @@ struct Overlap {
     /// A device that never heard that its write arrived sends it again, or a later version that builds on it.
     private var drafts: Set<Draft> = []
 
-    mutating func add(_ manifest: Manifest, by writer: VerifyingKey, isTrusted: Bool) {
+    private var steps: [Step] = []
+    /// The devices that have written on this device's branch.
+    private var writers: Set<VerifyingKey>
+    /// The notes in which one edit may have reached both branches.
+    private var crossed: Set<NoteID> = []
+    /// Either branch is known in part only from a checkpoint.
+    private var hasGap: Bool = false
+
+    init(device: VerifyingKey) { writers = [device] }
+
+    func mayShareEdits(to note: NoteID) -> Bool { hasGap || crossed.contains(note) }
+
+    /// Takes in the next change on the branch that is being given up.
+    mutating func addOwn(_ manifest: Manifest, in header: Header, entry: Digest) {
+        steps.append((entry, header.writer, manifest.changes))
+        writers.insert(header.writer)
+        hasGap = hasGap || header.kind == .checkpoint
+        if !manifest.abandoned.isEmpty { crossed.formUnion(manifest.changes.map(\.id)) }
+    }
+
+    /// Takes in the next change on the relay's branch.
+    mutating func add(_ manifest: Manifest, in header: Header, isTrusted: Bool) {
+        let writer = header.writer
         if isTrusted { entries.formUnion(manifest.abandoned) }
+        hasGap = hasGap || header.kind == .checkpoint
+        if !manifest.abandoned.isEmpty || writers.contains(writer) { crossed.formUnion(manifest.changes.map(\.id)) }
         for change in manifest.changes {
             let kept = change.contents.map(\.content)
             texts.formUnion(kept)
@@ -29,7 +54,7 @@ struct Overlap {
     }
 
     /// Moves each note's merge base from the fork to the last of its versions that the other side has built on.
-    func advance(_ base: inout [NoteID: NoteVersion], over steps: [Step]) {
+    func advance(_ base: inout [NoteID: NoteVersion]) {
         let done = steps.lastIndex { entries.contains($0.entry) } ?? -1
         for (number, step) in steps.enumerated() {
             for change in step.changes {
@@ -45,7 +70,7 @@ struct Overlap {
     }
 
     /// The abandoned branch's own history, which comes along as parents as far as there is room.
-    func ancestries(of steps: [Step]) -> [NoteID: Ancestry] {
+    var ancestries: [NoteID: Ancestry] {
         steps.flatMap(\.changes).reduce(into: [:]) { ancestries, change in
             let missing = change.contents.map(\.content).filter { $0.size > 0 && !texts.contains($0) }
             ancestries[change.id] = (ancestries[change.id] ?? Ancestry()).adding(Ancestry(parents: missing))

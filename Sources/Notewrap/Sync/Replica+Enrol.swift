@@ -43,7 +43,8 @@ extension Replica {
         store: LocalStore, environment: Environment, client: RelayClient, credential: MemberKeys, deviceName: String,
         expecting: String? = nil, acceptVault: (Digest) throws -> Void = { _ in }
     ) throws -> Replica {
-        let page = try client.readLog(LogRequest(from: 0, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0))
+        let page = try client.readLog(
+            LogRequest(from: 0, bodiesFrom: ByteReader.largestNumber, slotsHeld: .zero, waitSeconds: 0))
         guard let genesis = page.entries.first else { throw VaultError.relayDamaged("it sent an empty log") }
         let replica = try begin(with: genesis, store: store, environment: environment, client: client, name: deviceName)
         try replica.accept(Array(page.entries.dropFirst()), slots: page.slots)

@@ -7,13 +7,21 @@ extension Replica {
     /// Reads and verifies the log up to the relay's head. A relay that is only behind is given what it lacks.
     package func fetchLog(mayRefill: Bool = true) throws {
         guard !state.isRevoked else { throw VaultError.revoked }
+        try racing {
+            try readToHead(mayRefill: mayRefill)
+            return true
+        }
+    }
+
+    private func readToHead(mayRefill: Bool) throws {
         let client = try client()
         var hasRefilled = false
         while true {
             let (chain, isComplete) = (state.chain, state.slots.count == state.chain.keyring.members.count)
+            // A new device does not know yet which bodies a checkpoint will spare it.
             let page = try client.readLog(
                 LogRequest(
-                    from: chain.head.sequence + 1, bodiesFrom: 0,
+                    from: chain.head.sequence + 1, bodiesFrom: state.applied == 0 ? ByteReader.largestNumber : 0,
                     slotsHeld: isComplete ? chain.keyringEntry.hash : .zero,
                     waitSeconds: 0))
             try requireSameHistory(page)
@@ -23,7 +31,7 @@ extension Replica {
                 guard !hasRefilled else {
                     throw VaultError.relayDamaged("it does not keep the entries that it is sent")
                 }
-                report.warnings.append(
+                report.warn(
                     "The relay has lost entries \(page.head.sequence + 1) to \(chain.head.sequence), as after a restore "
                         + "from a backup. This device \(mayRefill ? "has sent" : "would send") them again.")
                 guard mayRefill else { return }
@@ -48,10 +56,14 @@ extension Replica {
     func accept(_ entries: [Entry], slots: [Bytes], durable: Bool = false) throws {
         var chain = state.chain
         var isRemoved = false
-        let items = try entries.map { entry in
+        let items = try entries.enumerated().map { number, offered in
             let wasMember = chain.activeMember(device.key) != nil
-            try chain.append(entry)
-            guard entry.body != nil else { throw VaultError.relayDamaged("entry \(entry.header.sequence) has no body") }
+            var entry = offered
+            try chain.append(entry, isVouchedFor: entry.body == nil && number < entries.count - 1)
+            // This device's last write may have been pruned before it heard that it had arrived.
+            if entry.body == nil, state.inFlight.contains(entry.header.writeID) {
+                entry.body = try log.blob(entry.header.bodyHash)
+            }
             if wasMember, chain.activeMember(device.key) == nil { isRemoved = true }
             return LocalLog.Item(entry: entry, epoch: chain.keyring.epoch)
         }
@@ -102,66 +114,6 @@ extension Replica {
             report.warn(
                 "The relay's wrapped key for the \(MemberKind(member.kind)) \(member.key.memberID) is missing or altered. "
                     + "Rotating the key replaces it.")
-        }
-    }
-
-    /// Downloads the blobs that these entries add, unless the device has them.
-    func fetchBlobs(after start: Int, through end: Int) throws {
-        var wanted: [Digest] = []
-        var seen: Set<Digest> = []
-        try log.forEach(after: start, through: end) { item in
-            wanted += try item.entry.header.blobs.filter { try seen.insert($0).inserted && log.blobSize($0) == nil }
-        }
-        guard !wanted.isEmpty else { return }
-        try client().download(
-            wanted, receive: { [log] in try log.addBlob($1, hash: $0, isDraft: false) },
-            damaged: { throw VaultError.relayDamaged("blob \($0.description.prefix(12)) is missing or altered") })
-    }
-
-    /// Sends the relay the entries after its head, with their blobs and the current slots, and returns the last one sent.
-    /// It stops short of an entry whose blobs never reached this device.
-    func refill(after relayHead: Int) throws -> Int {
-        let client = try client()
-        var last = state.chain.head.sequence
-        try log.forEach(after: max(relayHead, state.applied), through: last) { item in
-            if try item.entry.header.blobs.contains(where: { try log.blobSize($0) == nil }) {
-                last = min(last, item.sequence - 1)
-            }
-        }
-        var request = AppendRequest(entries: [], slots: [], blobs: [])
-        var room = 0
-        func send() throws {
-            guard !request.entries.isEmpty else { return }
-            try uploadBlobs(request.entries.flatMap(\.header.blobs))
-            try client.append(request)
-            request = AppendRequest(entries: [], slots: [], blobs: [])
-        }
-        do {
-            try log.forEach(after: relayHead, through: last) { item in
-                let slots = item.sequence == state.chain.keyringEntry.sequence ? state.slots : []
-                let size = item.entry.size + slots.reduce(0) { $0 + $1.count + 2 }
-                if size > room {
-                    try send()
-                    room = Limits.messagePayload
-                }
-                room -= size
-                request.entries.append(item.entry)
-                request.slots += slots
-            }
-            try send()
-        } catch let refusal as Refusal where refusal.code == .headMoved {
-            throw VaultError(
-                .relayBusy, "Another device wrote to the relay while this one was refilling it. Sync again.")
-        }
-        return last
-    }
-
-    func uploadBlobs(_ blobs: [Digest]) throws {
-        try client().upload(blobs) { hash in
-            guard let blob = try log.blob(hash) else {
-                throw VaultError.stateDamaged("a blob is missing from it")
-            }
-            return blob
         }
     }
 }

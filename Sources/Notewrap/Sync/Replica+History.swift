@@ -5,16 +5,47 @@ import NotewrapSupport
 
 /// The past, replayed from the log. A revision is the number of an entry, and names the whole vault after it.
 extension Replica {
-    /// Visits the valid changes that have been applied, oldest first.
-    package func replay(after start: Int = 0, through end: Int, _ visit: (Header, Manifest, Int64) throws -> Void)
+    /// Visits the valid changes that have been applied, oldest first. A gap comes as one change at its end, under its
+    /// checkpoint's header, that lists every note.
+    package func replay(after start: Int = 0, through last: Int, _ visit: (Header, Manifest, Int64) throws -> Void)
         throws
     {
-        let rejected = Set(state.rejected)
-        try log.forEach(after: start, through: min(end, state.applied)) { item in
-            guard item.entry.header.kind == .change, !rejected.contains(item.sequence) else { return }
-            try cancellation.check()
-            let (manifest, time) = try manifest(of: item)
-            try visit(item.entry.header, manifest, time)
+        let (rejected, end) = (Set(state.rejected), min(last, state.applied))
+        func changes(after start: Int, through end: Int) throws {
+            try log.forEach(after: start, through: end) { item in
+                guard item.entry.header.kind == .change, !rejected.contains(item.sequence) else { return }
+                try cancellation.check()
+                let statement = try statement(of: item)
+                try visit(item.entry.header, statement.manifest, statement.time)
+            }
+        }
+        var done = start
+        for gap in state.gaps where gap.end > start {
+            try changes(after: done, through: min(gap.start, end))
+            guard gap.end <= end else { return }
+            guard let item = try log.item(gap.checkpoint) else { throw VaultError.stateDamaged("its log has a gap") }
+            var header = item.entry.header
+            (header.sequence, done) = (gap.end, gap.end)
+            let statement = try statement(of: item)
+            let deletions = gap.removed.map { Change(id: $0, version: nil, pieces: []) }
+            try visit(header, Manifest(changes: statement.manifest.changes + deletions), statement.time)
+        }
+        try changes(after: done, through: end)
+    }
+
+    /// Downloads the history from before the checkpoint that this device started from. If the relay cannot give it now,
+    /// that is a warning, unless it `isNeeded`.
+    package func fetchHistory(isNeeded: Bool = false) throws {
+        guard !hasWholeHistory else { return }
+        do {
+            try pull(replayingAll: true)
+        } catch let error where !isNeeded {
+            guard let failure = VaultError.explaining(error) as? VaultError, failure.code != .stateDamaged else {
+                throw error
+            }
+            try discardChanges()
+            report.warn(
+                "Only the history since revision \(state.gaps.last?.end ?? 0) is on this device. \(failure.message)")
         }
     }
 
@@ -23,11 +54,32 @@ extension Replica {
             throw VaultError(
                 .notFound, "There is no revision \(revision) on this device. The latest is \(state.applied).")
         }
+        if state.gaps.contains(where: { $0.hides(revision) }), revision >= state.prune?.cut ?? 0 {
+            try fetchHistory(isNeeded: true)
+        }
+        if let gap = state.gaps.first(where: { $0.hides(revision) }) {
+            let reason = revision < state.prune?.cut ?? 0 ? "has been pruned" : "is lost from the relay"
+            throw VaultError(
+                .notFound,
+                "Revision \(revision) \(reason). The next that is left is \(max(gap.end, state.prune?.cut ?? 0)).")
+        }
+        return try knownSnapshot(at: revision)
+    }
+
+    /// For a revision in a gap, it gives the state before the gap.
+    func knownSnapshot(at revision: Int) throws -> [NoteID: NoteVersion] {
         var notes: [NoteID: NoteVersion] = [:]
         try replay(through: revision) { _, manifest, _ in
             for change in manifest.changes { notes[change.id] = change.version }
         }
         return notes
+    }
+
+    /// Points each content at a place that the history up to this revision gives for it.
+    func recordLocations(through revision: Int) throws {
+        try replay(through: revision) { _, manifest, _ in
+            for change in manifest.changes { try change.contents.forEach(contents.record) }
+        }
     }
 
     /// What was at this path in that revision; or else what the note that is there now was then.
@@ -42,6 +94,7 @@ extension Replica {
 
     /// The texts that the writer of a revision had before it merged or replaced them, oldest first.
     package func parents(at path: NotePath, revision: Int) throws -> [Content] {
+        try fetchHistory()
         let ids = try notesEver(at: path)
         var found: [Content] = []
         try replay(after: max(revision, 1) - 1, through: revision) { _, manifest, _ in
@@ -52,6 +105,7 @@ extension Replica {
 
     /// Newest first. With a path: every note that has ever been at or under it, through renames and deletions.
     package func history(of path: NotePath?, device: String?) throws -> [HistoryEntry] {
+        try fetchHistory()
         let ids = try path.map(notesEver)
         if let path, ids?.isEmpty == true { throw VaultError.notFound(path) }
         let names = Dictionary(try rosters().flatMap(\.roster.seats).map { ($0.key, $0.details.label) }) { $1 }
@@ -61,8 +115,9 @@ extension Replica {
         var notes: [NoteID: NoteVersion] = [:]
         var entries: [HistoryEntry] = []
         try replay(through: state.applied) { header, manifest, time in
-            let changes = manifest.changes.filter { ids?.contains($0.id) ?? true }.compactMap { change in
+            let changes = manifest.changes.filter { ids?.contains($0.id) ?? true }.compactMap { change -> NoteChange? in
                 defer { notes[change.id] = change.version }
+                if header.kind == .checkpoint, NoteIndex.isSame(notes[change.id], change.version) { return nil }
                 return NoteChange(from: notes[change.id], to: change.version, parents: change.parents.count)
             }
             guard !changes.isEmpty, device ?? header.writer.memberID == header.writer.memberID else { return }
@@ -121,6 +176,7 @@ extension Replica {
 
     /// For each free path that passes the test, the last version of the note that was deleted there last.
     private func deleted(everSent: Bool, _ isWanted: (NoteVersion) -> Bool) throws -> [NoteID: NoteVersion] {
+        if everSent { try fetchHistory() }
         var latest: [NoteID: NoteVersion] = [:]
         var graves: [NotePath: NoteRecord] = [:]
         try replay(through: everSent ? state.applied : 0) { _, manifest, _ in

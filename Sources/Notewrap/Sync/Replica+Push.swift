@@ -4,10 +4,6 @@ import NotewrapSupport
 
 /// Sending the outbox.
 extension Replica {
-    /// What an entry may carry of contents, and again of its manifest.
-    private static let inlineLimit: Int = 16 << 10
-    /// Blobs of up to this size in all go with the entry, in the same request.
-    private static let rideLimit: Int = 256 << 10
     private static let batchChanges: Int = 50_000
     private static let batchBytes: Int = 128 << 20
 
@@ -59,7 +55,8 @@ extension Replica {
             .filter { try $0.key.blob == nil || isDraft($0.key) != nil }.flatMap(\.elements)
     }
 
-    private func isDraft(_ container: Container) throws -> BlobReference? {
+    /// The container, if it is a blob that is not in the vault.
+    func isDraft(_ container: Container) throws -> BlobReference? {
         guard case .blob(let blob) = container, try log.entry(naming: blob.hash) == nil else { return nil }
         return blob
     }
@@ -109,15 +106,7 @@ extension Replica {
 
     private func send(_ edits: [Edit], inline: [Piece], abandoned: [Digest]) throws {
         var manifest = Manifest(changes: try edits.map(change), abandoned: abandoned)
-        let drafts = try manifest.changes.flatMap { $0.contents.flatMap(\.pieces) }.grouped(by: \.container)
-            .compactMap { try isDraft($0.key) }
-        var blobs = inline.isEmpty ? drafts.map(\.hash) : []
-        // One header names only so many blobs. The rest go ahead in entries that change nothing.
-        while blobs.count > Limits.blobsInEntry / 2 {
-            try append(Manifest(changes: []), data: [], blobs: Array(blobs.prefix(Limits.blobsInEntry)))
-            blobs = Array(blobs.dropFirst(Limits.blobsInEntry))
-        }
-
+        let blobs = try inline.isEmpty ? announceBlobs(of: manifest) : []
         var data: Bytes = []
         var inlined: [Digest: Piece] = [:]
         let reader = ContentReader(contents)
@@ -134,48 +123,5 @@ extension Replica {
             }
         }
         try append(manifest, data: data, blobs: blobs)
-    }
-
-    private func append(_ manifest: Manifest, data: Bytes, blobs: [Digest]) throws {
-        do { try manifest.checkShape() } catch {
-            throw VaultError(
-                .invalidInput, "The changes cannot go in one upload: \(error). Undo some renames, sync, and go on.")
-        }
-        let random = environment.random
-        let sealer = try state.sealer(epoch: state.chain.keyring.epoch)
-        var body = ChangeBody(
-            time: environment.clock.now, data: data, manifestBlobs: [], manifestTail: manifest.encoded)
-        if body.manifestTail.count > Self.inlineLimit {
-            let encoded = body.manifestTail
-            guard encoded.count <= Piece.sizeLimit * Limits.blobsInEntry / 2
-            else {
-                throw VaultError(.invalidInput, "Too many notes were renamed at once. Move some back, sync, and go on.")
-            }
-            let starts = Array(stride(from: 0, to: encoded.count, by: Piece.sizeLimit))
-            body.manifestBlobs = try environment.map(
-                starts, with: {},
-                { start, _ in
-                    try contents.store(Bytes(encoded[start...].prefix(Piece.sizeLimit)), pieces: [], sealer: sealer)
-                })
-            body.manifestTail = []
-        }
-        let (writeID, named): (RandomID, [Digest]) = (random.value(), blobs + body.manifestBlobs.map(\.hash))
-        let entry = try Entry(
-            .change, after: state.chain, writeID: writeID,
-            body: sealer.seal(body.encoded, as: .change, id: writeID, random: random), blobs: named,
-            signer: device.signing)
-
-        var request = AppendRequest(entries: [entry], slots: [], blobs: [])
-        if try named.reduce(0, { try $0 + (log.blobSize($1) ?? 0) }) <= Self.rideLimit {
-            request.blobs = try named.compactMap(log.blob)
-        } else {
-            try uploadBlobs(named)
-        }
-        // If the reply is lost, this is how the entry will be recognised, and not merged with later edits to itself.
-        state.inFlight = state.inFlight.suffix(255) + [writeID]
-        try commit()
-        try client().append(request)
-        try accept([entry], slots: [])
-        try applyLog()
     }
 }

@@ -62,7 +62,7 @@ extension Replica {
         case .mergeContents(let remote):
             outcome.new = remote
             guard var local = edit.new else { return nil }
-            guard let merged = try mergeText(base: edit.base?.content, remote: remote, local: local.content) else {
+            guard let merged = try mergeText(of: edit, remote: remote, local: local.content) else {
                 (local.path, local.conflictOf) = (remote.path, outcome.id)
                 return local
             }
@@ -77,8 +77,8 @@ extension Replica {
         return nil
     }
 
-    private func mergeText(base: Content?, remote: NoteVersion, local: Content) throws -> Content? {
-        guard let base, max(base.size, remote.content.size, local.size) <= TextMerge.sizeLimit,
+    private func mergeText(of edit: Edit, remote: NoteVersion, local: Content) throws -> Content? {
+        guard let base = edit.base?.content, max(base.size, remote.content.size, local.size) <= TextMerge.sizeLimit,
             try contents.pieces(of: base) != nil
         else {
             report.rules.append(.cannotMerge)
@@ -86,7 +86,7 @@ extension Replica {
         }
         switch TextMerge.merge(
             base: try contents.bytes(of: base), earlier: try contents.bytes(of: remote.content),
-            later: try contents.bytes(of: local), name: remote.path.name)
+            later: try contents.bytes(of: local), name: remote.path.name, isBaseInDoubt: edit.isBaseInDoubt)
         {
         case .merged(let bytes, let method):
             report.rules.append(method == .words ? .mergedWords : method == .sameSpot ? .mergedSameSpot : .mergedLines)
@@ -98,6 +98,13 @@ extension Replica {
             report.rules.append(rules[reason] ?? .cannotMerge)
             return nil
         }
+    }
+
+    /// Whether a text may have been made from one of these versions, rather than from the base that they came after.
+    package func showsTraces(of versions: [Content], in text: Content, since base: Content) throws -> Bool {
+        guard versions.count <= 32, (versions + [text, base]).allSatisfy({ $0.size <= 256 << 10 }) else { return true }
+        let (text, base) = (try contents.bytes(of: text), try contents.bytes(of: base))
+        return try versions.contains { try Traces.ofLines(addedIn: contents.bytes(of: $0), to: base, areIn: text) }
     }
 
     private func place(_ id: NoteID, _ version: NoteVersion) throws {

@@ -16,14 +16,19 @@ extension Replica {
         var (fork, theirs) = try findFork()
         try commit()
         var outcome = RepairOutcome.alreadyInStep
-        if theirs.head.sequence == fork.head.sequence, fork.head.sequence < state.chain.head.sequence {
+        try racing {
+            guard theirs.head.sequence == fork.head.sequence, fork.head.sequence < state.chain.head.sequence else {
+                return true
+            }
             outcome = .refilled
             // Entries whose blobs never reached this device cannot be sent, and are given up like a branch.
-            let last = try refill(after: fork.head.sequence)
+            let sent = Result { try refill(after: fork.head.sequence) }
+            if case .failure(let error) = sent, (error as? Refusal)?.code != .headMoved { throw error }
             (fork, theirs) = try findFork()
-            guard fork.head.sequence >= last else {
+            guard try fork.head.sequence >= sent.get() else {
                 throw VaultError.relayDamaged("it does not keep the entries that it is sent")
             }
+            return true
         }
         if fork.head.sequence < state.chain.head.sequence {
             outcome = .merged
@@ -32,12 +37,13 @@ extension Replica {
             try atomically { try adoptRelayBranch(from: fork, credential: credential) }
         }
         try fetchLog()
-        try uploadBlobs(log.namedBlobs().filter { try log.blobSize($0) != nil })
+        try fillHoles()
         do {
             try client().append(AppendRequest(entries: [], slots: state.slots, blobs: []))
         } catch let refusal as Refusal where refusal.code == .invalidEntry {
             // Another device has changed the keyring meanwhile, and brought all of its slots.
         }
+        try applyLog(forgiving: true)
         return outcome
     }
 
@@ -101,15 +107,21 @@ extension Replica {
         let shared = min(fork.head.sequence, state.applied)
         let (current, myRoster, unsent) = (try index.all(), try roster(), try index.unsentEdits())
         let (myBranch, myKeyrings) = try branch(since: fork)
-        var base = try snapshot(at: shared)
-        var steps: [Overlap.Step] = []
+        var base = try knownSnapshot(at: shared)
+        let isBaseKnown = !state.gaps.contains { $0.hides(shared) }
+        var overlap = Overlap(device: device.key)
         var abandoned = state.abandoned + myKeyrings
         try replay(after: shared, through: state.applied) { header, manifest, _ in
-            steps.append((header.hash, header.writer, manifest.changes))
-            abandoned += manifest.abandoned + [header.hash]
+            overlap.addOwn(manifest, in: header, entry: try log.hash(at: header.sequence) ?? .zero)
+            abandoned += manifest.abandoned
+        }
+        try log.forEach(after: shared, through: state.applied) { item in
+            if item.entry.header.kind == .change || state.gaps.contains(where: { $0.end == item.sequence }) {
+                abandoned.append(item.entry.header.hash)
+            }
         }
 
-        try rewind(to: fork, applied: shared, notes: base)
+        try rewind(to: fork, shared: shared)
         try fetchLog(mayRefill: false)
         let theirBranch = try branch(since: fork).branch
         let suspects = theirBranch.distrusted(by: myBranch)
@@ -118,7 +130,14 @@ extension Replica {
         guard let opener = isListed ? device : credential else { throw VaultError.keyringsDiffer }
         guard state.chain.activeMember(opener.key) != nil else { throw VaultError.strangerToRelay }
         try learnKeys(through: opener)
-        let overlap = try overlap(after: fork.head.sequence, distrusting: excluded)
+        if !isBaseKnown {
+            try applyLog(through: shared)
+            if state.applied == shared { base = try index.versions() }
+        }
+        try applyLog(forgiving: true)
+        try replay(after: fork.head.sequence, through: state.applied) { header, manifest, _ in
+            overlap.add(manifest, in: header, isTrusted: !excluded.contains(header.writer))
+        }
 
         let newcomers = myRoster.seats.filter { seat in
             !excluded.contains(seat.key) && theirBranch.keyring[seat.key] == nil
@@ -143,27 +162,33 @@ extension Replica {
             }
         }
 
-        overlap.advance(&base, over: steps)
-        var ancestries = overlap.ancestries(of: steps)
+        overlap.advance(&base)
+        var ancestries = overlap.ancestries
         for edit in unsent { ancestries[edit.id] = (ancestries[edit.id] ?? Ancestry()).adding(edit.ancestry) }
+        var edits = Withdrawn(Self.edits(from: base, to: current, ancestries: ancestries))
+        edits.doubtBases(where: overlap.mayShareEdits)
+        try replay(after: shared, through: state.applied) { header, manifest, _ in
+            if header.kind == .change { edits.allow(for: manifest, isMine: header.writer == device.key) }
+        }
         state.abandoned = Set(abandoned).subtracting(overlap.entries).sorted()
-        try applyLog(withdrawn: Self.edits(from: base, to: current, ancestries: ancestries))
+        try applyLog(withdrawn: edits)
     }
 
     private func branch(since fork: Chain) throws -> (branch: Branch, entries: [Digest]) {
         var branch = Branch(from: fork.keyring)
-        let entries = try log.keyringItems(from: fork.head.sequence + 1).map(\.entry)
+        let entries = try log.items(of: .keyring, from: fork.head.sequence + 1).map(\.entry)
         for entry in entries { branch.add(entry.header, try KeyringBody(decoding: entry.body ?? []).keyring) }
         return (branch, entries.map(\.header.hash))
     }
 
     /// Puts the log and the index back to the fork. Contents that only the branch held become drafts under this
     /// device's own key, since the branch's epochs mean something else on the other side.
-    private func rewind(to fork: Chain, applied: Int, notes: [NoteID: NoteVersion]) throws {
+    private func rewind(to fork: Chain, shared: Int) throws {
         let last = fork.head.sequence
-        try replay(through: applied) { _, manifest, _ in
-            try manifest.changes.flatMap(\.contents).forEach(contents.record)
-        }
+        // What came from a checkpoint on the branch must be read again from the relay.
+        let applied = min(shared, state.gaps.first { $0.checkpoint > last }?.start ?? shared)
+        let notes = try knownSnapshot(at: applied)
+        try recordLocations(through: applied)
         let stranded = try contents.allPieces().grouped(by: \.container).filter { container, _ in
             switch container {
             case .entry(let sequence): sequence > last
@@ -174,32 +199,18 @@ extension Replica {
         try move(stranded.map(\.elements), toEpoch: 0)
         try log.truncate(after: last)
         contents.forget()
+        if state.chain.prune != fork.prune {
+            try log.forEach(after: 0, through: last) { try log.name(blobsOf: $0.entry.header) }
+            (state.prune, state.holdsPruned) = (nil, false)
+        }
 
-        for note in try index.all() { try index.remove(note.id) }
-        for (id, version) in notes { try index.insert(id, version) }
+        try index.reset(to: notes)
+        state.gaps.removeAll { $0.end > applied }
         try index.outbox.removeAll()
         (state.chain, state.applied, state.inFlight, state.slots) = (fork, applied, [], [])
         state.contentKeys = Array(state.contentKeys.prefix(fork.keyring.epoch))
-        state.rejected.removeAll { $0 > last }
+        state.rejected.removeAll { $0 > applied }
         state.announced = min(state.announced, fork.keyringEntry.sequence)
-    }
-
-    private func overlap(after fork: Int, distrusting excluded: Set<VerifyingKey>) throws -> Overlap {
-        // These entries may cite blobs of shared ones that this device has verified but not applied.
-        try fetchBlobs(after: state.applied, through: state.chain.head.sequence)
-        var overlap = Overlap()
-        try log.forEach(after: fork, through: state.chain.head.sequence) { item in
-            let header = item.entry.header
-            guard header.kind == .change else { return }
-            do {
-                let manifest = try manifest(of: item).manifest
-                try validate(manifest, of: item)
-                overlap.add(manifest, by: header.writer, isTrusted: !excluded.contains(header.writer))
-            } catch let error where error is FormatError || error is CryptoError {
-                // Applying the entry reports it.
-            }
-        }
-        return overlap
     }
 
     private static func edits(

@@ -5,7 +5,7 @@ import NotewrapSupport
 extension Replica {
     /// Checks every entry, slot and blob, on the relay and on this device, and that the index is what the log says.
     package func verify() throws -> Verification {
-        try pull()
+        try pull(replayingAll: !hasWholeHistory)
         try verifyRelayLog()
         let named = try log.namedBlobs()
         var bad: [Digest] = []
@@ -56,11 +56,17 @@ extension Replica {
 
     private func verifyRelayLog() throws {
         let head = state.chain.head.sequence
+        var bodiless: [Header] = []
         let (chain, slots) = try scanRelayLog(withBodies: true) { entry, _ in
-            guard entry.body != nil else { throw VaultError.relayDamaged("entry \(entry.header.sequence) has no body") }
-            guard entry.header.sequence <= head, try log.item(entry.header.sequence)?.entry != entry else { return }
-            throw VaultError.stateDamaged("entry \(entry.header.sequence) in it differs from the relay's")
+            let sequence = entry.header.sequence
+            guard !state.chain.isSuperseded(entry.header) else { return }
+            if entry.body == nil { bodiless.append(entry.header) }
+            guard sequence <= head, let own = try log.item(sequence)?.entry,
+                own.header != entry.header || (own.body ?? entry.body) != (entry.body ?? own.body)
+            else { return }
+            throw VaultError.stateDamaged("entry \(sequence) in it differs from the relay's")
         }
+        if let hole = bodiless.first(where: { !chain.isSuperseded($0) }) { throw Unavailable(entry: hole.sequence) }
         guard chain.head.sequence >= head else { throw VaultError.relayDamaged("it has just lost entries") }
         guard slots.map({ Digest(of: $0) }) == chain.keyring.members.map(\.slotHash) else {
             throw VaultError.relayDamaged("a member's wrapped key is missing or altered")
@@ -71,12 +77,13 @@ extension Replica {
         var notes: [NoteID: NoteVersion] = [:]
         do {
             try replay(through: state.applied) { header, manifest, _ in
-                if let item = try log.item(header.sequence) {
+                let gap = header.kind == .checkpoint ? state.gaps.first { $0.end == header.sequence } : nil
+                if let item = try log.item(gap?.checkpoint ?? header.sequence) {
                     try validate(manifest, of: item, trustingKnownContent: false)
                 }
                 for change in manifest.changes { notes[change.id] = change.version }
             }
-        } catch let error where error is FormatError || error is CryptoError {
+        } catch let error where error.blamesWriter {
             throw VaultError.stateDamaged("an entry that it accepted is invalid (\(error))")
         }
         for edit in try index.unsentEdits() {

@@ -29,7 +29,7 @@ package final class Replica {
         (self.store, self.environment, log) = (store, environment, LocalLog(database: store.database))
         record = try StateRecord(store: store, first: first)
         index = NoteIndex(store: store, state: record)
-        contents = ContentStore(store: store, log: log, state: record, random: environment.random)
+        contents = ContentStore(store: store, log: log, state: record, environment: environment)
         device = try MemberKeys(.device, secret: record.value.secret.secret, account: record.value.account)
     }
 
@@ -116,15 +116,9 @@ package final class Replica {
     }
 
     package func finishSync() throws {
+        try checkpointIfDue()
         try announceMembers()
         state.lastSync = environment.clock.now
-        try commit(durable: false) {
-            // Unsent changes and the folder's bases are all that can need a draft, apart from an app that holds a
-            // recent revision.
-            guard try index.outbox.usedPages() == .none, state.folder == nil || state.unmirrored == .none else {
-                return
-            }
-            if try log.dropDrafts(keeping: 32) { contents.forget() }
-        }
+        try dropLeftovers()
     }
 }

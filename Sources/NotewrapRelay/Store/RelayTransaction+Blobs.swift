@@ -36,6 +36,14 @@ extension RelayTransaction {
         ).isEmpty
     }
 
+    /// As `nameBlob`, but false too if an entry names the blob already.
+    func nameStrayBlob(_ hash: Digest, of account: Account, by sequence: Int) throws -> Bool {
+        try !run(
+            "UPDATE blobs SET named_by = ?3 WHERE account = ?1 AND hash = ?2 AND named_by IS NULL RETURNING 1",
+            .int(account.id), .bytes(hash.bytes), .int(sequence)
+        ).isEmpty
+    }
+
     func blobs(of account: Account, _ visit: (_ hash: Digest, _ uploaded: Int, _ namedBy: Int?) throws -> Void) throws {
         var last: Bytes = []
         while true {
@@ -61,20 +69,27 @@ extension RelayTransaction {
         for row in due where try row.bytes(0) == name {
             // Asked again now that the account is locked, since an append may have named it meanwhile.
             let unnamed = try run(
-                "SELECT size FROM blobs WHERE account = ?1 AND hash = ?2 AND named_by IS NULL AND uploaded < ?3",
+                "SELECT 1 FROM blobs WHERE account = ?1 AND hash = ?2 AND named_by IS NULL AND uploaded < ?3",
                 .int(account.id), .bytes(row.bytes(1)), .int(time))
-            guard let size = try unnamed.first?.int(0) else { continue }
-            try removeBlob(row.value(1), ofAccount: account.id)
-            account.used = max(account.used - size - Self.blobOverhead, 0)
+            guard !unnamed.isEmpty else { continue }
+            try removeBlob(row.value(1), from: &account)
             count += 1
         }
         try save(account)
         return count
     }
 
-    func removeBlob(_ hash: Digest, ofAccount id: Int) throws {
+    /// Takes from `account.used`, which the caller saves.
+    func removeBlob(_ hash: Digest, from account: inout Account) throws {
+        account.used = max(try account.used - removeBlob(hash, ofAccount: account.id), 0)
+    }
+
+    /// Returns what the blob counted for in the quota.
+    @discardableResult
+    func removeBlob(_ hash: Digest, ofAccount id: Int) throws -> Int {
         let removed = try run(
-            "DELETE FROM blobs WHERE account = ?1 AND hash = ?2 RETURNING data_id", .int(id), .bytes(hash.bytes))
+            "DELETE FROM blobs WHERE account = ?1 AND hash = ?2 RETURNING data_id, size", .int(id), .bytes(hash.bytes))
         for row in removed { try run("DELETE FROM blob_data WHERE id = ?1", .int(row.int(0))) }
+        return try removed.first.map { try $0.int(1) + Self.blobOverhead } ?? 0
     }
 }

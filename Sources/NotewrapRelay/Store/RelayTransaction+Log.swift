@@ -12,6 +12,23 @@ extension RelayTransaction {
         account.used += entry.size
     }
 
+    func entry(_ sequence: Int, of account: Account) throws -> Entry? {
+        try run(
+            "SELECT header, body FROM entries WHERE account = ?1 AND sequence = ?2", .int(account.id), .int(sequence)
+        )
+        .first.map(Self.entry)
+    }
+
+    func setBody(_ body: Bytes?, ofEntry sequence: Int, in account: Account) throws {
+        try run(
+            "UPDATE entries SET body = ?3 WHERE account = ?1 AND sequence = ?2", .int(account.id), .int(sequence),
+            .bytes(body))
+    }
+
+    private static func entry(_ row: SQLRow) throws -> Entry {
+        try Entry(header: row.value(0), body: row.isNull(1) ? nil : row.bytes(1))
+    }
+
     /// Visits entries in order, for as long as `visit` returns true.
     func entries(of account: Account, from sequence: Int, while visit: (Entry) throws -> Bool) throws {
         var next = sequence
@@ -22,7 +39,7 @@ extension RelayTransaction {
                 ORDER BY sequence LIMIT ?3
                 """, .int(account.id), .int(next), .int(Self.entriesInPage))
             for row in page {
-                guard try visit(Entry(header: row.value(0), body: row.isNull(1) ? nil : row.bytes(1))) else { return }
+                guard try visit(Self.entry(row)) else { return }
                 next = try row.int(2) + 1
             }
             guard page.count == Self.entriesInPage else { return }

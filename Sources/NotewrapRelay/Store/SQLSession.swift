@@ -9,6 +9,12 @@ package protocol SQLSession {
     func rows(_ sql: String, _ values: [SQLField]) throws -> [SQLRow]
     /// Tells the store's observers, if and when this transaction commits.
     func announce(_ account: AccountName) throws
+    /// Gives the space of deleted rows back to the file system, where the database does not see to that.
+    func reclaimSpace()
+}
+
+extension SQLSession {
+    package func reclaimSpace() {}
 }
 
 package enum SQLField {

@@ -47,4 +47,6 @@ struct SQLiteSession: SQLSession {
 
     /// One process serves an SQLite file, and it wakes its own long polls.
     func announce(_ account: AccountName) {}
+
+    func reclaimSpace() { try? database.execute("PRAGMA incremental_vacuum") }
 }

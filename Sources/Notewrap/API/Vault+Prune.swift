@@ -1,0 +1,29 @@
+import FoundationEssentials
+
+/// Where a prune would cut the history. Dates only propose it: show it to the user.
+public struct PrunePlan: Sendable {
+    /// The oldest revision that would be left.
+    public let revision: Int
+    /// When that revision was written, by its writer's clock.
+    public let time: Date
+    /// The uploads that would be folded into that revision.
+    public let uploadsDropped: Int
+    /// The later uploads, which stay as they are.
+    public internal(set) var uploadsKept: Int
+}
+
+extension Vault {
+    /// Reads the latest history, and proposes a prune that keeps this much of it. Nil if none is older.
+    public func planPrune(keeping age: Duration) async throws -> PrunePlan? {
+        let seconds = min(max(age.components.seconds, 0), 1 << 40)
+        return try await change { try $0.planPrune(keeping: seconds * 1000) }
+    }
+
+    /// Deletes the history before a revision for good: from the relay, and from each device at its next sync.
+    ///
+    /// No note changes, and edits that are not sent yet, on any device, still merge. It works on a full account.
+    public func prune(through revision: Int, using credential: Credential) async throws {
+        let signer = try await identify(credential, in: currentRoster())
+        try await change { try $0.prune(through: revision, by: signer) }
+    }
+}

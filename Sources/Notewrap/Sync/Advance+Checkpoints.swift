@@ -1,0 +1,122 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Starting from checkpoints, and holding them against the replayed state.
+extension Advance {
+    /// How many checkpoints are tried for one gap. It bounds the work that a member's bad ones can cause.
+    private static let attempts: Int = 8
+
+    /// False if there is no sound one since the latest prune. Those of a removed device do not count.
+    func startFromLatestCheckpoint(upTo end: Int) throws -> Bool {
+        let candidates = try log.items(of: .checkpoint, from: state.chain.prune?.sequence ?? 0).filter {
+            $0.sequence <= end && state.chain.activeMember($0.entry.header.writer) != nil
+        }
+        return try adoptFirst(of: candidates.reversed())
+    }
+
+    /// Empties the index, and fills it again with the oldest state that the log still has.
+    func restart() throws {
+        try withdraw()
+        known = max(known, state.applied)
+        former = try former ?? (index.versions(), state.rejected, state.unmirrored)
+        try index.reset(to: [:])
+        (state.applied, state.gaps, state.rejected, state.backlog, state.owesCheckpoint) = (0, [], [], 0, false)
+        guard let prune = state.chain.prune else { return }
+        do {
+            try adopt(at: prune.checkpoint, revision: prune.cut)
+        } catch let error where error.blamesWriter {
+            throw VaultError.relayDamaged("the checkpoint of its latest prune is invalid (\(error))")
+        }
+    }
+
+    /// Goes on from the first checkpoint after an entry that the relay cannot give. False if there is none.
+    func leap(over hole: Int) throws -> Bool {
+        guard
+            try adoptFirst(
+                of: log.items(of: .checkpoint, from: hole).filter { !state.chain.isSuperseded($0.entry.header) })
+        else { return false }
+        replica.report.warn(
+            "The relay lacks part of revisions \(hole) to \(state.applied), so this device went on from a checkpoint. "
+                + "To bring that history back, repair on a device that has it.")
+        return true
+    }
+
+    /// Compares a checkpoint with the index, which must be as of the entry before it.
+    func examine(_ item: LocalLog.Item) throws {
+        let header = item.entry.header
+        guard !state.chain.isSuperseded(header), !state.gaps.contains(where: { $0.checkpoint == item.sequence }) else {
+            return
+        }
+        let statement: Statement
+        do {
+            statement = try replica.validStatement(of: item)
+        } catch is Unavailable {
+            // It would change nothing.
+            return
+        }
+        guard statement.revision == item.sequence - 1 else { return }
+        try withdraw()
+        let changes = statement.manifest.changes
+        if try changes.count == index.notes.all().count,
+            try changes.allSatisfy({ try NoteIndex.isSame($0.version, index.version(of: $0.id)) })
+        {
+            for change in changes { try change.contents.forEach(replica.contents.record) }
+            (state.backlog, state.owesCheckpoint) = (ReplayCost.of(statement.manifest), false)
+        } else if replica.hasWholeHistory {
+            state.owesCheckpoint = true
+            replica.report.warn(
+                "The checkpoint in entry \(item.sequence), from device \(header.writer.memberID), does not match the "
+                    + "history before it, and was ignored. If you do not trust that device, revoke it.")
+        } else if former == nil {
+            throw Dispute()
+        } else {
+            // With part of the history gone, the devices that lack it can agree only by following the latest word.
+            try adopt(statement, at: item.sequence)
+        }
+    }
+
+    private func adoptFirst(of checkpoints: [LocalLog.Item]) throws -> Bool {
+        for item in checkpoints.prefix(Self.attempts) {
+            do {
+                try adopt(at: item.sequence, revision: item.sequence - 1)
+                return true
+            } catch let error where error.blamesWriter || error is Unavailable {
+                continue
+            }
+        }
+        return false
+    }
+
+    private func adopt(at sequence: Int, revision: Int) throws {
+        try replica.downloadBodies(after: sequence - 1, through: sequence)
+        guard let item = try log.item(sequence), item.entry.header.kind == .checkpoint else {
+            throw FormatError("entry \(sequence) is no checkpoint")
+        }
+        let statement = try replica.validStatement(of: item)
+        guard statement.revision == revision else { throw FormatError("it is of another revision") }
+        try adopt(statement, at: sequence)
+    }
+
+    private func adopt(_ statement: Statement, at sequence: Int) throws {
+        try withdraw()
+        let changes = statement.manifest.changes
+        let removed = try state.applied == 0 ? [] : Set(index.versions().keys).subtracting(changes.map(\.id)).sorted()
+        try apply(changes + removed.map { Change(id: $0, version: nil, pieces: []) })
+        for change in changes { try change.contents.forEach(replica.contents.record) }
+
+        let gap = Gap(
+            start: state.applied, end: max(statement.revision, state.applied + 1), checkpoint: sequence,
+            removed: removed)
+        state.gaps.append(gap)
+        (state.applied, state.backlog) = (gap.end, ReplayCost.of(statement.manifest))
+        guard known > 0, known < gap.end else { return }
+        // What the entries in the gap held of this device's own unsent work can no longer be seen.
+        if !state.inFlight.isEmpty || !state.abandoned.isEmpty { withdrawn?.doubtBases() }
+        try log.forEach(after: known, through: gap.end) { item in
+            let header = item.entry.header
+            if header.kind == .change, header.writer == replica.device.key { withdrawn?.doubtBases() }
+            if header.kind == .leave { try replica.warnOfLogout(header.writer) }
+        }
+    }
+}

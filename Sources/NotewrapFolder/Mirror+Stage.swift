@@ -1,0 +1,100 @@
+import Glibc
+import Notewrap
+import NotewrapSupport
+import NotewrapSystem
+
+/// Bringing in a folder that does not exist yet with one rename, in place of one for each file.
+///
+/// 1. Build it under a temporary name, and flush it.
+/// 2. Store the intent. From here on, the temporary name shows whether it has been renamed.
+/// 3. Rename it, and flush.
+/// 4. Set its files' bases and drop the intent, in one commit.
+extension Mirror {
+    /// Returns the steps that are left: those in folders that exist, and any that did not work out here.
+    func stageFolders(for steps: [Step]) throws -> [Step] {
+        let (folders, rest) = try divide(steps)
+        guard !folders.isEmpty else { return rest }
+        let files = folders.enumerated().flatMap { number, folder in
+            folder.notes.map { (folder: number, path: folder.staged($0.version.path), version: $0.version) }
+        }
+        let (count, paths) = (files.count, files.map(\.path))
+        let stamps = try inFolders(
+            files, path: \.path, creating: true, tool: { ContentReader(replica.contents) },
+            { file, directory, reader -> Stamp? in
+                try? attempt {
+                    let (directory, name) = (try directory.get(), file.path.name)
+                    try write(file.version, as: name, in: directory, reader, flush: Self.isFew(count))
+                    return Stamp(try directory.status(of: name))
+                }.get()
+            })
+        try replica.cancellation.check()
+        let failed = Set(zip(files, stamps).filter { $1 == nil }.map(\.0.folder))
+        let ready = folders.indices.filter { !failed.contains($0) }
+        try flush(paths)
+        try commit(Intents(folders: ready.map { folders[$0] }))
+
+        let placed = Set(
+            ready.filter {
+                (try? root.directory(folders[$0].path.parent).rename(folders[$0].temporary, to: folders[$0].path.name))
+                    != nil
+            })
+        try flush(folders.map(\.path))
+        var unused = stamps[...]
+        for (number, folder) in folders.enumerated() {
+            for (note, stamp) in zip(folder.notes, unused) where placed.contains(number) {
+                try setBase(note.version.path, base(ofWritten: note, stamp: stamp, among: count))
+            }
+            unused = unused.dropFirst(folder.notes.count)
+        }
+        intents.set(nil)
+        try commit()
+
+        let abandoned = folders.indices.filter { !placed.contains($0) }.map { folders[$0] }
+        for folder in abandoned { try? root.directory(folder.path.parent).removeTree(folder.temporary) }
+        return rest + abandoned.flatMap(\.notes).map { Step(path: $0.version.path, old: nil, new: $0) }
+    }
+
+    /// Sets the bases in those folders of an interrupted run that got their names. The caller commits.
+    func recover(_ folders: [StagedFolder]) throws {
+        func exists(_ path: NotePath) throws -> Bool {
+            try unless(ENOENT, ENOTDIR) { try root.directory(path.parent).status(of: path.name) } != nil
+        }
+        for folder in folders where try !exists(folder.staged(folder.path)) {
+            for note in folder.notes where try exists(note.version.path) {
+                try setBase(note.version.path, FileBase(note: note))
+            }
+        }
+        try flush(folders.map(\.path))
+    }
+
+    /// Groups the new files by the topmost folder above them that is missing.
+    private func divide(_ steps: [Step]) throws -> (folders: [StagedFolder], rest: [Step]) {
+        var (folders, rest): ([StagedFolder], [Step]) = ([], [])
+        var known: [NotePath: Int?] = [:]
+        var prefix: Bytes?
+        func number(of path: NotePath?) -> Int? {
+            guard let path else { return nil }
+            if let number = known[path] { return number }
+            var found = number(of: path.parent)
+            if found == nil,
+                case .failure(let error)? = try? attempt({ try root.directory(path.parent).status(of: path.name) }),
+                error.code == ENOENT
+            {
+                found = folders.count
+                prefix = prefix ?? temporaryPrefix()
+                folders.append(
+                    StagedFolder(path: path, temporary: (prefix ?? []) + Bytes("\(folders.count)".utf8), notes: []))
+            }
+            known[path] = .some(found)
+            return found
+        }
+        for step in steps {
+            if step.old == nil, let note = step.new, let number = number(of: step.path.parent) {
+                folders[number].notes.append(note)
+            } else {
+                rest.append(step)
+            }
+        }
+        return (folders, rest)
+    }
+}

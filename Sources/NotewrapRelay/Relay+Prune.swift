@@ -1,0 +1,68 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Taking bodies and blobs out of a log, and putting back those that a refill left out.
+extension Relay {
+    /// How far a session may go over the quota. A prune uploads what is live before anything is deleted, and only a
+    /// credential can sign one.
+    func headroom(for session: Session, in account: Account) -> Int {
+        account.chain.activeMember(session.member)?.isCredential == true ? quota(of: account) + 64 << 20 : 0
+    }
+
+    func requireWithinQuota(_ account: Account, headroom: Int) throws {
+        if account.used - headroom > quota(of: account) { try requireWithinQuota(account) }
+    }
+
+    /// Deletes what the prune that has just been appended supersedes.
+    func carryOut(
+        _ entry: Entry, since earlier: PruneMark?, for account: inout Account, in transaction: RelayTransaction
+    )
+        throws
+    {
+        let kept = try Prune(decoding: entry.body ?? []).keptBlobs { try transaction.blob($0, of: account) }
+        guard let kept else { throw Refusal(.missingBlobs, "A prune's list of blobs has not been uploaded.") }
+        var doomed: [Digest] = []
+        try transaction.blobs(of: account) { hash, _, namedBy in
+            if namedBy != nil, !kept.contains(hash) { doomed.append(hash) }
+        }
+        for hash in doomed { try transaction.removeBlob(hash, from: &account) }
+
+        var freed = 0
+        try transaction.entries(of: account, from: (earlier?.cut ?? 0) + 1) { stored in
+            if let body = stored.body, account.chain.isSuperseded(stored.header) {
+                try transaction.setBody(nil, ofEntry: stored.header.sequence, in: account)
+                freed += body.count
+            }
+            return true
+        }
+        account.used = max(account.used - freed, 0)
+        transaction.session.reclaimSpace()
+    }
+
+    /// Takes entries that the log has already, for the bodies that it lacks and the blobs that nothing holds on to.
+    /// False if they add nothing, which makes them an append that came too late.
+    func mend(_ entries: [Entry], of account: inout Account, in transaction: RelayTransaction) throws -> Bool {
+        guard entries.allSatisfy({ $0.header.sequence <= account.chain.head.sequence }) else { return false }
+        var hasMended = false
+        for entry in entries {
+            let header = entry.header
+            guard let stored = try transaction.entry(header.sequence, of: account), stored.header == header else {
+                break
+            }
+            for blob in header.blobs where try transaction.nameStrayBlob(blob, of: account, by: header.sequence) {
+                hasMended = true
+            }
+            guard stored.body == nil, let body = entry.body, !account.chain.isSuperseded(header) else { continue }
+            guard body.count <= Limits.body, Digest(of: body) == header.bodyHash else {
+                throw Refusal(.invalidEntry, "Entry \(header.sequence) has a body that was altered.")
+            }
+            try transaction.setBody(body, ofEntry: header.sequence, in: account)
+            account.used += body.count
+            try requireWithinQuota(account)
+            hasMended = true
+        }
+        if hasMended { try transaction.save(account) }
+        return hasMended
+    }
+}

@@ -1,0 +1,39 @@
+import NotewrapSupport
+
+/// The names in a directory, end to end in one buffer, so that a scan allocates nothing for each.
+package struct Listing: Sendable {
+    private struct Item {
+        let inode: UInt64
+        let start: Int
+        let count: Int
+    }
+
+    /// Each name is followed by a NUL.
+    private var bytes: Bytes = []
+    private var items: [Item] = []
+
+    package init() {}
+
+    package var count: Int { items.count }
+
+    package var names: [Bytes] { items.indices.map { Bytes(self[$0]) } }
+
+    package subscript(number: Int) -> ArraySlice<UInt8> {
+        bytes[items[number].start..<items[number].start + items[number].count]
+    }
+
+    package mutating func add(_ name: UnsafeRawBufferPointer, inode: UInt64) {
+        items.append(Item(inode: inode, start: bytes.count, count: name.count))
+        bytes.append(contentsOf: name)
+        bytes.append(0)
+    }
+
+    /// Files that were made together are near each other, on disk and in the kernel's caches.
+    mutating func sortByInode() { items.sort { $0.inode < $1.inode } }
+
+    func withCString<Result>(_ number: Int, _ body: (UnsafePointer<CChar>) throws -> Result) rethrows -> Result {
+        try bytes.withUnsafeBytes {
+            try body(($0.baseAddress.unsafelyUnwrapped + items[number].start).assumingMemoryBound(to: CChar.self))
+        }
+    }
+}
