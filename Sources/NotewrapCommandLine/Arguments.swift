@@ -39,7 +39,7 @@ package struct Arguments: Sendable {
 extension Program {
     package enum Invocation {
         case run(Command<Action>, Arguments)
-        /// Help or the version, for standard output.
+        /// Help, the version, the manual page or a completion script, for standard output.
         case show(String)
     }
 
@@ -60,7 +60,7 @@ extension Program {
             } else if word.first == 0x2d, word.count > 1 {
                 let spelling = Bytes(word.prefix { $0 != 0x3d })
                 guard let option = known.first(where: { $0.spelling == spelling.text }) else {
-                    let hint = Self.hint(for: spelling.text, among: known.map(\.spelling))
+                    let hint = Self.hint(for: spelling.text, among: (known + Option.builtIn).map(\.spelling))
                     throw UsageError(
                         "There is no option \(spelling.printable).\(hint ?? " Put -- before a name that starts with a dash.")"
                     )
@@ -86,20 +86,30 @@ extension Program {
 
     private func select(_ arguments: inout Arguments, wantsHelp: Bool) throws -> Invocation {
         let typed = arguments.operands.prefix(2).map(\.text)
-        guard let command = commands.first(where: { typed.starts(with: $0.words) }) else {
-            let group = commands.filter { $0.words.first == typed.first }
-            if wantsHelp, typed.isEmpty || !group.isEmpty {
-                return .show(overview(of: typed.isEmpty ? commands : group))
-            }
-            guard let first = typed.first else { throw UsageError("Name a command. '\(name) --help' lists them.") }
-            guard group.isEmpty else {
-                throw UsageError(
-                    "'\(name) \(first)' takes one of: \(group.compactMap(\.words.last).joined(separator: ", ")).")
-            }
-            let hint = Self.hint(for: first, among: commands.compactMap(\.words.first))
-            throw UsageError("There is no command '\(first.printable)'.\(hint ?? " '\(name) --help' lists them.")")
+        if let command = commands.first(where: { typed.starts(with: $0.words) }) {
+            guard !wantsHelp else { return .show(help(for: command.outline)) }
+            try fit(&arguments, to: command.outline)
+            return .run(command, arguments)
         }
-        guard !wantsHelp else { return .show(help(for: command)) }
+        if let command = builtIns.first(where: { typed.starts(with: $0.words) }) {
+            guard !wantsHelp else { return .show(help(for: command.outline)) }
+            try fit(&arguments, to: command.outline)
+            return .show(try command.action(arguments))
+        }
+        let group = outlines.filter { $0.words.first == typed.first }
+        if wantsHelp, typed.isEmpty || !group.isEmpty { return .show(overview(of: typed.isEmpty ? outlines : group)) }
+        guard let first = typed.first else { throw UsageError("Name a command. '\(name) --help' lists them.") }
+        guard group.isEmpty else {
+            let words = group.compactMap(\.words.last)
+            let hint = typed.dropFirst().first.flatMap { Self.hint(for: $0, among: words) }
+            throw UsageError("'\(name) \(first)' takes one of: \(words.joined(separator: ", ")).\(hint ?? "")")
+        }
+        let hint = Self.hint(for: first, among: outlines.compactMap(\.words.first))
+        throw UsageError("There is no command '\(first.printable)'.\(hint ?? " '\(name) --help' lists them.")")
+    }
+
+    /// Drops the command's name from the operands, and refuses what the command does not take.
+    private func fit(_ arguments: inout Arguments, to command: Command<Void>) throws {
         arguments.operands.removeFirst(command.words.count)
         let allowed = (options + command.options).map(\.name)
         if let stray = arguments.values.keys.sorted().first(where: { !allowed.contains($0) }) {
@@ -109,7 +119,6 @@ extension Program {
         guard (command.operands.count { !$0.hasPrefix("[") }...most).contains(arguments.operands.count) else {
             throw UsageError("Usage: \(usage(of: command))")
         }
-        return .run(command, arguments)
     }
 
     private static func hint(for word: String, among known: [String]) -> String? {
@@ -123,15 +132,19 @@ extension Program {
         return " Did you mean \(nearest)?"
     }
 
-    /// Levenshtein's.
+    /// Levenshtein's, with two swapped neighbours counting as one edit.
     private static func distance(_ left: Bytes, _ right: Bytes) -> Int {
-        var row = Array(0...right.count)
+        var (earlier, row): ([Int], [Int]) = ([], Array(0...right.count))
         for (line, letter) in left.enumerated() {
             var next = [line + 1]
             for column in right.indices {
-                next.append(min(row[column + 1] + 1, next[column] + 1, row[column] + (letter == right[column] ? 0 : 1)))
+                var edits = min(row[column + 1] + 1, next[column] + 1, row[column] + (letter == right[column] ? 0 : 1))
+                if line > 0, column > 0, letter == right[column - 1], left[line - 1] == right[column] {
+                    edits = min(edits, earlier[column - 1] + 1)
+                }
+                next.append(edits)
             }
-            row = next
+            (earlier, row) = (row, next)
         }
         return row[right.count]
     }

@@ -1,20 +1,28 @@
-/// The one description of a command line, from which it is parsed and its help is written.
+/// The one description of a command line. Its parser, help, manual page and completions all come from it.
 package struct Program<Action: Sendable>: Sendable {
     package let name: String
     package let summary: String
     /// Accepted by every command.
     package let options: [Option]
     package let commands: [Command<Action>]
+    /// The words that a placeholder such as `K` stands for, for shells to offer.
+    let choices: [String: [String]]
+    /// What the manual page says after the commands.
+    let sections: @Sendable () -> [ManualSection]
 
-    package init(name: String, summary: String, options: [Option], commands: [Command<Action>]) {
+    package init(
+        name: String, summary: String, options: [Option], commands: [Command<Action>],
+        choices: [String: [String]] = [:], sections: @escaping @Sendable () -> [ManualSection] = { [] }
+    ) {
         (self.name, self.summary, self.options, self.commands) = (name, summary, options, commands)
+        (self.choices, self.sections) = (choices, sections)
     }
 }
 
 package struct Command<Action: Sendable>: Sendable {
     /// One word, or a group and a word, such as `credential add`.
     package let name: String
-    /// As in a usage line: `PATH` is required, `[FILE]` optional, and `PATH...` may repeat.
+    /// As in a usage line: `PATH` is required, `[FILE]` optional, and `PATH...` may repeat. `a|b` is a choice.
     package let operands: [String]
     package let summary: String
     package let options: [Option]
@@ -30,6 +38,11 @@ package struct Command<Action: Sendable>: Sendable {
     }
 
     var words: [String] { name.split(separator: " ").map(String.init) }
+
+    /// The description alone.
+    var outline: Command<Void> {
+        Command<Void>(name, operands, summary: summary, options: options, example: example, action: ())
+    }
 }
 
 package struct Option: Sendable {
@@ -44,6 +57,9 @@ package struct Option: Sendable {
     }
 
     package var spelling: String { "--" + name }
+
+    /// Such as `--home DIR`.
+    var usage: String { spelling + (value.map { " " + $0 } ?? "") }
 }
 
 package struct UsageError: Error, CustomStringConvertible {

@@ -1,9 +1,9 @@
 extension Program {
-    func usage(of command: Command<Action>) -> String {
+    func usage(of command: Command<Void>) -> String {
         ([name, command.name] + command.operands + ["[options]"]).joined(separator: " ")
     }
 
-    func overview(of listed: [Command<Action>]) -> String {
+    func overview(of listed: [Command<Void>]) -> String {
         """
         \(summary)
 
@@ -12,12 +12,15 @@ extension Program {
         Commands:
         \(Self.table(listed.map { ($0.name, $0.summary) }))
 
+        Options of every command:
+        \(Self.table((options + Option.builtIn).map { ($0.usage, $0.summary) }))
+
         '\(name) COMMAND --help' shows a command's options and an example.
         """
     }
 
-    func help(for command: Command<Action>) -> String {
-        let rows = (command.options + options).map { ($0.spelling + ($0.value.map { " " + $0 } ?? ""), $0.summary) }
+    func help(for command: Command<Void>) -> String {
+        let rows = (command.options + options).map { ($0.usage, $0.summary) }
         return """
             \(command.summary)
 
