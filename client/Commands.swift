@@ -6,7 +6,8 @@ enum Commands {
     static let program: Program<Action> = Program(
         name: "notewrap", summary: "Keeps notes in sync between your devices, through a relay that can read nothing.",
         options: [Options.home, Options.json] + KeyStores.openingOptions,
-        commands: setUp + notes + history + members + storageKey)
+        commands: setUp + notes + history + members + storageKey,
+        choices: ["K": KeyStores.choices, "KDF": ["argon2id", "pbkdf2"]], sections: manualSections)
 
     private static let enrolment: [Option] =
         [Options.relay, Options.account, Options.folder, Options.deviceName, Options.allowHTTP, Options.caFile]
@@ -14,11 +15,12 @@ enum Commands {
 
     private static let setUp: [Command<Action>] = [
         Command(
-            "init", summary: "Create a vault, with this as its first device.", options: [Options.invite] + enrolment,
+            "init", summary: "Create a vault, with this as its first device. Asks for what it needs.",
+            options: [Options.invite] + enrolment,
             example: "init --relay https://relay.example.org --account ada --invite CODE --folder ~/Notes"
         ) { try await $0.create() },
         Command(
-            "join", summary: "Add this device to a vault, with any one of its credentials.",
+            "join", summary: "Add this device to a vault, with any one of its credentials. Asks for what it needs.",
             options: enrolment + [Options.expect, Options.replaceState],
             example: "join --relay https://relay.example.org --account ada --folder ~/Notes"
         ) { try await $0.join() },
@@ -26,7 +28,7 @@ enum Commands {
             "sync", summary: "Send this device's changes, and get the others'.",
             options: [Options.watch, Options.dryRun, Options.allowDeletes], example: "sync --watch"
         ) { try await $0.sync() },
-        Command("status", summary: "Show how things stand, without the network.", example: "status") {
+        Command("status", summary: "Say whether the notes are safe, without the network.", example: "status") {
             try await $0.status()
         },
         Command(
@@ -61,6 +63,13 @@ enum Commands {
         ) {
             try await $0.cat()
         },
+        Command("edit", ["PATH"], summary: "Write or change a note in your editor.", example: "edit ideas.md") {
+            try await $0.edit()
+        },
+        Command(
+            "search", ["TEXT", "[FOLDER]"], summary: "Print the lines that have this text.",
+            options: [Options.matchCase], example: "search 'oat milk' lists"
+        ) { try await $0.search() },
         Command("ls", ["[FOLDER]"], summary: "List the notes.", example: "ls lists") { try await $0.list() },
         Command("mv", ["FROM", "TO"], summary: "Move a note or a folder.", example: "mv ideas.md archive/ideas.md") {
             try await $0.move()

@@ -1,22 +1,33 @@
 import Notewrap
 import NotewrapCommandLine
 import NotewrapSupport
+import NotewrapSystem
 
 /// Results go to standard output, as text or as one JSON value. All else goes to standard error.
 struct Console: Sendable {
     /// The most lines of one kind that a command prints. `--json` has them all.
-    private static let lineLimit: Int = 50
+    static let lineLimit: Int = 50
 
     let wantsJSON: Bool
+    /// Nil without a terminal.
+    let progressBar: ProgressBar? = ProgressBar()
 
     func result(_ json: @autoclosure () -> JSON, _ lines: @autoclosure () -> [String]) throws {
         let text = wantsJSON ? json().text : lines().joined(separator: "\n")
+        progressBar?.clear()
         if !text.isEmpty { try printLine(text) }
     }
 
-    func tell(_ message: String) { printError(message) }
+    func tell(_ message: String) {
+        progressBar?.clear()
+        printError(message)
+    }
 
-    func warn(_ message: String) { printError("warning: " + message) }
+    func warn(_ message: String) { tell("warning", .yellow, message) }
+
+    private func tell(_ label: String, _ colour: Colour, _ message: String) {
+        tell(colour.paint(label + ":", for: .standardError) + " " + message)
+    }
 
     /// Prints all that a report has for the user, apart from its counts.
     func tell(_ report: SyncReport) {
@@ -25,19 +36,22 @@ struct Console: Sendable {
                 + (change.by.map { " with the \($0.title)." } ?? ".")
         }
         let conflicts = report.conflicts.map { "Both sides changed a note. This side's version is in \($0)" }
-        for (prefix, lines) in [
-            ("notice", members), ("conflict", conflicts), ("warning", report.warnings), ("error", report.failures),
-        ] {
-            let shown = prefix == "notice" ? lines.count : Self.lineLimit
-            for line in lines.prefix(shown) { printError("\(prefix): \(line)") }
-            if lines.count > shown { printError("\(prefix): and \(lines.count - shown) more.") }
+        let kinds: [(String, Colour, [String])] = [
+            ("notice", .cyan, members), ("conflict", .yellow, conflicts), ("warning", .yellow, report.warnings),
+            ("error", .red, report.failures),
+        ]
+        progressBar?.clear()
+        for (label, colour, lines) in kinds {
+            let shown = label == "notice" ? lines.count : Self.lineLimit
+            for line in lines.prefix(shown) { tell(label, colour, line) }
+            if lines.count > shown { tell(label, colour, "and \(lines.count - shown) more.") }
         }
     }
 
     /// Prints the failure, and returns its exit status.
     @discardableResult
     func report(_ failure: Failure, isFinal: Bool = true) -> Int32 {
-        printError((["error: " + failure.message] + failure.advice).joined(separator: "\n       "))
+        tell("error", .red, ([failure.message] + failure.advice).joined(separator: "\n       "))
         if wantsJSON, isFinal {
             let message = ([failure.message] + failure.advice).joined(separator: "\n")
             let error: JSON = ["code": .string(failure.code), "message": .string(message)]
@@ -61,6 +75,13 @@ struct Console: Sendable {
 extension MemberInfo {
     /// Such as `device 'laptop' (81c05e7f22aa)`.
     var title: String { label == kind.description ? "\(kind) (\(id))" : "\(kind) '\(label.printable)' (\(id))" }
+}
+
+extension Bytes {
+    /// A line of a note, which another device may have written and so must not drive this terminal.
+    var printableWithTabs: String {
+        split(separator: 0x09, omittingEmptySubsequences: false).map { Bytes($0).printable }.joined(separator: "\t")
+    }
 }
 
 func counted(_ count: Int, _ noun: String, plural: String? = nil) -> String {

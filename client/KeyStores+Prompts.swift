@@ -1,10 +1,23 @@
 import Notewrap
 import NotewrapCommandLine
+import NotewrapKeyStore
 import NotewrapKeys
 import NotewrapPassphraseStore
+import Synchronization
 
 extension KeyStores {
-    func passphrase(_ request: PassphraseKeyProvider.Request) throws -> String {
+    /// A new passphrase is asked for once, although an `init` or `join` that is tried again makes its store again.
+    func passphrasePrompt() -> PassphraseKeyProvider.Prompt {
+        let chosen: Mutex<String?> = Mutex(nil)
+        return { request in
+            if request == .new, let known = chosen.withLock({ $0 }) { return known }
+            let given = try await offload { try passphrase(request) }
+            if request == .new { chosen.withLock { $0 = given } }
+            return given
+        }
+    }
+
+    private func passphrase(_ request: PassphraseKeyProvider.Request) throws -> String {
         if request == .new, let given = try session.secret(in: Self.newPassphraseFile) { return given }
         if let given = try session.secret(in: Self.passphraseFile) { return given }
         guard let terminal = Terminal() else {

@@ -13,11 +13,12 @@ import NotewrapTPM
 
 /// Chooses and opens the store that keeps this device's storage key.
 struct KeyStores: Sendable {
-    private enum Kind: String {
+    private enum Kind: String, CaseIterable {
         case secretService = "secret-service"
         case tpm, passphrase, passkey, file
     }
 
+    static let choices: [String] = ["auto"] + Kind.allCases.map(\.rawValue)
     private static let names: String = "auto, secret-service, tpm, passphrase, passkey or file"
     private static let keyStore: Option = Option(
         "key-store", "K", summary: "Where this device's storage key is kept: \(names).")
@@ -100,17 +101,22 @@ struct KeyStores: Sendable {
             session.console.tell("Not using \(kind.rawValue): \(reason)")
         }
         if [Self.passphraseFile, Self.newPassphraseFile].contains(where: session.arguments.has) { return .passphrase }
-        let question =
-            "Protect this device's key with a passphrase or a passkey, or keep it in an unprotected file? [passphrase/passkey/file] "
-        let answer = try await offload { try Terminal()?.ask(question).lowercased().filter { !$0.isWhitespace } }
-        guard let kind = answer == "" ? .passphrase : answer.flatMap(Kind.init),
-            [.passphrase, .passkey, .file].contains(kind)
-        else {
+        guard let kind = try await offload({ try Terminal().map(Self.askForKind) }) else {
             throw UsageError(
                 "No key store works by itself here. Choose --key-store passphrase (with --passphrase-file FILE), "
                     + "--key-store passkey, or --key-store file to leave the key unprotected.")
         }
         return kind
+    }
+
+    private static func askForKind(_ terminal: Terminal) throws -> Kind {
+        printError("This device's key needs a passphrase or a passkey to protect it. In a file, it is unprotected.")
+        return try terminal.ask("Keep it with passphrase, passkey or file [passphrase]: ") { answer in
+            guard let kind = answer.isEmpty ? .passphrase : Kind(rawValue: answer.lowercased()),
+                [.passphrase, .passkey, .file].contains(kind)
+            else { throw UsageError("Answer passphrase, passkey or file.") }
+            return kind
+        }
     }
 
     /// Why the store does not work, found by trying it.
@@ -130,9 +136,7 @@ struct KeyStores: Sendable {
             try SecretServiceKeyProvider(directory: home, namespace: namespace, allowsUnlockDialog: isInteractive)
         case .tpm: try TPMKeyProvider(directory: home, namespace: namespace, tcti: tcti)
         case .passphrase:
-            try PassphraseKeyProvider(directory: home, namespace: namespace) { request in
-                try await offload { try passphrase(request) }
-            }
+            try PassphraseKeyProvider(directory: home, namespace: namespace, passphrase: passphrasePrompt())
         case .passkey:
             try PasskeyKeyProvider(directory: home, namespace: namespace, authenticator: StorePasskey(session: session))
         case .file: try FileKeyProvider(directory: home, namespace: namespace)

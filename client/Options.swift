@@ -21,7 +21,7 @@ enum Options {
     static let passwordFile: Option = Option(
         "password-file", "FILE", summary: "Read the password from a file, or from - for standard input.")
     static let kdf: Option = Option(
-        "kdf", "NAME", summary: "How the password is hashed: argon2id (the default) or pbkdf2.")
+        "kdf", "KDF", summary: "How the password is hashed: argon2id (the default) or pbkdf2.")
     static let recoveryCodeFile: Option = Option(
         "recovery-code-file", "FILE", summary: "Read a recovery code from a file.")
     static let passkey: Option = Option("passkey", summary: "Use a passkey on a security key.")
@@ -35,7 +35,7 @@ enum Options {
     static let newPasswordFile: Option = Option(
         "new-password-file", "FILE", summary: "Read the new password from a file.")
     static let newKDF: Option = Option(
-        "new-kdf", "NAME", summary: "How the new password is hashed, if not as --kdf says.")
+        "new-kdf", "KDF", summary: "How the new password is hashed, if not as --kdf says.")
     static let newPasskeyDevice: Option = Option(
         "new-passkey-device", "PATH", summary: "The security key for the new passkey.")
     static let newPINFile: Option = Option("new-pin-file", "FILE", summary: "Read that key's PIN from a file.")
@@ -52,5 +52,6 @@ enum Options {
     static let device: Option = Option("device", "ID", summary: "Only this device's changes.")
     static let all: Option = Option("all", summary: "The whole vault.")
     static let keep: Option = Option("keep", "note|copy", summary: "Whose text the note ends up with.")
+    static let matchCase: Option = Option("match-case", summary: "Tell capitals from small letters.")
     static let recursive: Option = Option("recursive", summary: "Delete a folder with all that is in it.")
 }

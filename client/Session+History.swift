@@ -32,10 +32,10 @@ extension Session {
         guard console.wantsJSON || File.standardOutput.isTerminal else {
             return try File.standardOutput.write(text[...])
         }
-        // Another device wrote these lines, so they must not drive this terminal.
-        let safe = whole.map {
-            $0.split(separator: 0x09, omittingEmptySubsequences: false).map { Bytes($0).printable }.joined(
-                separator: "\t")
+        let colours: [UInt8?: Colour] = [UInt8(ascii: "+"): .green, UInt8(ascii: "-"): .red, UInt8(ascii: "@"): .cyan]
+        let safe = whole.enumerated().map { number, line in
+            let text = line.printableWithTabs
+            return (number < 2 ? .bold : colours[line.first])?.paint(text, for: .standardOutput) ?? text
         }
         try console.result(JSON(JSON.path(path), ["diff": .string(text.text)]), safe)
     }

@@ -8,6 +8,7 @@ nonisolated(unsafe) private var hiddenInput: (descriptor: Int32, settings: termi
 
 /// Asks the user. There is none unless standard input is a terminal.
 struct Terminal {
+    static let tries: Int = 5
     private static let lineLimit: Int = 8192
 
     private let file: File
@@ -31,6 +32,30 @@ struct Terminal {
             line.append(byte)
         }
         throw UsageError("An answer has at most \(Self.lineLimit) bytes.")
+    }
+
+    /// Asks again, with the reason, if `accept` throws. It gets the answer without the spaces around it.
+    func ask<Value>(_ question: String, accept: (String) throws -> Value) throws -> Value {
+        var triesLeft = Self.tries
+        while true {
+            var answer = try ask(question).drop(while: \.isWhitespace)
+            while answer.last?.isWhitespace == true { answer.removeLast() }
+            do {
+                return try accept(String(answer))
+            } catch  where triesLeft > 1 && !(error is CancellationError) {
+                triesLeft -= 1
+                try file.write(Bytes((Failure(error).message + "\n").utf8)[...])
+            }
+        }
+    }
+
+    func confirm(_ question: String, suggesting usual: Bool) throws -> Bool {
+        try ask(question + (usual ? " [Y/n] " : " [y/N] ")) { answer in
+            guard let choice = ["": usual, "y": true, "yes": true, "n": false, "no": false][answer.lowercased()] else {
+                throw UsageError("Answer yes or no.")
+            }
+            return choice
+        }
     }
 
     func askHidden(_ question: String) throws -> String {

@@ -1,0 +1,108 @@
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapKeyStore
+import NotewrapSupport
+import NotewrapSystem
+
+extension Session {
+    private struct Original: Sendable {
+        /// Nil for a new note.
+        let note: NoteRecord?
+        let text: Bytes
+    }
+
+    /// No lock is held while the editor runs, so syncing goes on, and the result is merged with whatever has arrived.
+    func edit() async throws {
+        let (path, editor) = (path(0), try Editor())
+        let vault = try await openVault()
+        let (original, report) = try await vault.performMirrored(before: { _ in }) { replica, _ in
+            try Self.original(at: path, in: replica)
+        }
+        console.tell(report)
+        for directory in Draft.leftBehind() {
+            console.warn("An earlier edit left its text in \(directory.printable). Take what you need, and delete it.")
+        }
+
+        EditSignals.install()
+        let draft = try Draft(name: path.name, text: original.text)
+        let rescue = "Your text is kept in \(draft.path.printable) until you log out of this machine or restart it."
+        EditSignals.sayIfCutShort("error: Interrupted. " + rescue)
+        var stored: NotePath?
+        let ending: Editor.Ending
+        do {
+            ending = try await offload { try editor.run(on: draft.path, sparingOutput: console.wantsJSON) }
+            if let text = try draft.read(), text != original.text, isWanted(after: ending) {
+                stored = try await store(text, at: path, over: original, in: vault)
+            }
+        } catch {
+            var failure = Failure(error)
+            failure.advice += [rescue, "To store it: notewrap put PATH FILE"]
+            failure.fields = JSON.path(NotePath(bytes: draft.path), as: "draft")
+            throw failure
+        }
+        try draft.remove()
+
+        let outcome = stored.map { "Saved \($0)." } ?? "Nothing was changed."
+        if let number = EditSignals.caught {
+            throw Failure(code: "cancelled", status: 128 + number, message: "Interrupted. " + outcome)
+        }
+        if let problem = ending.problem, stored == nil {
+            throw Failure(
+                code: "editor_failed", status: 1,
+                message:
+                    "The editor, \(editor.command.printable), \(problem). \(outcome) VISUAL or EDITOR names the editor."
+            )
+        }
+        try console.result(JSON(JSON.path(stored ?? path), ["changed": .bool(stored != nil)]), [outcome])
+    }
+
+    private static func original(at path: NotePath, in replica: Replica) throws -> Original {
+        if let problem = path.problem { throw UsageError("'\(path)' cannot be a note's path: \(problem).") }
+        guard let note = try replica.index.note(at: path), note.version.kind != .folder else {
+            guard let obstacle = try replica.index.obstacle(to: path, kind: .file) else {
+                return Original(note: nil, text: [])
+            }
+            throw UsageError(
+                obstacle == path
+                    ? "\(path) is a folder. Name a note." : "\(obstacle) is a note, so \(path) cannot be inside it.")
+        }
+        guard note.version.content.size <= Draft.sizeLimit else {
+            throw UsageError("edit takes notes of up to \(Draft.sizeLimit >> 20) MiB. For \(path), use cat and put.")
+        }
+        return Original(note: note, text: try replica.contents.bytes(of: note.version.content))
+    }
+
+    /// An editor that exits with a failure, as vim does on `:cq`, asks for its text to be dropped. One that was killed
+    /// does not.
+    private func isWanted(after ending: Editor.Ending) -> Bool {
+        guard case .exited(1...) = ending, EditSignals.caught == nil, let problem = ending.problem else { return true }
+        guard let terminal = Terminal() else { return false }
+        return (try? terminal.confirm("The editor \(problem). Save its text anyway?", suggesting: true)) ?? true
+    }
+
+    /// - Returns: The note that holds the text, which may have moved or be a conflict copy.
+    private func store(_ text: Bytes, at path: NotePath, over original: Original, in vault: Vault) async throws
+        -> NotePath
+    {
+        let (note, report) = try await vault.performMirrored(before: { _ in }) { replica, _ in
+            // The merge needs the text that the edit started from, which is gone if it was a draft that was never sent.
+            if original.note != nil { _ = try replica.contents.add(original.text) }
+            return try replica.write(replica.contents.add(text), to: path, base: original.note)
+        }
+        console.tell(report)
+        if report.merged > 0 { console.tell("The note changed meanwhile, and the two edits were merged.") }
+        return note.version.path
+    }
+}
+
+extension Editor.Ending {
+    fileprivate var problem: String? {
+        switch self {
+        case .exited(0): nil
+        case .exited(126), .exited(127): "could not be started"
+        case .exited(let status): "exited with status \(status)"
+        case .killed(let number): "was ended by signal \(number)"
+        }
+    }
+}
