@@ -1,14 +1,17 @@
 import FoundationEssentials
 import Notewrap
+import NotewrapCommandLine
 import NotewrapFolder
 import NotewrapKeyStore
 import NotewrapSupport
+import NotewrapSystem
 
 extension Session {
     func status() async throws {
         let vault = try await openVault()
         var (status, warnings) = try await vault.statusWithFolder()
         let (folder, provider) = (try await vault.folder?.path, vault.keyProvider)
+        var verdict = Verdict(status, folderProblems: warnings)
         if status.isRevoked { warnings.append(VaultError.revoked.message) }
         if status.credentials == 1 {
             warnings.append(
@@ -17,11 +20,17 @@ extension Session {
         }
         for device in try await vault.devices() where device.hasLeft {
             warnings.append("The \(device.title) has logged out. If it may have kept the key: notewrap key rotate")
+            verdict.advise("The \(device.title) has logged out, and may have kept the key.", "notewrap key rotate")
         }
         if try await vault.hasUnfinishedKeyChange {
             warnings.append("A change of the storage key was interrupted. To finish it: notewrap key rotate-storage")
+            verdict.advise("A change of the storage key was interrupted.", "notewrap key rotate-storage")
         }
-        warnings.forEach(console.warn)
+        if provider.protection == .none {
+            verdict.advise("This device's key is in an unprotected file.", "notewrap key move-store auto")
+        }
+        // On a terminal the verdict says it all.
+        if console.wantsJSON || !File.standardOutput.isTerminal { warnings.forEach(console.warn) }
         try console.result(
             [
                 "relay": .string(status.relay), "account": .string(status.account), "folder": JSON(folder),
@@ -32,17 +41,36 @@ extension Session {
                 "credentials": .number(status.credentials), "revoked": .bool(status.isRevoked),
                 "keyStore": .string(provider.name),
                 "keyProtection": .string(provider.protection.rawValue), "lastSync": JSON(status.lastSync),
-                "warnings": JSON(warnings),
+                "warnings": JSON(warnings), "safe": .bool(verdict.isSafe),
+                "risks": .array(verdict.risks.map(JSON.init)), "advice": .array(verdict.advice.map(JSON.init)),
             ],
-            Console.table([
-                ["Account", "\(status.account) at \(status.relay)"], ["Folder", folder?.printable ?? "none"],
-                ["Notes", "\(status.notes)"],
-                ["Unsent", status.pending == 0 ? "none" : "\(status.pending) (notewrap sync)"],
-                ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts) (notewrap conflicts)"],
-                ["Last sync", status.lastSync?.timestamp ?? "never"], ["Fingerprint", status.fingerprint],
-                ["Key epoch", "\(status.epoch)"],
-                ["Key store", provider.summary],
-            ]))
+            Self.lines(of: verdict) + [""]
+                + Console.table([
+                    ["Account", "\(status.account) at \(status.relay)"], ["Folder", folder?.printable ?? "none"],
+                    ["Notes", "\(status.notes)"],
+                    ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
+                    ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
+                    ["Last sync", status.lastSync?.timestamp ?? "never"], ["Fingerprint", status.fingerprint],
+                    ["Key epoch", "\(status.epoch)"],
+                    ["Key store", provider.summary],
+                ]))
+    }
+
+    private static func lines(of verdict: Verdict) -> [String] {
+        func lines(_ findings: [Verdict.Finding]) -> [String] {
+            findings.prefix(Console.lineLimit).flatMap {
+                ["  " + $0.problem, "    To do: " + Colour.bold.paint($0.remedy, for: .standardOutput)]
+            } + (findings.count > Console.lineLimit ? ["  And \(findings.count - Console.lineLimit) more."] : [])
+        }
+        let heading = verdict.advice.isEmpty ? [] : [Colour.yellow.paint("Worth your attention:", for: .standardOutput)]
+        return [(verdict.isSafe ? Colour.green : .red).paint(verdict.headline, for: .standardOutput)]
+            + lines(verdict.risks) + heading + lines(verdict.advice)
+    }
+}
+
+extension JSON {
+    fileprivate init(_ finding: Verdict.Finding) {
+        self = ["problem": .string(finding.problem), "remedy": .string(finding.remedy)]
     }
 }
 

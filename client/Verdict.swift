@@ -1,0 +1,65 @@
+import FoundationEssentials
+import Notewrap
+
+/// Whether the notes would survive the loss of this device, in plain words, and what to do.
+struct Verdict {
+    struct Finding {
+        let problem: String
+        let remedy: String
+    }
+
+    private static let staleDays: Int = 7
+
+    /// What could be lost.
+    private(set) var risks: [Finding] = []
+    /// What deserves attention, although it puts no note at risk.
+    private(set) var advice: [Finding] = []
+    private let lastSync: String?
+
+    /// - Parameter folderProblems: Why the folder, or some file in it, cannot be taken in.
+    init(_ status: VaultStatus, folderProblems: [String], now: Date = Date()) {
+        let age = status.lastSync.map { Int(min(max(now.timeIntervalSince($0), 0), 1e12)) }
+        lastSync = age.map(Self.ago)
+        if status.isRevoked {
+            risk(VaultError.revoked.message, "notewrap join --replace-state")
+        } else if status.pending > 0 {
+            let notes = status.pending == 1 ? "1 note has" : "\(status.pending) notes have"
+            risk("\(notes) changes that are only on this device.", "notewrap sync")
+        } else if age == nil {
+            risk("This device has never finished a sync.", "notewrap sync")
+        } else if let age, age >= Self.staleDays * 86_400 {
+            advise("Your other devices' changes have not been fetched for \(age / 86_400) days.", "notewrap sync")
+        }
+        for problem in folderProblems { risk(problem, "put that right, then run notewrap sync") }
+        if status.credentials == 1 {
+            risk(
+                "Only one credential is left. Lose it, and no new device can join.",
+                "notewrap credential add recovery-code")
+        }
+        if status.conflicts > 0 {
+            advise(
+                "\(counted(status.conflicts, "edit")) could not be merged. Both versions are kept.",
+                "notewrap conflicts")
+        }
+    }
+
+    var isSafe: Bool { risks.isEmpty }
+
+    var headline: String {
+        guard isSafe, let lastSync else { return "Not everything is safe." }
+        return "Your notes are safe. The relay had every change made here at the last sync, \(lastSync)."
+    }
+
+    mutating func advise(_ problem: String, _ remedy: String) {
+        advice.append(Finding(problem: problem, remedy: remedy))
+    }
+
+    private mutating func risk(_ problem: String, _ remedy: String) {
+        risks.append(Finding(problem: problem, remedy: remedy))
+    }
+
+    private static func ago(_ seconds: Int) -> String {
+        let units = [(86_400, "day"), (3600, "hour"), (60, "minute")]
+        return units.first { seconds >= $0.0 }.map { counted(seconds / $0, $1) + " ago" } ?? "a moment ago"
+    }
+}
