@@ -18,14 +18,27 @@ extension Session {
     }
 
     func create() async throws {
+        try requireVacantHome()
+        try await askingForOptions(isNewVault: true).createVault()
+    }
+
+    func join() async throws {
+        try requireVacantHome()
+        try await askingForOptions(isNewVault: false).joinVault()
+    }
+
+    private func createVault() async throws {
         let plan = try enrolment(isNewVault: true)
         let provider = try await KeyStores(session: self, home: plan.home).choose()
-        let (vault, code) = try await Vault.create(
-            relay: plan.relay, account: plan.account,
-            credential: credential(account: plan.account, purpose: "create a vault", isNew: true),
-            invite: arguments[Options.invite], directory: plan.home, keyProvider: provider,
-            deviceName: arguments[Options.deviceName],
-            connection: plan.connection)
+        let credential = try credential(account: plan.account, purpose: "create a vault", isNew: true)
+        var invite = arguments[Options.invite]
+        // Another try would make another passkey.
+        let (vault, code) = try await retrying(.inviteRequired, if: credential.kind == .password) { terminal in
+            invite = try terminal?.ask("Invite: ") { $0 } ?? invite
+            return try await Vault.create(
+                relay: plan.relay, account: plan.account, credential: credential, invite: invite, directory: plan.home,
+                keyProvider: provider, deviceName: arguments[Options.deviceName], connection: plan.connection)
+        }
 
         // Shown before anything else can fail.
         let relay = plan.relay.absoluteString
@@ -34,24 +47,43 @@ extension Session {
         let fields: JSON = [
             "recoveryCode": .string(code.text), "relay": .string(relay), "account": .string(plan.account),
         ]
-        try await firstSync(vault, plan, fields: fields.fields ?? [])
+        try await firstSync(vault, plan, fields: fields.fields ?? []) { confirmSaved(code) }
     }
 
-    func join() async throws {
+    private func joinVault() async throws {
         let plan = try enrolment(isNewVault: false)
         let provider = try await KeyStores(session: self, home: plan.home).choose()
-        let vault = try await withCredential(account: plan.account, purpose: "add this device to the vault") {
-            credential in
-            try await settingAsideState(at: plan.home) {
-                try await Vault.enrol(
-                    relay: plan.relay, account: plan.account, credential: credential, directory: plan.home,
-                    keyProvider: provider,
-                    deviceName: arguments[Options.deviceName], expecting: arguments[Options.expect],
-                    connection: plan.connection,
-                    acceptVault: { if let folder = plan.folder { try Vault.requireFolder(folder, belongsTo: $0) } })
+        let vault = try await retrying(.credentialRefused, if: !namesCredential) { _ in
+            try await withCredential(account: plan.account, purpose: "add this device to the vault") { credential in
+                try await settingAsideState(at: plan.home) {
+                    try await Vault.enrol(
+                        relay: plan.relay, account: plan.account, credential: credential, directory: plan.home,
+                        keyProvider: provider, deviceName: arguments[Options.deviceName],
+                        expecting: arguments[Options.expect], connection: plan.connection,
+                        acceptVault: { if let folder = plan.folder { try Vault.requireFolder(folder, belongsTo: $0) } })
+                }
             }
         }
         try await firstSync(vault, plan, fields: [])
+    }
+
+    /// On a terminal, tries up to three times, so that one slip does not cost all the other answers.
+    ///
+    /// - Parameter body: Gets the terminal from the second try on.
+    private func retrying<Value>(
+        _ code: VaultError.Code, if isAllowed: Bool, _ body: (Terminal?) async throws -> Value
+    ) async throws -> Value {
+        var terminal: Terminal?
+        for _ in 0..<2 where isAllowed {
+            do {
+                return try await body(terminal)
+            } catch  where Failure(error).code == code.rawValue {
+                terminal = Terminal()
+                guard terminal != nil else { throw error }
+                console.tell(Failure(error).message)
+            }
+        }
+        return try await body(terminal)
     }
 
     static func recoverySheet(_ code: RecoveryCode, relay: String, account: String) -> [String] {
@@ -83,29 +115,34 @@ extension Session {
         return url
     }
 
+    func check(_ folder: URL, isNewVault: Bool) throws {
+        _ = try Vault.checkFolder(folder, home: home.path)
+        if isNewVault { try Vault.requireFolder(folder, belongsTo: nil) }
+    }
+
+    private func requireVacantHome() throws {
+        if !arguments.has(Options.replaceState) { try Vault.requireVacant(home) }
+    }
+
     /// Checks all that can be checked before the user is asked for a secret.
     private func enrolment(isNewVault: Bool) throws -> Enrolment {
-        func value(_ option: Option, asking question: String) throws -> String {
-            try arguments[option] ?? Terminal()?.ask(question).filter { !$0.isWhitespace } ?? arguments.required(option)
-        }
-        let (home, connection) = (try home, try connectionOptions())
-        if !arguments.has(Options.replaceState) { try Vault.requireVacant(home) }
-        let relay = try relayURL(value(Options.relay, asking: "The relay's address: "), connection)
-        guard let account = AccountName(try value(Options.account, asking: "Account name: ")) else {
+        let connection = try connectionOptions()
+        let relay = try relayURL(arguments.required(Options.relay), connection)
+        guard let account = AccountName(try arguments.required(Options.account)) else {
             throw UsageError(AccountName.rule + ".")
         }
         let folder = try arguments.values[Options.folder.name].map(directory)
-        if let folder {
-            _ = try Vault.checkFolder(folder, home: home.path)
-            if isNewVault { try Vault.requireFolder(folder, belongsTo: nil) }
-        }
-        return Enrolment(home: home, relay: relay, account: account.text, folder: folder, connection: connection)
+        if let folder { try check(folder, isNewVault: isNewVault) }
+        return Enrolment(home: try home, relay: relay, account: account.text, folder: folder, connection: connection)
     }
 
-    private func firstSync(_ vault: Vault, _ plan: Enrolment, fields: [JSON.Field]) async throws {
+    /// - Parameter pause: Runs once the device is set up, so that a user who leaves then has only to sync.
+    private func firstSync(_ vault: Vault, _ plan: Enrolment, fields: [JSON.Field], pause: () -> Void = {}) async throws
+    {
         do {
             try keyStores.rememberOptions()
             if let folder = plan.folder { try await vault.attachFolder(folder) }
+            pause()
             try show(await vault.syncFolder(), fields: fields)
         } catch {
             var failure = Failure(error)

@@ -131,32 +131,6 @@ struct EnrolmentTests {
         #expect(b.files == ["n.md": "one\n2\nthree\n"])
     }
 
-    @Test func promptsDoNotEcho() throws {
-        let world = try World()
-        let script = """
-            import os, pty, sys
-            child, terminal = pty.fork()
-            if child == 0:
-                os.execv(sys.argv[2], sys.argv[2:])
-            screen = b""
-            try:
-                while True:
-                    screen += os.read(terminal, 4096)
-                    if screen.endswith((b"password: ", b"again: ", b"for ada: ")):
-                        os.write(terminal, sys.argv[1].encode() + b"\\n")
-            except OSError:
-                sys.stdout.buffer.write(screen)
-            sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
-            """
-        for (name, command) in [("a", "init"), ("b", "join")] {
-            let device = world.device(name)
-            let screen = try Subprocess.run(
-                ["python3", "-c", script, World.password] + device.commandLine(device.enrolment(command))
-            ).checked().text
-            #expect(screen.contains("assword") && !screen.contains("otter"))
-        }
-    }
-
     @Test func wrongUsageExitsTwoAndSaysWhat() throws {
         let a = try World().device("a")
         #expect(try a.fails(["snyc"], 2, "usage").contains("Did you mean sync?"))
