@@ -1,13 +1,32 @@
 # `make run` shows Notewrap at work, and `make test` tests it. Both install what they lack.
 
 RELEASE := .build/release
+STAGE := .build/stage
+DIST := .build/dist
 SWIFT_FLAGS ?=
+PREFIX ?= /usr/local
 
-.PHONY: build run test soak bench lint clean
+.PHONY: all build install uninstall dist run test test-outside soak bench lint clean
+
+all: $(STAGE)/install
 
 build:
 	@scripts/packages build
 	swift build -c release $(SWIFT_FLAGS)
+
+# A real file, so that `sudo make install` after `make` needs no Swift.
+$(STAGE)/install: Package.swift README.md LICENSE $(shell find Sources client server/Sources packaging docs)
+	@$(MAKE) --no-print-directory build
+	packaging/stage $(RELEASE) $(STAGE)
+
+install: all
+	@DESTDIR="$(DESTDIR)" $(STAGE)/install "$(PREFIX)"
+
+uninstall:
+	@DESTDIR="$(DESTDIR)" packaging/install --remove "$(PREFIX)"
+
+dist: all
+	@packaging/dist $(STAGE) $(DIST)
 
 run: build
 	@scripts/packages tour
@@ -18,6 +37,13 @@ test:
 	@scripts/packages build tour test
 	swift build -c release --build-tests $(SWIFT_FLAGS)
 	PATH="$$PATH:/usr/sbin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
+
+# Uses the last commit as a stranger would: installed in each way, and as a library. With the SWIFT_FLAGS that
+# `make test` had, it compiles the programs no second time.
+test-outside: dist
+	@scripts/packages test
+	scripts/check_install.py $(STAGE) $(DIST)
+	scripts/check_example.py $(STAGE)/bin
 
 # Simulates for MINUTES, or RUNS times, starting from SEED. RUNS=1 prints all that happens.
 SEED ?= $(shell date +%s)
@@ -33,7 +59,7 @@ bench: build
 
 lint:
 	@scripts/packages lint
-	swift format lint --strict --recursive --parallel Package.swift Sources Tests client server
+	swift format lint --strict --recursive --parallel Package.swift Sources Tests client server Examples scripts
 	git ls-files -z | xargs -0 grep -IlZE '^#!/(usr/)?bin/(env )?(ba)?sh' | xargs -0 shellcheck
 	git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8 --max-line-length 120
 	for header in Sources/C/*/shim.h; do \
