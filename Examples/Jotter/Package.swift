@@ -1,0 +1,19 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+let package = Package(
+    name: "Jotter",
+    dependencies: [
+        // In your own app, name the repository: .package(url: "…/Notewrap.git", branch: "main")
+        .package(name: "Notewrap", path: "../..")
+    ],
+    targets: [
+        .executableTarget(
+            name: "jotter",
+            dependencies: [
+                .product(name: "Notewrap", package: "Notewrap"),
+                .product(name: "NotewrapKeys", package: "Notewrap"),
+                .product(name: "NotewrapKeyStore", package: "Notewrap"),
+            ])
+    ]
+)
