@@ -21,6 +21,7 @@ sys.dont_write_bytecode = True
 from outside import BUILD_PATIENCE, PASSWORD, ROOT, Terminal, check, code_blocks, eventually, run  # noqa: E402
 
 PROGRAMS = ["notewrap", "notewrap-relay"]
+PASSPHRASE = "velvet canyon drifts upward"
 # .ci/run runs these itself.
 LEFT_TO_CI = ["make run", "make test"]
 
@@ -86,7 +87,7 @@ def sync_two_devices(prefix, scratch, hidden):
 
         relay = start("server", serve)
         invite = relay.expect(r"invite: (\S+) ")[1]
-        address = "http://127.0.0.1:" + relay.expect(r"listening on \S+:(\d+)\D")[1]
+        address = "http://127.0.0.1:" + relay.expect(r"listening on http://[\d.]+:(\d+)\D")[1]
         notes = [scratch / machine / "Notes" for machine in ("laptop", "desktop")]
         notes[0].mkdir(parents=True)
         (notes[0] / "first.md").write_text("first\n")
@@ -99,16 +100,22 @@ def sync_two_devices(prefix, scratch, hidden):
                 terminal.answer(r"invite.*: ", invite)
             terminal.answer(r"\[~/Notes\]: ", "")
             terminal.answer(r"\[1\]: ", "")
-            terminal.answer(r"\[passphrase\]: ", "file")
+            terminal.answer(r"\[passphrase\]: ", "")
             terminal.answer(r"(New password|Password or).*: ", PASSWORD)
             if command == init:
                 terminal.answer("again: ", PASSWORD)
+            for question in ["key store: ", "again: "]:
+                terminal.answer(question, PASSPHRASE)
+            if command == init:
                 code = terminal.expect(r"Recovery code: (\S+)\s")[1]
                 terminal.answer("from it: ", code)
             terminal.finish()
         check((notes[1] / "first.md").read_text() == "first\n", "the second device did not get the note")
 
         watchers = [start(machine, watch) for machine in ("laptop", "desktop")]
+        for terminal in watchers:
+            terminal.answer("key store: ", PASSPHRASE)
+            terminal.expect("Watching")
         for here, there in [notes, notes[::-1]]:
             name = here.parent.name + ".md"
             (here / name).write_text(name)
