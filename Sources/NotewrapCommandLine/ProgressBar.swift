@@ -7,7 +7,7 @@ import Synchronization
 /// Shows long work on one line of the terminal at standard error. Any thread may report to it.
 package final class ProgressBar: Sendable {
     private struct State {
-        var meter: ProgressMeter = ProgressMeter()
+        var line: ProgressLine = ProgressLine()
         /// Redraws, so that a stall shows as a falling rate. Nil while no work is under way.
         var timer: (any DispatchSourceTimer)?
         var isDrawn: Bool = false
@@ -27,7 +27,7 @@ package final class ProgressBar: Sendable {
 
     package func update(_ activity: String, completed: Int, total: Int) {
         state.withLock { state in
-            state.meter.record(activity, completed: completed, total: total, at: .now - origin)
+            state.line.record(activity, completed: completed, total: total, at: .now - origin)
             guard state.timer == nil else { return }
             let timer = DispatchSource.makeTimerSource(queue: DispatchQueue(label: "notewrap.progress"))
             timer.setEventHandler { [weak self] in self?.draw() }
@@ -53,7 +53,7 @@ package final class ProgressBar: Sendable {
         let columns = ioctl(STDERR_FILENO, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : 80
         state.withLock { state in
             guard state.timer != nil else { return }
-            Self.replaceLine(with: state.meter.line(at: .now - origin, width: columns - 1))
+            Self.replaceLine(with: state.line.text(at: .now - origin, width: columns - 1))
             state.isDrawn = true
         }
     }

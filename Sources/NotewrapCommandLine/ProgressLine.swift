@@ -1,5 +1,5 @@
 /// Turns reports of progress into a line with a bar, the rate and the time left. It is pure: the caller tells the time.
-package struct ProgressMeter: Sendable {
+package struct ProgressLine: Sendable {
     private typealias Sample = (time: Duration, completed: Int)
 
     /// The rate is that of about this much of the latest work.
@@ -24,7 +24,7 @@ package struct ProgressMeter: Sendable {
     }
 
     /// Such as `Uploading [####------]  40%  4.0 MB of 10 MB  2.0 MB/s  0:03 left`, in at most `width` columns.
-    package func line(at time: Duration, width: Int) -> String {
+    package func text(at time: Duration, width: Int) -> String {
         let fraction = total > 0 ? Double(completed) / Double(total) : 0
         let percent = "\(Int(fraction * 100))%"
         var figures = total > 0 ? [String(repeating: " ", count: 4 - percent.count) + percent] : []
