@@ -30,6 +30,7 @@ extension Session {
                     }
                     set(Options.allowHTTP)
                 }
+                try Session(arguments: answered, console: console).requireRelay(at: address)
                 set(Options.relay, address)
             }
         }
@@ -78,6 +79,13 @@ extension Session {
                 "The recovery code was not confirmed. Save it now, or make another: notewrap credential add recovery-code"
             )
         }
+    }
+
+    /// A wrong address should show now, and not after all the other answers. A relay gives any account a challenge.
+    private func requireRelay(at address: String) throws {
+        guard let anyone = AccountName("anyone") else { return }
+        _ = try RelayClient(address: connectionOptions().address(address), account: anyone, environment: Environment())
+            .challenge()
     }
 
     private func needsConsentToHTTP(_ address: String) throws -> Bool {

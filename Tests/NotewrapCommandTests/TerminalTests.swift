@@ -28,6 +28,7 @@ struct TerminalTests {
         var terminal = try start("init", on: a)
         try terminal.answer("relay.example.org: ", "http://relay.invalid")
         try terminal.answer("such as a VPN? [y/N] ", "")
+        try terminal.answer("relay.example.org: ", world.relay.url + "/wrong")
         try terminal.answer("relay.example.org: ", " \(world.relay.url) ")
         try terminal.answer("account: ", "a d a")
         try terminal.answer("account: ", "Ada")
