@@ -16,9 +16,8 @@ extension Session {
     func edit() async throws {
         let (path, editor) = (path(0), try Editor())
         let vault = try await openVault()
-        let (original, report) = try await vault.performMirrored(before: { _ in }) { replica, _ in
-            try Self.original(at: path, in: replica)
-        }
+        let (original, report) = try await vault.performMirrored(
+            before: { _ in }, { replica, _ in try Self.original(at: path, in: replica) })
         console.tell(report)
         for directory in Draft.leftBehind() {
             console.warn("An earlier edit left its text in \(directory.printable). Take what you need, and delete it.")
@@ -85,11 +84,13 @@ extension Session {
     private func store(_ text: Bytes, at path: NotePath, over original: Original, in vault: Vault) async throws
         -> NotePath
     {
-        let (note, report) = try await vault.performMirrored(before: { _ in }) { replica, _ in
-            // The merge needs the text that the edit started from, which is gone if it was a draft that was never sent.
-            if original.note != nil { _ = try replica.contents.add(original.text) }
-            return try replica.write(replica.contents.add(text), to: path, base: original.note)
-        }
+        let (note, report) = try await vault.performMirrored(
+            before: { _ in },
+            { replica, _ in
+                // The merge needs the text that the edit started from, which may be gone if it was never sent.
+                if original.note != nil { _ = try replica.contents.add(original.text) }
+                return try replica.write(replica.contents.add(text), to: path, base: original.note)
+            })
         console.tell(report)
         if report.merged > 0 { console.tell("The note changed meanwhile, and the two edits were merged.") }
         return note.version.path
