@@ -88,7 +88,9 @@ struct Completions {
         let options =
             commands.filter { !$0.options.isEmpty }.map { branch(Self.quoted($0.name), words($0.options)) }
         let operands = places.map {
-            branch(Self.quoted($0.command + ":") + ($0.position.map(String.init) ?? "*"), $0.offer)
+            branch(
+                Self.quoted($0.command + ":" + ($0.position.map(String.init) ?? "")) + ($0.position == nil ? "*" : ""),
+                $0.offer)
         }
         return """
                 local word command='' option='' ended='' count=0
