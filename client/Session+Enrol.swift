@@ -143,6 +143,7 @@ extension Session {
             try keyStores.rememberOptions()
             if let folder = plan.folder { try await vault.attachFolder(folder) }
             pause()
+            console.showProgress(of: vault)
             try show(await vault.syncFolder(), fields: fields)
         } catch {
             var failure = Failure(error)

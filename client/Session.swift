@@ -35,6 +35,7 @@ struct Session: Sendable {
         let stores = try keyStores
         let vault = try await Vault.open(directory: stores.home) { try stores.provider(named: $0, namespace: $1) }
         try stores.rememberOptions()
+        console.showProgress(of: vault)
         return vault
     }
 
