@@ -6,7 +6,7 @@ DIST := .build/dist
 SWIFT_FLAGS ?=
 PREFIX ?= /usr/local
 
-.PHONY: all build install uninstall dist run test test-outside soak bench lint clean
+.PHONY: all build install uninstall dist run test test-outside soak bench bench-scale lint clean
 
 all: $(STAGE)/install
 
@@ -53,9 +53,15 @@ soak: build
 	$(RELEASE)/NotewrapSoak $(SEED) $(RUNS) $$(($(MINUTES) * 60))
 
 # NOTES is the folder to measure with. It defaults to the notes in NOTEWRAP_TEST_DATA.
+# PEERS=all adds the slow ones, rclone crypt and Syncthing. PEERS=git leaves out all the others.
+PEERS ?= quick
 bench: build
-	@scripts/packages test
-	python3 Tests/Benchmarks/against_git.py $(RELEASE) $${NOTES:+"$$NOTES"}
+	@scripts/packages bench
+	python3 Tests/Benchmarks/compare.py --peers $(PEERS) --chart .build/performance.svg $(RELEASE) $${NOTES:+"$$NOTES"}
+
+bench-scale: build
+	@scripts/packages bench
+	python3 Tests/Benchmarks/scale.py $(RELEASE) $${NOTES:+"$$NOTES"}
 
 lint:
 	@scripts/packages lint

@@ -69,7 +69,12 @@ struct Failure: Error {
         case .stateDamaged: ["To start again from the relay, keeping the folder's edits: notewrap join --replace-state"]
         case .relayForked: ["To merge the two histories, or move to another relay: notewrap repair"]
         case .relayForgot: ["To fill it again from this device: notewrap repair"]
-        case .relayDamaged: ["Tell the relay's operator, or move to an empty relay: notewrap repair --relay URL"]
+        case .relayDamaged:
+            [
+                "A device that has what is missing can put it back: notewrap repair",
+                "Otherwise tell the relay's operator, or move to an empty relay: notewrap repair --relay URL",
+            ]
+        case .quotaFull: ["To make room by deleting old history: notewrap prune --keep 30d"]
         case .massDeletion:
             [
                 "To delete them everywhere: notewrap sync --allow-deletes",

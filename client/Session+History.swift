@@ -6,7 +6,9 @@ import NotewrapSystem
 
 extension Session {
     func history() async throws {
-        let entries = try await openVault().history(of: optionalPath, device: arguments[Options.device]?.lowercased())
+        let (path, device) = (optionalPath, arguments[Options.device]?.lowercased())
+        let (entries, report) = try await openVault().perform { (try $0.history(of: path, device: device), $0.report) }
+        console.tell(report)
         try console.result(.array(entries.map(JSON.init)), Self.lines(of: entries))
     }
 

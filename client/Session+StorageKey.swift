@@ -50,12 +50,7 @@ extension Session {
     }
 
     fileprivate func unlock() async throws {
-        let text = arguments[Self.unlockTime] ?? "15m"
-        let units: [Character: Int] = ["s": 1, "m": 60, "h": 3600, "d": 86_400]
-        guard let unit = text.last.flatMap({ units[$0] }), let count = UInt32(text.dropLast()) else {
-            throw UsageError("--for takes a time such as 90s, 15m, 8h or 2d, and not '\(text.printable)'.")
-        }
-        let seconds = Int(count) * unit
+        let seconds = try seconds(Self.unlockTime) ?? 15 * 60
         try await lockableStore().unlock(for: .seconds(seconds))
         let end = Date() + Double(seconds)
         try console.result(

@@ -49,6 +49,17 @@ struct Session: Sendable {
 
     var optionalPath: NotePath? { arguments.operands.isEmpty || ["", "."].contains(path(0)) ? nil : path(0) }
 
+    /// The length of time that an option gives.
+    func seconds(_ option: Option) throws -> Int? {
+        guard let text = arguments[option] else { return nil }
+        let units: [Character: Int] = ["s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_557_600]
+        if text == "0" { return 0 }
+        guard let unit = text.last.flatMap({ units[$0] }), let count = UInt32(text.dropLast()) else {
+            throw UsageError("\(option.spelling) takes a time such as 90s, 15m, 8h or 2d, and not '\(text.printable)'.")
+        }
+        return Int(count) * unit
+    }
+
     /// Opens a file that an argument names, where `-` is standard input.
     func input(_ name: Bytes) throws -> File {
         guard name != [0x2d] else { return .standardInput }

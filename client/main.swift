@@ -3,6 +3,7 @@ import NotewrapCommandLine
 import NotewrapSupport
 
 hardenProcess()
+tuneHeap()
 KeyStores.silenceLibraries()
 Task.detached {
     let words = Arguments.words

@@ -19,6 +19,9 @@ package func hardenProcess() {
     _ = nw_forbid_core_dumps()
 }
 
+/// Suits the heap to a short run with several threads.
+package func tuneHeap() { nw_tune_heap() }
+
 /// Calls `handler` on SIGINT and SIGTERM, for as long as the result is kept.
 package func onTermination(_ handler: @escaping @Sendable () -> Void) -> [any DispatchSourceSignal] {
     [SIGINT, SIGTERM].map { number in

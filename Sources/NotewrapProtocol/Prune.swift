@@ -46,10 +46,7 @@ package struct PruneMark: Equatable, Sendable, BinaryCodable {
     package var checkpoint: Int { sequence - 1 }
 
     /// Whether the entry's body may be deleted.
-    package func supersedes(_ header: Header) -> Bool {
-        header.kind == .change ? header.sequence <= cut : header.kind == .checkpoint && header.sequence < checkpoint
-    }
-
+    package func supersedes(_ header: Header) -> Bool { header.kind.isSealed && header.sequence <= cut }
     package init(from reader: inout ByteReader) throws {
         self.init(sequence: try reader.number(), cut: try reader.number())
     }

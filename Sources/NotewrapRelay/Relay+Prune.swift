@@ -34,7 +34,7 @@ extension Relay {
                 try transaction.setBody(nil, ofEntry: stored.header.sequence, in: account)
                 freed += body.count
             }
-            return true
+            return stored.header.sequence < account.chain.prune?.cut ?? 0
         }
         account.used = max(account.used - freed, 0)
         transaction.session.reclaimSpace()

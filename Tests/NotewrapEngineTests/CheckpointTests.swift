@@ -149,6 +149,7 @@ struct CheckpointTests {
     @Test func entryThatAThiefSentWithoutItsBodyIsGivenUpOnceTheThiefIsRevoked() throws {
         let c = try lab.joined("c")
         try append(.change, withholding: true) { _ in [1] }
+        for _ in 0..<10 { try append(.checkpoint) { _ in [1] } }
         #expect(failure { try lab.a.sync() } == .relayDamaged)
         #expect(failure { try lab.a.repair() } == .relayDamaged)
         try lab.remove(lab.b.keys)
@@ -156,20 +157,40 @@ struct CheckpointTests {
         try lab.edit(lab.a, "note.md", "two\n")
         try c.sync()
         #expect(c.folder.files == ["note.md": "two\n"])
+
+        // Nor has the thief made the history before it due for pruning.
+        #expect(try lab.a.perform { try $0.planPrune(keeping: 86_400_000) } == nil)
+        try lab.prune(through: 2)
+        let d = try lab.joined("d")
+        #expect(try d.folder.files == c.folder.files && d.text("note.md", at: first) == "one\n")
+    }
+
+    @Test func laterCheckpointStandsInForAPrunesOwn() throws {
+        try lab.edit(lab.a, "note.md", "two\n")
+        try lab.prune()
+        try lab.editUntilCheckpoint()
+        let c = try lab.joined("c")
+        lab.relay.restore([:])
+        try c.repair()
+        try lab.b.sync()
+        #expect(lab.b.folder.files == lab.a.folder.files)
+        try c.perform { try $0.prune(through: $0.state.applied, by: lab.owner) }
+        _ = try lab.b.perform { try $0.verify() }
     }
 
     private func forgeEmptyCheckpoint() throws {
         try append(.checkpoint) { replica in
             let body = ChangeBody(time: 0, data: [], manifestBlobs: [], manifestTail: Manifest(changes: []).encoded)
             return try replica.state.sealer(epoch: 1).seal(
-                CheckpointBody(revision: replica.state.applied, body: body).encoded, as: .checkpoint, id: .zero,
+                CheckpointBody(revision: replica.state.chain.head.sequence, body: body).encoded, as: .checkpoint,
+                id: .zero,
                 random: lab.chance)
         }
     }
 
     private func append(_ kind: Header.Kind, withholding: Bool = false, body: (Replica) throws -> Bytes) throws {
-        try lab.b.sync()
         try lab.b.perform { replica in
+            try replica.fetchLog()
             var entry = try Entry(
                 kind, after: replica.state.chain, writeID: .zero, body: body(replica), signer: replica.device.signing)
             if withholding { entry.body = nil }

@@ -40,6 +40,9 @@ struct PruneTests {
         lab.a.folder.delete("large.md")
         try lab.prune()
         try lab.b.sync()
+        // The same blob is now added, pruned and added again, which a refill must get through.
+        lab.relay.restore([:])
+        try lab.b.repair()
         #expect(try lab.joined("c").folder.files["kept.md"] == text)
     }
 

@@ -94,7 +94,7 @@ package final class Simulation {
             if report.warnings.contains(where: { $0.hasPrefix("The relay lacks") }) {
                 count("history", "leapt over lost entries")
             }
-            if report.warnings.contains(where: { $0.hasPrefix("The checkpoint") }) { hasFalseAlarm = true }
+            if report.warnings.contains(where: { $0.contains("does not match") }) { hasFalseAlarm = true }
         }
         device.machine.interruption = { [unowned self, unowned device] in
             guard odds > 0, chance.oneIn(odds * 40), !device.machine.isDown, work(on: device) else { return }

@@ -124,7 +124,8 @@ package final class ContentStore {
     }
 
     func setChunks(_ chunks: [Content], of content: Content) throws {
-        try lock.withLock { try locations.set(content, .chunks(chunks)) }
+        // Another client may have cut the same content elsewhere, and its chunks are the ones that stay.
+        try lock.withLock { if try locate(content) == nil { try locations.set(content, .chunks(chunks)) } }
     }
 
     /// Takes a location from the log, in place of any draft.

@@ -47,6 +47,8 @@ package final class DeviceState: BinaryCodable {
     var backlog: Int = 0
     /// A new device would not reach this device's state from the log as it is.
     var owesCheckpoint: Bool = false
+    /// A repair passed over an entry that the relay could not give, and that another device may have.
+    var hasForgiven: Bool = false
     /// Not stored. It keeps the keys that it has derived.
     private var latestSealer: Sealer?
 
@@ -79,6 +81,7 @@ package final class DeviceState: BinaryCodable {
         holdsPruned = try reader.flag()
         backlog = try reader.number()
         owesCheckpoint = try reader.flag()
+        hasForgiven = try reader.flag()
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -107,6 +110,7 @@ package final class DeviceState: BinaryCodable {
         writer.flag(holdsPruned)
         writer.number(min(backlog, ByteReader.largestNumber))
         writer.flag(owesCheckpoint)
+        writer.flag(hasForgiven)
     }
 
     fileprivate var digest: Digest {

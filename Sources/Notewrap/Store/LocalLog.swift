@@ -94,10 +94,7 @@ package struct LocalLog {
     /// Deletes the bodies that the prune supersedes, and every blob that is not in the vault.
     func dropPruned(by prune: PruneMark) throws {
         try database.run(
-            """
-            UPDATE entries SET body = NULL
-            WHERE body IS NOT NULL AND (kind = 2 AND sequence <= ? OR kind = 3 AND sequence < ?)
-            """, prune.cut, prune.checkpoint)
+            "UPDATE entries SET body = NULL WHERE body IS NOT NULL AND kind IN (2, 3) AND sequence <= ?", prune.cut)
         try database.execute(
             "DELETE FROM blobs WHERE hash NOT IN (SELECT hash FROM named_blobs); DELETE FROM drafts; PRAGMA incremental_vacuum"
         )

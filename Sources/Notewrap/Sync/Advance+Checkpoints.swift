@@ -21,21 +21,28 @@ extension Advance {
         known = max(known, state.applied)
         former = try former ?? (index.versions(), state.rejected, state.unmirrored)
         try index.reset(to: [:])
-        (state.applied, state.gaps, state.rejected, state.backlog, state.owesCheckpoint) = (0, [], [], 0, false)
+        (state.applied, state.gaps, state.rejected, state.backlog) = (0, [], [], 0)
+        (state.owesCheckpoint, state.hasForgiven) = (false, false)
         guard let prune = state.chain.prune else { return }
         do {
             try adopt(at: prune.checkpoint, revision: prune.cut)
         } catch let error where error.blamesWriter {
             throw VaultError.relayDamaged("the checkpoint of its latest prune is invalid (\(error))")
+        } catch let missing as Unavailable {
+            guard try leap(over: prune.sequence) else { throw missing }
         }
     }
 
     /// Goes on from the first checkpoint after an entry that the relay cannot give. False if there is none.
     func leap(over hole: Int) throws -> Bool {
-        guard
-            try adoptFirst(
-                of: log.items(of: .checkpoint, from: hole).filter { !state.chain.isSuperseded($0.entry.header) })
-        else { return false }
+        // A prune may have taken the blobs of those before it, and a removed device may have written any number of bad ones.
+        let later = try log.items(of: .checkpoint, from: hole).filter { item in
+            try item.entry.header.blobs.allSatisfy { try log.entry(naming: $0) != nil }
+        }
+        let trusted = later.filter { state.chain.activeMember($0.entry.header.writer) != nil }
+        guard try adoptFirst(of: trusted) || adoptFirst(of: trusted.reversed()) || adoptFirst(of: later) else {
+            return false
+        }
         replica.report.warn(
             "The relay lacks part of revisions \(hole) to \(state.applied), so this device went on from a checkpoint. "
                 + "To bring that history back, repair on a device that has it.")
@@ -45,7 +52,9 @@ extension Advance {
     /// Compares a checkpoint with the index, which must be as of the entry before it.
     func examine(_ item: LocalLog.Item) throws {
         let header = item.entry.header
-        guard !state.chain.isSuperseded(header), !state.gaps.contains(where: { $0.checkpoint == item.sequence }) else {
+        guard item.sequence > state.chain.prune?.sequence ?? 0,
+            !state.gaps.contains(where: { $0.checkpoint == item.sequence })
+        else {
             return
         }
         let statement: Statement
@@ -73,6 +82,9 @@ extension Advance {
         } else {
             // With part of the history gone, the devices that lack it can agree only by following the latest word.
             try adopt(statement, at: item.sequence)
+            replica.report.warn(
+                "The checkpoint in entry \(item.sequence), from device \(header.writer.memberID), differs from this device's notes. "
+                    + "The relay lacks the history that could tell which is right, so the checkpoint counts.")
         }
     }
 
@@ -112,7 +124,7 @@ extension Advance {
         (state.applied, state.backlog) = (gap.end, ReplayCost.of(statement.manifest))
         guard known > 0, known < gap.end else { return }
         // What the entries in the gap held of this device's own unsent work can no longer be seen.
-        if !state.inFlight.isEmpty || !state.abandoned.isEmpty { withdrawn?.doubtBases() }
+        if !state.inFlight.isEmpty { withdrawn?.doubtBases() }
         try log.forEach(after: known, through: gap.end) { item in
             let header = item.entry.header
             if header.kind == .change, header.writer == replica.device.key { withdrawn?.doubtBases() }

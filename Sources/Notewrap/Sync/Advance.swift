@@ -54,7 +54,12 @@ final class Advance {
         replica.report.downloaded += arrived.count
     }
 
-    func withdraw() throws { if withdrawn == nil { withdrawn = Withdrawn(try index.withdrawUnsent()) } }
+    func withdraw() throws {
+        guard withdrawn == nil else { return }
+        withdrawn = Withdrawn(try index.withdrawUnsent())
+        // They come from a lost branch, which other devices may be bringing over too.
+        if !state.abandoned.isEmpty { withdrawn?.doubtBases() }
+    }
 
     private func replay(through end: Int) throws {
         guard state.applied < end else { return }
@@ -76,7 +81,7 @@ final class Advance {
                 if try !leap(over: item.sequence) {
                     guard isForgiving, state.chain.activeMember(header.writer) == nil else { throw missing }
                     reject(header, because: missing.reason)
-                    state.owesCheckpoint = true
+                    (state.owesCheckpoint, state.hasForgiven) = (true, true)
                 }
             }
             state.applied = max(state.applied, item.sequence)

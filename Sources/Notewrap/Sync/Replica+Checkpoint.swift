@@ -5,7 +5,9 @@ import NotewrapSupport
 /// Writing checkpoints.
 extension Replica {
     /// Whether this device has replayed all that no prune has cut.
-    package var hasWholeHistory: Bool { state.gaps.allSatisfy { $0.checkpoint == state.prune?.checkpoint } }
+    package var hasWholeHistory: Bool {
+        !state.hasForgiven && state.gaps.allSatisfy { $0.checkpoint == state.prune?.checkpoint }
+    }
 
     /// Writes a checkpoint if replaying would cost a new device twice as much as a fresh one, or lead it astray.
     /// Nothing depends on it, so what goes wrong at the relay is left to a later sync.

@@ -25,6 +25,13 @@ extension Replica {
                 LogRequest(from: first, bodiesFrom: 0, slotsHeld: state.chain.keyringEntry.hash, waitSeconds: 0))
             let entries = page.entries.prefix(state.chain.head.sequence - first + 1)
             guard !entries.isEmpty else { return }
+            // Their headers may have been taken on a later signer's word, which is not enough to apply them.
+            let changes = entries.filter { $0.header.kind == .change && $0.body != nil }.map(\.header)
+            if let forged = try environment.map(
+                changes, with: {}, { header, _ in header.isSigned ? nil : header.sequence }
+            ).compactMap({ $0 }).first {
+                throw VaultError.relayDamaged("entry \(forged) has a wrong signature")
+            }
             try log.database.write(durable: false) {
                 for (sequence, entry) in zip(first..., entries) {
                     guard try log.hash(at: sequence) == entry.header.hash else { throw VaultError.forked }

@@ -9,19 +9,18 @@ extension Replica {
     package func planPrune(keeping age: Int64) throws -> PrunePlan? {
         try pull(replayingAll: !hasWholeHistory)
         let (now, earlier) = (environment.clock.now, state.prune?.cut ?? 0)
-        var (cut, count, isStopped) = (earlier, 0, false)
+        var (count, isStopped) = (0, false)
         var plan: PrunePlan?
         try replay(after: earlier, through: state.applied) { header, _, time in
             count += 1
-            // History that is lost already must go. A date in the future is a wrong clock's, and says nothing.
-            let isDue = age == 0 || header.sequence <= state.gaps.last?.end ?? 0
-            guard isDue || time <= now else { return }
-            guard isDue || (!isStopped && time <= now - age) else {
+            // A date in the future is a wrong clock's, and says nothing.
+            guard age == 0 || time <= now else { return }
+            guard age == 0 || (!isStopped && time <= now - age) else {
                 isStopped = true
                 return
             }
-            cut = header.sequence
-            plan = PrunePlan(revision: cut, time: Date(milliseconds: time), uploadsDropped: count, uploadsKept: 0)
+            plan = PrunePlan(
+                revision: header.sequence, time: Date(milliseconds: time), uploadsDropped: count, uploadsKept: 0)
         }
         guard var plan else { return nil }
         plan.uploadsKept = count - plan.uploadsDropped
@@ -36,7 +35,7 @@ extension Replica {
         guard cut <= state.applied else {
             throw VaultError(.notFound, "There is no revision \(cut). The latest is \(state.applied).")
         }
-        // The checkpoints that bridge the relay's holes are about to go.
+        // The checkpoints that bridge the relay's holes stay only if this device needs them too.
         if try !log.items(of: .checkpoint).isEmpty { try fillHoles() }
 
         // The relay lets a credential go over the quota.
@@ -49,9 +48,9 @@ extension Replica {
             guard state.chain.activeMember(credential.key) != nil else {
                 throw VaultError.credentialRefused(credential)
             }
-            if let lost = state.gaps.last?.end, lost > cut {
+            if let lost = state.gaps.first(where: { $0.hides(cut) })?.end {
                 throw VaultError(
-                    .invalidInput, "The relay lacks history up to revision \(lost), so a prune must cut that far.")
+                    .invalidInput, "Revision \(cut) is lost from the relay. The next that is left is \(lost).")
             }
             let needed = try blobsNeeded(after: cut)
             let manifest = try checkpointManifest(of: knownSnapshot(at: cut)) { blob, used in
@@ -105,15 +104,19 @@ extension Replica {
         }
     }
 
-    /// The blobs of the changes that stay, and the lists of earlier prunes, by which devices catch up.
+    /// The blobs of the changes that stay and of the checkpoints that bridge gaps among them; and the lists of earlier prunes, by which devices catch up.
     private func blobsNeeded(after cut: Int) throws -> Set<Digest> {
         var needed = Set(try log.items(of: .prune).flatMap(\.entry.header.blobs))
         try log.forEach(after: cut, through: state.applied) { item in
-            guard item.entry.header.kind == .change else { return }
+            let isBridge = state.gaps.contains { $0.checkpoint == item.sequence && $0.end > cut }
+            guard item.entry.header.kind == .change || isBridge else { return }
             needed.formUnion(item.entry.header.blobs)
-            guard !state.rejected.contains(item.sequence) else { return }
-            needed.formUnion(try Self.blobs(citedBy: statement(of: item).manifest))
-            needed.formUnion(try (contents.body(of: item) as ChangeBody).manifestBlobs.map(\.hash))
+            let isSkipped =
+                state.rejected.contains(item.sequence)
+                || state.gaps.contains { $0.start < item.sequence && item.sequence <= $0.end }
+            guard isBridge || !isSkipped else { return }
+            let statement = try statement(of: item)
+            needed.formUnion(Self.blobs(citedBy: statement.manifest) + statement.manifestBlobs)
         }
         return needed
     }

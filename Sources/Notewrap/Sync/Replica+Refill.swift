@@ -15,13 +15,15 @@ extension Replica {
         }
         // A gap is of no use without its checkpoint, which for a prune lies after the cut.
         if let gap = state.gaps.first(where: { $0.checkpoint > last }) { last = min(last, max(gap.start, relayHead)) }
-        try send(entries: { try log.forEach(after: relayHead, through: last, $0) }, with: client().append)
+        try send(
+            entries: { try log.forEach(after: relayHead, through: last, $0) },
+            blobs: { [log] in try log.blobSize($0) != nil }, with: client().append)
         return last
     }
 
     /// Sends the bodies and blobs that the relay's entries lack, as after a refill by a device with less history.
     func fillHoles() throws {
-        let lost = Set(try client().missing(of: log.namedBlobs().filter { try log.blobSize($0) != nil }))
+        let held = Set(try log.namedBlobs().filter { try log.blobSize($0) != nil })
         var holes: [Int] = []
         try scanRelayLog(withBodies: true) { entry, _ in
             let header = entry.header
@@ -29,10 +31,12 @@ extension Replica {
             let lacksBody =
                 try entry.body == nil && !state.chain.isSuperseded(header)
                 && log.item(header.sequence)?.entry.body != nil
-            if lacksBody || header.blobs.contains(where: lost.contains) { holes.append(header.sequence) }
+            // A blob that the relay has may still be one that it counts as unwanted, and would let expire.
+            if lacksBody || header.blobs.contains(where: held.contains) { holes.append(header.sequence) }
         }
         try send(
             entries: { visit in for sequence in holes { try log.item(sequence).map(visit) } },
+            blobs: held.contains,
             with: { [self] request in
                 do {
                     try client().append(request)
@@ -59,13 +63,14 @@ extension Replica {
 
     /// Packs the entries into as few requests as hold them, each after its blobs.
     private func send(
-        entries: ((LocalLog.Item) throws -> Void) throws -> Void, with append: @escaping (AppendRequest) throws -> Void
+        entries: ((LocalLog.Item) throws -> Void) throws -> Void, blobs isSent: @escaping (Digest) throws -> Bool,
+        with append: @escaping (AppendRequest) throws -> Void
     ) throws {
         var request = AppendRequest(entries: [], slots: [], blobs: [])
         var room = 0
         func flush() throws {
             guard !request.entries.isEmpty else { return }
-            try uploadBlobs(request.entries.flatMap(\.header.blobs).filter { try log.blobSize($0) != nil })
+            try uploadBlobs(request.entries.flatMap(\.header.blobs).filter(isSent))
             try append(request)
             request = AppendRequest(entries: [], slots: [], blobs: [])
         }
@@ -81,6 +86,8 @@ extension Replica {
             room -= size
             request.entries.append(entry)
             request.slots += slots
+            // A prune deletes blobs that a later entry may add again, so that one must upload them afterwards.
+            if entry.header.kind == .prune { room = 0 }
         }
         try flush()
     }

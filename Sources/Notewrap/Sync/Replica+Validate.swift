@@ -5,6 +5,8 @@ import NotewrapSupport
 /// What a change or a checkpoint says.
 struct Statement {
     let manifest: Manifest
+    /// The blobs that the manifest itself is in.
+    let manifestBlobs: [Digest]
     /// The writer's clock.
     let time: Int64
     /// The revision that it leads to, or restates.
@@ -40,7 +42,9 @@ extension Replica {
         var encoded: Bytes = []
         for blob in body.manifestBlobs { encoded += try contents.open(.blob(blob)) }
         encoded += body.manifestTail
-        return Statement(manifest: try Manifest(decoding: encoded), time: body.time, revision: opened.revision)
+        return Statement(
+            manifest: try Manifest(decoding: encoded), manifestBlobs: body.manifestBlobs.map(\.hash), time: body.time,
+            revision: opened.revision)
     }
 
     /// A device that started from a checkpoint has only the old blobs that were live then.

@@ -66,7 +66,13 @@ extension Replica {
             else { return }
             throw VaultError.stateDamaged("entry \(sequence) in it differs from the relay's")
         }
-        if let hole = bodiless.first(where: { !chain.isSuperseded($0) }) { throw Unavailable(entry: hole.sequence) }
+        // A prune need not keep the checkpoints before its own.
+        let firstCheckpoint = chain.prune?.checkpoint ?? 0
+        if let hole = bodiless.first(where: {
+            !chain.isSuperseded($0) && ($0.kind == .change || $0.sequence >= firstCheckpoint)
+        }) {
+            throw Unavailable(entry: hole.sequence)
+        }
         guard chain.head.sequence >= head else { throw VaultError.relayDamaged("it has just lost entries") }
         guard slots.map({ Digest(of: $0) }) == chain.keyring.members.map(\.slotHash) else {
             throw VaultError.relayDamaged("a member's wrapped key is missing or altered")

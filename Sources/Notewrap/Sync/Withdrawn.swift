@@ -31,15 +31,14 @@ struct Withdrawn {
             return nil
         }
         let kept = change.contents.map(\.content)
-        let lineage = edit.ancestry.drafts + (latest.map { [$0.hash] } ?? [])
+        let lineage = edit.ancestry.parents.map(\.hash) + edit.ancestry.drafts + (latest.map { [$0.hash] } ?? [])
         var adjusted = edit
         if let shared = lineage.compactMap({ hash in kept.first { $0.hash == hash } }).last {
             adjusted.base = edit.base ?? change.version
             adjusted.base?.content = shared
         }
-        if isMine || change.drafts.contains(where: lineage.contains) || adjusted.base != edit.base {
-            adjusted.isBaseInDoubt = true
-        }
+        // Only an edit with no past of its own cannot have reached the log in another form.
+        if isMine || lineage.count > 1 || adjusted.base != edit.base { adjusted.isBaseInDoubt = true }
         return adjusted
     }
 }

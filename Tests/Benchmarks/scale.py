@@ -1,0 +1,142 @@
+"""Measures live sync, slow networks, large files, many notes and long histories."""
+
+import argparse
+import os
+import shutil
+import sqlite3
+import statistics
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from harness import RELAY, Cost, enrol, measure, prepare, running, serving, shell
+from tap import Tap
+
+
+def show(what: str, cost: Cost) -> Cost:
+    print(f"{what}: {cost.seconds:.3g} s, {cost.megabytes:.0f} MB", flush=True)
+    return cost
+
+
+def median(commands: list[str], work: Path) -> Cost:
+    return sorted(measure(command, work) for command in commands)[len(commands) // 2]
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def watch(notes: Path, work: Path, port: int) -> None:
+    shutil.copytree(notes, work / "a")
+    tap = Tap(port)
+    shell(f"echo > a/bench.md; {enrol('init', 'a', port, work)}; {enrol('join', 'b', tap.port, work)}; sync", work)
+    command = "notewrap --home {}-home sync --watch"
+    with running(command.format("a"), work), running(command.format("b"), work) as b:
+        time.sleep(3)
+        delays = []
+        for number in range(60):
+            start = time.perf_counter()
+            (work / "a/bench.md").write_text(f"edit {number}")
+            while (work / "b/bench.md").read_text() != f"edit {number}" and time.perf_counter() < start + 30:
+                time.sleep(0.002)
+            delays.append((time.perf_counter() - start) * 1000)
+            time.sleep(0.3 + number % 5 / 10)
+        print(f"a save arrives in {statistics.median(delays):.0f} ms, or {sorted(delays)[56]:.0f} ms at the 95th "
+              "percentile", flush=True)
+        used, tap.requests = cpu_seconds(b.pid), 0
+        time.sleep(120)
+        print(f"idle for two minutes: {cpu_seconds(b.pid) - used:.2f} s of CPU, {tap.requests} requests")
+
+
+def network(notes: Path, work: Path, port: int) -> None:
+    shutil.copytree(notes, work / "a")
+    tap = Tap(port)
+    shell(enrol("init", "a", tap.port, work), work)
+    tap.requests = 0
+    shell("echo edit > a/bench.md; notewrap --home a-home sync", work)
+    print(f"one edit: {tap.requests} requests")
+    for device, tap.round_trip in (("b", 0), ("c", 0.1)):
+        tap.requests = 0
+        cost = measure(enrol("join", device, tap.port, work), work)
+        show(f"join with {tap.round_trip * 1000:.0f} ms added, in {tap.requests} requests", cost)
+
+
+def attachment(_: Path, work: Path, port: int) -> None:
+    tap = Tap(port)
+    shell("mkdir a; head -c 2G /dev/urandom > a/large.bin", work)
+    show("init with 2 GiB", measure(enrol("init", "a", port, work), work))
+    show("join", measure(enrol("join", "b", tap.port, work), work))
+    shell("(head -c 1G b/large.bin; printf x; tail -c 1G b/large.bin) > next; mv next b/large.bin", work)
+    tap.uploaded = 0
+    show("sending an inserted byte", measure("notewrap --home b-home sync", work))
+    print(f"that uploaded {tap.uploaded / 1e6:.2f} MB, or {tap.uploaded * 100 / 2**31:.3f}%")
+    show("receiving it", measure("notewrap --home a-home sync", work))
+    shell("cmp a/large.bin b/large.bin", work)
+
+
+def many(notes: Path, work: Path, _: int) -> None:
+    files = [(path.relative_to(notes), path.read_bytes()) for path in notes.rglob("*") if path.is_file()]
+    costs = []
+    for copies in (1, 10):
+        here = work / str(copies)
+        for number in range(copies):
+            for path, content in files:
+                target = here / "a" / str(number) / path
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(content + f"\ncopy {number}\n".encode())
+        with serving(RELAY, here) as port:
+            steps = {"init": [enrol("init", "a", port, here)], "join": [enrol("join", "b", port, here)],
+                     "nothing to do": ["notewrap --home b-home sync"] * 5,
+                     "one edit": ["echo x >> a/x; notewrap --home a-home sync; notewrap --home b-home sync"] * 5}
+            costs.append({name: show(f"{len(files) * copies} notes, {name}", median(commands, here))
+                          for name, commands in steps.items()})
+    for name, small in costs[0].items():
+        large = costs[1][name]
+        print(f"{name} grows {large.seconds / small.seconds:.1f}-fold in time, "
+              f"{large.megabytes / small.megabytes:.1f}-fold in memory")
+
+
+def sealed_megabytes(work: Path) -> float:
+    with closing(sqlite3.connect(work / "store/relay.db")) as database:
+        return database.execute("SELECT (SELECT total(size) FROM blobs) + total(length(body)) FROM entries"
+                                ).fetchone()[0] / 1e6
+
+
+def aged(notes: Path, work: Path, port: int) -> None:
+    edits = int(os.environ.get("EDITS", "100000"))
+    shutil.copytree(notes, work / "a")
+    shell(enrol("init", "a", port, work), work)
+    show(f"{edits} single edits", measure(f"vault-driver a-home {edits}", work))
+    shell("notewrap --home a-home sync; mkdir fresh; cp -r a fresh/a; rm fresh/a/.notewrap", work)
+    with serving(RELAY, work / "fresh") as fresh_port:
+        shell(enrol("init", "a", fresh_port, work / "fresh"), work / "fresh")
+        for name, here, relay in (("fresh", work / "fresh", fresh_port), ("aged", work, port)):
+            show(f"{name}, join", median([enrol("join", device, relay, here) for device in "bcd"], here))
+            show(f"{name}, nothing to do", median(["notewrap --home b-home sync"] * 15, here))
+            print(f"{name}, blobs and bodies: {sealed_megabytes(here):.1f} MB")
+    shell("diff -r -x .notewrap a b", work)
+    show("prune", measure("notewrap --home a-home prune --keep 0 --yes --password-file password", work))
+    print(f"pruned, blobs and bodies: {sealed_megabytes(work):.1f} MB")
+    show("verify", measure("notewrap --home b-home verify", work))
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (watch, network, attachment, many, aged)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", type=Path)
+    parser.add_argument("notes", type=Path, nargs="?")
+    parser.add_argument("--only", choices=parts, action="append")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        notes = prepare(options.programs, options.notes, Path(scratch))
+        for name in options.only or parts:
+            work = Path(scratch, name)
+            work.mkdir()
+            with serving(RELAY, work) as port:
+                parts[name](notes, work, port)
+
+
+if __name__ == "__main__":
+    main()
