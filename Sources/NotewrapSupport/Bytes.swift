@@ -44,10 +44,13 @@ package struct Radix: Sendable {
 
     package let alphabet: Bytes
     private let width: Int
+    /// The value of each byte that is a letter.
+    private let digits: [Int?]
 
     private init(_ letters: String) {
         alphabet = Array(letters.utf8)
         width = alphabet.count.trailingZeroBitCount
+        digits = (0...255).map(alphabet.firstIndex)
     }
 
     package func encode(_ bytes: Bytes) -> String {
@@ -70,7 +73,7 @@ package struct Radix: Sendable {
         var output: Bytes = []
         var (buffer, bits) = (0, 0)
         for letter in text {
-            guard let digit = alphabet.firstIndex(of: letter) else { return nil }
+            guard let digit = digits[Int(letter)] else { return nil }
             buffer = (buffer << width | digit) & 0xffff
             bits += width
             if bits >= 8 {
