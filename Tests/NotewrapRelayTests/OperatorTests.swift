@@ -50,6 +50,14 @@ import Testing
         #expect(log.contains("/v1/log/append") && !log.contains(ada.token.base64URL) && !log.contains("ada"))
     }
 
+    @Test(arguments: [SIGTERM, SIGINT]) func signalRightAfterTheStartIsNotLost(signal: Int32) throws {
+        for _ in 0..<10 {
+            let relay = try Serving(storage)
+            kill(relay.process.id, signal)
+            #expect(try relay.process.wait().checked().errors.contains("stopped"))
+        }
+    }
+
     @Test(.needs("prlimit", Subprocess.exists("prlimit"))) func fullDiskAcknowledgesNothingAndRecovers() throws {
         let relay = try Serving(storage, through: ["prlimit", "--fsize=1500000:unlimited"])
         let writers = try Writers(4, at: relay.endpoint)

@@ -1,4 +1,3 @@
-import Dispatch
 import Glibc
 import NotewrapCommandLine
 import NotewrapHTTPServer
@@ -15,8 +14,7 @@ extension RelayCommands {
         let configuration = try configuration(arguments)
         let relay = try Relay(store: arguments.store(creating: true), configuration: configuration)
 
-        let stop = DispatchSemaphore(value: 0)
-        let signals = onTermination { stop.signal() }
+        var signals = blockTermination()
         let server = try listening(on: address) {
             try RelayServer(relay: relay, host: address.host, port: address.port, settings: settings, log: log)
         }
@@ -34,9 +32,20 @@ extension RelayCommands {
         log.info(
             "listening", "listening on \(settings.identity == nil ? "http" : "https")://\(address)",
             ["version": .string(productVersion), "connections": .number(settings.limits.connections)])
-        withExtendedLifetime(signals) { stop.wait() }
+        var received: Int32 = 0
+        sigwait(&signals, &received)
         server.stop()
         log.info("stopped", "stopped")
+    }
+
+    /// Keeps SIGINT and SIGTERM pending in this thread and all that start after it. A Dispatch source would lose one
+    /// that came while it was still being set up.
+    private static func blockTermination() -> sigset_t {
+        var signals = sigset_t()
+        sigemptyset(&signals)
+        for number in [SIGINT, SIGTERM] { sigaddset(&signals, number) }
+        pthread_sigmask(SIG_BLOCK, &signals, nil)
+        return signals
     }
 
     private static func listening<Value>(on address: Address, _ start: () throws -> Value) throws -> Value {
