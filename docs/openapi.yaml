@@ -16,7 +16,9 @@ paths:
         "200":
           description: Ready
           content: {text/plain: {schema: {type: string}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/signup:
     post:
@@ -39,6 +41,7 @@ paths:
         "409":
           description: "`account_exists`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -57,6 +60,7 @@ paths:
         "400":
           description: "`malformed`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -81,6 +85,7 @@ paths:
         "403":
           description: "`wrong_url`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -103,6 +108,7 @@ paths:
         "401":
           description: "`bad_token`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -131,6 +137,7 @@ paths:
         "409":
           description: "`head_moved`, `missing_blobs`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -153,6 +160,7 @@ paths:
         "401":
           description: "`bad_token`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -178,6 +186,7 @@ paths:
         "403":
           description: "`quota_full`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -203,6 +212,7 @@ paths:
         "403":
           description: "`upload_only`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -210,6 +220,9 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: "The token of a LoginReply, in unpadded base64url"}
   responses:
+    TooSlow:
+      description: "`too_slow`. The message gives the limit, and the connection ends."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
     TooLarge:
       description: "`too_large`. The message gives the limit."
       content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
@@ -237,4 +250,4 @@ components:
               type: string
               enum: [malformed, invalid_entry, bad_token, bad_challenge, login_refused, wrong_url, invite_required,
                 not_found, wrong_method, account_exists, head_moved, missing_blobs, too_large, quota_full, upload_only,
-                rate_limited, unavailable]
+                too_slow, rate_limited, unavailable]

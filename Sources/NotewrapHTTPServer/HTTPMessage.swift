@@ -41,18 +41,27 @@ package struct HTTPResponse: Sendable {
 
 /// How large a request's body may be, and whose share of the server's memory it uses.
 package struct Allowance: Sendable {
-    package let bodySize: Int
+    package var bodySize: Int
     package let sender: Bytes
+    /// What keeps someone who can act as many senders from taking a share for each.
+    package let group: Bytes
 
-    package init(bodySize: Int, sender: Bytes = []) { (self.bodySize, self.sender) = (bodySize, sender) }
+    package init(bodySize: Int, sender: Bytes = [], group: Bytes = []) {
+        (self.bodySize, self.sender, self.group) = (bodySize, sender, group)
+    }
+}
+
+package enum Admission: Sendable {
+    case admitted(Allowance)
+    case refused(HTTPResponse)
 }
 
 /// Answers requests. All calls come on the server's threads, and must not block.
 package protocol HTTPHandler: Sendable {
     /// Sees a request before its body is read. Returning a response refuses it.
     func screen(_ head: HTTPRequest) -> HTTPResponse?
-    /// Asked of each request that passes `screen`.
-    func allowance(for head: HTTPRequest) -> Allowance
+    /// What the server calls. A handler that gives allowances screens here, so that it reads the head only once.
+    func admit(_ head: HTTPRequest) -> Admission
     /// Calls `reply` exactly once, now or later, from any thread.
     func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void)
     /// Hears of every response, the server's own refusals too.
@@ -60,7 +69,9 @@ package protocol HTTPHandler: Sendable {
 }
 
 extension HTTPHandler {
-    package func allowance(for head: HTTPRequest) -> Allowance { Allowance(bodySize: .max) }
+    package func admit(_ head: HTTPRequest) -> Admission {
+        screen(head).map(Admission.refused) ?? .admitted(Allowance(bodySize: .max))
+    }
 
     package func answered(_ path: String, status: Int, after time: Duration) {}
 }

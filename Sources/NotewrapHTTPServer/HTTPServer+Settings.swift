@@ -3,10 +3,18 @@ import NotewrapSupport
 
 extension HTTPServer {
     package struct Limits: Sendable {
+        /// A connection that is over a limit is kept this long, for its request and the refusal.
+        package static let spareSeconds: Int = 5
+        /// An address's further connections are cut as they come.
+        package static let sparePerAddress: Int = 16
+        /// The most descriptors that a server takes beyond `connections`. Further connections wait in the kernel.
+        package static let spare: Int = 64
+
         /// No handler's allowance goes beyond it.
         package var bodySize: Int
-        /// The memory for all bodies on their way in or out, and how much of it one sender may hold.
+        /// The memory for all bodies on their way in or out, and how much of it a group or a sender may hold.
         package var bodyMemory: Int = 256 << 20
+        package var bodyMemoryPerGroup: Int = 64 << 20
         package var bodyMemoryPerSender: Int = 16 << 20
         package var connections: Int = 16_384
         package var connectionsPerAddress: Int = 2048

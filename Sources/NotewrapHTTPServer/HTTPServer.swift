@@ -22,16 +22,19 @@ package final class HTTPServer: @unchecked Sendable {
     package init(
         host: String, port: Int, limits: Limits, threads: Int = 1, identity: Identity? = nil, handler: any HTTPHandler
     ) throws {
-        connections = Connections(limits: limits)
+        connections = Connections(limits: limits, isPlain: identity == nil) {
+            handler.answered("", status: $0, after: .zero)
+        }
         watchdog.setEventHandler { [connections] in connections.cutLate() }
         watchdog.schedule(deadline: .now() + 1, repeating: 1)
         watchdog.resume()
         let socket = try ListeningSocket(host: host, port: port)
         (self.port, self.handler, self.limits, self.identity) = (socket.port, handler, limits, identity)
-        budget = BodyBudget(total: limits.bodyMemory, share: limits.bodyMemoryPerSender)
+        budget = BodyBudget(limits: limits)
+        // libmicrohttpd's limits are a little wider than ours, which give an answer.
         daemon = nw_mhd_start(
-            socket.descriptor, UInt32(threads), UInt32(clamping: limits.connections), limits.connectionMemory,
-            UInt32(clamping: limits.idleSeconds), identity?.certificates, identity?.key,
+            socket.descriptor, UInt32(threads), UInt32(clamping: limits.connections + Limits.spare),
+            limits.connectionMemory, UInt32(clamping: limits.idleSeconds + 5), identity?.certificates, identity?.key,
             { context, connection, path, method, _, data, count, slot in
                 guard let context, let connection, let path, let method, let count, let slot else { return .NO }
                 let server = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue()
@@ -55,6 +58,12 @@ package final class HTTPServer: @unchecked Sendable {
                 let open = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue().connections
                 guard event == .CONNECTION_NOTIFY_STARTED else { return open.closed(nw_mhd_descriptor(connection)) }
                 open.opened(nw_mhd_descriptor(connection), from: Network(nw_mhd_peer(connection)))
+            },
+            { context, _, connection in
+                guard let context else { return nil }
+                let open = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue().connections
+                open.sawRequestLine(on: nw_mhd_descriptor(connection))
+                return nil
             }, Unmanaged.passUnretained(self).toOpaque())
         guard daemon != nil else {
             throw ListenError(
@@ -85,17 +94,21 @@ package final class HTTPServer: @unchecked Sendable {
 
     private func begin(_ exchange: Exchange) -> MHD_Result {
         exchanges.add(1, ordering: .relaxed)
-        expect(exchange, toMove: 0, since: exchange.start)
-        exchange.refusal = handler.screen(exchange.request)
-        let announced = exchange.request.headers["content-length"].map { Int($0) ?? .max } ?? 0
-        if exchange.refusal == nil {
-            let allowance = handler.allowance(for: exchange.request)
-            exchange.allowance = Allowance(bodySize: min(allowance.bodySize, limits.bodySize), sender: allowance.sender)
+        guard expectBody(of: exchange) else { return .NO }
+        let headers = exchange.request.headers
+        let announced = headers["content-length"].map { Int($0) ?? .max } ?? 0
+        let excess = connections.excess(of: exchange.descriptor)
+        switch excess.map({ .refused(limits.refusal(of: $0)) }) ?? handler.admit(exchange.request) {
+        case .refused(let refusal): exchange.refusal = refusal
+        case .admitted(let allowance):
+            exchange.allowance = allowance
+            exchange.allowance.bodySize = min(allowance.bodySize, limits.bodySize)
             if announced > exchange.allowance.bodySize { exchange.refusal = tooLarge(exchange) }
         }
         // A client that is still sending misses an early answer, so a body that is only a little too long is
         // read and dropped first.
-        guard announced > limits.bodySize * 4, let refusal = exchange.refusal else { return .YES }
+        let isListening = headers["expect"]?.lowercased() == "100-continue"
+        guard isListening || announced > limits.bodySize * 4, let refusal = exchange.refusal else { return .YES }
         return send(refusal, in: exchange)
     }
 
@@ -104,7 +117,7 @@ package final class HTTPServer: @unchecked Sendable {
         if let refusal = exchange.refusal { return send(refusal, in: exchange) }
         if !exchange.isDispatched {
             exchange.isDispatched = true
-            connections.expect(exchange.descriptor, by: nil)
+            guard connections.enter(.working, on: exchange.descriptor, until: nil) else { return .NO }
             let request = exchange.request
             exchange.request = HTTPRequest(method: request.method, path: request.path)
             handler.handle(request) { [weak self] response in self?.complete(exchange, with: response) }
@@ -121,7 +134,7 @@ package final class HTTPServer: @unchecked Sendable {
 
     private func receive(_ chunk: UnsafeRawBufferPointer, in exchange: Exchange) -> MHD_Result {
         exchange.received += chunk.count
-        expect(exchange, toMove: exchange.received, since: exchange.start)
+        guard expectBody(of: exchange) else { return .NO }
         if exchange.refusal == nil {
             if exchange.received > exchange.allowance.bodySize {
                 exchange.refusal = tooLarge(exchange)
@@ -131,15 +144,17 @@ package final class HTTPServer: @unchecked Sendable {
                 exchange.refusal = crowded
             }
         }
-        if exchange.refusal != nil {
-            exchange.request.body = []
-            hold(0, for: exchange)
-        }
-        return exchange.received > limits.bodySize * 4 ? .NO : .YES
+        guard let refusal = exchange.refusal else { return .YES }
+        exchange.request.body = []
+        hold(0, for: exchange)
+        guard exchange.received > limits.bodySize * 4 else { return .YES }
+        connections.cut(exchange.descriptor, saying: refusal)
+        return .NO
     }
 
     private func send(_ response: HTTPResponse, in exchange: Exchange) -> MHD_Result {
-        expect(exchange, toMove: response.body.count, since: .now)
+        let deadline = ContinuousClock.now + time(toMove: response.body.count)
+        guard connections.enter(.answering, on: exchange.descriptor, until: deadline) else { return .NO }
         handler.answered(exchange.request.path, status: response.status, after: .now - exchange.start)
         return exchange.send(response)
     }
@@ -155,33 +170,27 @@ package final class HTTPServer: @unchecked Sendable {
 
     private func end(_ exchange: Exchange) {
         hold(0, for: exchange)
-        connections.expect(exchange.descriptor, by: .now + .seconds(limits.idleSeconds))
+        connections.enter(.idle, on: exchange.descriptor, until: .now + .seconds(limits.idleSeconds))
         exchanges.subtract(1, ordering: .relaxed)
     }
 
-    private func expect(_ exchange: Exchange, toMove count: Int, since start: ContinuousClock.Instant) {
-        connections.expect(exchange.descriptor, by: start + .seconds(limits.graceSeconds) + .milliseconds(count))
+    private func expectBody(of exchange: Exchange) -> Bool {
+        let deadline = min(exchange.start + time(toMove: exchange.received), .now + .seconds(limits.idleSeconds))
+        return connections.enter(.body, on: exchange.descriptor, until: deadline)
     }
+
+    private func time(toMove count: Int) -> Duration { .seconds(limits.graceSeconds) + .milliseconds(count) }
 
     @discardableResult
     private func hold(_ count: Int, for exchange: Exchange) -> Bool {
-        guard budget.resize(from: exchange.held, to: count, for: exchange.allowance.sender) else { return false }
+        guard budget.resize(from: exchange.held, to: count, for: exchange.allowance) else { return false }
         exchange.held = count
         return true
     }
 
     private func tooLarge(_ exchange: Exchange) -> HTTPResponse {
-        .error(
-            413, code: "too_large",
-            message: "The request's body is over the limit of \(exchange.allowance.bodySize) bytes.")
+        limits.refusal(of: .bodySize(limit: exchange.allowance.bodySize))
     }
 
-    private var crowded: HTTPResponse {
-        var response = HTTPResponse.error(
-            429, code: "rate_limited",
-            message: "Bodies in transit are at the limit of \(limits.bodyMemory) bytes in all, or "
-                + "\(limits.bodyMemoryPerSender) for one sender. Try again in a second.")
-        response.headers["Retry-After"] = "1"
-        return response
-    }
+    private var crowded: HTTPResponse { limits.refusal(of: .bodyMemory) }
 }

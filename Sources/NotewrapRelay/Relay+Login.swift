@@ -3,7 +3,7 @@ import NotewrapProtocol
 import NotewrapSupport
 
 extension Relay {
-    private static let badToken: Refusal = Refusal(.badToken, "The token is missing, wrong or expired. Log in again.")
+    static let badToken: Refusal = Refusal(.badToken, "The token is missing, wrong or expired. Log in again.")
 
     func challenge(for name: AccountName) throws -> Challenge {
         let invented = try salts.tag("invented-salt", name.bytes)

@@ -1,3 +1,4 @@
+import NotewrapCrypto
 import NotewrapProtocol
 import NotewrapRelay
 import NotewrapSupport
@@ -53,23 +54,38 @@ import Testing
         try eventually("the share is free again") { try ada.relay.call(.signUp, noise(50_000)).status == 400 }
     }
 
-    @Test(arguments: [true, false]) func tricklingSenderIsCutOff(inBody: Bool) throws {
-        let served = try Served { settings in
-            if inBody { settings.limits.graceSeconds = 1 } else { settings.limits.idleSeconds = 1 }
+    @Test func oneAccountCannotTakeAShareForEachMember() throws {
+        let served = try Served { ($0.limits.bodyMemoryPerSender, $0.limits.bodyMemoryPerGroup) = (100_000, 120_000) }
+        let (ada, bea) = (try Owner(at: served.endpoint), try Owner("bea", at: served.endpoint))
+        let head = Wire.head(.uploadBlobs, token: try ada.token(of: ada.phone), length: 90_001)
+        var held: Wire?
+        try eventually("the account's share is full") {
+            held = try Wire(port: ada.relay.port).send(head + Bytes(repeating: 0, count: 90_000))
+            _ = try ada.log()
+            return try ada.upload(noise(50_000)).body.text.contains("120000 for one account")
         }
-        let wire = try Wire(port: served.server.port)
-        wire.send(inBody ? Wire.head(.signUp, length: 100_000) : Bytes("GET /".utf8))
-        try eventually("the relay hangs up") { wire.send([0x61]).hasNews }
-        #expect(wire.reply().status == 0)
-        try served.endpoint.call(.health).checked()
+        try bea.upload(noise(90_000)).checked()
+        withExtendedLifetime(held) {}
     }
 
-    @Test func oneAddressCannotTakeEveryConnection() throws {
-        let served = try Served { ($0.limits.connectionsPerAddress, $0.limits.proxies) = (3, []) }
-        var held = try (0..<3).map { _ in try served.endpoint.start(.health) }
-        #expect(held.map { $0.reply().status } == [200, 200, 200])
-        #expect(try served.endpoint.call(.health).status == 0)
-        held.removeLast()
-        try eventually("a connection is free") { try served.endpoint.call(.health).status == 200 }
+    @Test func refusalComesBeforeTheBodyToACallerThatAsksFirst() throws {
+        let served = try Served()
+        let ada = try Owner(at: served.endpoint)
+        try ada.append(ada.keyring([ada.laptop])).checked()
+        func ask(_ length: Int, as key: SigningKey) throws -> Int {
+            let head = Wire.head(
+                .append, token: try ada.token(of: key), length: length, extra: "Expect: 100-continue\r\n")
+            return try Wire(port: ada.relay.port).send(head).reply().status
+        }
+        #expect(try ask(Limits.message, as: ada.laptop) == 100)
+        #expect(try ask(Limits.message + 1, as: ada.laptop) == 413)
+        #expect(try ask(Limits.message, as: ada.phone) == 401)
+    }
+
+    @Test func endlessBodyIsRefused() throws {
+        let served = try Served()
+        let head = "POST /v1/login HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\nfffffff\r\n"
+        let wire = try Wire(port: served.server.port).send(Bytes(head.utf8) + Bytes(repeating: 0, count: 4_000_001))
+        #expect(wire.reply().body.text.contains("limit of 4096 bytes"))
     }
 }

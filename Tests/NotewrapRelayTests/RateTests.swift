@@ -14,6 +14,9 @@ import Testing
         ada.relay = served.endpoint.forwarding("192.0.2.9, 2001:db8::2")
         let refusal = try ada.signUp()
         #expect(refusal.status == 429 && refusal.body.text.contains("40 sign-ups"))
+        // Unicode makes one character of U+0600 and the comma after it.
+        ada.relay = served.endpoint.forwarding("\u{600}, 2001:db8::2")
+        #expect(try ada.signUp().status == 429)
         _ = try Owner("bea", at: served.endpoint.forwarding("192.0.2.9"))
         served.clock.advance(seconds: try #require(refusal.headers["retry-after"].flatMap { Int($0) }))
         try ada.signUp().checked()

@@ -81,7 +81,8 @@ extension RelayCommands {
         guard wanted >= 8, limits.connectionsPerAddress >= 8, limits.bodyMemory >= 8 << 20 else {
             throw UsageError("One device needs limits of at least 8 connections, and 8MiB of --body-memory.")
         }
-        limits.bodyMemoryPerSender = min(limits.bodyMemoryPerSender, limits.bodyMemory / 2)
+        limits.bodyMemoryPerGroup = min(limits.bodyMemoryPerGroup, limits.bodyMemory / 2)
+        limits.bodyMemoryPerSender = min(limits.bodyMemoryPerSender, limits.bodyMemory / 4)
         limits.connections = min(wanted, raiseDescriptorLimit())
         (settings.limits, settings.longPolls) = (limits, limits.connections - limits.connections / 8)
         settings.logsRequests = arguments.has(.logRequests)
@@ -94,13 +95,13 @@ extension RelayCommands {
         return settings
     }
 
-    /// Returns how many descriptors connections may take, which leaves some for the database.
+    /// Returns how many descriptors connections may take, which leaves some for the database and for refusals.
     private static func raiseDescriptorLimit() -> Int {
         let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
         var limit = rlimit()
         getrlimit(resource, &limit)
         var raised = rlimit(rlim_cur: limit.rlim_max, rlim_max: limit.rlim_max)
         let allowed = setrlimit(resource, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur
-        return max(Int(clamping: allowed) - 96, 8)
+        return max(Int(clamping: allowed) - 96 - 2 * HTTPServer.Limits.spare, 8)
     }
 }

@@ -4,7 +4,8 @@
 static inline struct MHD_Daemon *nw_mhd_start(
     int listener, unsigned threads, unsigned connections, size_t connection_memory, unsigned idle_seconds,
     const char *certificates, const char *key, MHD_AccessHandlerCallback handler,
-    MHD_RequestCompletedCallback completed, MHD_NotifyConnectionCallback connected, void *context) {
+    MHD_RequestCompletedCallback completed, MHD_NotifyConnectionCallback connected,
+    void *(*requested)(void *, const char *, struct MHD_Connection *), void *context) {
     struct MHD_OptionItem tls[] = {
         {key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)key},
         {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)certificates},
@@ -20,6 +21,7 @@ static inline struct MHD_Daemon *nw_mhd_start(
         MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
         MHD_OPTION_NOTIFY_COMPLETED, completed, context,
         MHD_OPTION_NOTIFY_CONNECTION, connected, context,
+        MHD_OPTION_URI_LOG_CALLBACK, requested, context,
         MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);
 }

@@ -9,11 +9,12 @@ extension HTTPRequest {
 
     /// The nearest address that is no trusted proxy. Each proxy appends the address that it saw to
     /// `X-Forwarded-For`, so whatever stands to the left of that one is the client's own claim.
-    func address(behind proxies: [Network]) -> Bytes {
+    package func address(behind proxies: [Network]) -> Bytes {
         var address = peer
-        for hop in (headers["x-forwarded-for"] ?? "").split(separator: ",").reversed() {
+        // By bytes: a client can end its claim with a character that Unicode joins to the proxy's comma.
+        for hop in (headers["x-forwarded-for"] ?? "").utf8.split(separator: UInt8(ascii: ",")).reversed() {
             guard let current = address, proxies.contains(where: { $0.contains(current) }),
-                let next = Network(hop.filter { $0 != " " && $0 != "\t" })
+                let next = Network(hop.filter { $0 != 0x20 && $0 != 0x09 }.text)
             else { break }
             address = next
         }

@@ -9,6 +9,8 @@ package final class RelayServer {
         package var limits: HTTPServer.Limits = HTTPServer.Limits(bodySize: Limits.message)
         /// Fewer than the connections, so that waiting devices cannot keep writers out.
         package var longPolls: Int = 14_336
+        /// How long a request may wait for its turn at the database.
+        package var queueSeconds: Int = 15
         package var identity: HTTPServer.Identity?
         package var logsRequests: Bool = false
 

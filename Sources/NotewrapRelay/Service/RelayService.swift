@@ -4,7 +4,7 @@ import NotewrapSupport
 import Synchronization
 
 /// Turns HTTP requests into a `Relay`'s messages, and holds its long polls.
-final class RelayService: HTTPHandler {
+package final class RelayService: HTTPHandler {
     private typealias Reply = @Sendable (HTTPResponse) -> Void
 
     let waiters: Waiters
@@ -20,49 +20,45 @@ final class RelayService: HTTPHandler {
     private let writers: WorkerPool = WorkerPool(width: 64)
     private let lastReport: Atomic<Int> = Atomic(-1)
 
-    init(relay: Relay, settings: RelayServer.Settings, log: EventLog) {
+    package init(relay: Relay, settings: RelayServer.Settings, log: EventLog) {
         (self.relay, self.settings, self.log) = (relay, settings, log)
         waiters = Waiters(limit: settings.longPolls)
         prefix = (relay.configuration.publicURL ?? "").split(separator: "/").dropFirst(2).map { "/" + $0 }.joined()
     }
 
-    func screen(_ head: HTTPRequest) -> HTTPResponse? {
+    package func screen(_ head: HTTPRequest) -> HTTPResponse? {
+        if case .refused(let response) = admit(head) { response } else { nil }
+    }
+
+    package func admit(_ head: HTTPRequest) -> Admission {
         guard let route = route(head.path) else {
-            return response(to: Refusal(.notFound, "This is a Notewrap relay, and it has no such route."))
+            return .refused(response(to: Refusal(.notFound, "This is a Notewrap relay, and it has no such route.")))
         }
         guard head.method == route.method else {
             var response = response(to: Refusal(.wrongMethod, "This route takes \(route.method)."))
             response.headers["Allow"] = route.method
-            return response
+            return .refused(response)
         }
         guard !isStopping.load(ordering: .sequentiallyConsistent) else {
             var response = response(to: Refusal(.unavailable, "The relay is stopping. Try again.", retryAfter: 1))
             response.headers["Connection"] = "close"
-            return response
+            return .refused(response)
         }
         do {
-            if route.needsToken { _ = try relay.session(head.token) }
-            return nil
+            return .admitted(try allowance(for: head, on: route))
         } catch {
-            return response(to: error)
+            return .refused(response(to: error))
         }
     }
 
-    /// Strangers share one allowance. Each member has its own, so that a stolen device cannot use up its owner's.
-    func allowance(for head: HTTPRequest) -> Allowance {
-        let route = route(head.path) ?? .health
-        let session = route.needsToken ? try? relay.session(head.token) : nil
-        return Allowance(bodySize: route.bodyLimit, sender: session?.member.bytes ?? [])
-    }
-
-    func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void) {
+    package func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void) {
         let (route, token, body) = (route(request.path) ?? .health, request.token, request.body)
         let address = request.address(behind: settings.limits.proxies)
         let pool = [.signUp, .login, .append, .uploadBlobs].contains(route) ? writers : readers
-        pool.schedule { self.answer(route, token, body, from: address, mayWait: true, reply) }
+        schedule(on: pool, reply) { self.answer(route, token, body, from: address, mayWait: true, reply) }
     }
 
-    func answered(_ path: String, status: Int, after time: Duration) {
+    package func answered(_ path: String, status: Int, after time: Duration) {
         let route = route(path)
         metrics.count(route, status: status, time: time)
         guard settings.logsRequests else { return }
@@ -78,8 +74,31 @@ final class RelayService: HTTPHandler {
         if lastReport.exchange(now, ordering: .relaxed) != now { log.error("storage_failed", "\(error)") }
     }
 
+    /// Each member has its own share, so that a stolen device cannot use up its owner's. Strangers are one group.
+    private func allowance(for head: HTTPRequest, on route: Route) throws -> Allowance {
+        guard route.needsToken else {
+            return Allowance(bodySize: route.bodyLimit, sender: head.address(behind: settings.limits.proxies))
+        }
+        let session = try relay.session(head.token)
+        let isFormer = session.membership.until != nil
+        // A former member can always log in again, so it gets no part of its account's share, and sends no large body.
+        guard !isFormer || route == .readLog else { throw Relay.badToken }
+        return Allowance(
+            bodySize: route.bodyLimit, sender: session.member.bytes, group: isFormer ? [] : session.account.bytes)
+    }
+
     private func route(_ path: String) -> Route? {
         Route(rawValue: path) ?? (path.hasPrefix(prefix) ? Route(rawValue: String(path.dropFirst(prefix.count))) : nil)
+    }
+
+    /// Without a limit, a database that fails slowly would leave a backlog of hours, of callers who have long gone.
+    private func schedule(on pool: WorkerPool, _ reply: @escaping Reply, _ work: @escaping @Sendable () -> Void) {
+        let deadline = ContinuousClock.now + .seconds(settings.queueSeconds)
+        pool.schedule { [self] in
+            guard ContinuousClock.now > deadline else { return work() }
+            let message = "The request waited over the limit of \(settings.queueSeconds) s for the database. Try again."
+            reply(response(to: Refusal(.unavailable, message, retryAfter: 5)))
+        }
     }
 
     private func answer(
@@ -95,7 +114,9 @@ final class RelayService: HTTPHandler {
                         status: 200, contentType: type, body: answer.body, headers: ["Cache-Control": "no-store"]))
             }
             let ticket = waiters.add(account, member: try relay.session(token).member, seconds: seconds) {
-                self.readers.schedule { self.answer(route, token, body, from: nil, mayWait: false, reply) }
+                self.schedule(on: self.readers, reply) {
+                    self.answer(route, token, body, from: nil, mayWait: false, reply)
+                }
             }
             guard let ticket else {
                 throw Refusal(
