@@ -17,8 +17,12 @@ final class PostgresConnection: SQLSession, @unchecked Sendable {
 
     var lockClause: String = ""
     private let connection: OpaquePointer
+    private let patience: Duration
 
-    init(_ address: PostgresAddress) throws {
+    /// - Parameter patience: The wait for each answer. A server that has frozen keeps its socket alive, and never
+    ///   gets to its own `statement_timeout`.
+    init(_ address: PostgresAddress, patience: Duration) throws {
+        self.patience = patience
         let settings = Self.defaults + [("dbname", address.url)]
         let (keywords, values) = (settings.map { strdup($0.keyword) }, settings.map { strdup($0.value) })
         defer { for text in keywords + values { free(text) } }
@@ -27,7 +31,7 @@ final class PostgresConnection: SQLSession, @unchecked Sendable {
                 keywords.map { UnsafePointer($0) } + [nil], values.map { UnsafePointer($0) } + [nil], 1)
         else { throw PostgresError("libpq is out of memory") }
         self.connection = connection
-        guard PQstatus(connection) == CONNECTION_OK else { throw failure(nil) }
+        guard PQstatus(connection) == CONNECTION_OK, PQsetnonblocking(connection, 1) == 0 else { throw failure(nil) }
         PQsetNoticeProcessor(connection, { _, _ in }, nil)
         // The last two keep a replica that has frozen from holding an account's lock for ever. The first keeps a
         // server's setting from turning an acknowledgement into a guess; stronger settings stay.
@@ -46,25 +50,25 @@ final class PostgresConnection: SQLSession, @unchecked Sendable {
     /// Runs statements that take no values, and gives the last one's command tag.
     @discardableResult
     func execute(_ script: String) throws -> String {
-        try use(PQexec(connection, script)) { PQcmdStatus($0).map { String(cString: $0) } ?? "" }
+        try use(sent: PQsendQuery(connection, script)) { PQcmdStatus($0).map { String(cString: $0) } ?? "" }
     }
 
     func rows(_ sql: String, _ values: [SQLField]) throws -> [SQLRow] {
         let fields = values.map(Self.binary)
         // The extra byte gives an empty value an address: a null pointer would mean NULL.
         let joined = fields.reduce(into: Bytes()) { $0 += $1.bytes ?? [] } + [0]
-        let result = joined.withUnsafeBytes { buffer in
+        let sent = joined.withUnsafeBytes { buffer in
             var next = buffer.bindMemory(to: CChar.self).baseAddress
             let pointers = fields.map { field -> UnsafePointer<CChar>? in
                 defer { next = next?.advanced(by: field.bytes?.count ?? 0) }
                 return field.bytes == nil ? nil : next
             }
-            return PQexecParams(
+            return PQsendQueryParams(
                 connection, sql.utf8.map { $0 == UInt8(ascii: "?") ? UInt8(ascii: "$") : $0 }.text, Int32(fields.count),
                 fields.map(\.type), pointers, fields.map { Int32(clamping: $0.bytes?.count ?? 0) },
                 fields.map { _ in 1 }, 1)
         }
-        return try use(result) { result in
+        return try use(sent: sent) { result in
             (0..<PQntuples(result)).map { row in SQLRow((0..<PQnfields(result)).map { Self.field(result, row, $0) }) }
         }
     }
@@ -86,8 +90,28 @@ final class PostgresConnection: SQLSession, @unchecked Sendable {
         return accounts
     }
 
-    private func use<Value>(_ result: OpaquePointer?, _ body: (OpaquePointer?) -> Value) throws -> Value {
+    /// Waits for the results of what was just sent, and passes the last one on. A failure is always the last.
+    private func use<Value>(sent: Int32, _ body: (OpaquePointer?) -> Value) throws -> Value {
+        guard sent == 1 else { throw failure(nil) }
+        let deadline = ContinuousClock.now + patience
+        var result: OpaquePointer?
         defer { PQclear(result) }
+        while true {
+            let unsent = PQflush(connection)
+            guard unsent >= 0 else { throw failure(result) }
+            if unsent == 0, PQisBusy(connection) == 0 {
+                guard let next = PQgetResult(connection) else { break }
+                PQclear(result)
+                result = next
+                continue
+            }
+            let left = deadline - .now
+            guard left > .zero else { throw PostgresError("PostgreSQL gave no answer within the limit of \(patience)") }
+            var watched = pollfd(
+                fd: PQsocket(connection), events: Int16(POLLIN | (unsent == 1 ? POLLOUT : 0)), revents: 0)
+            poll(&watched, 1, Int32(left / .milliseconds(1)) + 1)
+            guard PQconsumeInput(connection) == 1 else { throw failure(result) }
+        }
         guard [PGRES_COMMAND_OK, PGRES_TUPLES_OK].contains(PQresultStatus(result)) else { throw failure(result) }
         return body(result)
     }

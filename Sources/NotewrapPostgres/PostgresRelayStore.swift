@@ -9,14 +9,17 @@ package final class PostgresRelayStore: RelayStore {
     private static let waitSeconds: Int = 10
 
     private let address: PostgresAddress
+    private let patience: Duration
     private let idle: Mutex<[PostgresConnection]> = Mutex([])
     /// Reads have their own share of the connections, so that they do not wait behind flushes.
     private let readers: DispatchSemaphore = DispatchSemaphore(value: 4)
     private let writers: DispatchSemaphore = DispatchSemaphore(value: 12)
 
     /// Connects, and creates or upgrades the tables.
-    package init(_ address: PostgresAddress) throws {
-        self.address = address
+    ///
+    /// - Parameter patience: The wait for each answer. The default lets the server's own limit of 30 s come first.
+    package init(_ address: PostgresAddress, patience: Duration = .seconds(35)) throws {
+        (self.address, self.patience) = (address, patience)
         try transaction("BEGIN ISOLATION LEVEL READ COMMITTED", among: writers, PostgresSchema.migrate)
     }
 
@@ -36,10 +39,10 @@ package final class PostgresRelayStore: RelayStore {
     }
 
     package func observe(_ changed: @escaping @Sendable (AccountName?) -> Void) {
-        DispatchQueue(label: "relay-listener").async { [weak self, address] in
+        DispatchQueue(label: "relay-listener").async { [weak self, address, patience] in
             while self != nil {
                 do {
-                    let connection = try PostgresConnection(address)
+                    let connection = try PostgresConnection(address, patience: patience)
                     try connection.execute("LISTEN " + PostgresConnection.channel)
                     changed(nil)
                     while self != nil { for account in try connection.announcements(within: 1000) { changed(account) } }
@@ -80,7 +83,7 @@ package final class PostgresRelayStore: RelayStore {
             // Whatever ended this connection has ended the others.
             idle.withLock { $0 = [] }
         }
-        let connection = try PostgresConnection(address)
+        let connection = try PostgresConnection(address, patience: patience)
         try connection.execute(script)
         return connection
     }

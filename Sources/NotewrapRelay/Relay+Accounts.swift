@@ -30,7 +30,8 @@ extension Relay {
     @discardableResult
     package func sweep(while mayGoOn: () -> Bool = { true }) throws -> Int {
         // The margin keeps a used challenge until it has also expired for a replica whose clock is behind.
-        try store.write(durable: false) { try $0.removeExpired(before: now - Limits.challengeSeconds) }
+        let expiry = now - Limits.challengeSeconds
+        while mayGoOn(), try store.write(durable: false, { try $0.removeExpired(before: expiry) }) {}
         while mayGoOn(), try store.write(durable: false, { try $0.removeRemains() }) {}
         let cut = now - Self.unnamedBlobDays * 86_400
         var total = 0

@@ -46,6 +46,14 @@ final class Cluster {
         try Subprocess.run(command("psql", "-XAtc", statement, url)).checked().text
     }
 
+    /// Runs the statement in a transaction that stays open, with its locks, until it is released.
+    func holding(_ statement: String) throws -> (client: Subprocess, release: () throws -> Void) {
+        let client = try Subprocess(command("psql", "-Xc", "BEGIN; \(statement); SELECT pg_sleep(600)", url))
+        let sleeper = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+        try eventually("the locks are held") { try sql("SELECT count(*) " + sleeper) == "1\n" }
+        return (client, { try self.sql("SELECT pg_terminate_backend(pid) " + sleeper) })
+    }
+
     private func command(_ program: String, _ arguments: String...) throws -> [String] {
         Self.launcher + [try #require(Self.programs) + "/" + program] + arguments
     }

@@ -61,9 +61,17 @@ package struct RelayTransaction {
             """, .bytes(bucket), .int(milliseconds), .int(cost))
     }
 
-    func removeExpired(before now: Int) throws {
-        try run("DELETE FROM invites WHERE expires < ?1", .int(now))
-        try run("DELETE FROM used_challenges WHERE expires < ?1", .int(now))
-        try run("DELETE FROM rates WHERE due < ?1", .int(now * 1000))
+    /// Removes a batch of each kind of row that has expired. False if there was none.
+    func removeExpired(before now: Int) throws -> Bool {
+        // Logins lock their buckets in an order of their own, so waiting for one here could deadlock.
+        let unlocked = session.lockClause.isEmpty ? "" : session.lockClause + " SKIP LOCKED"
+        let kinds = [
+            ("invites", "hash", "expires", now), ("used_challenges", "expires, nonce", "expires", now),
+            ("rates", "bucket", "due", now * 1000),
+        ]
+        return try kinds.map { table, key, time, cut in
+            let due = "SELECT \(key) FROM \(table) WHERE \(time) < ?1 LIMIT 4096" + unlocked
+            return try run("DELETE FROM \(table) WHERE (\(key)) IN (\(due)) RETURNING 1", .int(cut)).count
+        }.contains { $0 > 0 }
     }
 }

@@ -54,36 +54,41 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
     private let writing: RelayTransaction
     /// Reads have their own connection, so that they do not wait for a flush.
     private let reader: Connection
+    private let witness: FileWitness
 
     /// Opens `relay.db` in the directory, and creates both if need be.
     package convenience init(directory: String) throws {
         try Directory.create(path: directory).ensurePrivateFile("relay.db")
+        let path = directory + "/relay.db"
         try self.init(
-            writer: Connection(Database(path: directory + "/relay.db", create: false)),
-            reader: Connection(Database(path: directory + "/relay.db", create: false)))
+            writer: Connection(Database(path: path, create: false)),
+            reader: Connection(Database(path: path, create: false)), files: [path, path + "-wal"])
     }
 
     /// A store on one connection.
     package convenience init(database: Database) throws {
         let connection = try Connection(database)
-        self.init(writer: connection, reader: connection)
+        self.init(writer: connection, reader: connection, files: [])
     }
 
-    private init(writer: Connection, reader: Connection) {
+    private init(writer: Connection, reader: Connection, files: [String]) {
         self.writer = GroupCommitter(database: writer.database, lock: writer.lock)
         writing = RelayTransaction(SQLiteSession(database: writer.database))
-        self.reader = reader
+        (self.reader, witness) = (reader, FileWitness(paths: files))
     }
 
     package func read<Value>(_ body: (RelayTransaction) throws -> Value) throws -> Value {
-        try reader.lock.withLock {
+        try witness.check()
+        return try reader.lock.withLock {
             try reader.database.read { try body(RelayTransaction(SQLiteSession(database: reader.database))) }
         }
     }
 
     package func write<Value>(durable: Bool, _ body: (RelayTransaction) throws -> Value) throws -> Value {
         var result: Result<Value, any Error> = .failure(FormatError("a write did not run"))
+        try witness.check()
         try writer.write(durable: durable) { result = .success(try body(writing)) }
+        try witness.check()
         return try result.get()
     }
 
