@@ -36,6 +36,7 @@ extension RelayStore {
         try write(durable: true) { transaction in
             guard try !transaction.hasAccounts() else { return nil }
             var (count, current): (Int, Account?) = (0, nil)
+            var nextEntry = 0
             while let record = try reader.next() {
                 switch record {
                 case .saltKey(let key):
@@ -46,8 +47,15 @@ extension RelayStore {
                     current = try transaction.addAccount(named: name, chain: chain, now: created)
                     guard current != nil else { throw FormatError("it has the account \(name.text) twice") }
                     current?.quota = quota
-                    count += 1
+                    (count, nextEntry) = (count + 1, 0)
                 default:
+                    // The checksum comes last, and damage must not be taken for a fault of the database before then.
+                    if case .entry(let entry) = record {
+                        guard entry.header.sequence == nextEntry else {
+                            throw FormatError("its entries are out of order")
+                        }
+                        nextEntry += 1
+                    }
                     guard var account = current else { throw FormatError("it has a record of no account") }
                     try transaction.restore(record, to: &account)
                     current = account

@@ -45,20 +45,33 @@ import Testing
         #expect((try ada.logIn(as: ada.phone).value() as LoginReply).isFormerMember)
     }
 
-    @Test func devicesCarryOnAfterARestoreWithNoRepair() throws {
-        let world = try World()
+    @Test(.needsPostgres) func devicesCarryOnAcrossKindsOfStoreWithNoRepair() throws {
+        let (world, postgres) = (try World(), try Storage(.postgres))
         let (a, b) = try world.pair(["old.md": "before"])
-        let (program, file) = (Subprocess.product("notewrap-relay"), world.scratch["relay.backup"])
-        try Subprocess.run([program, "backup", file, "--data", world.relay.data]).checked()
-        try a.write("new.md", "after")
-        try a.sync()
-        try world.relay.wipe()
-        _ = try world.relay.whileStopped {
-            try Subprocess.run([program, "restore", file, "--data", world.relay.data]).checked()
+        let program = Subprocess.product("notewrap-relay")
+        func backUpAndGoOn(_ store: [String], writing name: String) throws -> String {
+            let file = world.scratch[name + ".backup"]
+            try Subprocess.run([program, "backup", file] + store).checked()
+            try a.write(name, "after")
+            try a.sync()
+            return file
+        }
+
+        let first = try backUpAndGoOn(["--data", world.relay.data], writing: "one.md")
+        try world.relay.whileStopped {
+            try postgres.run("restore", first).checked()
+            let moved = try Serving(postgres, port: world.relay.port)
+            try a.sync()
+            try b.sync()
+            #expect(b.files == ["old.md": "before", "one.md": "after"])
+            let second = try backUpAndGoOn(postgres.options, writing: "two.md")
+            moved.process.stop()
+            try Subprocess.run(["rm", "-r", world.relay.data]).checked()
+            try Subprocess.run([program, "restore", second, "--data", world.relay.data]).checked()
         }
         try a.sync()
         try b.sync()
-        #expect(b.files == ["old.md": "before", "new.md": "after"])
+        #expect(b.files == ["old.md": "before", "one.md": "after", "two.md": "after"])
     }
 
     @Test func damagedBackupRestoresNothingAndNothingIsOverwritten() throws {

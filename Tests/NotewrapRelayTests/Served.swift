@@ -78,8 +78,8 @@ final class Serving {
     let endpoint: Endpoint
     private let storage: Storage
 
-    init(_ storage: Storage, _ options: [String] = [], through launcher: [String] = []) throws {
-        let serve = [Subprocess.product("notewrap-relay"), "serve", "--open-signup", "--listen", "127.0.0.1:0"]
+    init(_ storage: Storage, _ options: [String] = [], port: Int = 0, through launcher: [String] = []) throws {
+        let serve = [Subprocess.product("notewrap-relay"), "serve", "--open-signup", "--listen", "127.0.0.1:\(port)"]
         let process = try Subprocess(launcher + serve + storage.options + options)
         try eventually("the relay listens") { process.errors.contains("listening on") || !process.isRunning }
         let match = try #require(
