@@ -72,7 +72,7 @@ let package = Package(
             name: "NotewrapClient",
             dependencies: [
                 "NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser",
-                "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore",
+                "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "CUtf8proc",
             ],
             path: "client"),
 
@@ -86,10 +86,13 @@ let package = Package(
         .target(
             name: "NotewrapSimulation", dependencies: ["NotewrapFolder", "NotewrapRelay"],
             path: "Tests/NotewrapSimulation"),
-        .executableTarget(name: "NotewrapSoak", dependencies: ["NotewrapSimulation"], path: "Tests/NotewrapSoak"),
+        .executableTarget(
+            name: "NotewrapSoak", dependencies: ["NotewrapSimulation", "CLinux", "COpenSSL", "CSQLite"],
+            path: "Tests/NotewrapSoak"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
         tests("NotewrapEngineTests", ["NotewrapSimulation"]),
-        tests("NotewrapCommandTests", ["Notewrap"]),
+        tests("NotewrapCommandTests", ["Notewrap", "NotewrapCommandLine"]),
+        .executableTarget(name: "vault-driver", dependencies: ["Notewrap"], path: "Tests/VaultDriver"),
         .target(
             name: "KeyStoreFixtures",
             dependencies: [

@@ -20,11 +20,8 @@ extension Relay {
             }
 
             var room = Limits.messagePayload - page.slots.reduce(0) { $0 + $1.count + 2 }
-            try transaction.entries(of: account, from: request.from) { stored in
-                var entry = stored
-                if entry.header.kind.isSealed, !isMember || entry.header.sequence < request.bodiesFrom {
-                    entry.body = nil
-                }
+            let bodiesFrom = isMember ? request.bodiesFrom : .max
+            try transaction.entries(of: account, from: request.from, bodiesFrom: bodiesFrom) { entry in
                 room -= entry.size
                 guard room >= 0, entry.header.sequence <= page.head.sequence else { return false }
                 page.entries.append(entry)

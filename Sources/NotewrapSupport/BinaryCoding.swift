@@ -28,7 +28,7 @@ extension BinaryCodable {
 @usableFromInline package struct ByteWriter {
     @usableFromInline package private(set) var output: Bytes = []
 
-    @usableFromInline package init() {}
+    @usableFromInline package init() { output.reserveCapacity(256) }
 
     @inlinable package static func build(_ body: (inout ByteWriter) throws -> Void) rethrows -> Bytes {
         var writer = ByteWriter()

@@ -24,6 +24,7 @@ package struct StoreBinding: Sendable, Equatable {
                 CREATE INDEX rare_entries ON entries (kind, sequence) WHERE kind != 2;
                 CREATE TABLE named_blobs (
                     hash BLOB NOT NULL, sequence INTEGER NOT NULL, PRIMARY KEY (hash, sequence)) WITHOUT ROWID;
+                CREATE INDEX blobs_by_entry ON named_blobs (sequence);
                 CREATE TABLE blobs (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
                 CREATE TABLE drafts (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, size INTEGER NOT NULL);
                 """

@@ -3,6 +3,7 @@ import NotewrapSupport
 
 extension RelayTransaction {
     private static let entriesInPage: Int = 32
+    private static let headersInPage: Int = 128
 
     /// Adds to `account.used`, which the caller saves.
     func addEntry(_ entry: Entry, to account: inout Account) throws {
@@ -30,19 +31,26 @@ extension RelayTransaction {
     }
 
     /// Visits entries in order, for as long as `visit` returns true.
-    func entries(of account: Account, from sequence: Int, while visit: (Entry) throws -> Bool) throws {
+    ///
+    /// - Parameter bodiesFrom: Changes and checkpoints before this entry come without their bodies.
+    func entries(of account: Account, from sequence: Int, bodiesFrom: Int = 0, while visit: (Entry) throws -> Bool)
+        throws
+    {
         var next = sequence
         while true {
+            // Keyring entries are rare, so many headers make a small page. A header's second byte is its kind.
+            let count = next + Self.headersInPage <= bodiesFrom ? Self.headersInPage : Self.entriesInPage
             let page = try run(
                 """
-                SELECT header, body, sequence FROM entries WHERE account = ?1 AND sequence >= ?2
-                ORDER BY sequence LIMIT ?3
-                """, .int(account.id), .int(next), .int(Self.entriesInPage))
+                SELECT header, CASE WHEN sequence >= ?4 OR substr(header, 2, 1) NOT IN (?5, ?6) THEN body END, sequence
+                FROM entries WHERE account = ?1 AND sequence >= ?2 ORDER BY sequence LIMIT ?3
+                """, .int(account.id), .int(next), .int(count), .int(bodiesFrom), .bytes([Header.Kind.change.rawValue]),
+                .bytes([Header.Kind.checkpoint.rawValue]))
             for row in page {
                 guard try visit(Self.entry(row)) else { return }
                 next = try row.int(2) + 1
             }
-            guard page.count == Self.entriesInPage else { return }
+            guard page.count == count else { return }
         }
     }
 
