@@ -104,5 +104,9 @@ let package = Package(
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
         tests("NotewrapRelayTests", ["NotewrapPostgres", "Notewrap"]),
         tests("NotewrapMergeTests", ["NotewrapMerge"]),
+        .target(name: "NotewrapFuzzing", dependencies: ["Notewrap", "NotewrapRelay"], path: "Tests/NotewrapFuzzing"),
+        .executableTarget(name: "NotewrapFuzzer", dependencies: ["NotewrapFuzzing"], path: "Tests/NotewrapFuzzer"),
+        .testTarget(
+            name: "NotewrapFuzzTests", dependencies: ["NotewrapFuzzing", "NotewrapTestSupport"], exclude: ["Findings"]),
     ]
 )

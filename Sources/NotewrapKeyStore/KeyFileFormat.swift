@@ -2,10 +2,10 @@ import NotewrapCrypto
 import NotewrapSupport
 
 /// The text of a key file: a header line, then a line of ID and entry for each key.
-struct KeyFileFormat: Sendable {
+package struct KeyFileFormat: Sendable {
     /// An entry is kept as it was read, so that a damaged one is written back unchanged.
-    struct Line: Sendable, Equatable {
-        let id: Int
+    package struct Line: Sendable, Equatable {
+        package let id: Int
         let entry: Bytes
     }
 
@@ -15,9 +15,11 @@ struct KeyFileFormat: Sendable {
     let provider: String
     let namespace: String
 
+    package init(provider: String, namespace: String) { (self.provider, self.namespace) = (provider, namespace) }
+
     private var header: Bytes { Bytes("notewrap-keys 1 \(provider) \(namespace)".utf8) }
 
-    func parse(_ contents: Bytes) throws -> [Line] {
+    package func parse(_ contents: Bytes) throws -> [Line] {
         let rows = contents.split(separator: 0x0a, omittingEmptySubsequences: false)
         guard rows.count >= 3, rows[0] == header[...], rows[rows.count - 1].isEmpty else {
             throw FormatError("it is damaged, belongs to another store, or comes from a newer version of Notewrap")
@@ -33,20 +35,20 @@ struct KeyFileFormat: Sendable {
         return lines
     }
 
-    func text(of lines: [Line]) -> Bytes {
+    package func text(of lines: [Line]) -> Bytes {
         ([header] + lines.map { Bytes("\($0.id) ".utf8) + $0.entry }).flatMap { $0 + [0x0a] }
     }
 
-    func binding(_ id: Int) -> Bytes { labelled("storage-key", [Bytes(namespace.utf8), id.encoded]) }
+    package func binding(_ id: Int) -> Bytes { labelled("storage-key", [Bytes(namespace.utf8), id.encoded]) }
 
     /// The checksum is no defence. It keeps damage from being reported as a wrong passphrase or another TPM.
-    func line(id: Int, wrapped: Bytes) -> Line {
+    package func line(id: Int, wrapped: Bytes) -> Line {
         let checksum = Digest(of: binding(id) + wrapped).bytes.prefix(Self.checksumSize)
         return Line(id: id, entry: Bytes((wrapped + checksum).base64URL.utf8))
     }
 
     /// Nil if the line is damaged or out of place.
-    func wrapped(in line: Line) -> Bytes? {
+    package func wrapped(in line: Line) -> Bytes? {
         guard let wrapped = Radix.base64URL.decode(line.entry)?.dropLast(Self.checksumSize) else { return nil }
         return self.line(id: line.id, wrapped: Bytes(wrapped)) == line ? Bytes(wrapped) : nil
     }

@@ -18,6 +18,7 @@ public struct SealedFile: Sendable {
     private typealias Source = @Sendable (CobblestoneStream.Sink) throws -> Void
 
     private static let magic: Bytes = Bytes("NWSF".utf8) + [1]
+    package static let headerSize: Int = magic.count + 8
 
     private let path: String
     private let provider: any StorageKeyProvider
@@ -134,9 +135,7 @@ public struct SealedFile: Sendable {
         guard let file = try unless(ENOENT, do: { try File(Bytes(path.utf8), flags: O_RDONLY | O_NONBLOCK) }) else {
             throw SealedDataError.notFound("There is no sealed file at \(path.printable). Write it first.")
         }
-        let header = try file.read(upTo: Self.magic.count + 8)
-        let id = header.suffix(8).reduce(0) { $0 << 8 | Int($1) }
-        guard id > 0, header == Self.header(keyID: id) else {
+        guard let id = Self.keyID(inHeader: try file.read(upTo: Self.headerSize)) else {
             throw notAuthentic("it is not a sealed file, or comes from a newer version")
         }
         return (file, id)
@@ -164,7 +163,12 @@ public struct SealedFile: Sendable {
         try await SealedDataError.translating { try await offloadCancellable(work) }
     }
 
-    private static func header(keyID: Int) -> Bytes {
+    package static func keyID(inHeader bytes: Bytes) -> Int? {
+        let id = bytes.suffix(8).reduce(0) { $0 << 8 | Int($1) }
+        return id > 0 && bytes == header(keyID: id) ? id : nil
+    }
+
+    package static func header(keyID: Int) -> Bytes {
         magic + withUnsafeBytes(of: Int64(keyID).bigEndian) { Bytes($0) }
     }
 

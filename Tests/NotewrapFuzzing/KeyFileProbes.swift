@@ -1,0 +1,61 @@
+import NotewrapCrypto
+import NotewrapKeyStore
+import NotewrapSupport
+
+/// The file that the key stores keep their wrapped keys in, and the files that are sealed under those keys.
+struct KeyFileProbes {
+    private let random: RepeatableRandom = RepeatableRandom()
+    private let format: KeyFileFormat = KeyFileFormat(provider: "file", namespace: "default")
+    private let key: SecretKey<Wrapping>
+
+    init() { key = SecretKey(random: random) }
+
+    var all: [Probe] {
+        get throws {
+            let entries = try [1, 2].map {
+                try Cobblestone.seal(random.bytes(32), key: key, context: format.binding($0), random: random)
+            }
+            let keys = format.text(of: entries.enumerated().map { format.line(id: $0 + 1, wrapped: $1) })
+            let sealed = try Cobblestone.seal(random.bytes(40), key: key, context: [], random: random)
+            return [
+                Probe("key file", seeds: [keys]) { try open($0, holding: entries) },
+                Probe("entry, with its checksum", seeds: [entries[0]]) {
+                    try open(format.text(of: [format.line(id: 1, wrapped: $0)]), holding: entries)
+                },
+                Probe("sealed file", seeds: [SealedFile.header(keyID: 1) + sealed]) { input in
+                    guard SealedFile.keyID(inHeader: Bytes(input.prefix(SealedFile.headerSize))) != nil else {
+                        return false
+                    }
+                    let rest = Bytes(input.dropFirst(SealedFile.headerSize))
+                    let isOpened = try unlessRefused(with: CryptoError.self) { try stream(rest) } != nil
+                    try require(isOpened == (rest == sealed), "only the file that was sealed opens")
+                    return isOpened
+                },
+            ]
+        }
+    }
+
+    private func open(_ file: Bytes, holding entries: [Bytes]) throws -> Bool {
+        guard let lines = try unlessRefused(with: FormatError.self, { try format.parse(file) }) else { return false }
+        try require(format.text(of: lines) == file, "a key file is written back as it was read")
+        let opened = try lines.filter { line in
+            guard let entry = format.wrapped(in: line) else { return false }
+            let result = try unlessRefused(with: CryptoError.self) {
+                try key.unwrap(entry, binding: format.binding(line.id))
+            }
+            let isInPlace = entries.firstIndex(of: entry) == line.id - 1
+            try require((result != nil) == isInPlace, "an entry opens only as it was sealed, and only under its ID")
+            return result != nil
+        }
+        return opened.count == lines.count
+    }
+
+    private func stream(_ sealed: Bytes) throws {
+        let stream = CobblestoneStream(openingWith: key, context: []) { _ in }
+        // Parts that end inside the cipher's header.
+        for start in stride(from: 0, to: sealed.count, by: 37) {
+            try sealed[start...].prefix(37).withUnsafeBytes(stream.write)
+        }
+        try stream.finish()
+    }
+}
