@@ -89,5 +89,5 @@ class Account:
         entry = self.entry(CHANGE, os.urandom(1024), self.devices[0])
         return request("/v1/log/append", b"\1" + entry + b"\0\0", self.tokens[0])
 
-    def poll(self, token: str) -> bytes:
-        return request("/v1/log/read", number(self.sequence) + b"\0" + self.keyring + number(55), token)
+    def poll(self, token: str, seconds: int) -> bytes:
+        return request("/v1/log/read", number(self.sequence) + b"\0" + self.keyring + number(seconds), token)
