@@ -1,26 +1,39 @@
 # The relay's targets. The Makefile includes this.
 
 IMAGE ?= notewrap-relay
-RELAY_PROGRAM := .build/release/notewrap-relay
+# Linking Swift statically changes how every module is compiled, so sharing .build/release would undo `make build`.
+RELAY_BUILD := .build/static
+RELAY_PROGRAM := $(RELAY_BUILD)/release/notewrap-relay
+RELAY_TOOLS := .build/relay-tools
 
 .PHONY: relay-release image image-test relay-bench openapi-check
 
 relay-release:
 	@scripts/packages build
-	swift build -c release --static-swift-stdlib --product notewrap-relay
+	swift build -c release --scratch-path $(RELAY_BUILD) --static-swift-stdlib --product notewrap-relay $(SWIFT_FLAGS)
 
 image: relay-release
 	server/image.sh $(RELAY_PROGRAM) $(IMAGE)
 
-image-test: relay-release
-	swift build --product notewrap
-	ENGINE=buildah server/image.sh $(RELAY_PROGRAM) $(IMAGE)
-	server/test-image.sh .build/debug/notewrap $(IMAGE)
+image-test:
+	@scripts/packages build image
+	swift build -c release --product notewrap $(SWIFT_FLAGS)
+	ENGINE=buildah $(MAKE) image
+	server/test-image.sh .build/release/notewrap $(IMAGE)
 
+# STORES is sqlite, postgres or both.
+STORES ?= sqlite postgres
 relay-bench: relay-release
-	python3 server/tools/bench.py $(RELAY_PROGRAM)
+	@scripts/packages relay-bench
+	/usr/bin/python3 server/tools/bench.py $(RELAY_PROGRAM) $(STORES)
 
-# Needs `pip install schemathesis cryptography`.
-openapi-check:
-	swift build --product notewrap-relay
-	python3 server/tools/check_openapi.py .build/debug/notewrap-relay docs/openapi.yaml
+openapi-check: relay-release $(RELAY_TOOLS)/installed
+	$(RELAY_TOOLS)/bin/python server/tools/check_openapi.py $(RELAY_PROGRAM) docs/openapi.yaml
+
+$(RELAY_TOOLS)/installed: server/tools/requirements.txt
+	@scripts/packages openapi
+	/usr/bin/python3 -m venv --clear $(RELAY_TOOLS)
+	$(RELAY_TOOLS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+include Tests/fuzz.mk
