@@ -14,7 +14,7 @@ services:
     volumes: ["data:/data"]
     networks: [inner]
   caddy:
-    image: docker.io/library/caddy:2
+    image: caddy:2
     restart: unless-stopped
     command: caddy reverse-proxy --from ${RELAY_HOST} --to relay:8484
     ports: ["80:80", "443:443"]
