@@ -36,6 +36,8 @@ extension Relay {
 
     func append(_ session: Session, _ request: AppendRequest) throws -> Answer {
         let blobs = try hashed(request.blobs)
+        // Signatures are most of an append's work, and SQLite runs one write at a time.
+        let signed = request.entries.prefix(while: \.header.isSigned).count
         return try store.write(durable: true) { transaction -> Result<Answer, Refusal> in
             var account = try account(of: session, in: transaction)
             if try mend(request.entries, of: &account, in: transaction) {
@@ -48,20 +50,23 @@ extension Relay {
             }
             let headroom = headroom(for: session, in: account)
             try add(blobs, to: &account, headroom: headroom, in: transaction)
-            try extend(&account, with: request.entries, slots: request.slots, headroom: headroom, in: transaction)
+            try extend(
+                &account, with: request.entries, signed: signed, slots: request.slots, headroom: headroom,
+                in: transaction)
             if !request.entries.isEmpty { try transaction.session.announce(account.name) }
             return .success(
                 Answer(body: account.chain.head.encoded, changed: request.entries.isEmpty ? nil : account.name))
         }.get()
     }
 
+    /// - Parameter signed: How many of the entries, from the first on, have had their signatures checked.
     func extend(
-        _ account: inout Account, with entries: [Entry], slots: [Bytes], headroom: Int = 0,
+        _ account: inout Account, with entries: [Entry], signed: Int = 0, slots: [Bytes], headroom: Int = 0,
         in transaction: RelayTransaction
     ) throws {
-        for entry in entries {
+        for (index, entry) in entries.enumerated() {
             let (before, sequence) = (account.chain, entry.header.sequence)
-            try verifying { try account.chain.append(entry) }
+            try verifying { try account.chain.append(entry, isVouchedFor: index < signed) }
             // A device that refills the relay may lack old bodies, and their blobs.
             for blob in entry.header.blobs
             where try !transaction.nameBlob(blob, of: account, by: sequence) && entry.body != nil {
