@@ -64,8 +64,8 @@ let package = Package(
         .target(
             name: "Notewrap",
             dependencies: [
-                "NotewrapKeys", "NotewrapKeyStore", "NotewrapMerge", "NotewrapProtocol", "NotewrapSQLite", "CCurl",
-                "CZstd",
+                "NotewrapKeys", "NotewrapKeyStore", "NotewrapMerge", "NotewrapProtocol", "NotewrapRelayBackup",
+                "NotewrapSQLite", "CCurl", "CZstd",
             ]),
         .target(name: "NotewrapFolder", dependencies: ["Notewrap"]),
         .executableTarget(

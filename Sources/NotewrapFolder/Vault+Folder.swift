@@ -176,7 +176,7 @@ extension Replica {
         }
     }
 
-    fileprivate func takingInFolder(deletions: Mirror.Deletions, touchingDisk: Bool = true) throws -> Mirror? {
+    func takingInFolder(deletions: Mirror.Deletions, touchingDisk: Bool = true) throws -> Mirror? {
         do {
             guard let mirror = try mirror() else { return nil }
             guard !mirror.isAheadOfVault else {

@@ -12,9 +12,9 @@ package enum BackupRecord: Sendable, BinaryCodable {
     case entry(Entry)
     case blob(Digest, uploaded: Int, namedBy: Int?, data: Bytes)
 
-    static let magic: Bytes = Bytes("notewrap-relay-backup\n".utf8)
-    static let version: UInt8 = 1
-    static let sizeLimit: Int = Limits.message
+    package static let magic: Bytes = Bytes("notewrap-relay-backup\n".utf8)
+    package static let version: UInt8 = 1
+    package static let sizeLimit: Int = Limits.message
 
     package init(from reader: inout ByteReader) throws {
         switch try reader.byte() {

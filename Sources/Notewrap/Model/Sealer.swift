@@ -9,7 +9,7 @@ package typealias ContentKey = SecretKey<ContentEncryption>
 /// One epoch's content key, and everything that is sealed under it.
 package struct Sealer: Sendable {
     package enum Purpose: String, Sendable {
-        case change, checkpoint, blob, keyring
+        case change, checkpoint, blob, keyring, backup
     }
 
     private final class Subkeys: Sendable {

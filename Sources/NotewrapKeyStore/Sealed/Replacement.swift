@@ -7,7 +7,7 @@ import NotewrapSystem
 /// Writes an owner-only file of any size, which takes the place of `path` only if `body` succeeds.
 ///
 /// Where the file system allows, the file has no name until then, so a crash leaves no part of it behind.
-func replaceFile(at path: String, _ body: (_ write: @escaping CobblestoneStream.Sink) throws -> Void) throws {
+package func replaceFile(at path: String, _ body: (_ write: @escaping CobblestoneStream.Sink) throws -> Void) throws {
     let folderPath = path.lastIndex(of: "/").map { String(path[...$0]) } ?? "./"
     let folder = try Directory(path: folderPath)
     let temporary = folderPath + ".notewrap-\(SystemRandom().bytes(8).hex).tmp"
