@@ -1,0 +1,43 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// The head of one record in a device's backup. It can be found and checked with nothing else at hand, so that a
+/// reader gets back in step after damage. `docs/formats.md` gives the layout.
+struct Frame {
+    enum Kind: UInt8 {
+        case snapshot, header, object, parity, end
+    }
+
+    static let marker: Bytes = Bytes("NWBACKUP".utf8)
+    static let version: UInt8 = 1
+    static let headSize: Int = 54
+    private static let checkSize: Int = 8
+
+    let kind: Kind
+    let size: Int
+    /// Of the payload, which for an object is also its name.
+    let hash: Digest
+
+    init(_ kind: Kind, payload: Bytes) { (self.kind, size, hash) = (kind, payload.count, Digest(of: payload)) }
+
+    /// Nil unless the bytes start with an intact head of this version.
+    init?(head bytes: some Collection<UInt8>) {
+        guard bytes.first == Self.marker[0], bytes.starts(with: Self.marker) else { return nil }
+        let head = Bytes(bytes.prefix(Self.headSize))
+        guard head.count == Self.headSize, let kind = Kind(rawValue: head[9]),
+            let hash = Digest(bytes: Bytes(head[14..<46]))
+        else { return nil }
+        (self.kind, size, self.hash) = (kind, head[10..<14].reduce(0) { $0 << 8 | Int($1) }, hash)
+        guard size <= Limits.message, self.head == head else { return nil }
+    }
+
+    var head: Bytes {
+        let fields = ByteWriter.build { writer in
+            writer.fixed(Self.marker + [Self.version, kind.rawValue])
+            withUnsafeBytes(of: UInt32(size).bigEndian) { writer.fixed($0) }
+            writer.value(hash)
+        }
+        return fields + Digest(of: fields).bytes.prefix(Self.checkSize)
+    }
+}

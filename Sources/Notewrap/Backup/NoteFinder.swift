@@ -1,0 +1,193 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Works out which notes a backup has: from a device's snapshot, or else by replaying the log.
+final class NoteFinder {
+    struct Found {
+        let change: Change
+        /// The entry that it came from.
+        let sequence: Int
+    }
+
+    /// How many checkpoints are tried for a way past lost entries.
+    private static let attempts: Int = 8
+
+    let replica: Replica
+    var report: ExtractionReport
+    private let log: ArchivedLog
+    private let advance: Advance
+    private var notes: [NoteID: Found] = [:]
+    /// The latest entry that is lost, and that no checkpoint makes up for. It may have changed any earlier note.
+    private var hole: Int?
+    /// The one sealed body that is in memory.
+    private var loaded: Int?
+
+    init(_ log: ArchivedLog, replica: Replica) {
+        (self.log, self.replica) = (log, replica)
+        advance = Advance(replica, withdrawn: nil, isForgiving: false)
+        report = ExtractionReport(revision: log.chain.head.sequence, isDamaged: !log.archive.isIntact || !log.isWhole)
+    }
+
+    /// The notes in the order of their paths, and whether each is known to be the latest.
+    func find() throws -> [(change: Change, isCurrent: Bool)] {
+        if let refusal = log.refusal { report.warnings.append("In the backup's log, \(refusal).") }
+        if log.archive.isFromRelay {
+            try replay()
+            if !log.reachesHead { lose(.max, "The end of the backup's log is lost, or cannot be recognised") }
+        } else if let reason = try readSnapshot() {
+            try replay()
+            lose(.max, "The backup's list of notes cannot be used (\(reason)), and any unsent changes are lost with it")
+        }
+        // A lost entry may have deleted or moved a note, and a later one taken its path.
+        return notes.values.sorted { $0.sequence > $1.sequence }.grouped { $0.change.version?.path ?? .root }
+            .sorted { $0.key < $1.key }.map { ($0.elements[0].change, $0.elements[0].sequence > hole ?? -1) }
+    }
+
+    /// Makes an entry's sealed body readable, if the backup has it.
+    @discardableResult
+    func load(_ sequence: Int) throws -> LocalLog.Item? {
+        if loaded != sequence, let header = try replica.log.item(sequence)?.entry.header, header.kind.isSealed {
+            if let loaded { try replica.log.database.run("UPDATE entries SET body = NULL WHERE sequence = ?", loaded) }
+            loaded = sequence
+            if let body = try log.archive.object(header.bodyHash), body.count <= Limits.body {
+                try replica.log.setBody(body, at: sequence)
+            }
+        }
+        return try replica.log.item(sequence)
+    }
+
+    /// Nil, or why the snapshot cannot be used.
+    private func readSnapshot() throws -> String? {
+        guard let snapshot = log.archive.snapshot else { return "both copies are lost" }
+        let keyrings = try log.entries.filter { $0.entry.header.kind == .keyring && $0.epoch == snapshot.epoch }
+            .map { try KeyringBody(decoding: $0.entry.body ?? []).keyring }
+        guard snapshot.isSigned, keyrings.contains(where: { $0[snapshot.writer]?.kind == .device }) else {
+            return "no device of this vault signed it"
+        }
+        guard snapshot.vault == log.chain.vault, log.reachesHead || snapshot.head.sequence > log.chain.head.sequence
+        else { return "it belongs to another log" }
+        do {
+            let body = try snapshot.open(with: replica.state.sealer(epoch: snapshot.epoch))
+            guard body.index.reduce(0, { $0 + $1.size }) <= Manifest.sizeLimit else { return "it is too long" }
+            let changes = try Manifest(decoding: body.index.flatMap { try replica.contents.open(.blob($0)) }).changes
+            // One by one, because a whole vault may be larger than one upload.
+            for change in changes { try Manifest(changes: [change]).checkShape() }
+            guard Set(changes.map(\.id)).count == changes.count,
+                changes.allSatisfy({ $0.version != nil && $0.pieces.allSatisfy { $0.container.blob != nil } })
+            else { return "it repeats or deletes a note, or cites an entry" }
+            try adopt(changes, at: snapshot.head.sequence)
+            report.time = .init(milliseconds: body.time)
+        } catch let error where error.blamesWriter {
+            return "\(error)"
+        } catch let error as VaultError where error.code == .stateDamaged {
+            return "both copies of a part are lost"
+        }
+        if log.chain.activeMember(snapshot.writer) == nil {
+            report.warnings.append("The device that made this backup had been removed from the vault by then.")
+        }
+        return nil
+    }
+
+    /// As a device that replays all history: checkpoints count only at a prune, and where entries are lost.
+    private func replay() throws {
+        do { try replica.takeInPrunes() } catch is Unavailable { report.isDamaged = true }
+        var (done, mayLeap) = (0, true)
+        if let prune = log.chain.prune { done = try adoptCheckpoint(at: prune.checkpoint, from: prune.cut) ?? 0 }
+        func pass(_ lost: ClosedRange<Int>) throws {
+            defer { mayLeap = false }
+            if mayLeap, let revision = try leap(over: lost.lowerBound) {
+                done = revision
+                if done >= lost.upperBound { return }
+            }
+            done = lost.upperBound
+            lose(done, lost.count == 1 ? "Entry \(done) is lost" : "Entries \(lost.lowerBound) to \(done) are lost")
+        }
+        for header in log.entries.lazy.map(\.entry.header) where header.sequence > done {
+            try replica.cancellation.check()
+            if header.sequence > done + 1 { try pass(done + 1...header.sequence - 1) }
+            guard header.sequence > done else { continue }
+            done = header.sequence
+            if header.kind == .change, try !take(header) { try pass(done...done) }
+        }
+    }
+
+    /// False if the change is lost.
+    private func take(_ header: Header) throws -> Bool {
+        do {
+            guard let changes = try statement(at: header.sequence)?.manifest.changes else { return false }
+            // After a lost entry, a path that seems taken may have been free.
+            if hole == nil { try advance.apply(changes) }
+            replica.report = SyncReport()
+            for change in changes {
+                notes[change.id] = change.version == nil ? nil : Found(change: change, sequence: header.sequence)
+            }
+        } catch let error where error.blamesWriter {
+            report.ignoredEntries.append(header.sequence)
+            report.warnings.append(
+                "Entry \(header.sequence), from device \(header.writer.memberID), is invalid and was ignored: \(error)."
+            )
+        }
+        return true
+    }
+
+    /// Goes on from the latest sound checkpoint that covers a lost entry, and returns its revision.
+    private func leap(over lost: Int) throws -> Int? {
+        let later = try replica.log.items(of: .checkpoint, from: lost).filter {
+            !log.chain.isSuperseded($0.entry.header)
+        }
+        for item in later.reversed().prefix(Self.attempts) {
+            // Only a prune's checkpoint restates an earlier revision, and the prune itself may be what is lost.
+            let mayPrune = try replica.log.item(item.sequence + 1)?.entry.header.kind ?? .prune == .prune
+            let least = max(lost, mayPrune ? 0 : item.sequence - 1)
+            if let revision = try adoptCheckpoint(at: item.sequence, from: least) { return revision }
+        }
+        return nil
+    }
+
+    /// Returns the checkpoint's revision, or nil if it is lost, invalid, or of a revision before `least`.
+    private func adoptCheckpoint(at sequence: Int, from least: Int) throws -> Int? {
+        do {
+            guard try replica.log.item(sequence)?.entry.header.kind == .checkpoint,
+                let statement = try statement(at: sequence), statement.revision >= least, statement.revision < sequence,
+                log.chain.prune.map({ $0.checkpoint != sequence || $0.cut == statement.revision }) ?? true,
+                statement.manifest.changes.allSatisfy({ $0.version != nil })
+            else { return nil }
+            try adopt(statement.manifest.changes, at: statement.revision)
+            return statement.revision
+        } catch let error where error.blamesWriter {
+            return nil
+        }
+    }
+
+    private func adopt(_ changes: [Change], at sequence: Int) throws {
+        let gone = Set(notes.keys).subtracting(changes.map(\.id)).map { Change(id: $0, version: nil, pieces: []) }
+        try advance.apply(changes + gone)
+        notes = Dictionary(changes.map { ($0.id, Found(change: $0, sequence: sequence)) }) { $1 }
+    }
+
+    /// Nil if it is lost. If only contents are, it is checked as far as it can be, and costs only those notes.
+    private func statement(at sequence: Int) throws -> Statement? {
+        guard let item = try load(sequence), item.entry.body != nil else { return nil }
+        do {
+            do {
+                let statement = try replica.validStatement(of: item)
+                for change in statement.manifest.changes { try change.contents.forEach(replica.contents.record) }
+                return statement
+            } catch is Unavailable {
+                let statement = try replica.statement(of: item)
+                do { try replica.validate(statement.manifest, of: item) } catch is Unavailable {}
+                return statement
+            }
+        } catch let error as VaultError where error.code == .stateDamaged {
+            return nil
+        }
+    }
+
+    private func lose(_ sequence: Int, _ what: String) {
+        if hole == nil || sequence == .max {
+            report.warnings.append("\(what). Notes may be missing that cannot be named, and deleted ones may be back.")
+        }
+        (hole, report.isDamaged) = (sequence, true)
+    }
+}

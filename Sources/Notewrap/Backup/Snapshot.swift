@@ -1,0 +1,73 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// A device's signed word on what its notes were when it made a backup, unsent changes included.
+///
+/// It is no entry, so that whoever gets hold of a backup cannot append it to the log.
+struct Snapshot: Sendable, BinaryCodable {
+    /// What is sealed in it.
+    struct Body: BinaryCodable {
+        /// Milliseconds since 1970.
+        let time: Int64
+        /// Their contents are a manifest that lists every note, and cites only blobs.
+        let index: [BlobReference]
+
+        init(time: Int64, index: [BlobReference]) { (self.time, self.index) = (time, index) }
+
+        init(from reader: inout ByteReader) throws {
+            self.init(time: try reader.signed(), index: try reader.list(max: Limits.blobsInEntry))
+        }
+
+        func write(to writer: inout ByteWriter) {
+            writer.signed(time)
+            writer.list(index)
+        }
+    }
+
+    let account: AccountName
+    let vault: Digest
+    let head: Position
+    let writer: VerifyingKey
+    let epoch: Int
+    private let id: RandomID
+    private let sealed: Bytes
+    private var signature: Bytes = []
+
+    init(_ body: Body, of replica: Replica, sealer: Sealer) throws {
+        let (state, random) = (replica.state, replica.environment.random)
+        (account, vault, head) = (state.account, state.chain.vault, state.chain.head)
+        (writer, epoch, id) = (replica.device.key, sealer.epoch, random.value())
+        sealed = try sealer.seal(body.encoded, as: .backup, id: id, random: random)
+        signature = try replica.device.signing.sign(signedMessage)
+    }
+
+    var isSigned: Bool { writer.verifies(signature, of: signedMessage) }
+
+    func open(with sealer: Sealer) throws -> Body {
+        try Body(decoding: sealer.open(sealed, as: .backup, id: id, limit: ChangeBody.sizeLimit))
+    }
+
+    private var signedMessage: Bytes { labelled("backup-snapshot", [ByteWriter.build(writeFields)]) }
+
+    init(from reader: inout ByteReader) throws {
+        (account, vault, head) = (try reader.value(), try reader.value(), try reader.value())
+        (writer, epoch, id) = (try reader.value(), try reader.number(), try reader.value())
+        (sealed, signature) = (try reader.bytes(), try reader.fixed(SigningKey.signatureSize))
+    }
+
+    private func writeFields(to output: inout ByteWriter) {
+        output.value(account)
+        output.value(vault)
+        output.value(head)
+        output.value(writer)
+        output.number(epoch)
+        output.value(id)
+        output.bytes(sealed)
+    }
+
+    func write(to output: inout ByteWriter) {
+        writeFields(to: &output)
+        output.fixed(signature)
+    }
+}

@@ -1,0 +1,25 @@
+import FoundationEssentials
+import Notewrap
+import NotewrapSystem
+
+extension Vault {
+    /// Takes in the folder's changes, then does as ``backUp(to:)``. With no folder it only does that.
+    ///
+    /// If the folder cannot be used, or so many files are missing that it may be an accident, the backup has the notes
+    /// as the vault last saw them, and the report's `failures` say so.
+    @discardableResult
+    public func backUpFolder(to file: URL) async throws -> BackupReport {
+        try await change { replica in
+            if let mirror = try replica.takingInFolder(deletions: .brake) {
+                try mirror.showChanges(deletions: .brake)
+            } else if replica.state.folder != nil {
+                replica.report.fail("The folder's latest changes are not in the backup.")
+            }
+            if let folder = replica.state.folder, resolvedPath(file.path).utf8.starts(with: folder + [0x2f]) {
+                replica.report.warn(
+                    "The backup is inside the folder, so unless it is ignored, it will sync and be in the next backup.")
+            }
+            return try replica.backUp(to: file.path)
+        }
+    }
+}
