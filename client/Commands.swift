@@ -6,7 +6,7 @@ enum Commands {
     static let program: Program<Action> = Program(
         name: "notewrap", summary: "Keeps notes in sync between your devices, through a relay that can read nothing.",
         options: [Options.home, Options.json] + KeyStores.openingOptions,
-        commands: setUp + notes + history + [prune] + members + storageKey,
+        commands: setUp + notes + history + [prune] + members + storageKey + backup,
         choices: ["K": KeyStores.choices, "KDF": ["argon2id", "pbkdf2"]], sections: manualSections)
 
     private static let enrolment: [Option] =

@@ -14,6 +14,8 @@ package struct LocalLog {
     }
 
     let database: Database
+    /// Only while notes are extracted: the backup, whose blobs are read where they lie.
+    var archive: Archive?
 
     package func item(_ sequence: Int) throws -> Item? {
         try database.first("SELECT header, body, epoch FROM entries WHERE sequence = ?", sequence, map: Self.item)
@@ -117,10 +119,12 @@ package struct LocalLog {
 
     package func blob(_ hash: Digest) throws -> Bytes? {
         try database.first("SELECT data FROM blobs WHERE hash = ?", hash.bytes) { $0.bytes(0) }
+            ?? archive?.object(hash)
     }
 
     func blobSize(_ hash: Digest) throws -> Int? {
         try database.first("SELECT length(data) FROM blobs WHERE hash = ?", hash.bytes) { $0.int(0) }
+            ?? archive?.size(of: hash)
     }
 
     /// Nothing refers to the blob until a later commit, which makes it durable too.

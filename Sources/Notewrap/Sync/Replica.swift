@@ -24,9 +24,11 @@ package final class Replica {
     private var isStale: Bool = false
 
     /// Loads the replica, unless this is a new device that brings its `first` state.
-    package init(store: LocalStore, environment: Environment, first: DeviceState? = nil) throws {
+    package init(store: LocalStore, environment: Environment, first: DeviceState? = nil, archive: Archive? = nil) throws
+    {
         _ = try store.wasChangedElsewhere()
-        (self.store, self.environment, log) = (store, environment, LocalLog(database: store.database))
+        (self.store, self.environment) = (store, environment)
+        log = LocalLog(database: store.database, archive: archive)
         record = try StateRecord(store: store, first: first)
         index = NoteIndex(store: store, state: record)
         contents = ContentStore(store: store, log: log, state: record, environment: environment)
