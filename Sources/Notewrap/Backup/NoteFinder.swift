@@ -95,12 +95,11 @@ final class NoteFinder {
         var (done, mayLeap) = (0, true)
         if let prune = log.chain.prune { done = try adoptCheckpoint(at: prune.checkpoint, from: prune.cut) ?? 0 }
         func pass(_ lost: ClosedRange<Int>) throws {
-            defer { mayLeap = false }
             if mayLeap, let revision = try leap(over: lost.lowerBound) {
                 done = revision
                 if done >= lost.upperBound { return }
             }
-            done = lost.upperBound
+            (done, mayLeap) = (lost.upperBound, false)
             lose(done, lost.count == 1 ? "Entry \(done) is lost" : "Entries \(lost.lowerBound) to \(done) are lost")
         }
         for header in log.entries.lazy.map(\.entry.header) where header.sequence > done {
@@ -131,12 +130,14 @@ final class NoteFinder {
         return true
     }
 
-    /// Goes on from the latest sound checkpoint that covers a lost entry, and returns its revision.
+    /// Goes on from the latest sound checkpoint that covers a lost entry, and returns its revision. Those of removed
+    /// devices come last.
     private func leap(over lost: Int) throws -> Int? {
-        let later = try replica.log.items(of: .checkpoint, from: lost).filter {
-            !log.chain.isSuperseded($0.entry.header)
+        let later = try replica.log.items(of: .checkpoint, from: lost).reversed()
+        let candidates = [true, false].flatMap { isTrusted in
+            later.filter { (log.chain.activeMember($0.entry.header.writer) != nil) == isTrusted }.prefix(Self.attempts)
         }
-        for item in later.reversed().prefix(Self.attempts) {
+        for item in candidates {
             // Only a prune's checkpoint restates an earlier revision, and the prune itself may be what is lost.
             let mayPrune = try replica.log.item(item.sequence + 1)?.entry.header.kind ?? .prune == .prune
             let least = max(lost, mayPrune ? 0 : item.sequence - 1)
