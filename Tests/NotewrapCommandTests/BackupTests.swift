@@ -118,7 +118,7 @@ struct BackupTests {
         let before = world.scratch.bytes("notes.backup")
         try a.write("big.bin", bytes: noise(300_000, seed: 2))
         try a.sync()
-        // The database needs less than this; the backup, with its parity, more.
+        // With its parity, the backup is larger than this.
         let result = try Subprocess.run(["prlimit", "--fsize=500000"] + a.commandLine(["backup", file]))
         #expect(result.status == 1 && result.errors.contains("notes.backup"), "\(result.errors)")
         #expect(world.scratch.bytes("notes.backup") == before)
