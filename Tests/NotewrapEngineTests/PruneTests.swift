@@ -135,6 +135,20 @@ struct PruneTests {
         #expect(lab.b.folder.files == ["note.md": "ONE\ntwo\nTHREE\n", "moved.md": "moved\n"])
     }
 
+    @Test func pruneDoesNotLetALaterRepairBringBackARemovedCredential() throws {
+        let c = try lab.joined("c")
+        let shared = lab.relay.disk.backup
+        let extra = try lab.enrolCredential()
+        try lab.b.sync()
+        try lab.remove(extra)
+        lab.relay.restore(shared)
+        try lab.edit(c, "fork.md", "fork\n")
+        try lab.a.repair(with: lab.owner)
+        try lab.prune()
+        try lab.b.repair(with: lab.owner)
+        #expect(try lab.b.chain.keyring[extra.key] == nil)
+    }
+
     @Test func relayCannotPruneByItself() throws {
         try lab.edit(lab.a, "note.md", "two\n")
         let (chain, forger) = (try lab.a.chain, try SimulatedDevice.credential(lab.chance))

@@ -28,7 +28,9 @@ extension Replica {
             (header.sequence, done) = (gap.end, gap.end)
             let statement = try statement(of: item)
             let deletions = gap.removed.map { Change(id: $0, version: nil, pieces: []) }
-            try visit(header, Manifest(changes: statement.manifest.changes + deletions), statement.time)
+            var manifest = statement.manifest
+            manifest.changes += deletions
+            try visit(header, manifest, statement.time)
         }
         try changes(after: done, through: end)
     }

@@ -53,9 +53,14 @@ extension Replica {
                     .invalidInput, "Revision \(cut) is lost from the relay. The next that is left is \(lost).")
             }
             let needed = try blobsNeeded(after: cut)
-            let manifest = try checkpointManifest(of: knownSnapshot(at: cut)) { blob, used in
+            var manifest = try checkpointManifest(of: knownSnapshot(at: cut)) { blob, used in
                 !needed.contains(blob.hash) && (used * 5 < blob.size * 4 || blob.size < Self.inlineLimit)
             }
+            // A device that is still on a lost branch must learn that it has been dealt with, or its repair would bring
+            // back members that were removed there.
+            var abandoned: Set<Digest> = []
+            try replay(through: cut) { _, earlier, _ in abandoned.formUnion(earlier.abandoned) }
+            manifest.abandoned = abandoned.sorted()
             let blobs = try announceBlobs(of: manifest)
             // After a lost race the long list is on the relay already, so that a slow device gets its turn.
             let (hash, epoch) = (Digest(of: manifest.encoded), state.chain.keyring.epoch)

@@ -131,10 +131,10 @@ extension Replica {
         guard state.chain.activeMember(opener.key) != nil else { throw VaultError.strangerToRelay }
         try learnKeys(through: opener)
         if !isBaseKnown {
-            try applyLog(through: shared)
+            try applyLog(through: shared, replayingAll: state.applied == 0)
             if state.applied == shared { base = try index.versions() }
         }
-        try applyLog(forgiving: true)
+        try applyLog(replayingAll: state.applied == 0, forgiving: true)
         try replay(after: fork.head.sequence, through: state.applied) { header, manifest, _ in
             overlap.add(manifest, in: header, isTrusted: !excluded.contains(header.writer))
         }
