@@ -124,7 +124,7 @@ nonisolated(unsafe) private let methods: UnsafeMutablePointer<sqlite3_io_methods
             let range = Int(offset)..<Int(offset) + Int(count)
             image.remember(range)
             if range.lowerBound == image.bytes.count {
-                return image.bytes += UnsafeRawBufferPointer(start: buffer, count: range.count)
+                return image.bytes.append(contentsOf: UnsafeRawBufferPointer(start: buffer, count: range.count))
             }
             image.resize(max(range.upperBound, image.bytes.count))
             image.bytes.withUnsafeMutableBytes { _ = memcpy($0.baseAddress! + range.lowerBound, buffer!, range.count) }
