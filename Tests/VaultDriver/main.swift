@@ -1,8 +1,13 @@
-// Ages a vault for a benchmark: adds a line to one note after another, and uploads each edit on its own.
+// Ages a vault for a benchmark: adds a line to one note after another, each edit in an entry of its own.
+//
+// To save time, 999 entries of each 1,000 are made here and sent in bulk. The last is an ordinary write and sync, which
+// applies the others, and writes a checkpoint if one is due.
 import FoundationEssentials
 import Glibc
 import Notewrap
 import NotewrapKeyStore
+import NotewrapProtocol
+import NotewrapSupport
 
 guard CommandLine.arguments.count == 3, let count = Int(CommandLine.arguments[2]) else {
     print("usage: vault-driver HOME EDITS")
@@ -12,9 +17,38 @@ let home = URL(filePath: CommandLine.arguments[1])
 let vault = try await Vault.open(directory: home) { _, namespace in
     try FileKeyProvider(directory: home, namespace: namespace)
 }
-let paths = try await vault.list().map(\.path)
-for number in 0..<count {
-    let note = try await vault.note(at: paths[number * 7919 % paths.count])
-    try await vault.write(note.content + Data("- edit \(number)\n".utf8), to: note.path, basedOn: note.revision)
+let paths = try await vault.list().filter { $0.size < 8192 }.map(\.path)
+
+@Sendable func sendInBulk(_ edits: [(path: NotePath, line: Bytes)], from replica: Replica) throws {
+    var (chain, texts, entries): (Chain, [NotePath: Bytes], [Entry]) = (replica.state.chain, [:], [])
+    let (random, reader) = (replica.environment.random, ContentReader(replica.contents))
+    for (path, line) in edits {
+        var note = try replica.file(at: path)
+        var text = texts[path] ?? []
+        if texts[path] == nil { try reader.read(note.version.content) { text += $0 } }
+        text += line
+        (texts[path], note.version.content) = (text, Content(of: text))
+        let piece = Piece(content: note.version.content, container: .entry(chain.head.sequence + 1), offset: 0)
+        let manifest = Manifest(changes: [Change(id: note.id, version: note.version, pieces: [piece])])
+        let body = ChangeBody(
+            time: replica.environment.clock.now, data: text, manifestBlobs: [], manifestTail: manifest.encoded)
+        let id: RandomID = random.value()
+        let sealed = try replica.state.sealer(epoch: chain.keyring.epoch).seal(
+            body.encoded, as: .change, id: id, random: random)
+        entries.append(try Entry(.change, after: chain, writeID: id, body: sealed, signer: replica.device.signing))
+        try chain.append(entries[entries.count - 1], isVouchedFor: true)
+    }
+    for batch in entries.batches(limit: Limits.messagePayload, cost: \.size) {
+        try replica.client().append(AppendRequest(entries: batch, slots: [], blobs: []))
+    }
+}
+
+for numbers in Array(0..<count).batches(limit: 1000) {
+    let edits = numbers.map { (path: paths[$0 % paths.count], line: Bytes("- edit \($0)\n".utf8)) }
+    try await vault.perform { try sendInBulk(edits.dropLast(), from: $0) }
+    try await vault.sync()
+    guard let (path, line) = edits.last else { break }
+    let note = try await vault.note(at: path)
+    try await vault.write(note.content + line, to: path, basedOn: note.revision)
     try await vault.sync()
 }
