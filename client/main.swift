@@ -17,7 +17,8 @@ Task.detached {
     } catch {
         exit(console.report(Failure(error)))
     }
-    exit(0)
+    // Nothing is buffered and the vault is closed, so the C libraries' own clean-up would only cost time.
+    _exit(0)
 }
 // An async main would end this thread, and the process would then look like a zombie to ps and to debuggers.
 while true { pause() }

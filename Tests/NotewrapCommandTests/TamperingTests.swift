@@ -21,7 +21,7 @@ struct TamperingTests {
 
     @Test(arguments: [
         ("header", "entries", "sequence = (SELECT max(sequence) FROM entries)"),
-        ("body", "entries", "sequence = (SELECT max(sequence) FROM entries)"),
+        ("body", "entries", "sequence = 5"),
         ("record", "slots", "1"), ("data", "blob_data", "1"),
     ])
     func flippedByteExitsFourAndChangesNoNote(column: String, table: String, condition: String) throws {
