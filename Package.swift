@@ -1,4 +1,4 @@
-// swift-tools-version: 6.0
+// swift-tools-version: 6.3
 import PackageDescription
 
 func system(_ name: String, debian: String? = nil) -> Target {
@@ -104,7 +104,10 @@ let package = Package(
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
         tests("NotewrapRelayTests", ["NotewrapPostgres", "Notewrap"]),
         tests("NotewrapMergeTests", ["NotewrapMerge"]),
-        .target(name: "NotewrapFuzzing", dependencies: ["Notewrap", "NotewrapRelay"], path: "Tests/NotewrapFuzzing"),
+        .target(
+            name: "NotewrapFuzzing",
+            dependencies: ["NotewrapSimulation", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "NotewrapTPM"],
+            path: "Tests/NotewrapFuzzing"),
         .executableTarget(name: "NotewrapFuzzer", dependencies: ["NotewrapFuzzing"], path: "Tests/NotewrapFuzzer"),
         .testTarget(
             name: "NotewrapFuzzTests", dependencies: ["NotewrapFuzzing", "NotewrapTestSupport"], exclude: ["Findings"]),

@@ -14,7 +14,7 @@ echo leak:LLVMFuzzerInitialize > "$scratch/kept-on-purpose"
 export LSAN_OPTIONS=suppressions=$scratch/kept-on-purpose
 # Leaks are looked for once, at the end. After each input, a cache that has grown would set off the slow check.
 TIMEFORMAT='cpu: %U %S'
-if ! { time "$fuzzer" -max_total_time="$seconds" -max_len=16384 -timeout=10 -malloc_limit_mb=256 \
+if ! { time "$fuzzer" -max_total_time="$seconds" -max_len=20000 -timeout=10 -malloc_limit_mb=256 \
     -detect_leaks=0 -artifact_prefix="$kept/" "$kept/corpus" "$scratch/seeds"; } > "$kept/log" 2>&1; then
     tail -n 60 "$kept/log" | swift demangle --simplified >&2
     echo "error: fuzzing $family failed. The whole log, and any input that it found, are in $kept." >&2

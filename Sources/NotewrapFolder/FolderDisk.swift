@@ -56,7 +56,7 @@ extension FolderDirectory {
     }
 
     /// Deletes a file, or a folder with all that is in it.
-    func removeTree(_ name: Bytes, depth: Int = 0) throws {
+    package func removeTree(_ name: Bytes, depth: Int = 0) throws {
         guard try status(of: name).kind == .directory else { return try remove(name) }
         guard depth <= NotePath.depthLimit else { throw SystemError(ELOOP, "remove") }
         let inside = try subdirectory(name)

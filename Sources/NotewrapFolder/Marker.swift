@@ -5,7 +5,7 @@ import NotewrapSupport
 import NotewrapSystem
 
 /// The folder's `.notewrap` file. Without it, an unmounted disk would look like the deletion of every note.
-struct Marker {
+package struct Marker {
     var vault: Digest
     /// The state of the vault that the files were last made to show.
     var revision: Position
@@ -15,19 +15,26 @@ struct Marker {
 
     /// Nil if the folder has no marker.
     static func read(in root: any FolderDirectory) throws -> Marker? {
-        guard let bytes = try root.smallFile(NotePath.markerName, limit: 4096) else { return nil }
+        try root.smallFile(NotePath.markerName, limit: 4096).map(parse)
+    }
+
+    package static func parse(_ bytes: Bytes) throws -> Marker {
         let json = try? JSON(parsing: bytes)
         func field<Value: FixedBytes>(_ name: String) -> Value? {
             json?[name]?.string.flatMap(Bytes.init(hex:)).flatMap(Value.init)
+        }
+        guard json?["version"]?.number ?? 1 <= 1 else {
+            throw VaultError(
+                .newerFormat,
+                "A newer version of Notewrap wrote the folder's .notewrap marker. Nothing was changed. Upgrade to sync it."
+            )
         }
         guard json?["version"] == 1, let vault: Digest = field("vault"), let sequence = json?["revision"]?.number,
             (0...ByteReader.largestNumber).contains(sequence), let hash: Digest = field("entry"),
             let generation: RandomID = field("generation"), let device = json?["device"]?.string
         else {
             throw VaultError(
-                .folderMissing,
-                "The folder's .notewrap marker is damaged, or comes from a newer version of Notewrap. Nothing was changed. "
-                    + "Upgrade, or delete that file.")
+                .folderMissing, "The folder's .notewrap marker is damaged. Nothing was changed. Delete that file.")
         }
         return Marker(
             vault: vault, revision: Position(sequence: sequence, hash: hash), generation: generation, device: device)

@@ -5,27 +5,25 @@ import NotewrapKeys
 import NotewrapSupport
 import NotewrapUnlock
 
-/// The recipe is a random salt, then the credential's ID.
 struct PasskeySecret: UserSecret {
-    private static let saltSize: Int = 32
-
     let authenticator: (any PasskeyAuthenticator)?
     let relyingPartyID: String
     let namespace: String
     let refusal: KeyStoreError = .keyUnavailable("This passkey does not open the key. Use the one that made it.")
 
     func enrol() async throws -> (recipe: Bytes, key: SecretKey<Wrapping>) {
-        let salt = SystemRandom().bytes(Self.saltSize)
+        let salt = SystemRandom().bytes(PasskeyRecipe.saltSize)
         let (id, key) = try await ceremony(salt: salt) {
             let user = try PasskeyUser(id: Data(SystemRandom().bytes(16)), name: namespace)
             return try await $0.createCredential(user: user, excluding: [])
         }
-        return (salt + id, key)
+        return (PasskeyRecipe(salt: salt, credentialID: Bytes(id)).encoded, key)
     }
 
-    func key(from recipe: Bytes) async throws -> SecretKey<Wrapping> {
-        try await ceremony(salt: Bytes(recipe.prefix(Self.saltSize))) {
-            try await $0.evaluateCredential(credentialIDs: [Data(recipe.dropFirst(Self.saltSize))])
+    func key(from encoded: Bytes) async throws -> SecretKey<Wrapping> {
+        let recipe = try PasskeyRecipe(decoding: encoded)
+        return try await ceremony(salt: recipe.salt) {
+            try await $0.evaluateCredential(credentialIDs: [Data(recipe.credentialID)])
         }.key
     }
 

@@ -2,7 +2,7 @@ import CTSS2
 import NotewrapSupport
 
 /// What a TPM needs to load a secret again, in its own wire format.
-struct SealedObject: BinaryCodable, Sendable {
+package struct SealedObject: BinaryCodable, Sendable {
     /// The name of the primary key, which is a hash of its public part and so identifies the TPM.
     let parent: Bytes
     private let publicPart: Bytes
@@ -14,13 +14,15 @@ struct SealedObject: BinaryCodable, Sendable {
         self.privatePart = try Self.marshalled { Tss2_MU_TPM2B_PRIVATE_Marshal(privatePart, $0, $1, $2) }
     }
 
-    init(from reader: inout ByteReader) throws {
+    package init(from reader: inout ByteReader) throws {
         (parent, publicPart, privatePart) = try (reader.bytes(), reader.bytes(), reader.bytes())
     }
 
-    func write(to writer: inout ByteWriter) { for part in [parent, publicPart, privatePart] { writer.bytes(part) } }
+    package func write(to writer: inout ByteWriter) {
+        for part in [parent, publicPart, privatePart] { writer.bytes(part) }
+    }
 
-    func parts() throws -> (TPM2B_PUBLIC, TPM2B_PRIVATE) {
+    package func parts() throws -> (TPM2B_PUBLIC, TPM2B_PRIVATE) {
         var parts = (TPM2B_PUBLIC(), TPM2B_PRIVATE())
         guard Tss2_MU_TPM2B_PUBLIC_Unmarshal(publicPart, publicPart.count, nil, &parts.0) == 0,
             Tss2_MU_TPM2B_PRIVATE_Unmarshal(privatePart, privatePart.count, nil, &parts.1) == 0

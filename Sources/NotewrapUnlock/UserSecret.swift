@@ -11,3 +11,20 @@ package protocol UserSecret: Sendable {
     /// What to say when the answer does not open the entry.
     var refusal: KeyStoreError { get }
 }
+
+/// A key file's entry for a key that a `UserSecret` wraps.
+package struct UserSecretEntry: BinaryCodable, Sendable {
+    package let recipe: Bytes
+    let sealed: Bytes
+
+    package init(recipe: Bytes, sealed: Bytes) { (self.recipe, self.sealed) = (recipe, sealed) }
+
+    package init(from reader: inout ByteReader) throws {
+        (recipe, sealed) = try (reader.bytes(), reader.fixed(reader.remaining))
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.bytes(recipe)
+        writer.fixed(sealed)
+    }
+}

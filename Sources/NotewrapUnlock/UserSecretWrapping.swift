@@ -5,7 +5,7 @@ import NotewrapSupport
 import NotewrapSystem
 import Synchronization
 
-/// Wraps keys under a `UserSecret`, and asks as seldom as it may. An entry is the recipe, then the sealed key.
+/// Wraps keys under a `UserSecret`, and asks as seldom as it may.
 ///
 /// An answer is held in this object, or after `unlock` in the kernel alone, so that it really ends on time. `lock`
 /// reaches other processes' objects by writing a new random mark in a file.
@@ -29,13 +29,13 @@ package final class UserSecretWrapping: KeyWrapping {
 
     package func wrap(_ key: SecretKey<StorageKey>, binding: Bytes, beside sibling: Sibling?) async throws -> Bytes {
         if let sibling {
-            var reader = ByteReader(sibling.wrapped)
+            let recipe = try UserSecretEntry(decoding: sibling.wrapped).recipe
             let wrappingKey = try await open(sibling.wrapped, binding: sibling.binding).wrappingKey
-            return try reader.bytes().encoded + wrappingKey.wrap(key, binding: binding)
+            return try UserSecretEntry(recipe: recipe, sealed: wrappingKey.wrap(key, binding: binding)).encoded
         }
         let (recipe, wrappingKey) = try await secret.enrol()
         hold(wrappingKey)
-        return try recipe.encoded + wrappingKey.wrap(key, binding: binding)
+        return try UserSecretEntry(recipe: recipe, sealed: wrappingKey.wrap(key, binding: binding)).encoded
     }
 
     package func unwrap(_ wrapped: Bytes, binding: Bytes) async throws -> SecretKey<StorageKey> {
@@ -85,18 +85,17 @@ package final class UserSecretWrapping: KeyWrapping {
     private func open(
         _ wrapped: Bytes, binding: Bytes
     ) async throws -> (key: SecretKey<StorageKey>, wrappingKey: SecretKey<Wrapping>) {
-        var reader = ByteReader(wrapped)
-        let (recipe, sealed) = (try reader.bytes(), try reader.fixed(reader.remaining))
+        let entry = try UserSecretEntry(decoding: wrapped)
         // Callers take turns, so that one answer serves all who wait. The wait is as long as the prompt.
         while isAsking.exchange(true, ordering: .acquiring) { try await Task.sleep(for: .milliseconds(5)) }
         defer { isAsking.store(false, ordering: .releasing) }
         let shared = Self.ignoresKernel ? nil : keyring.secret(kernelName, count: 32)
         for known in [try shared.map(SecretKey<Wrapping>.init), heldKey] {
-            if let known, let key = try? known.unwrap(sealed, binding: binding) { return (key, known) }
+            if let known, let key = try? known.unwrap(entry.sealed, binding: binding) { return (key, known) }
         }
-        let wrappingKey = try await secret.key(from: recipe)
+        let wrappingKey = try await secret.key(from: entry.recipe)
         do {
-            let key = try wrappingKey.unwrap(sealed, binding: binding)
+            let key = try wrappingKey.unwrap(entry.sealed, binding: binding)
             hold(wrappingKey)
             return (key, wrappingKey)
         } catch CryptoError.wrongKey {

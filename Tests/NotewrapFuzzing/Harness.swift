@@ -26,13 +26,12 @@ package struct Probe {
 /// A family of parsers. An input's first byte picks the probe, which gets the rest.
 package struct Harness {
     package enum Family: String, CaseIterable, Sendable {
-        case requests, entries, bodies, records, backups
-        case keyFiles = "key-files"
+        case requests, entries, bodies, records, files, backups, extracts
     }
 
     package let probes: [Probe]
 
-    /// - Parameter directory: An empty one, for the parser that reads only files.
+    /// - Parameter directory: An empty one, for the parsers that read only files.
     package init(_ family: Family, directory: String) throws {
         probes =
             switch family {
@@ -40,8 +39,9 @@ package struct Harness {
             case .entries: try EntryProbes().all
             case .bodies: try BodyProbes().all
             case .records: try RecordProbes().all
-            case .keyFiles: try KeyFileProbes().all
+            case .files: try KeyFileProbes().all + DeviceFileProbes().all
             case .backups: try BackupProbes(directory: directory).all
+            case .extracts: try ExtractProbes(directory: directory).all
             }
     }
 

@@ -1,6 +1,10 @@
 import NotewrapCrypto
 import NotewrapKeyStore
+import NotewrapPasskeyStore
+import NotewrapPassphraseStore
 import NotewrapSupport
+import NotewrapTPM
+import NotewrapUnlock
 
 /// The file that the key stores keep their wrapped keys in, and the files that are sealed under those keys.
 struct KeyFileProbes {
@@ -31,8 +35,38 @@ struct KeyFileProbes {
                     try require(isOpened == (rest == sealed), "only the file that was sealed opens")
                     return isOpened
                 },
+                entry("passphrase entry", PassphraseRecipe(salt: random.bytes(16)), sealed: entries[0]) {
+                    try require($0.kdf.hasAcceptableCosts, "an edited key file cannot choose the costs")
+                },
+                entry(
+                    "passkey entry", PasskeyRecipe(salt: random.bytes(32), credentialID: random.bytes(48)),
+                    sealed: entries[0]
+                ) {
+                    try require(
+                        (1...1023).contains($0.credentialID.count), "a passkey's ID is one that WebAuthn allows")
+                },
+                Probe("TPM entry", seeds: [tpmEntry()]) { input in
+                    try SealedObject.decodedCanonically(input).flatMap {
+                        try unlessRefused(with: FormatError.self, $0.parts)
+                    } != nil
+                },
             ]
         }
+    }
+
+    private func entry<Recipe: BinaryCodable>(
+        _ name: String, _ recipe: Recipe, sealed: Bytes, check: @escaping (Recipe) throws -> Void
+    ) -> Probe {
+        Probe(name, seeds: [UserSecretEntry(recipe: recipe.encoded, sealed: sealed).encoded]) { input in
+            try UserSecretEntry.decodedCanonically(input).flatMap { try Recipe.decodedCanonically($0.recipe) }.map(
+                check) != nil
+        }
+    }
+
+    /// A keyed-hash object with SHA-256 names, no policy and no scheme.
+    private func tpmEntry() -> Bytes {
+        let publicPart: Bytes = [0, 46, 0, 8, 0, 11, 0, 0, 4, 0x52, 0, 0, 0, 0x10, 0, 32] + random.bytes(32)
+        return [[0, 11] + random.bytes(32), publicPart, [0, 190] + random.bytes(190)].flatMap(\.encoded)
     }
 
     private func open(_ file: Bytes, holding entries: [Bytes]) throws -> Bool {

@@ -23,10 +23,12 @@ public struct Backup: Sendable {
     public static func open(_ file: URL, account: String? = nil) async throws -> Backup {
         let name = account.flatMap { AccountName($0) }
         guard account == nil || name != nil else { throw VaultError(.invalidInput, AccountName.rule + ".") }
-        return try await Worker().run { cancellation in
-            let archive = try Archive.scan(BackupFile(path: file.path), account: name, cancellation: cancellation)
-            return Backup(log: try ArchivedLog(archive, cancellation: cancellation))
-        }
+        return try await Worker().run { try Backup(path: file.path, account: name, cancellation: $0) }
+    }
+
+    package init(path: String, account: AccountName?, cancellation: Cancellation) throws {
+        let archive = try Archive.scan(BackupFile(path: path), account: account, cancellation: cancellation)
+        log = try ArchivedLog(archive, cancellation: cancellation)
     }
 
     /// Writes every intact note as a plain file. It replaces nothing, and follows no symlink inside the directory.
@@ -41,12 +43,17 @@ public struct Backup: Sendable {
         to directory: URL, using credential: Credential, progress: (@Sendable (SyncProgress) -> Void)? = nil
     ) async throws -> ExtractionReport {
         let keys = try await identify(credential)
-        return try await Worker().run { [log] cancellation in
-            let (replica, meter) = (try log.replica(openedBy: keys), ProgressMeter())
-            meter.handler = progress
-            return try replica.perform(cancellation: cancellation) {
-                try Extraction(NoteFinder(log, replica: replica), into: directory.path, progress: meter).run()
-            }
+        let meter = ProgressMeter()
+        meter.handler = progress
+        return try await Worker().run { try extract(to: directory.path, by: keys, progress: meter, cancellation: $0) }
+    }
+
+    package func extract(to path: String, by keys: MemberKeys, progress: ProgressMeter, cancellation: Cancellation)
+        throws -> ExtractionReport
+    {
+        let replica = try log.replica(openedBy: keys)
+        return try replica.perform(cancellation: cancellation) {
+            try Extraction(NoteFinder(log, replica: replica), into: path, progress: progress).run()
         }
     }
 

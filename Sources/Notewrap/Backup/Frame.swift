@@ -4,25 +4,25 @@ import NotewrapSupport
 
 /// The head of one record in a device's backup. It can be found and checked with nothing else at hand, so that a
 /// reader gets back in step after damage. `docs/formats.md` gives the layout.
-struct Frame {
-    enum Kind: UInt8 {
+package struct Frame {
+    package enum Kind: UInt8 {
         case snapshot, header, object, parity, end
     }
 
     static let marker: Bytes = Bytes("NWBACKUP".utf8)
     static let version: UInt8 = 1
-    static let headSize: Int = 54
+    package static let headSize: Int = 54
     private static let checkSize: Int = 8
 
-    let kind: Kind
-    let size: Int
+    package let kind: Kind
+    package let size: Int
     /// Of the payload, which for an object is also its name.
     let hash: Digest
 
-    init(_ kind: Kind, payload: Bytes) { (self.kind, size, hash) = (kind, payload.count, Digest(of: payload)) }
+    package init(_ kind: Kind, payload: Bytes) { (self.kind, size, hash) = (kind, payload.count, Digest(of: payload)) }
 
     /// Nil unless the bytes start with an intact head of this version.
-    init?(head bytes: some Collection<UInt8>) {
+    package init?(head bytes: some Collection<UInt8>) {
         guard bytes.first == Self.marker[0], bytes.starts(with: Self.marker) else { return nil }
         let head = Bytes(bytes.prefix(Self.headSize))
         guard head.count == Self.headSize, let kind = Kind(rawValue: head[9]),
@@ -32,7 +32,7 @@ struct Frame {
         guard size <= Limits.message, self.head == head else { return nil }
     }
 
-    var head: Bytes {
+    package var head: Bytes {
         let fields = ByteWriter.build { writer in
             writer.fixed(Self.marker + [Self.version, kind.rawValue])
             withUnsafeBytes(of: UInt32(size).bigEndian) { writer.fixed($0) }

@@ -5,21 +5,21 @@ import NotewrapSupport
 /// A device's signed word on what its notes were when it made a backup, unsent changes included.
 ///
 /// It is no entry, so that whoever gets hold of a backup cannot append it to the log.
-struct Snapshot: Sendable, BinaryCodable {
+package struct Snapshot: Sendable, BinaryCodable {
     /// What is sealed in it.
-    struct Body: BinaryCodable {
+    package struct Body: BinaryCodable {
         /// Milliseconds since 1970.
         let time: Int64
         /// Their contents are a manifest that lists every note, and cites only blobs.
-        let index: [BlobReference]
+        package let index: [BlobReference]
 
-        init(time: Int64, index: [BlobReference]) { (self.time, self.index) = (time, index) }
+        package init(time: Int64, index: [BlobReference]) { (self.time, self.index) = (time, index) }
 
-        init(from reader: inout ByteReader) throws {
+        package init(from reader: inout ByteReader) throws {
             self.init(time: try reader.signed(), index: try reader.list(max: Limits.blobsInEntry))
         }
 
-        func write(to writer: inout ByteWriter) {
+        package func write(to writer: inout ByteWriter) {
             writer.signed(time)
             writer.list(index)
         }
@@ -34,7 +34,7 @@ struct Snapshot: Sendable, BinaryCodable {
     private let sealed: Bytes
     private var signature: Bytes = []
 
-    init(_ body: Body, of replica: Replica, sealer: Sealer) throws {
+    package init(_ body: Body, of replica: Replica, sealer: Sealer) throws {
         let (state, random) = (replica.state, replica.environment.random)
         (account, vault, head) = (state.account, state.chain.vault, state.chain.head)
         (writer, epoch, id) = (replica.device.key, sealer.epoch, random.value())
@@ -44,13 +44,13 @@ struct Snapshot: Sendable, BinaryCodable {
 
     var isSigned: Bool { writer.verifies(signature, of: signedMessage) }
 
-    func open(with sealer: Sealer) throws -> Body {
+    package func open(with sealer: Sealer) throws -> Body {
         try Body(decoding: sealer.open(sealed, as: .backup, id: id, limit: ChangeBody.sizeLimit))
     }
 
     private var signedMessage: Bytes { labelled("backup-snapshot", [ByteWriter.build(writeFields)]) }
 
-    init(from reader: inout ByteReader) throws {
+    package init(from reader: inout ByteReader) throws {
         (account, vault, head) = (try reader.value(), try reader.value(), try reader.value())
         (writer, epoch, id) = (try reader.value(), try reader.number(), try reader.value())
         (sealed, signature) = (try reader.bytes(), try reader.fixed(SigningKey.signatureSize))
@@ -66,7 +66,7 @@ struct Snapshot: Sendable, BinaryCodable {
         output.bytes(sealed)
     }
 
-    func write(to output: inout ByteWriter) {
+    package func write(to output: inout ByteWriter) {
         writeFields(to: &output)
         output.fixed(signature)
     }

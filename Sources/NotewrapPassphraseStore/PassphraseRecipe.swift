@@ -1,0 +1,27 @@
+import NotewrapKeys
+import NotewrapSupport
+
+/// Argon2id's costs and salt, as a key file has them.
+package struct PassphraseRecipe: BinaryCodable, Sendable {
+    package static let saltSize: Int = 16
+
+    package let salt: Bytes
+    private let memoryKiB: Int
+    private let passes: Int
+    private let lanes: Int
+
+    package init(salt: Bytes) { (self.salt, memoryKiB, passes, lanes) = (salt, 65_536, 3, 4) }
+
+    package var kdf: PasswordKDF { .argon2id(memoryKiB: memoryKiB, passes: passes, lanes: lanes) }
+
+    package init(from reader: inout ByteReader) throws {
+        (memoryKiB, passes, lanes) = try (reader.number(), reader.number(), reader.number())
+        salt = try reader.fixed(Self.saltSize)
+        guard kdf.hasAcceptableCosts else { throw FormatError("its costs are out of range") }
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        for cost in [memoryKiB, passes, lanes] { writer.number(cost) }
+        writer.fixed(salt)
+    }
+}

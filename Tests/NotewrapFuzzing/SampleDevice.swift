@@ -1,0 +1,20 @@
+import Notewrap
+import NotewrapSimulation
+
+/// A device that has synced a few notes with a real relay, the same in every run.
+struct SampleDevice {
+    static let notes: [String: String] = ["first.md": "one\n", "lists/second.md": "two\n"]
+
+    let chance: Chance = Chance(seed: 1)
+    let relay: SimulatedRelay
+    let owner: MemberKeys
+    let device: SimulatedDevice
+
+    init() throws {
+        (relay, owner) = (SimulatedRelay(chance: chance), try SimulatedDevice.credential(chance))
+        device = SimulatedDevice(name: "laptop", relay: relay, chance: chance)
+        for (path, text) in Self.notes.sorted(by: <) { device.folder.save(path, text) }
+        try device.create(with: owner)
+        try device.sync()
+    }
+}
