@@ -1,3 +1,4 @@
+import Glibc
 import Notewrap
 import NotewrapCommandLine
 import NotewrapSupport
@@ -16,6 +17,11 @@ struct Console: Sendable {
         let text = wantsJSON ? json().text : lines().joined(separator: "\n")
         progressBar?.clear()
         if !text.isEmpty { try printLine(text) }
+    }
+
+    /// As `result`, for output that may be long, and that its reader may stop reading, as `head` does.
+    func listing(_ json: @autoclosure () -> JSON, _ lines: @autoclosure () -> [String]) throws {
+        try unless(EPIPE) { try result(json(), lines()) }
     }
 
     func tell(_ message: String) {
@@ -48,9 +54,19 @@ struct Console: Sendable {
         }
     }
 
+    /// The same after a local change, which fails if the folder could not be brought up to date.
+    func tell(changed report: SyncReport) throws {
+        tell(report)
+        guard report.isFolderBehind else { return }
+        throw Failure(
+            code: "incomplete", status: 1,
+            message: "The change is made, but the folder does not show every note. Put that right, then: notewrap sync")
+    }
+
     /// Prints the failure, and returns its exit status.
     @discardableResult
     func report(_ failure: Failure, isFinal: Bool = true) -> Int32 {
+        if let report = failure.report { tell(report) }
         tell("error", .red, ([failure.message] + failure.advice).joined(separator: "\n       "))
         if wantsJSON, isFinal {
             let message = ([failure.message] + failure.advice).joined(separator: "\n")

@@ -10,7 +10,7 @@ struct Draft: Sendable {
     private static let prefix: String = "notewrap-edit-"
 
     let path: Bytes
-    private let directory: String
+    let directory: String
     /// Held while the draft is in use, which tells it from one that was left behind.
     private let lock: File
 
@@ -55,6 +55,11 @@ struct Draft: Sendable {
     /// Nil if the editor removed the file.
     func read() throws -> Bytes? {
         try unless(ENOENT) { try File(path, flags: O_RDONLY | O_NONBLOCK).readAll(limit: Self.sizeLimit) }
+    }
+
+    var hasOtherFiles: Bool {
+        (try? Directory(path: directory).names().contains { !path.suffix($0.count + 1).elementsEqual([0x2f] + $0) })
+            == true
     }
 
     func remove() throws {

@@ -11,6 +11,8 @@ struct Failure: Error {
     var advice: [String] = []
     /// What `--json` prints beside `error`.
     var fields: [JSON.Field] = []
+    /// What a sync had done before it failed.
+    var report: SyncReport?
 
     init(code: String, status: Int32, message: String) {
         (self.code, self.status, self.message) = (code, status, message)
@@ -23,7 +25,7 @@ struct Failure: Error {
         case let error as PasskeyError: self.init(passkey: error)
         case let error as VaultError:
             self.init(code: error.code.rawValue, status: Self.status(of: error.code), message: error.message)
-            advice = Self.advice(for: error.code)
+            (advice, report) = (Self.advice(for: error.code), error.report)
         case is CancellationError: self.init(code: "cancelled", status: 1, message: "Interrupted. Nothing was lost.")
         case let error: self.init(code: "failed", status: 1, message: "\(error)".printable)
         }
@@ -47,7 +49,9 @@ struct Failure: Error {
 
     private static func status(of code: VaultError.Code) -> Int32 {
         switch code {
-        case .invalidInput, .insecureRelay, .notFound, .noVault, .occupied, .accountExists, .credentialRequired: 2
+        case .invalidInput, .pathTaken, .insecureRelay, .notFound, .noVault, .occupied, .accountExists,
+            .credentialRequired:
+            2
         case .credentialRefused, .revoked, .keyUnavailable, .inviteRequired: 3
         case .relayDamaged, .relayForked, .relayForgot: 4
         case .massDeletion, .folderMissing: 5

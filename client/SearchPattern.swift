@@ -90,7 +90,20 @@ struct SearchPattern: Sendable {
         return result
     }
 
+    /// Putting a run of combining marks in order takes quadratic time, and no script has runs of over 30.
+    private static func hasEndlessMarks(_ line: ArraySlice<UInt8>) -> Bool {
+        guard line.count > 1024 else { return false }
+        var run = 0
+        return String(decoding: line, as: UTF8.self).unicodeScalars.contains { scalar in
+            run =
+                [.nonspacingMark, .spacingMark, .modifierLetter].contains(scalar.properties.generalCategory)
+                ? run + 1 : 0
+            return run > 30
+        }
+    }
+
     private static func normalised(_ line: ArraySlice<UInt8>, ignoresCase: Bool) -> Bytes? {
+        guard !hasEndlessMarks(line) else { return nil }
         let options =
             UTF8PROC_STABLE.rawValue | UTF8PROC_COMPOSE.rawValue | (ignoresCase ? UTF8PROC_CASEFOLD.rawValue : 0)
         var output: UnsafeMutablePointer<UInt8>?

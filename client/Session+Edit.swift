@@ -27,12 +27,14 @@ extension Session {
         let draft = try Draft(name: path.name, text: original.text)
         let rescue = "Your text is kept in \(draft.path.printable) until you log out of this machine or restart it."
         EditSignals.sayIfCutShort("error: Interrupted. " + rescue)
-        var stored: NotePath?
+        var (stored, isKept): (NotePath?, Bool) = (nil, false)
         let ending: Editor.Ending
         do {
             ending = try await offload { try editor.run(on: draft.path, sparingOutput: console.wantsJSON) }
-            if let text = try draft.read(), text != original.text, isWanted(after: ending) {
-                stored = try await store(text, at: path, over: original, in: vault)
+            if let text = try draft.read(), text != original.text {
+                let isWanted = isWanted(after: ending)
+                if isWanted == true { stored = try await store(text, at: path, over: original, in: vault) }
+                isKept = isWanted == nil
             }
         } catch {
             var failure = Failure(error)
@@ -40,7 +42,12 @@ extension Session {
             failure.fields = JSON.path(NotePath(bytes: draft.path), as: "draft")
             throw failure
         }
-        try draft.remove()
+        // An editor that is cut short leaves what was typed since the last save in a swap file.
+        if isKept || ((EditSignals.caught != nil || ending.wasKilled) && draft.hasOtherFiles) {
+            console.warn("What the editor left is kept in \(draft.directory.printable) until you log out or restart.")
+        } else {
+            try draft.remove()
+        }
 
         let outcome = stored.map { "Saved \($0)." } ?? "Nothing was changed."
         if let number = EditSignals.caught {
@@ -73,10 +80,10 @@ extension Session {
     }
 
     /// An editor that exits with a failure, as vim does on `:cq`, asks for its text to be dropped. One that was killed
-    /// does not.
-    private func isWanted(after ending: Editor.Ending) -> Bool {
+    /// does not. Nil if there is nobody to ask.
+    private func isWanted(after ending: Editor.Ending) -> Bool? {
         guard case .exited(1...) = ending, EditSignals.caught == nil, let problem = ending.problem else { return true }
-        guard let terminal = Terminal() else { return false }
+        guard let terminal = Terminal() else { return nil }
         return (try? terminal.confirm("The editor \(problem). Save its text anyway?", suggesting: true)) ?? true
     }
 
@@ -98,6 +105,8 @@ extension Session {
 }
 
 extension Editor.Ending {
+    fileprivate var wasKilled: Bool { if case .killed = self { true } else { false } }
+
     fileprivate var problem: String? {
         switch self {
         case .exited(0): nil

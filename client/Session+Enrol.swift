@@ -117,6 +117,9 @@ extension Session {
 
     func check(_ folder: URL, isNewVault: Bool) throws {
         _ = try Vault.checkFolder(folder, home: home.path)
+        guard access(folder.path, W_OK) == 0 || errno == ENOENT else {
+            throw UsageError("\(folder.path.printable) cannot be the folder: \(SystemError(errno, "").reason).")
+        }
         if isNewVault { try Vault.requireFolder(folder, belongsTo: nil) }
     }
 
@@ -139,16 +142,19 @@ extension Session {
     /// - Parameter pause: Runs once the device is set up, so that a user who leaves then has only to sync.
     private func firstSync(_ vault: Vault, _ plan: Enrolment, fields: [JSON.Field], pause: () -> Void = {}) async throws
     {
+        var remedy = plan.folder == nil ? "notewrap sync" : "notewrap folder set DIR, then notewrap sync"
         do {
             try keyStores.rememberOptions()
             if let folder = plan.folder { try await vault.attachFolder(folder) }
+            remedy = "notewrap sync"
             pause()
             console.showProgress(of: vault)
-            try show(await vault.syncFolder(), fields: fields)
+            // A signal becomes an error, so that `--json` still prints the recovery code.
+            try show(await untilTerminated { try await vault.syncFolder() }, fields: fields)
         } catch {
             var failure = Failure(error)
             if failure.fields.isEmpty { failure.fields = fields }
-            failure.advice.append("This device is enrolled. To finish: notewrap sync")
+            failure.advice.append("This device is enrolled. To finish: \(remedy)")
             throw failure
         }
     }
@@ -160,12 +166,20 @@ extension Session {
         }
         let aside = "\(home.path).old-\(SystemClock().now)"
         try systemCall("set \(home.path.printable) aside") { rename(home.path, aside) }
+        // The state has only files. A directory among them is the user's, and may be the folder itself.
+        let old = try Directory(path: aside)
+        let theirs = try old.names().filter { try old.status(of: $0).kind == .directory }.map(\.text)
+        if !theirs.isEmpty { _ = try Directory.create(path: home.path) }
+        for name in theirs { rename(aside + "/" + name, home.path + "/" + name) }
         do {
             let vault = try await body()
             console.tell(
-                "The old state is in \(aside.printable). Revoke the old device, then delete it: notewrap device list")
+                "The old state is in \(aside.printable). Edits that were never sent, and are in no folder, are only there: "
+                    + "give it as --home to get at them. Revoke the old device if it is still listed: notewrap device list"
+            )
             return vault
         } catch {
+            for name in theirs { rename(home.path + "/" + name, aside + "/" + name) }
             if rename(aside, home.path) != 0 { console.warn("The old state is in \(aside.printable).") }
             throw error
         }

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import Glibc
 import Notewrap
 import NotewrapCommandLine
 import NotewrapSupport
@@ -9,7 +10,7 @@ extension Session {
         let (path, device) = (optionalPath, arguments[Options.device]?.lowercased())
         let (entries, report) = try await openVault().perform { (try $0.history(of: path, device: device), $0.report) }
         console.tell(report)
-        try console.result(.array(entries.map(JSON.init)), Self.lines(of: entries))
+        try console.listing(.array(entries.map(JSON.init)), Self.lines(of: entries))
     }
 
     static func lines(of entries: [HistoryEntry]) -> [String] {
@@ -32,7 +33,7 @@ extension Session {
         let whole = lines.isEmpty ? [] : [Bytes("--- a/\(path)".utf8), Bytes("+++ b/\(path)".utf8)] + lines
         let text = Bytes(whole.joined(separator: [0x0a])) + (whole.isEmpty ? [] : [0x0a])
         guard console.wantsJSON || File.standardOutput.isTerminal else {
-            return try File.standardOutput.write(text[...])
+            return try unless(EPIPE) { try File.standardOutput.write(text[...]) } ?? ()
         }
         let colours: [UInt8?: Colour] = [UInt8(ascii: "+"): .green, UInt8(ascii: "-"): .red, UInt8(ascii: "@"): .cyan]
         let safe = whole.enumerated().map { number, line in
@@ -47,7 +48,7 @@ extension Session {
             throw UsageError("Name either a path or --all.")
         }
         let (path, revision) = (arguments.operands.isEmpty ? nil : path(0), try arguments.number(Options.revision))
-        let count = try await mirrored(deletions: .hold) { try $0.restore(path, revision: revision) }
+        let count = try await changing(deletions: .hold) { try $0.restore(path, revision: revision) }
         try console.result(
             ["restored": .number(count)],
             [
@@ -71,7 +72,7 @@ extension Session {
     func resolve() async throws {
         let (path, side) = (path(0), try arguments.required(Options.keep))
         guard side == "note" || side == "copy" else { throw UsageError("--keep takes note or copy.") }
-        try await mirrored { try $0.settleConflict(at: path, keepingCopy: side == "copy") }
+        try await changing { try $0.settleConflict(at: path, keepingCopy: side == "copy") }
         try console.result(["kept": .string(side)], ["Kept the \(side)'s text. The other stays in history."])
     }
 }
@@ -79,7 +80,7 @@ extension Session {
 extension JSON {
     init(_ entry: HistoryEntry) {
         self = [
-            "revision": .number(entry.revision), "device": .string(entry.device),
+            "revision": .number(entry.revision), "device": .string(entry.deviceID),
             "deviceName": .string(entry.deviceName),
             "time": JSON(entry.time), "changes": .array(entry.changes.map(JSON.init)),
         ]

@@ -110,12 +110,14 @@ extension Session {
             return vault
         }
         // The revocation stands whatever happens now.
+        var latest: [HistoryEntry] = []
         do {
-            try await vault.perform { try $0.pull() }
+            let pulled = await Task { try await vault.perform { try $0.pull() } }.result
+            latest = Array(try await vault.history(deviceID: id).prefix(10))
+            try pulled.get()
         } catch {
             console.warn("Its latest changes may be missing below: \(Failure(error).message)")
         }
-        let latest = Array(try await vault.history(device: id).prefix(10))
         let advice = latest.last.map {
             [
                 "To undo one note's change: notewrap restore PATH --revision R, with R the revision before it",
@@ -132,7 +134,7 @@ extension Session {
 
     func rotateKey() async throws {
         let epoch = try await authorised(to: "change the vault's key") { vault, credential, _ in
-            try await vault.rotateKey(using: credential)
+            try await vault.rotateContentKey(using: credential)
             return try await vault.status().epoch
         }
         try console.result(
@@ -143,7 +145,14 @@ extension Session {
     func logOut() async throws {
         let (vault, force) = (try await openVault(), arguments.has(Options.force))
         // Edits in the folder are unsent changes too.
-        if !force { console.tell(try await vault.performMirrored(before: { _ in }) { _, _ in }.report) }
+        if !force {
+            let report = try await vault.performMirrored(before: { _ in }, { _, _ in }).report
+            console.tell(report)
+            guard !report.isFolderUnread, report.failures.isEmpty || report.isFolderBehind else {
+                throw VaultError(
+                    .unsentChanges, "Not all of the folder could be read, so it may have edits that were never sent.")
+            }
+        }
         let (folder, id) = (try await vault.folder, try await vault.perform { $0.state.chain.vault })
         let hasLeft = try await vault.logOut(force: force)
         if let folder, (try? Vault.requireFolder(folder, belongsTo: id)) != nil {

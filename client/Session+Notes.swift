@@ -12,7 +12,7 @@ extension Session {
         // A person or a pipe may take any time, which must not be spent holding the vault's lock.
         let status = try source.status()
         let piped = try status.isRegular ? nil : readPipe(source)
-        let note = try await mirrored(
+        let note = try await changing(
             before: { try $0.index.note(at: path) },
             { replica, base in
                 let writer = try replica.contents.makeWriter()
@@ -63,7 +63,7 @@ extension Session {
             try (folder.map(replica.notes) ?? replica.index.all()).filter { $0.version.kind != .folder }.map(
                 NoteInfo.init)
         }
-        try console.result(
+        try console.listing(
             .array(
                 notes.map {
                     JSON(
@@ -76,7 +76,7 @@ extension Session {
     func move() async throws {
         let (source, named) = (path(0), path(1))
         let endsInSlash = arguments.operands[1].last == 0x2f
-        let target = try await mirrored { replica in
+        let target = try await changing { replica in
             let isFolder =
                 try replica.index.hasChildren(named) || replica.index.note(at: named)?.version.kind == .folder
             let target =
@@ -90,7 +90,7 @@ extension Session {
 
     func remove() async throws {
         let (paths, isRecursive) = (arguments.operands.indices.map(path), arguments.has(Options.recursive))
-        let count = try await mirrored { replica in
+        let count = try await changing { replica in
             let notes = try paths.flatMap { path in
                 guard try isRecursive || !replica.index.hasChildren(path) else {
                     throw UsageError("\(path) is a folder. To delete all that is in it, add --recursive.")

@@ -18,7 +18,7 @@ extension Session {
             try Self.hits(of: pattern, in: folder.map(replica.notes) ?? replica.index.all(), of: replica)
         }
         if hits.isEmpty, !console.wantsJSON { console.tell("No note has that text.") }
-        try console.result(
+        try console.listing(
             .array(
                 hits.map {
                     JSON(JSON.path($0.path), ["line": .number($0.match.line), "text": .string($0.match.text.text)])

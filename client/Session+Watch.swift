@@ -8,12 +8,9 @@ extension Session {
     /// Syncs until SIGTERM or SIGINT, then prints the totals.
     func watch() async throws {
         let vault = try await openVault()
-        let task = Task { try await follow(vault) }
-        let signals = onTermination { task.cancel() }
-        let total = try await task.value
+        let total = try await untilTerminated { try await follow(vault) }
         // A round that was under way stops at its next safe point, and this waits for it.
         await vault.dropKeys()
-        withExtendedLifetime(signals) {}
         try console.result(JSON(total), [])
     }
 
@@ -35,12 +32,14 @@ extension Session {
                     console.tell("\(Date().timestamp) \(line)")
                 }
                 (standing, interruption, isFirst) = (problems, nil, false)
-                total.uploaded += report.uploaded
-                total.downloaded += report.downloaded
-                total.merged += report.merged
-                total.conflicts += report.conflicts
+                total.add(report)
             case .interrupted(let error):
                 var failure = Failure(error)
+                if var report = failure.report.take() {
+                    (report.warnings, report.failures) = ([], [])
+                    console.tell(report)
+                    total.add(report)
+                }
                 failure.advice.append("Trying again until it works.")
                 if error.code == .keyUnavailable { failure.advice = ["To go on: notewrap unlock"] }
                 if interruption != error.code { console.report(failure, isFinal: false) }
@@ -48,5 +47,14 @@ extension Session {
             }
         }
         return total
+    }
+}
+
+extension SyncReport {
+    fileprivate mutating func add(_ later: SyncReport) {
+        uploaded += later.uploaded
+        downloaded += later.downloaded
+        merged += later.merged
+        conflicts += later.conflicts
     }
 }

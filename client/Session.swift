@@ -72,19 +72,27 @@ struct Session: Sendable {
         }
     }
 
-    /// Runs a local operation between taking in the folder's changes and showing the result there.
-    func mirrored<Value: Sendable>(
-        deletions: Mirror.Deletions = .brake, _ operation: @escaping @Sendable (Replica) throws -> Value
-    ) async throws -> Value {
-        try await mirrored(deletions: deletions, before: { _ in }, { replica, _ in try operation(replica) })
+    /// Reads the vault, with the folder's changes taken in.
+    func mirrored<Value: Sendable>(_ operation: @escaping @Sendable (Replica) throws -> Value) async throws -> Value {
+        let (value, report) = try await openVault().performMirrored(
+            before: { _ in }, { replica, _ in try operation(replica) })
+        console.tell(report)
+        return value
     }
 
-    func mirrored<Seen, Value: Sendable>(
+    /// Changes the vault between taking in the folder's changes and showing the result there.
+    func changing<Value: Sendable>(
+        deletions: Mirror.Deletions = .brake, _ operation: @escaping @Sendable (Replica) throws -> Value
+    ) async throws -> Value {
+        try await changing(deletions: deletions, before: { _ in }, { replica, _ in try operation(replica) })
+    }
+
+    func changing<Seen, Value: Sendable>(
         deletions: Mirror.Deletions = .brake, before: @escaping @Sendable (Replica) throws -> Seen,
         _ operation: @escaping @Sendable (Replica, Seen) throws -> Value
     ) async throws -> Value {
         let (value, report) = try await openVault().performMirrored(deletions: deletions, before: before, operation)
-        console.tell(report)
+        try console.tell(changed: report)
         return value
     }
 }

@@ -20,11 +20,19 @@ struct Verdict {
     init(_ status: VaultStatus, folderProblems: [String], now: Date = Date()) {
         let age = status.lastSync.map { Int(min(max(now.timeIntervalSince($0), 0), 1e12)) }
         lastSync = age.map(Self.ago)
+        let unsent =
+            counted(status.pending, "note has", plural: "notes have") + " changes that are only on this device."
+        if let fault = status.relayFault, !status.isRevoked {
+            let words: [VaultError.Code: String] = [
+                .relayForked: "a different history", .relayForgot: "lost the vault",
+            ]
+            risk("The last sync stopped, because the relay has \(words[fault] ?? "damaged data").", "notewrap repair")
+        }
         if status.isRevoked {
+            if status.pending > 0 { risk(unsent, "first copy them out, or keep them with notewrap backup FILE") }
             risk(VaultError.revoked.message, "notewrap join --replace-state")
         } else if status.pending > 0 {
-            let notes = status.pending == 1 ? "1 note has" : "\(status.pending) notes have"
-            risk("\(notes) changes that are only on this device.", "notewrap sync")
+            risk(unsent, "notewrap sync")
         } else if age == nil {
             risk("This device has never finished a sync.", "notewrap sync")
         } else if let age, age >= Self.staleDays * 86_400 {

@@ -33,7 +33,7 @@ paths:
           description: Position
           content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
         "400":
-          description: "`malformed`, `invalid_entry`"
+          description: "`malformed`, `invalid_entry`, `upgrade_required`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "403":
           description: "`invite_required`"
@@ -126,7 +126,7 @@ paths:
           description: Position
           content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
         "400":
-          description: "`malformed`, `invalid_entry`"
+          description: "`malformed`, `invalid_entry`, `upgrade_required`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "401":
           description: "`bad_token`"
@@ -248,6 +248,6 @@ components:
             message: {type: string}
             code:
               type: string
-              enum: [malformed, invalid_entry, bad_token, bad_challenge, login_refused, wrong_url, invite_required,
+              enum: [malformed, upgrade_required, invalid_entry, bad_token, bad_challenge, login_refused, wrong_url, invite_required,
                 not_found, wrong_method, account_exists, head_moved, missing_blobs, too_large, quota_full, upload_only,
                 too_slow, rate_limited, unavailable]

@@ -22,15 +22,21 @@ package func hardenProcess() {
 /// Suits the heap to a short run with several threads.
 package func tuneHeap() { nw_tune_heap() }
 
-/// Calls `handler` on SIGINT and SIGTERM, for as long as the result is kept.
-package func onTermination(_ handler: @escaping @Sendable () -> Void) -> [any DispatchSourceSignal] {
-    [SIGINT, SIGTERM].map { number in
-        signal(number, SIG_IGN)
-        let source = DispatchSource.makeSignalSource(signal: number, queue: .global())
-        source.setEventHandler(handler: handler)
-        source.resume()
-        return source
+nonisolated(unsafe) private let termination: UnsafeMutablePointer<sem_t> = .allocate(capacity: 1)
+
+/// Runs `body`, and cancels it on SIGINT or SIGTERM.
+package func untilTerminated<Value: Sendable>(_ body: @escaping @Sendable () async throws -> Value) async throws
+    -> Value
+{
+    // A handler keeps a signal that comes before anything waits for it, which a dispatch source does not.
+    sem_init(termination, 0, 0)
+    for number in [SIGINT, SIGTERM] { signal(number) { _ in sem_post(termination) } }
+    let task = Task(operation: body)
+    DispatchQueue(label: "notewrap.signals").async {
+        while sem_wait(termination) != 0 {}
+        task.cancel()
     }
+    return try await task.value
 }
 
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.

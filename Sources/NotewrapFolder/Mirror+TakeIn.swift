@@ -27,7 +27,8 @@ extension Mirror {
     }
 
     /// - Parameter touchingDisk: False in a dry run, which leaves an interrupted run's files as they are.
-    package func takeIn(deletions: Deletions, touchingDisk: Bool = true) throws {
+    /// - Parameter isSyncing: A push follows, so large changes may start on their way while they are read.
+    package func takeIn(deletions: Deletions, touchingDisk: Bool = true, isSyncing: Bool = false) throws {
         let isAdopting = !knowsFolder
         if isAdopting { try forgetFolder() } else if touchingDisk { try recoverIntents() }
         let rules = try ignoreRules()
@@ -46,7 +47,9 @@ extension Mirror {
         lookAgainForMissing(&differences)
         var (edits, fresh): ([Edit], [FreshFile]) = ([], [])
         let readings = try replica.environment.progress.measuring(.reading, total: differences.changedBytes) {
-            try read(differences.changed, unsure: &differences.unsure)
+            try replica.uploadingDrafts(of: isSyncing ? differences.changedBytes : 0) {
+                try read(differences.changed, unsure: &differences.unsure)
+            }
         }
         for (path, reading) in readings {
             guard let base = try bases.get(path), !base.isFolder else {
@@ -119,7 +122,7 @@ extension Mirror {
                 }
             }
         }
-        differences.changed.sort()
+        differences.changed = differences.changed.sorted(byPath: { $0 })
         differences.newFolders.sort()
         differences.missing.sort { $0.note.version.path < $1.note.version.path }
         return differences

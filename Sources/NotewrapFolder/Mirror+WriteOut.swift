@@ -17,7 +17,8 @@ extension Mirror {
     }
 
     private static let batchBytes: Int = 256 << 20
-    private static let batchFiles: Int = 50_000
+    /// Each batch rewrites all the bases, so a vault's worth of small files must not make many.
+    private static let batchFiles: Int = 1_000_000
 
     /// Returns false if the folder must be taken in again: a file changed meanwhile, or the ignore rules did.
     func writeOut() throws -> Bool {
@@ -51,6 +52,7 @@ extension Mirror {
                 skipped.insert(path)
                 if let error {
                     replica.report.fail("\(path) could not be written: \(error.reason).")
+                    replica.report.isFolderBehind = true
                 } else {
                     isSettled = false
                 }
@@ -98,9 +100,7 @@ extension Mirror {
             }
             steps += found
         }
-        // Steps are large, so their numbers are sorted instead.
-        let paths = steps.map(\.path)
-        return paths.indices.sorted { paths[$0] < paths[$1] }.map { steps[$0] }
+        return steps.sorted(byPath: \.path)
     }
 
     private static func cost(_ step: Step) -> Int { max(step.new?.version.content.size ?? 0, batchBytes / batchFiles) }

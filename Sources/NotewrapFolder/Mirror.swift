@@ -76,7 +76,7 @@ package final class Mirror {
         }
         for round in 1...Self.rounds {
             if try round > 1 || !isFolderQuiet || !knowsFolder || intents.get() != nil {
-                try takeIn(deletions: allowDeletions ? .allow : .brake)
+                try takeIn(deletions: allowDeletions ? .allow : .brake, isSyncing: true)
             }
             if round == 1 { try replica.pull() }
             var isSettled = try writeOut()

@@ -142,18 +142,19 @@ extension Vault {
         try await perform { replica in
             guard let mirror = try replica.mirror(), let path = replica.state.folder else {
                 if allowingDeletions { try replica.allowDeletions() }
-                try replica.sync()
-                return replica.report
+                return try replica.reporting(replica.sync)
             }
             let isQuiet = watcher?.startRound(in: path) == true
-            let result = Result { try mirror.sync(allowDeletions: allowingDeletions, isFolderQuiet: isQuiet) }
+            let result = Result {
+                try replica.reporting { try mirror.sync(allowDeletions: allowingDeletions, isFolderQuiet: isQuiet) }
+            }
             if (try? result.get()) != nil, replica.report.failures.isEmpty { watcher?.finishRound() }
             if let watcher, let folders = mirror.folders, let rules = try? mirror.ignoreRules(),
                 let warning = watcher.follow(folders, in: path, rules: rules)
             {
                 replica.report.warn(warning)
             }
-            try result.get()
+            _ = try result.get()
             return replica.report
         }
     }
@@ -189,6 +190,7 @@ extension Replica {
             try discardChanges()
             report = SyncReport()
             report.warn(error.message)
+            report.isFolderUnread = error.code != .folderMissing
             return nil
         }
     }

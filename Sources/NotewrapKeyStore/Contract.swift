@@ -1,3 +1,4 @@
+import NotewrapCrypto
 import NotewrapSupport
 
 /// The refusals that every provider shares.
@@ -21,5 +22,12 @@ enum Contract {
 
     static func noFirstKey(_ namespace: String) -> KeyStoreError {
         .keyUnavailable("The namespace \(namespace) has no key, and a further key needs a first. Nothing was created.")
+    }
+}
+
+extension KeyStoreError {
+    /// For a failure of the cipher itself, as when memory runs out.
+    init(_ error: CryptoError) {
+        self = .keyUnavailable("A cryptographic operation failed (\(error)). Free memory and try again.")
     }
 }

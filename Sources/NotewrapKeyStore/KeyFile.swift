@@ -104,7 +104,7 @@ package struct KeyFile: Sendable {
             guard let wrapped = format.wrapped(in: line) else { throw CryptoError.authenticationFailed }
             return StorageKey(id: line.id, key: try await wrapping.unwrap(wrapped, binding: format.binding(line.id)))
         } catch CryptoError.libraryFailure(let call) {
-            throw KeyStoreError.keyUnavailable("Opening the storage key failed (\(call)). Free memory and try again.")
+            throw KeyStoreError(.libraryFailure(call))
         } catch let error where error is CryptoError || error is FormatError {
             throw unavailable("key \(line.id) in it is damaged")
         }
@@ -145,6 +145,8 @@ package struct KeyFile: Sendable {
                 }
             } catch let error as SystemError {
                 throw unavailable(error.reason)
+            } catch let error as FormatError where error.isNewer {
+                throw KeyStoreError.newerFormat("The key file \(path.printable) was left untouched: \(error). Upgrade.")
             } catch let error as FormatError {
                 throw unavailable(error.description)
             }
@@ -165,6 +167,8 @@ package struct KeyFile: Sendable {
         } catch let error as SystemError {
             throw KeyStoreError.keyUnavailable(
                 "The key file \(path.printable) cannot be used: \(error). Check the disk and its permissions.")
+        } catch let error as CryptoError {
+            throw KeyStoreError(error)
         }
     }
 }

@@ -21,8 +21,12 @@ package struct KeyFileFormat: Sendable {
 
     package func parse(_ contents: Bytes) throws -> [Line] {
         let rows = contents.split(separator: 0x0a, omittingEmptySubsequences: false)
+        let words = rows[0].split(separator: 0x20, maxSplits: 2).map { Bytes($0).text }
+        if words.count > 1, words[0] == "notewrap-keys", let version = Int(words[1]), version > 1 {
+            throw FormatError(version: version, of: "it", known: 1)
+        }
         guard rows.count >= 3, rows[0] == header[...], rows[rows.count - 1].isEmpty else {
-            throw FormatError("it is damaged, belongs to another store, or comes from a newer version of Notewrap")
+            throw FormatError("it is damaged, or belongs to another store")
         }
         let lines: [Line] = try rows.dropFirst().dropLast().map { row in
             let digits = Bytes(row.prefix { $0 != 0x20 }).text

@@ -52,7 +52,7 @@ public protocol LockableKeyProvider: StorageKeyProvider {
 }
 
 /// What guards a provider's keys.
-public enum KeyProtection: String, Sendable {
+@nonexhaustive public enum KeyProtection: String, Sendable {
     /// A chip that does not give up its wrapping key.
     case hardware
     /// The desktop's keyring, which the login password opens.
@@ -64,15 +64,17 @@ public enum KeyProtection: String, Sendable {
 }
 
 /// Why a provider could not do what was asked. Messages never hold key bytes.
-public enum KeyStoreError: Error, Sendable, Equatable, CustomStringConvertible {
+@nonexhaustive public enum KeyStoreError: Error, Sendable, Equatable, CustomStringConvertible {
     /// The store is locked, damaged or unreadable. It was left untouched.
     case keyUnavailable(String)
     /// The request breaks the provider's contract.
     case invalidRequest(String)
+    /// A newer version of Notewrap wrote the key file. It was left untouched.
+    case newerFormat(String)
 
     public var description: String {
         switch self {
-        case .keyUnavailable(let message), .invalidRequest(let message): message
+        case .keyUnavailable(let message), .invalidRequest(let message), .newerFormat(let message): message
         }
     }
 }

@@ -1,7 +1,9 @@
 /// A password or recovery code that cannot be used as it is. The message never holds the secret.
 public struct CredentialError: Error, Sendable, Equatable, CustomStringConvertible {
     /// The cause, and what to do about it.
-    public let description: String
+    public let message: String
 
-    init(_ description: String) { self.description = description }
+    init(_ message: String) { self.message = message }
+
+    public var description: String { message }
 }

@@ -1,5 +1,4 @@
 import NotewrapRelay
-import NotewrapSQLite
 import NotewrapSupport
 
 /// The named steps that build the database. Released steps never change; new ones are added at the end.
@@ -43,7 +42,7 @@ enum PostgresSchema {
             CREATE TABLE IF NOT EXISTS notewrap_migrations (name text PRIMARY KEY)
             """)
         let applied = try connection.rows("SELECT name FROM notewrap_migrations", []).map { try $0.bytes(0).text }
-        guard Set(applied).isSubset(of: steps.map(\.name)) else { throw Schema.Mismatch.newer }
+        guard Set(applied).isSubset(of: steps.map(\.name)) else { throw SchemaMismatch.newer }
         for step in steps where !applied.contains(step.name) {
             try connection.execute(step.script)
             _ = try connection.rows("INSERT INTO notewrap_migrations VALUES (?1)", [.text(step.name)])

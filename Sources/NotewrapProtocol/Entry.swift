@@ -59,7 +59,7 @@ extension Header {
     package init(from reader: inout ByteReader) throws {
         let version = try reader.byte()
         guard version == Self.version else {
-            throw FormatError("an entry has version \(version), so it is damaged or needs a newer Notewrap")
+            throw FormatError(version: Int(version), of: "an entry", known: Int(Self.version))
         }
         self.init(
             kind: try reader.tag("kind of entry"), sequence: try reader.number(), previous: try reader.value(),

@@ -22,6 +22,7 @@ package enum Route: String, CaseIterable, Sendable {
 package struct Refusal: Error, Equatable, Sendable {
     package enum Code: String, Sendable {
         case malformed
+        case upgradeRequired = "upgrade_required"
         case invalidEntry = "invalid_entry"
         case badToken = "bad_token"
         case badChallenge = "bad_challenge"
@@ -51,7 +52,7 @@ package struct Refusal: Error, Equatable, Sendable {
 
     package var status: Int {
         switch code {
-        case .malformed, .invalidEntry: 400
+        case .malformed, .upgradeRequired, .invalidEntry: 400
         case .badToken, .badChallenge, .loginRefused: 401
         case .wrongURL, .inviteRequired, .quotaFull, .uploadOnly: 403
         case .notFound: 404

@@ -28,15 +28,8 @@ extension Relay {
         }
         for hash in doomed { try transaction.removeBlob(hash, from: &account) }
 
-        var freed = 0
-        try transaction.entries(of: account, from: (earlier?.cut ?? 0) + 1) { stored in
-            if let body = stored.body, account.chain.isSuperseded(stored.header) {
-                try transaction.setBody(nil, ofEntry: stored.header.sequence, in: account)
-                freed += body.count
-            }
-            return stored.header.sequence < account.chain.prune?.cut ?? 0
-        }
-        account.used = max(account.used - freed, 0)
+        try transaction.removeSealedBodies(
+            after: earlier?.cut ?? 0, through: account.chain.prune?.cut ?? 0, from: &account)
         transaction.session.reclaimSpace()
     }
 

@@ -53,6 +53,8 @@ package struct Relay: Sendable {
         func message<Message: BinaryCodable>() throws -> Message {
             do {
                 return try Message(decoding: body)
+            } catch let error as FormatError where error.isNewer {
+                throw Refusal(.upgradeRequired, "The relay's operator must upgrade it: \(error).")
             } catch let error as FormatError {
                 throw Refusal(.malformed, "The request is malformed: \(error).")
             }

@@ -14,8 +14,9 @@ package final class BackupReader {
             throw FormatError("it is not a Notewrap relay's backup")
         }
         checksum.update(BackupRecord.magic[...])
-        guard try read(1) == [BackupRecord.version] else {
-            throw FormatError("its format is not version \(BackupRecord.version), so it needs a newer Notewrap")
+        let version = try read(1)[0]
+        guard version == BackupRecord.version else {
+            throw FormatError(version: Int(version), of: "it", known: Int(BackupRecord.version))
         }
     }
 

@@ -41,8 +41,6 @@ package final class Database {
         sqlite3_close(connection)
     }
 
-    package var lastRowID: Int { Int(sqlite3_last_insert_rowid(connection)) }
-
     /// Runs statements that take no values.
     package func execute(_ script: String) throws { try check(sqlite3_exec(connection, script, nil, nil, nil)) }
 
@@ -63,6 +61,11 @@ package final class Database {
     }
 
     package func all<Value>(_ sql: String, _ values: any SQLValue..., map: (Row) throws -> Value) throws -> [Value] {
+        try all(sql, list: values, map: map)
+    }
+
+    /// As `all`, for a caller that has its values in a list.
+    package func all<Value>(_ sql: String, list values: [any SQLValue], map: (Row) throws -> Value) throws -> [Value] {
         var results: [Value] = []
         try step(sql, values) {
             results.append(try map($0))

@@ -34,6 +34,10 @@ extension Optional: SQLValue where Wrapped: SQLValue {
 package struct Row {
     let statement: OpaquePointer
 
+    package var columnCount: Int32 { sqlite3_column_count(statement) }
+
+    package func isInteger(_ column: Int32) -> Bool { sqlite3_column_type(statement, column) == SQLITE_INTEGER }
+
     package func isNull(_ column: Int32) -> Bool { sqlite3_column_type(statement, column) == SQLITE_NULL }
 
     package func int(_ column: Int32) -> Int { Int(sqlite3_column_int64(statement, column)) }

@@ -1,12 +1,7 @@
+import NotewrapSupport
+
 /// The named steps that build a database. Released steps never change; new ones are added at the end.
 package struct Schema: Sendable {
-    package enum Mismatch: Error {
-        /// A later version of the program wrote the database.
-        case newer
-        /// The database belongs to something else.
-        case foreign
-    }
-
     private let applicationID: Int
     private let steps: [(name: String, script: String)]
 
@@ -32,11 +27,11 @@ package struct Schema: Sendable {
         func number(_ sql: String) throws -> Int { try database.first(sql) { $0.int(0) } ?? 0 }
         return try database.read {
             guard try number("PRAGMA application_id") == applicationID else {
-                guard try number("SELECT count(*) FROM sqlite_schema") == 0 else { throw Mismatch.foreign }
+                guard try number("SELECT count(*) FROM sqlite_schema") == 0 else { throw SchemaMismatch.foreign }
                 return 0
             }
             let version = try number("PRAGMA user_version")
-            guard (0...steps.count).contains(version) else { throw Mismatch.newer }
+            guard (0...steps.count).contains(version) else { throw SchemaMismatch.newer }
             return version
         }
     }

@@ -9,7 +9,7 @@ public struct SecurityKeyAuthenticator: PasskeyAuthenticator {
     public typealias PINProvider = @Sendable (_ triesLeft: Int) async throws -> String?
 
     /// What the user has to do next.
-    public enum Notice: Sendable, Equatable, CustomStringConvertible {
+    @nonexhaustive public enum Notice: Sendable, Equatable, CustomStringConvertible {
         case insertKey
         case chooseKey(count: Int)
         case touchKey

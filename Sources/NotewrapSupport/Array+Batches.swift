@@ -21,12 +21,16 @@ extension Array {
     )] {
         var groups: [(key: Key, elements: [Element])] = []
         var numbers: [Key: Int] = [:]
+        var number = 0
         for element in self {
             let name = try key(element)
-            let number = numbers[name] ?? groups.count
-            if number == groups.count {
-                numbers[name] = number
-                groups.append((name, []))
+            // Neighbours mostly share their key, and comparing is cheaper than hashing.
+            if groups.isEmpty || groups[number].key != name {
+                number = numbers[name] ?? groups.count
+                if number == groups.count {
+                    numbers[name] = number
+                    groups.append((name, []))
+                }
             }
             groups[number].elements.append(element)
         }

@@ -1,8 +1,16 @@
 /// Bytes that are not what their format allows.
 @usableFromInline package struct FormatError: Error, Equatable, CustomStringConvertible {
     @usableFromInline package let description: String
+    /// They state a later version than this one knows, so they may be sound.
+    package private(set) var isNewer: Bool = false
 
     @usableFromInline package init(_ description: String) { self.description = description }
+
+    /// For a version that is not the `known` one.
+    package init(version: Int, of what: String, known: Int) {
+        isNewer = version > known
+        description = "\(what) has version \(version)" + (isNewer ? ", which needs a newer Notewrap" : "")
+    }
 }
 
 /// A value with exactly one binary encoding.

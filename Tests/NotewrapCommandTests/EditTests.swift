@@ -94,13 +94,21 @@ struct EditTests {
 
     @Test func editorThatFailsChangesNothingUnlessTheUserSaysSo() throws {
         let failing = try editing("echo oats >> \"$1\"; exit 3")
-        #expect(try failing.fails(["edit", "lists/shop.md"], 1, "editor_failed").contains("status 3"))
         for (answer, status, last) in [("n", Int32(1), "tea\n"), ("", 0, "oats\n")] {
             let terminal = try failing.onTerminal(["edit", "lists/shop.md"])
             try terminal.answer("Save its text anyway? [Y/n] ", answer)
             try terminal.finish(status: status)
             #expect(try text().hasSuffix(last) && leftovers.isEmpty)
         }
+        let (before, errors) = (try text(), try failing.fails(["edit", "lists/shop.md"], 1, "editor_failed"))
+        #expect(try errors.contains("status 3") && errors.contains("is kept in") && text() == before)
+        #expect(leftovers.compactMap { world.scratch.text("run/" + $0) } == [before + "oats\n"])
+    }
+
+    @Test func swapFileOfAnEditorThatIsCutShortIsKept() throws {
+        let result = try editing("echo typed > \"$1.swp\"; kill -HUP $$").run("edit", "lists/shop.md")
+        #expect(
+            result.status == 1 && result.errors.contains("is kept in") && leftovers.contains { $0.hasSuffix(".swp") })
     }
 
     @Test func whatCannotBeEditedIsRefusedBeforeAnyEditorRuns() throws {

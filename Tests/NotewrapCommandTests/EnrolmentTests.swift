@@ -139,4 +139,42 @@ struct EnrolmentTests {
         #expect(try a.fails(["status"], 2, "no_vault").contains("notewrap init"))
         #expect(try a.run("credential", "add", "--help").checked().text.contains("Example:"))
     }
+
+    @Test func replacingTheStateLeavesAFolderInsideItWhereItIs() throws {
+        let world = try World()
+        let (a, folder) = (world.device("a"), ["--folder", world.scratch["a-home/notes"]])
+        try a.json(a.enrolment("init", hasFolder: false) + folder + world.byPassword)
+        try world.scratch.write("a-home/notes/unsent.md", "unsent")
+        let joined = try a.json(a.enrolment("join", hasFolder: false) + folder + world.byPassword + ["--replace-state"])
+        #expect(joined["uploaded"].int == 1 && world.scratch.text("a-home/notes/unsent.md") == "unsent")
+    }
+
+    @Test func interruptedFirstSyncStillPrintsTheRecoveryCode() throws {
+        let world = try World()
+        let a = world.device("a")
+        try a.shell("truncate -s 8G sparse")
+        let process = try a.start(["--json"] + a.enrolment("init") + world.byPassword)
+        try eventually("the first sync is under way") {
+            (try? String(contentsOfFile: "/proc/\(process.id)/status", encoding: .utf8))?
+                .firstMatch(of: /SigCgt:\s(\w+)/).flatMap { UInt64($0.1, radix: 16) }.map {
+                    $0 >> (SIGTERM - 1) & 1 == 1
+                } == true
+        }
+        kill(process.id, SIGTERM)
+        let json = try process.wait().json
+        #expect(json["error"]["code"].string == "cancelled" && json["recoveryCode"].string != nil)
+    }
+
+    @Test func logoutRefusesWhileTheFolderCannotBeRead() throws {
+        let a = try World().create(files: ["n.md": "n"])
+        try a.write(".notewrapignore", bytes: [0xff, 0xfe, 0x00])
+        try a.fails(["logout"], 1, "unsent_changes")
+    }
+
+    @Test func localChangeThatTheFolderCannotShowIsIncomplete() throws {
+        let a = try World().create()
+        try a.shell("ln -s /nowhere taken.md")
+        try a.fails(["put", "taken.md"], 1, "incomplete")
+        #expect(try a.json("ls").items.count == 1)
+    }
 }

@@ -1,7 +1,5 @@
 import Foundation
 import Notewrap
-import NotewrapKeyStore
-import NotewrapKeys
 import NotewrapTestSupport
 import Testing
 
@@ -35,7 +33,7 @@ struct LibraryTests {
         let written = try await b.write(note.content + Data("- oats\n".utf8), to: note.path, basedOn: stored)
         #expect(written.path == "shopping/groceries.md")
         #expect(try await b.note(at: written.path).content == Data("- tea\n- milk\n- oats\n".utf8))
-        try await b.delete(note.path, basedOn: note.revision)
+        #expect(try await !b.delete(note.path, basedOn: note.revision))
         #expect(try await b.list().map(\.path) == [written.path])
     }
 
@@ -82,5 +80,57 @@ struct LibraryTests {
         task.cancel()
         await #expect(throws: CancellationError.self) { try await task.value }
         #expect(try await a.status().pending == 1)
+    }
+
+    @Test func callThatIsCancelledBehindAStuckSyncReturnsAtOnce() async throws {
+        let relay = try #require(world.relay.process)
+        kill(relay.id, SIGSTOP)
+        defer { kill(relay.id, SIGCONT) }
+        let stuck = Task { [a] in try await a.sync() }
+        try await Task.sleep(for: .milliseconds(100))
+        let queued = Task { [a] in try await a.list() }
+        try await Task.sleep(for: .milliseconds(100))
+        queued.cancel()
+        _ = await queued.result
+        // Had that waited for its turn, the sync would have timed out by now.
+        kill(relay.id, SIGCONT)
+        #expect(try await stuck.value.downloaded == 0)
+    }
+
+    @Test func deletionTouchesOnlyTheNoteThatItNames() async throws {
+        let other = try await a.write(Data("other".utf8), to: "other.md")
+        let error = await #expect(throws: VaultError.self) {
+            try await a.delete("lists/groceries.md", basedOn: other.revision)
+        }
+        #expect(error?.code == .invalidInput)
+        #expect(try await !a.delete("other.md", basedOn: .absent))
+        #expect(try await a.list().count == 2)
+        #expect(try await a.delete("other.md", basedOn: other.revision))
+    }
+
+    @Test func deletedFolderComesBackWithTheWholeVault() async throws {
+        let revision = try await a.status().revision
+        try await a.deleteFolder("lists")
+        try await a.sync()
+        #expect(try await a.list().isEmpty)
+        #expect(try await a.restoreAll(revision: revision) == 1)
+        #expect(try await a.list().map(\.path) == ["lists/groceries.md"])
+    }
+
+    @Test func interpolatedPathKeepsItsBytes() {
+        let folder = NotePath(bytes: [0x5c, 0xff])
+        let path: NotePath = "\(folder)/\(7).md"
+        #expect(path.bytes == folder.bytes + "/7.md".utf8 && path.parent == folder && path.string == nil)
+    }
+
+    @Test func failedSyncStillNamesTheNotesThatArrived() async throws {
+        try await a.write(Data("news".utf8), to: "news.md")
+        try await a.sync()
+        try Subprocess.run([
+            Subprocess.product("notewrap-relay"), "account", "quota", "ada", "1KB", "--data", world.relay.data,
+        ]).checked()
+        try await b.write(Data("mine".utf8), to: "mine.md")
+        let error = await #expect(throws: VaultError.self) { try await b.sync() }
+        #expect(error?.code == .quotaFull && error?.report?.changedPaths == ["news.md"])
     }
 }

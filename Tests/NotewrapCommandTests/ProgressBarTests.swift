@@ -35,7 +35,7 @@ struct ProgressBarTests {
         try eventually("the valve listens") { valve.output.hasSuffix("\n") }
         allow(megabytes: 10)
         try a.json(a.enrolment("init", relay: "http://127.0.0.1:\(valve.output.dropLast())") + world.byPassword)
-        try a.shell("head -c 30000000 /dev/urandom > film")
+        try a.shell("head -c 30000000 /dev/urandom | notewrap put film")
 
         guard hasTerminal else {
             var piped = a

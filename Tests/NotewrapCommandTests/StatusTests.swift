@@ -28,10 +28,20 @@ struct StatusTests {
 
         try a.json(["device", "revoke", a.json("device", "list").id(where: "name", is: "b")] + world.byRecoveryCode)
         try b.fails(["sync"], 3, "revoked")
-        try expect(b, isSafe: false, saying: "removed from the vault", "join --replace-state")
+        try b.put("late.md", "late")
+        try expect(b, isSafe: false, saying: "removed from the vault", "join --replace-state", "notewrap backup")
 
         let password = try a.json("credential", "list").id(where: "kind", is: "password")
         try a.json(["credential", "remove", password] + world.byRecoveryCode)
         try expect(a, isSafe: false, saying: "Only one credential", "credential add recovery-code")
+    }
+
+    @Test func statusRemembersThatTheRelayHasLostTheVault() throws {
+        let a = try World().create(files: ["n.md": "one\n"])
+        try a.world.relay.wipe()
+        try a.fails(["sync"], 4, "relay_forgot")
+        try expect(a, isSafe: false, saying: "lost the vault", "notewrap repair")
+        try a.json("repair")
+        try expect(a, isSafe: true)
     }
 }

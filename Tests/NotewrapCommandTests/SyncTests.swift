@@ -84,10 +84,12 @@ struct SyncTests {
 
     @Test func badPathsAreRefusedAndNothingIsOverwritten() throws {
         let a = try World().create(files: ["a.md": "a", "d/b.md": "b"])
-        for path in ["../x", "/x", "d//x", ".notewrap", "a.md/x", "d", String(repeating: "n", count: 256)] {
+        for path in ["../x", "/x", "d//x", ".notewrap", String(repeating: "n", count: 256)] {
             try a.fails(["put", path], 2, "invalid_input")
         }
-        try a.fails(["mv", "a.md", "d/b.md"], 2, "invalid_input")
+        for command in [["put", "a.md/x"], ["put", "d"], ["mv", "a.md", "d/b.md"]] {
+            try a.fails(command, 2, "path_taken")
+        }
         try a.fails(["mv", "d", "d/e"], 2, "invalid_input")
         try a.fails(["cat", "none.md"], 2, "not_found")
         #expect(a.files == ["a.md": "a", "d/b.md": "b"])

@@ -225,4 +225,18 @@ struct LyingRelayTests {
         #expect(failure { try lab.edit(lab.a, "note.md", "kept") } == .relayBusy)
         #expect(try lab.a.perform { try $0.status().pending } == 1)
     }
+
+    @Test func entryOfANewerVersionAsksForAnUpgradeAndChangesNothing() throws {
+        let lab = try Lab()
+        try lab.edit(lab.a, "note.md", "two\n")
+        lab.relay.wire = { [unowned lab] call in
+            lab.relay.answer(call).map { body in
+                guard call.route == .readLog, let header = try? LogPage(decoding: body).entries.first?.header,
+                    let place = body.firstRange(of: header.encoded)?.lowerBound
+                else { return body }
+                return body[..<place] + [Header.version + 1] + body[(place + 1)...]
+            }
+        }
+        try lab.expectCaught(.newerFormat)
+    }
 }

@@ -45,7 +45,7 @@ import Testing
         let good = try #require(scratch.bytes("sealed"))
         var damaged = [0, 12, 13, 69, 69 + 16_400, 69 + 16 * 16_400, good.count - 1].map { Bytes(good.prefix($0)) }
         damaged.append(good + [0])
-        for position in [0, 4, 5, 13, 50, 70, good.count - 1] {
+        for position in [0, 3, 5, 13, 50, 70, good.count - 1] {
             damaged.append(good)
             damaged[damaged.count - 1][position] ^= 0x80
         }

@@ -3,6 +3,7 @@ import NotewrapProtocol
 import NotewrapRelay
 import NotewrapSQLite
 import NotewrapSupport
+import NotewrapTestSupport
 import Testing
 
 /// What every kind of store must do, seen through the relay's routes.
@@ -96,5 +97,25 @@ import Testing
             let database = try Database(path: served.storage.scratch["data/relay.db"], create: false)
             #expect(try database.first("SELECT count(*) FROM blob_data") { $0.int(0) } == 0)
         }
+    }
+
+    @Test(.needsPostgres, arguments: Storage.Kind.allCases) func pruneFreesBodiesAndBlobs(on kind: Storage.Kind) throws
+    {
+        let served = try Served(on: kind)
+        let (ada, dead, live) = (try Owner(at: served.endpoint), noise(5000), noise(5000))
+        try ada.append(ada.change(naming: [dead]), blobs: [dead]).checked()
+        try ada.append(ada.change(naming: [live]), blobs: [live]).checked()
+        try ada.append(ada.change()).checked()
+        try ada.append(Entry(.checkpoint, after: ada.chain, writeID: .zero, body: noise(1024), signer: ada.laptop))
+            .checked()
+        let (list, before) = (Digest(of: live).bytes, try served.used())
+        let prune = try Entry(
+            .prune, after: ada.chain, writeID: .zero, body: Prune(cut: 3, keepLists: [Digest(of: list)]).encoded,
+            blobs: [Digest(of: list)], signer: ada.password)
+        try ada.append(prune, blobs: [list]).checked()
+
+        #expect(try ada.download(dead) == [] && ada.download(live) == live)
+        #expect(try ada.log().entries.map { $0.body != nil } == [true, true, false, false, true, true, true])
+        #expect(try served.used() == before + prune.size + list.count - dead.count - 2 * 1024)
     }
 }

@@ -67,13 +67,18 @@ package final class GnomeKeyring: @unchecked Sendable {
     /// Deletes Notewrap's items, and returns a function that restores the keyring from a backup.
     @discardableResult
     package func deleteItems() throws -> () throws -> Void {
-        let backup = try #require(scratch.bytes("keyrings/login.keyring"))
+        let backup = memory
         for item in try items() { try send(item, "Item.Delete", []).checked() }
-        return { [self] in
-            try stop()
-            try scratch.write("keyrings/login.keyring", backup)
-            try start()
-        }
+        return { [self] in try restore(backup) }
+    }
+
+    /// The login keyring's file.
+    package var memory: [UInt8] { scratch.bytes("keyrings/login.keyring") ?? [] }
+
+    package func restore(_ memory: [UInt8]) throws {
+        try stop()
+        try scratch.write("keyrings/login.keyring", memory)
+        try start()
     }
 
     @discardableResult

@@ -38,6 +38,15 @@ package final class SoftwareKey: @unchecked Sendable {
         (try? JSONSerialization.jsonObject(with: Data(scratch.bytes("state") ?? []))) as? [String: Any] ?? [:]
     }
 
+    /// The PIN and the passkeys.
+    package var memory: [UInt8] { scratch.bytes("state") ?? [] }
+
+    package func restore(_ memory: [UInt8]) throws {
+        unplug()
+        try scratch.write("state", memory)
+        try plugIn()
+    }
+
     /// Starts the key afresh, with the PIN and the passkeys that it had. `extra` switches last until it is unplugged.
     package func plugIn(adding extra: [String] = []) throws {
         unplug()

@@ -31,6 +31,15 @@ package final class SoftwareTPM: @unchecked Sendable {
 
     package func stop() { process?.stop(SIGKILL) }
 
+    /// The first chip's seeds.
+    package var memory: [UInt8] { scratch.bytes("first/tpm2-00.permall") ?? [] }
+
+    package func restore(_ memory: [UInt8]) throws {
+        stop()
+        try scratch.write("first/tpm2-00.permall", memory)
+        try start()
+    }
+
     /// Every command and response so far, in lowercase hexadecimal: what someone on the bus would see.
     package var traffic: String {
         (scratch.text("log") ?? "").split(separator: "\n").filter { !$0.contains("_") }.joined()

@@ -51,6 +51,7 @@ package final class World {
 }
 
 package final class RelayProcess {
+    /// A directory, or PostgreSQL's address.
     package let data: String
     package private(set) var port = 0
     package private(set) var process: Subprocess?
@@ -66,7 +67,10 @@ package final class RelayProcess {
     /// Starts on a free port, and later on the same one again.
     package func start() throws {
         let command =
-            [Subprocess.product("notewrap-relay"), "serve", "--data", data, "--listen", "127.0.0.1:\(port)"] + options
+            [
+                Subprocess.product("notewrap-relay"), "serve", data.hasPrefix("postgres://") ? "--database" : "--data",
+                data, "--listen", "127.0.0.1:\(port)",
+            ] + options
         try eventually("the relay listens") {
             // Some other connection may have the port for a moment.
             if process?.isRunning != true { process = try Subprocess(command) }

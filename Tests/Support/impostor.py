@@ -1,12 +1,15 @@
 """Stands where a relay should be, on loopback. Prints its port, and serves until it is killed.
 
-impostor.py silent | portal | endless | record RELAY-PORT FILE
+impostor.py silent | portal | endless | record RELAY-PORT FILE | transcribe RELAY-PORT FILE
 """
 
+import http.client
 import select
 import socket
 import sys
 import threading
+
+TURN = threading.Lock()
 
 
 def record(client: socket.socket, port: int, path: str) -> None:
@@ -21,7 +24,25 @@ def record(client: socket.socket, port: int, path: str) -> None:
             (relay if source is client else client).sendall(data)
 
 
+def transcribe(client: socket.socket, port: int, path: str) -> None:
+    """Passes one request on at a time, and appends its route, status and two sizes to a file, then both bodies."""
+    reader = client.makefile("rb")
+    while line := reader.readline():
+        route, headers = line.split()[1].decode(), http.client.parse_headers(reader)
+        body = reader.read(int(headers["Content-Length"]))
+        with TURN, open(path, "ab") as log:
+            relay = http.client.HTTPConnection("127.0.0.1", port)
+            relay.request("POST", route, body, dict(headers))
+            reply = relay.getresponse()
+            answer = reply.read()
+            log.write(f"{route} {reply.status} {len(body)} {len(answer)}\n".encode() + body + answer)
+        client.sendall(f"HTTP/1.1 {reply.status} {reply.reason}\r\nContent-Type: {reply.headers['Content-Type']}\r\n"
+                       f"Content-Length: {len(answer)}\r\n\r\n".encode() + answer)
+
+
 def serve(client: socket.socket, mode: str) -> None:
+    if mode == "transcribe":
+        return transcribe(client, int(sys.argv[2]), sys.argv[3])
     if mode == "record":
         return record(client, int(sys.argv[2]), sys.argv[3])
     client.recv(65536)

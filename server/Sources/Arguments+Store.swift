@@ -30,9 +30,9 @@ extension Arguments {
                     "There is no relay.db in \(directory.printable). Give the directory that the relay serves.")
             }
             return try SQLiteRelayStore(directory: directory)
-        } catch Schema.Mismatch.newer {
+        } catch SchemaMismatch.newer {
             throw UsageError("A newer version of the relay wrote this database. It was left untouched: upgrade.")
-        } catch Schema.Mismatch.foreign {
+        } catch SchemaMismatch.foreign {
             throw UsageError("The relay.db in this directory is not a Notewrap relay's. Choose another directory.")
         } catch let error as PostgresError {
             throw Failure("\(error). Check that it runs, and that the database exists and is this relay's alone.")

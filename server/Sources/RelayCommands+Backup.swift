@@ -35,7 +35,8 @@ extension RelayCommands {
             }
             try printLine("Restored \(accounts(count)).")
         } catch let error as FormatError {
-            throw Failure("\(path.printable) cannot be used: \(error). Nothing was restored. Try another backup.")
+            let advice = error.isNewer ? "Upgrade the relay." : "Try another backup."
+            throw Failure("\(path.printable) cannot be used: \(error). Nothing was restored. \(advice)")
         }
     }
 

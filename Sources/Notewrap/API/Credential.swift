@@ -5,7 +5,7 @@ import NotewrapProtocol
 import NotewrapSupport
 
 /// How a password is hashed. Whoever gives the password again must name the same algorithm.
-public enum PasswordAlgorithm: String, Sendable {
+@nonexhaustive public enum PasswordAlgorithm: String, Sendable {
     /// 64 MiB, three passes, four lanes.
     case argon2id
     /// HMAC-SHA-256 with 600,000 rounds, for clients that have only Web Crypto. It is cheaper to guess against.
@@ -22,15 +22,18 @@ public struct Credential: Sendable {
 
     private let secret: Secret
 
+    /// A password. A new one must be strong enough, or enrolling it fails with `invalidInput`.
     public static func password(_ text: String, algorithm: PasswordAlgorithm = .argon2id) -> Credential {
         Credential(secret: .password(SecretBytes(text.utf8), algorithm))
     }
 
+    /// A recovery code. To enrol another, pass a new `RecoveryCode()` and show it to the user.
     public static func recoveryCode(_ code: RecoveryCode) -> Credential { Credential(secret: .recoveryCode(code)) }
 
     /// The manager prompts when the credential is used, and makes a new passkey when it is enrolled.
     public static func passkey(_ manager: PasskeyManager) -> Credential { Credential(secret: .passkey(manager)) }
 
+    /// What it would be listed as.
     public var kind: MemberKind {
         switch secret {
         case .password: .password

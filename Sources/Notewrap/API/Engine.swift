@@ -55,7 +55,10 @@ final class Engine: @unchecked Sendable {
     /// Returns once the operation that is under way has ended.
     func dropKeys() async { await Task { try? await worker.run { [self] _ in replica = nil } }.value }
 
-    func waitUntilLocked() async throws { while !keys.isLocked { try await Task.sleep(for: Self.pollInterval) } }
+    func waitUntilLocked() async throws {
+        // A store that cannot be locked is still looked at now and then, since the key may move to one that can.
+        while !keys.isLocked { try await Task.sleep(for: keys.isLockable ? Self.pollInterval : .seconds(10)) }
+    }
 
     /// Drops the keys and waits. It follows the database meanwhile, since a move or a logout ends the wait too. So
     /// does an unlock that is over between two looks, if an operation used it to load the keys.

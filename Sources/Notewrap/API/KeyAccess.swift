@@ -18,6 +18,8 @@ final class KeyAccess: Sendable {
         set { latest.withLock { $0 = newValue } }
     }
 
+    var isLockable: Bool { provider is any LockableKeyProvider }
+
     var isLocked: Bool { (provider as? any LockableKeyProvider)?.isUnlocked == false }
 
     /// Nil if the app has none to give for that place.

@@ -1,7 +1,8 @@
 import FoundationEssentials
 import NotewrapProtocol
 
-public enum MemberKind: String, Sendable, CustomStringConvertible {
+/// A device, or one of the kinds of credential.
+@nonexhaustive public enum MemberKind: String, Sendable, CustomStringConvertible {
     case device, password, passkey
     case recoveryCode = "recovery-code"
 
@@ -19,7 +20,9 @@ public enum MemberKind: String, Sendable, CustomStringConvertible {
 
 /// A device or a credential of a vault.
 public struct MemberInfo: Sendable, Equatable {
+    /// Twelve hexadecimal digits, the same on every device.
     public let id: String
+    /// What it is.
     public let kind: MemberKind
     /// A credential's label, or a device's name. Another member chose it: escape it before showing it.
     public let label: String
@@ -39,7 +42,9 @@ public struct MemberInfo: Sendable, Equatable {
 
 /// A member that was added or removed.
 public struct MemberChange: Sendable, Equatable {
+    /// The device or credential concerned.
     public let member: MemberInfo
+    /// False if it was removed.
     public let wasAdded: Bool
     /// The credential that signed the change.
     public let by: MemberInfo?

@@ -20,6 +20,10 @@ public struct SyncReport: Sendable {
     public package(set) var failures: [String] = []
     package var rules: [Planner.Rule] = []
     package var wroteCheckpoint: Bool = false
+    /// The folder is there, but its changes could not be taken in.
+    package var isFolderUnread: Bool = false
+    /// Some note could not be written to the folder.
+    package var isFolderBehind: Bool = false
     private var said: Set<String> = []
 
     package init() {}
@@ -31,7 +35,9 @@ public struct SyncReport: Sendable {
 
 /// How things stand on this device. It needs no network.
 public struct VaultStatus: Sendable {
+    /// The relay's address.
     public let relay: String
+    /// The account's name, in lower case.
     public let account: String
     /// Names the latest entry that this device has verified. Two devices that show the same one saw the same history.
     public let fingerprint: String
@@ -39,17 +45,24 @@ public struct VaultStatus: Sendable {
     public let revision: Int
     /// Rises by one with each new content key.
     public let epoch: Int
+    /// The number of notes, conflict copies included.
     public let notes: Int
     /// The number of notes with changes that have not been sent.
     public let pending: Int
+    /// The number of conflict copies.
     public let conflicts: Int
+    /// The number of passwords, recovery codes and passkeys.
     public let credentials: Int
+    /// Whether this device has seen its own removal.
     public let isRevoked: Bool
+    /// Set if a sync has found the relay's data damaged, forked or gone, and none has finished since.
+    public let relayFault: VaultError.Code?
+    /// When a sync last finished.
     public let lastSync: Date?
 }
 
 /// What a repair found.
-public enum RepairOutcome: String, Sendable {
+@nonexhaustive public enum RepairOutcome: String, Sendable {
     /// The relay had this device's history.
     case alreadyInStep
     /// The relay was empty or behind, and was sent what it lacked.
@@ -60,11 +73,15 @@ public enum RepairOutcome: String, Sendable {
 
 /// What was checked, and found sound.
 public struct Verification: Sendable {
+    /// The number of entries in the log.
     public let entries: Int
+    /// The number of blobs that they name.
     public let blobs: Int
+    /// The number of notes.
     public let notes: Int
     /// Entries that a member signed but that are invalid. They change nothing.
     public let ignoredEntries: [Int]
+    /// Things that the user should know, but that are no damage.
     public let warnings: [String]
 }
 
@@ -73,20 +90,25 @@ public struct HistoryEntry: Sendable {
     /// Names the state of the whole vault after this upload.
     public let revision: Int
     /// The ID of the device that wrote it.
-    public let device: String
+    public let deviceID: String
+    /// That device chose it: escape it before showing it.
     public let deviceName: String
     /// By that device's clock.
     public let time: Date
+    /// One for each note that it touched.
     public let changes: [NoteChange]
 }
 
 /// What an upload did to one note.
 public struct NoteChange: Sendable {
-    public enum Kind: String, Sendable {
+    /// A rename that comes with an edit counts as a rename.
+    @nonexhaustive public enum Kind: String, Sendable {
         case added, edited, renamed, deleted
     }
 
+    /// What happened to the note.
     public let kind: Kind
+    /// Where the note is afterwards, or was before its deletion.
     public let path: NotePath
     /// Set if the note was renamed, perhaps along with an edit.
     public let previousPath: NotePath?
@@ -103,6 +125,7 @@ public struct NoteChange: Sendable {
 
 /// A conflict copy, and the note that kept the name.
 public struct Conflict: Sendable {
+    /// The note with the text that lost the name.
     public let copy: NotePath
     /// Nil if that note is gone, or a folder took the name.
     public let note: NotePath?

@@ -41,6 +41,8 @@ package final class StateDirectory: @unchecked Sendable {
     package func signalChange() { futimens(lock.descriptor, nil) }
 
     func binding() throws -> StoreBinding {
+        // A newer command may have migrated the database under a running watch.
+        try StoreBinding.requireKnownVersion(of: database)
         guard let binding = try StoreBinding.read(from: database) else { throw Self.noVault(path) }
         return binding
     }

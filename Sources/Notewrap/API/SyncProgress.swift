@@ -2,7 +2,8 @@ import Synchronization
 
 /// How far one phase of a long operation has come. Phases may repeat, and those with nothing to do are left out.
 public struct SyncProgress: Sendable, Equatable {
-    public enum Phase: String, Sendable {
+    /// The kinds of long work.
+    @nonexhaustive public enum Phase: String, Sendable {
         /// Reading changed files from the folder.
         case reading
         case uploading
@@ -11,7 +12,9 @@ public struct SyncProgress: Sendable, Equatable {
         case writing
     }
 
+    /// What is being done.
     public let phase: Phase
+    /// How much of this phase is done.
     public let completedBytes: Int
     /// An estimate while downloading. It equals ``completedBytes`` when the phase ends.
     public let totalBytes: Int

@@ -24,6 +24,8 @@ extension Vault {
     /// Creates a vault that `credential` and a new recovery code can each open, with this as its first device.
     ///
     /// Show the recovery code to the user: it cannot be had again. If the relay refuses, nothing is left behind.
+    ///
+    /// - Parameter keyProvider: Its namespace becomes the vault's own: a logout erases it, and a rotation removes keys.
     public static func create(
         relay: URL, account: String, credential: Credential, invite: String? = nil, directory: URL,
         keyProvider: any StorageKeyProvider, deviceName: String? = nil,
@@ -32,9 +34,7 @@ extension Vault {
         try await explained {
             let (client, name) = try prepare(relay, account, directory, deviceName, connection)
             try credential.checkStrength(account: client.account)
-            guard (invite ?? "").utf8.count <= 256 else {
-                throw VaultError(.invalidInput, "That is too long for an invite.")
-            }
+            let invite = try checked(invite: invite)
             // Before a passkey is made for nothing.
             _ = try await Worker().run { try client.cancelled(by: $0).challenge() }
 
@@ -44,7 +44,7 @@ extension Vault {
                 account: client.account, passwords: passwords, passkeys: [])
             let vault = try await establish(in: directory, keyProvider, client) { store, environment in
                 try Replica.create(
-                    store: store, environment: environment, client: client, invite: invite ?? "", deviceName: name,
+                    store: store, environment: environment, client: client, invite: invite, deviceName: name,
                     passwords: passwords, founder: (founder, credential.kind.description),
                     others: [(spare, MemberKind.recoveryCode.description)])
             }
@@ -57,6 +57,7 @@ extension Vault {
     /// If the relay refuses, nothing is left behind. If only the download fails, the device has joined: open the
     /// directory, and sync.
     ///
+    /// - Parameter keyProvider: Its namespace becomes the vault's own: a logout erases it, and a rotation removes keys.
     /// - Parameter expecting: Another device's ``VaultStatus/fingerprint``, which the relay's history must contain.
     /// - Parameter progress: Becomes the vault's ``progressHandler``.
     public static func join(
@@ -91,6 +92,13 @@ extension Vault {
                     expecting: expecting, acceptVault: acceptVault)
             }
         }
+    }
+
+    static func checked(invite: String?) throws -> String {
+        guard (invite ?? "").utf8.count <= 256 else {
+            throw VaultError(.invalidInput, "That is too long for an invite.")
+        }
+        return invite ?? ""
     }
 
     package static func requireVacant(_ directory: URL) throws {
@@ -131,6 +139,12 @@ extension Vault {
         var ownsKey = false
         do {
             ownsKey = try await !provider.hasKeys()
+            // Every app that names no namespace gets this one, and a logout or a rotation would destroy its key.
+            guard ownsKey || provider.namespace != "default" || provider.protection == .none else {
+                throw VaultError(
+                    .invalidInput,
+                    "The key store's default namespace is in use. Give this vault a namespace of its own.")
+            }
             let key = try await provider.loadOrCreateKey()
             return try await Worker().run { cancellation in
                 let (environment, database) = (Environment(), directory.database)

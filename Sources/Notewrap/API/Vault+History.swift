@@ -6,8 +6,8 @@ extension Vault {
     /// The uploads that this device has seen, newest first: all, or those that touched a path or came from a device.
     ///
     /// A device that joined from a checkpoint first downloads the older history. Offline, it lists what it has.
-    public func history(of path: NotePath? = nil, device: String? = nil) async throws -> [HistoryEntry] {
-        try await perform { try $0.history(of: path, device: device) }
+    public func history(of path: NotePath? = nil, deviceID: String? = nil) async throws -> [HistoryEntry] {
+        try await perform { try $0.history(of: path, device: deviceID?.lowercased()) }
     }
 
     /// The texts that the writer of a revision had before it merged or replaced them, oldest first.

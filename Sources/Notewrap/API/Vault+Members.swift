@@ -69,7 +69,7 @@ extension Vault {
     }
 
     /// Starts a new content key. Absent credentials and devices get it too, and no note is uploaded again.
-    public func rotateKey(using credential: Credential) async throws {
+    public func rotateContentKey(using credential: Credential) async throws {
         let signer = try await identify(credential, in: currentRoster())
         try await perform { try $0.changeKeyring(by: signer, present: [$0.device], rotating: true) { _ in } }
     }
@@ -93,7 +93,7 @@ extension Vault {
     }
 
     /// A credential's wrapped key, exactly as it is stored.
-    public func exportCredential(id: String) async throws -> Data {
+    package func exportCredential(id: String) async throws -> Data {
         try await perform { replica in
             let seat = try replica.roster().seat(id, among: "credential", \.isCredential)
             guard let slot = replica.slot(of: seat.member) else {

@@ -35,9 +35,22 @@ extension Vault {
         try await change { try $0.move(source, to: target) }
     }
 
-    /// Deletes a note. With `basedOn`, a note that has changed since then stays.
-    public func delete(_ path: NotePath, basedOn: NoteRevision? = nil) async throws {
-        try await change { try $0.delete([basedOn?.note ?? $0.file(at: path)]) }
+    /// Deletes a note.
+    ///
+    /// - Parameter basedOn: A revision that was read at `path`. If the note has been edited since then, it stays.
+    /// - Returns: False if it stayed.
+    @discardableResult
+    public func delete(_ path: NotePath, basedOn: NoteRevision? = nil) async throws -> Bool {
+        try await change { replica in
+            guard let note = try basedOn.map(\.note) ?? replica.file(at: path) else {
+                return try replica.index.note(at: path) == nil
+            }
+            guard note.version.path == path else {
+                throw VaultError(.invalidInput, "That is a revision of \(note.version.path), and not of \(path).")
+            }
+            try replica.delete([note])
+            return try replica.index.version(of: replica.resolve(note.id)) == nil
+        }
     }
 
     /// Deletes a folder with all that is in it.
@@ -45,6 +58,7 @@ extension Vault {
         try await change { try $0.delete($0.notes(under: path)) }
     }
 
+    /// The conflict copies that have not been settled, in the order of their paths.
     public func conflicts() async throws -> [Conflict] {
         try await perform {
             try $0.conflicts().map { Conflict(copy: $0.copy.version.path, note: $0.note?.version.path) }

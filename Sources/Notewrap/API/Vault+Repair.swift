@@ -13,9 +13,7 @@ extension Vault {
     public func repair(
         relay: URL? = nil, invite: String? = nil, credential: Credential? = nil, connection: ConnectionOptions? = nil
     ) async throws -> RepairOutcome {
-        guard (invite ?? "").utf8.count <= 256 else {
-            throw VaultError(.invalidInput, "That is too long for an invite.")
-        }
+        let invite = try Self.checked(invite: invite)
         var keys: MemberKeys?
         if let credential {
             let (account, passwords) = try await perform { ($0.state.account, $0.state.chain.keyring.passwords) }
@@ -33,7 +31,7 @@ extension Vault {
             let address =
                 try connection?.address(url)
                 ?? RelayAddress(url: url, allowsHTTP: old.allowsHTTP, extraAuthorities: old.extraAuthorities)
-            return try replica.repair(relay: address, invite: invite ?? "", credential: keys)
+            return try replica.repair(relay: address, invite: invite, credential: keys)
         }
     }
 }

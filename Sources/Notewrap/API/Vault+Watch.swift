@@ -3,7 +3,7 @@ import NotewrapSupport
 import NotewrapSystem
 
 /// What happened while a vault was watched.
-public enum WatchEvent: Sendable {
+@nonexhaustive public enum WatchEvent: Sendable {
     /// A sync finished. ``SyncReport/changedPaths`` names the notes to show again.
     case synced(SyncReport)
     /// A sync failed in a way that may pass, such as a lost network. Watching goes on.

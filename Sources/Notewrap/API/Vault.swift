@@ -53,15 +53,14 @@ public final class Vault: @unchecked Sendable {
 
     /// Gets other devices' changes, merges them with this device's, and sends those.
     ///
-    /// Whatever it throws, no change is lost: the next sync goes on from there.
+    /// Whatever it throws, no change is lost: the next sync goes on from there. ``VaultError/report`` names the notes
+    /// that had arrived by then.
     @discardableResult
     public func sync() async throws -> SyncReport {
-        try await perform { replica in
-            try replica.sync()
-            return replica.report
-        }
+        try await perform { try $0.reporting($0.sync) }
     }
 
+    /// How things stand on this device. It needs no network.
     public func status() async throws -> VaultStatus { try await perform { try $0.status() } }
 
     /// Checks every entry, wrapped key and blob, on the relay and on this device.
@@ -90,6 +89,7 @@ extension Replica {
             relay: state.relay.url, account: state.account.text, fingerprint: Fingerprint(state.chain.head).description,
             revision: state.applied, epoch: state.chain.keyring.epoch, notes: state.noteCount, pending: pending,
             conflicts: state.conflictCount, credentials: state.chain.keyring.members.count(where: \.isCredential),
-            isRevoked: state.isRevoked, lastSync: state.lastSync == 0 ? nil : Date(milliseconds: state.lastSync))
+            isRevoked: state.isRevoked, relayFault: state.relayFault.isEmpty ? nil : .init(rawValue: state.relayFault),
+            lastSync: state.lastSync == 0 ? nil : Date(milliseconds: state.lastSync))
     }
 }

@@ -22,6 +22,8 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let insecureRelay: Code = Code(rawValue: "insecure_relay")
         /// No such note, revision or member.
         public static let notFound: Code = Code(rawValue: "not_found")
+        /// A note or a folder has that path already.
+        public static let pathTaken: Code = Code(rawValue: "path_taken")
         /// The state directory holds no vault.
         public static let noVault: Code = Code(rawValue: "no_vault")
         /// The state directory holds a vault already.
@@ -58,15 +60,24 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let unsentChanges: Code = Code(rawValue: "unsent_changes")
         /// This device's database is damaged.
         public static let stateDamaged: Code = Code(rawValue: "state_damaged")
-        /// A newer version of Notewrap wrote this device's state. It was left untouched.
+        /// A newer version of Notewrap wrote the state, key file, marker, backup or log, which was left untouched; or the
+        /// relay and this device need the same version.
         public static let newerFormat: Code = Code(rawValue: "newer_format")
     }
 
+    /// The kind of failure.
     public let code: Code
     /// The cause, in words. It holds no secret, and is safe to print.
     public let message: String
+    /// What a sync had done for good before it failed. Notes may have arrived although none could be sent.
+    public internal(set) var report: SyncReport?
 
     package init(_ code: Code, _ message: String) { (self.code, self.message) = (code, message) }
+
+    /// Compares the codes and the messages.
+    public static func == (left: VaultError, right: VaultError) -> Bool {
+        (left.code, left.message) == (right.code, right.message)
+    }
 
     public var description: String { message }
 }
@@ -102,7 +113,7 @@ extension VaultError {
 
     static func occupied(_ path: NotePath, by obstacle: NotePath) -> VaultError {
         VaultError(
-            .invalidInput,
+            .pathTaken,
             obstacle == path ? "\(path) exists already." : "\(obstacle) is a note, so \(path) cannot be inside it.")
     }
 
@@ -118,6 +129,7 @@ extension VaultError {
         case let error as ChainError: return relayDamaged(error.description)
         case let error as CredentialError: return VaultError(.invalidInput, error.description)
         case KeyStoreError.keyUnavailable(let message): return VaultError(.keyUnavailable, message)
+        case KeyStoreError.newerFormat(let message): return VaultError(.newerFormat, message)
         case KeyStoreError.invalidRequest(let message): return VaultError(.invalidInput, message)
         case let error as SystemError: return VaultError(.failed, "Notewrap \(error).")
         case let error as DatabaseError:
@@ -125,10 +137,10 @@ extension VaultError {
                 ? stateDamaged(error.description)
                 : VaultError(
                     .failed, "This device's database cannot be used: \(error). Check the disk and its free space.")
-        case Schema.Mismatch.newer:
+        case SchemaMismatch.newer:
             return VaultError(
                 .newerFormat, "A newer version of Notewrap wrote this device's state. Upgrade to open it.")
-        case Schema.Mismatch.foreign: return stateDamaged("it is not a Notewrap database")
+        case SchemaMismatch.foreign: return stateDamaged("it is not a Notewrap database")
         case let error as FormatError: return stateDamaged(error.description)
         case let error as CryptoError: return VaultError(.failed, "A cryptographic operation failed: \(error).")
         default: return error
@@ -143,6 +155,8 @@ extension VaultError {
         case .loginRefused, .uploadOnly:
             self.init(
                 .relayForgot, "The relay does not know this account or this device any more. No note was changed.")
+        case .upgradeRequired:
+            self.init(.newerFormat, "This device and the relay differ in version. \(refusal.message)")
         case .wrongURL: self.init(.invalidInput, "The relay refused the address: \(refusal.message)")
         case .quotaFull: self.init(.quotaFull, refusal.message)
         case .notFound, .wrongMethod:

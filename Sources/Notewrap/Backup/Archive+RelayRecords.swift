@@ -75,7 +75,10 @@ extension Archive {
                     return end - slot.encoded.count
                 }
             case .entry(let entry):
-                if all.isEmpty || (hasLog && entry.header.kind == .genesis) { begin(nil, head: nil) }
+                // Its signature tells a log's start from an entry whose kind is damaged.
+                if all.isEmpty || (hasLog && entry.header.kind == .genesis && entry.header.isSigned) {
+                    begin(nil, head: nil)
+                }
                 hasLog = true
                 if isKept { all[all.count - 1].headers.append(entry.header) }
                 if let body = entry.body { keep(body, endingAt: end) }

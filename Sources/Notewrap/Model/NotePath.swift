@@ -8,9 +8,27 @@ public struct NotePath: Hashable, Comparable, Sendable, ExpressibleByStringInter
     /// Names joined by `/`.
     public let bytes: [UInt8]
 
+    /// Takes the bytes as they are. A vault refuses a path that could not be a file's in its folder.
     public init(bytes: [UInt8]) { self.bytes = bytes }
+    /// Takes the text's UTF-8, without normalising it.
     public init(_ text: String) { bytes = Array(text.utf8) }
     public init(stringLiteral text: String) { self.init(text) }
+    public init(stringInterpolation: StringInterpolation) { bytes = stringInterpolation.bytes }
+
+    /// Puts a path into `"\(folder)/a.md"` as it is, and not as its escaped ``description``.
+    public struct StringInterpolation: StringInterpolationProtocol {
+        fileprivate var bytes: [UInt8] = []
+
+        public init(literalCapacity: Int, interpolationCount: Int) {}
+        public mutating func appendLiteral(_ text: String) { bytes += text.utf8 }
+        /// Appends the path's exact bytes.
+        public mutating func appendInterpolation(_ path: NotePath) { bytes += path.bytes }
+        /// Appends the value as a string would.
+        public mutating func appendInterpolation(_ value: some Any) { bytes += "\(value)".utf8 }
+    }
+
+    /// The path as text, unescaped. Nil if it is not UTF-8.
+    public var string: String? { String(validating: bytes, as: UTF8.self) }
 
     /// The path with control characters and stray bytes escaped, safe to print.
     public var description: String { bytes.printable }
@@ -34,8 +52,8 @@ extension NotePath: BinaryCodable {
 
     package var name: Bytes { bytes.lastIndex(of: 0x2f).map { Bytes(bytes[($0 + 1)...]) } ?? bytes }
 
-    /// Nil at the top level.
-    package var parent: NotePath? { bytes.lastIndex(of: 0x2f).map { NotePath(bytes: Bytes(bytes[..<$0])) } }
+    /// The folder that it is in. Nil at the top level.
+    public var parent: NotePath? { bytes.lastIndex(of: 0x2f).map { NotePath(bytes: Bytes(bytes[..<$0])) } }
 
     package func appending(_ name: Bytes) -> NotePath {
         guard !bytes.isEmpty else { return NotePath(bytes: name) }

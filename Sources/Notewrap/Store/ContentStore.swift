@@ -5,7 +5,7 @@ import NotewrapSystem
 
 /// Knows where each content is on this device, and opens and seals containers. Workers may share it.
 package final class ContentStore {
-    enum Location: BinaryCodable {
+    enum Location: Equatable, BinaryCodable {
         case piece(Container, offset: Int)
         case chunks([Content])
 
@@ -37,6 +37,8 @@ package final class ContentStore {
     private var blobIsPresent: [Digest: Bool] = [:]
     /// Pieces that some `PackWriter` holds, but has not stored yet.
     private var claimed: Set<Digest> = []
+    /// Hears of each new draft, from the worker that sealed it. Set only while there are no workers.
+    var draftObserver: ((BlobReference) -> Void)?
 
     init(store: LocalStore, log: LocalLog, state: StateRecord, environment: Environment) {
         (self.log, self.state, self.environment, locations) = (log, state, environment, store.cached(.contents))
@@ -115,8 +117,12 @@ package final class ContentStore {
                 claimed.remove(content.hash)
             }
         }
+        draftObserver?(blob)
         return blob
     }
+
+    /// A blob as it is stored, for a thread beside the workers.
+    func sealedBlob(_ hash: Digest) throws -> Bytes? { try lock.withLock { try log.blob(hash) } }
 
     /// Whether the caller is the one who must store this piece.
     func claim(_ content: Content) throws -> Bool {
@@ -132,7 +138,9 @@ package final class ContentStore {
     func record(_ stored: StoredContent) throws {
         try lock.withLock {
             for piece in stored.pieces {
-                try locations.set(piece.content, .piece(piece.container, offset: piece.offset))
+                // A device's own upload moves nothing, and must not make every page be written again.
+                let location = Location.piece(piece.container, offset: piece.offset)
+                if try locations.get(piece.content) != location { try locations.set(piece.content, location) }
             }
             if stored.pieces.count > 1 { try locations.set(stored.content, .chunks(stored.pieces.map(\.content))) }
         }

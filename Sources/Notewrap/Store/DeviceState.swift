@@ -49,6 +49,8 @@ package final class DeviceState: BinaryCodable {
     var owesCheckpoint: Bool = false
     /// A repair passed over an entry that the relay could not give, and that another device may have.
     var hasForgiven: Bool = false
+    /// The code of the error with which the relay's data last failed a sync, unless one has finished since.
+    package var relayFault: String = ""
     /// Not stored. It keeps the keys that it has derived.
     private var latestSealer: Sealer?
 
@@ -82,6 +84,7 @@ package final class DeviceState: BinaryCodable {
         backlog = try reader.number()
         owesCheckpoint = try reader.flag()
         hasForgiven = try reader.flag()
+        relayFault = try reader.text(max: 64)
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -111,6 +114,7 @@ package final class DeviceState: BinaryCodable {
         writer.number(min(backlog, ByteReader.largestNumber))
         writer.flag(owesCheckpoint)
         writer.flag(hasForgiven)
+        writer.text(relayFault)
     }
 
     fileprivate var digest: Digest {

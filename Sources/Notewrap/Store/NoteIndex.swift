@@ -39,7 +39,7 @@ package final class NoteIndex {
     package func hasChildren(_ path: NotePath) throws -> Bool { try folders.get(path) != nil }
 
     package func all() throws -> [NoteRecord] {
-        try notes.all().map(\.value).sorted { $0.version.path < $1.version.path }
+        try notes.all().map(\.value).sorted(byPath: \.version.path)
     }
 
     func versions() throws -> [NoteID: NoteVersion] {
@@ -65,10 +65,11 @@ package final class NoteIndex {
 
     /// The unsent changes, in the order of their paths.
     package func unsentEdits() throws -> [Edit] {
-        func place(_ edit: Edit) -> NotePath { (edit.new ?? edit.base)?.path ?? .root }
-        return try outbox.all()
-            .map { Edit(id: $0.key, base: $0.value.base, new: try version(of: $0.key), ancestry: $0.value.ancestry) }
-            .sorted { place($0) == place($1) ? $0.id < $1.id : place($0) < place($1) }
+        var edits: [Edit] = []
+        try outbox.visitRows { id, unsent in
+            edits.append(Edit(id: id, base: unsent.base, new: try version(of: id), ancestry: unsent.ancestry))
+        }
+        return edits.sorted(byPath: { ($0.new ?? $0.base)?.path ?? .root }, then: { $0.id < $1.id })
     }
 
     /// Takes a note out, with no word to the outbox.
@@ -101,11 +102,11 @@ package final class NoteIndex {
 
     /// Records that the log now has a change that this device made, which may have been overtaken since.
     func recordSent(_ change: Change) throws {
+        guard try !Self.isSame(change.version, version(of: change.id)) else { return try outbox.set(change.id, nil) }
         var ancestry = try outbox.get(change.id)?.ancestry ?? Ancestry()
         ancestry.parents.removeAll { parent in change.parents.contains { $0.content == parent } }
         ancestry.drafts.removeAll(where: change.drafts.contains)
-        let isDone = Self.isSame(change.version, try version(of: change.id))
-        try outbox.set(change.id, isDone ? nil : Unsent(base: change.version, ancestry: ancestry))
+        try outbox.set(change.id, Unsent(base: change.version, ancestry: ancestry))
     }
 
     /// Returns the index to the log's state, and hands back the unsent changes.

@@ -125,6 +125,10 @@ package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
 
     package func all() throws -> [(key: Key, value: Value)] { try usedPages().pages.flatMap { try load($0).rows } }
 
+    package func visitRows(_ visit: (Key, Value) throws -> Void) throws {
+        for number in try usedPages().pages { for (key, value) in try load(number).rows { try visit(key, value) } }
+    }
+
     package func removeAll() throws {
         for number in try usedPages().pages {
             try load(number).rows = [:]

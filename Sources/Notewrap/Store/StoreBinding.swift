@@ -43,6 +43,8 @@ package struct StoreBinding: Sendable, Equatable {
         return try !schema.isCurrent(database)
     }
 
+    static func requireKnownVersion(of database: Database) throws { _ = try schema.isCurrent(database) }
+
     package static func prepare(_ database: Database) throws { try schema.migrate(database) }
 
     package init(provider: String, namespace: String, key: StorageKey, random: any RandomSource) throws {

@@ -44,7 +44,7 @@ extension Replica {
     func checkpointManifest(of versions: [NoteID: NoteVersion], isWasteful: (BlobReference, Int) -> Bool) throws
         -> Manifest
     {
-        let notes = versions.sorted { $0.value.path < $1.value.path }
+        let notes = Array(versions).sorted(byPath: \.value.path)
         func listed() throws -> [Change] {
             try notes.map { id, version in
                 guard let pieces = try contents.pieces(of: version.content) else {

@@ -125,7 +125,7 @@ extension Replica {
             guard !changes.isEmpty, device ?? header.writer.memberID == header.writer.memberID else { return }
             entries.append(
                 HistoryEntry(
-                    revision: header.sequence, device: header.writer.memberID, deviceName: names[header.writer] ?? "",
+                    revision: header.sequence, deviceID: header.writer.memberID, deviceName: names[header.writer] ?? "",
                     time: Date(milliseconds: time), changes: changes))
         }
         return entries.reversed()

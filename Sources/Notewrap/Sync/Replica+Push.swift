@@ -4,7 +4,7 @@ import NotewrapSupport
 
 /// Sending the outbox.
 extension Replica {
-    private static let batchChanges: Int = 50_000
+    private static let batchChanges: Int = 100_000
     private static let batchBytes: Int = 128 << 20
 
     /// Sends every unsent change. The log must have been pulled just before.
@@ -33,18 +33,18 @@ extension Replica {
 
     /// Each batch must be valid on its own, so paths are vacated first, and renames, which may form a ring, stay together.
     private static func batches(of edits: [Edit]) -> [[Edit]] {
-        let deletions = edits.filter { $0.new == nil }
-        let renames = edits.filter { $0.new != nil && $0.base != nil && $0.new?.path != $0.base?.path }
-        let others = edits.filter { $0.new != nil && ($0.base == nil || $0.new?.path == $0.base?.path) }
-        let units: [[Edit]] = deletions.map { [$0] } + [renames] + others.map { [$0] }
-        return units.batches(limit: batchBytes) { unit in
-            unit.reduce(0) {
-                $0
-                    + max(
-                        $1.ancestry.parents.reduce($1.new?.content.size ?? 0) { $0 + $1.size },
-                        batchBytes / batchChanges)
-            }
-        }.map { $0.flatMap { $0 } }
+        func rank(_ edit: Edit) -> Int {
+            edit.new == nil ? 0 : edit.base.map { $0.path != edit.new?.path } == true ? 1 : 2
+        }
+        let (ranks, numbers) = (edits.map(rank), edits.indices)
+        let units: [[Int]] =
+            numbers.filter { ranks[$0] == 0 }.map { [$0] } + [numbers.filter { ranks[$0] == 1 }]
+            + numbers.filter { ranks[$0] == 2 }.map { [$0] }
+        func cost(_ number: Int) -> Int {
+            let size = edits[number].ancestry.parents.reduce(edits[number].new?.content.size ?? 0) { $0 + $1.size }
+            return max(size, batchBytes / batchChanges)
+        }
+        return units.batches(limit: batchBytes) { $0.reduce(0) { $0 + cost($1) } }.map { $0.joined().map { edits[$0] } }
     }
 
     /// The pieces that are in none of the relay's blobs, each once.

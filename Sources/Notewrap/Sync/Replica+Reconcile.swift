@@ -18,6 +18,8 @@ extension Replica {
         var outcomes: [Outcome] = []
         var places: [NoteID: Int] = [:]
         var copies: [NoteVersion] = []
+        outcomes.reserveCapacity(edits.count)
+        places.reserveCapacity(edits.count)
         for edit in edits {
             let id = try resolve(edit.id)
             let place =
@@ -33,7 +35,7 @@ extension Replica {
 
         // All that moves is lifted out first, so that notes can swap names.
         outcomes.removeAll { NoteIndex.isSame($0.old, $0.new) && $0.ancestry.parents.isEmpty }
-        for outcome in outcomes { try index.remove(outcome.id) }
+        for outcome in outcomes where outcome.old != nil { try index.remove(outcome.id) }
         let staying = outcomes.filter { $0.old?.path == $0.new?.path }
         for outcome in staying + outcomes.filter({ $0.old?.path != $0.new?.path }) {
             if let version = outcome.new { try place(outcome.id, version) }

@@ -22,6 +22,8 @@ package final class Replica {
     var connection: RelayClient?
     private let record: StateRecord
     private var isStale: Bool = false
+    /// The report as it was at the last commit.
+    private var committedReport: SyncReport = SyncReport()
 
     /// Loads the replica, unless this is a new device that brings its `first` state.
     package init(store: LocalStore, environment: Environment, first: DeviceState? = nil, archive: Archive? = nil) throws
@@ -41,7 +43,7 @@ package final class Replica {
     package func perform<Value>(cancellation: Cancellation = Cancellation(), _ operation: () throws -> Value) throws
         -> Value
     {
-        (self.cancellation, report) = (cancellation, SyncReport())
+        (self.cancellation, report, committedReport) = (cancellation, SyncReport(), SyncReport())
         do {
             if try store.wasChangedElsewhere() || isStale { try discardChanges() }
             return try operation()
@@ -60,6 +62,7 @@ package final class Replica {
             try also()
             try record.flush()
         }
+        committedReport = report
     }
 
     /// Goes back to the last commit.
@@ -117,10 +120,26 @@ package final class Replica {
         try finishSync()
     }
 
+    /// Runs a sync. Its error tells what it had done by then, and `status` remembers a fault of the relay's.
+    package func reporting(_ sync: () throws -> Void) throws -> SyncReport {
+        do {
+            try sync()
+            return report
+        } catch {
+            guard var failure = VaultError.explaining(error) as? VaultError else { throw error }
+            failure.report = committedReport
+            if [.relayDamaged, .relayForked, .relayForgot].contains(failure.code), (try? discardChanges()) != nil {
+                state.relayFault = failure.code.rawValue
+                try? store.commit(durable: false, also: record.flush)
+            }
+            throw failure
+        }
+    }
+
     package func finishSync() throws {
         try checkpointIfDue()
         try announceMembers()
-        state.lastSync = environment.clock.now
+        (state.lastSync, state.relayFault) = (environment.clock.now, "")
         try dropLeftovers()
     }
 }

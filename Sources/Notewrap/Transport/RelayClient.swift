@@ -133,6 +133,10 @@ package final class RelayClient: @unchecked Sendable {
     private static func decode<Reply: BinaryCodable>(_ bytes: Bytes) throws -> Reply {
         do {
             return try Reply(decoding: bytes)
+        } catch let error as FormatError where error.isNewer {
+            throw VaultError(
+                .newerFormat,
+                "A newer version of Notewrap has written to this vault. No note was changed. Upgrade to sync.")
         } catch {
             throw VaultError.relayDamaged("its answer is malformed (\(error))")
         }

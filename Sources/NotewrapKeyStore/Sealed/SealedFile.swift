@@ -135,16 +135,29 @@ public struct SealedFile: Sendable {
         guard let file = try unless(ENOENT, do: { try File(Bytes(path.utf8), flags: O_RDONLY | O_NONBLOCK) }) else {
             throw SealedDataError.notFound("There is no sealed file at \(path.printable). Write it first.")
         }
-        guard let id = Self.keyID(inHeader: try file.read(upTo: Self.headerSize)) else {
-            throw notAuthentic("it is not a sealed file, or comes from a newer version")
+        let header = try file.read(upTo: Self.headerSize)
+        if header.starts(with: Self.magic.dropLast()),
+            Self.magic.lexicographicallyPrecedes(header.prefix(Self.magic.count))
+        {
+            throw SealedDataError.newerFormat(
+                "A newer version of Notewrap sealed \(path.printable). Upgrade to use it.")
         }
+        guard let id = Self.keyID(inHeader: header) else { throw notAuthentic("it is not a sealed file") }
         return (file, id)
     }
 
     private func newestKey() async throws -> StorageKey {
-        if let id = try await provider.keyIDs().last { return try await existingKey(id) }
+        let sealedUnder: Int? = try await run { _ in
+            do {
+                return try openHeader().keyID
+            } catch SealedDataError.newerFormat(let message) {
+                throw SealedDataError.newerFormat(message)
+            } catch {
+                return nil
+            }
+        }
         // A sealed file shows that there was a key, and a new one would stand in the way of restoring that.
-        if let id = try? await run({ _ in try openHeader().keyID }) { return try await existingKey(id) }
+        if let id = try await provider.keyIDs().last ?? sealedUnder { return try await existingKey(id) }
         return try await provider.loadOrCreateKey()
     }
 

@@ -34,22 +34,30 @@ public enum PasskeyInteraction: Sendable, Equatable {
 
 /// What a manager asks of `PasskeyAuthenticator.create(_:)`.
 public struct PasskeyCreationRequest: Sendable {
+    /// The relying party, and the input for the PRF.
     public let profile: PasskeyProfile
+    /// The app's name, to show in a prompt.
     public let relyingPartyName: String
+    /// Whom the passkey is for.
     public let user: PasskeyUser
     /// An authenticator that holds one of these credentials must refuse.
     public let excludedCredentialIDs: [Data]
+    /// How long the user has.
     public let timeout: Duration
 }
 
 /// What a manager asks of `PasskeyAuthenticator.evaluate(_:)`.
 public struct PasskeyEvaluationRequest: Sendable {
+    /// The relying party, and the input for the PRF.
     public let profile: PasskeyProfile
+    /// The app's name, to show in a prompt.
     public let relyingPartyName: String
     /// The account in question, to show in a prompt.
     public let userName: String?
     /// If empty, any discoverable passkey of the relying party may answer.
     public let allowedCredentialIDs: [Data]
+    /// Whether to wait for an authenticator that is not attached.
     public let interaction: PasskeyInteraction
+    /// How long the user has.
     public let timeout: Duration
 }

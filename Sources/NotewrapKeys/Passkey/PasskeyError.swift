@@ -1,5 +1,6 @@
 /// Why a passkey operation failed. Branch on `category`; show `message`.
 public struct PasskeyError: Error, CustomStringConvertible {
+    /// What to branch on.
     public enum Category: Sendable, Equatable {
         /// No authenticator at hand can give a PRF output with user verification.
         case unsupported
@@ -13,7 +14,7 @@ public struct PasskeyError: Error, CustomStringConvertible {
     }
 
     /// Everything worked, and the answer was no.
-    public enum Refusal: Sendable, Equatable {
+    @nonexhaustive public enum Refusal: Sendable, Equatable {
         /// `triesLeft` is nil if the key would not say.
         case wrongPIN(triesLeft: Int?)
         /// The key takes no PIN until it is plugged in again, or reset.

@@ -26,6 +26,21 @@ extension RelayTransaction {
             .bytes(body))
     }
 
+    /// Takes from `account.used`, which the caller saves.
+    func removeSealedBodies(after start: Int, through end: Int, from account: inout Account) throws {
+        let which = """
+            WHERE account = ?1 AND sequence > ?2 AND sequence <= ?3 AND body IS NOT NULL
+            AND substr(header, 2, 1) IN (?4, ?5)
+            """
+        let values: [SQLField] = [
+            .int(account.id), .int(start), .int(end), .bytes([Header.Kind.change.rawValue]),
+            .bytes([Header.Kind.checkpoint.rawValue]),
+        ]
+        let freed = try session.rows("SELECT coalesce(sum(length(body)), 0) FROM entries " + which, values)
+        _ = try session.rows("UPDATE entries SET body = NULL " + which, values)
+        account.used = max(try account.used - (freed.first?.int(0) ?? 0), 0)
+    }
+
     private static func entry(_ row: SQLRow) throws -> Entry {
         try Entry(header: row.value(0), body: row.isNull(1) ? nil : row.bytes(1))
     }

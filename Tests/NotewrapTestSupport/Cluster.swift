@@ -1,10 +1,10 @@
 import Foundation
-import NotewrapTestSupport
 import Testing
 
 /// A PostgreSQL cluster of the test's own, on a socket in a scratch directory.
-final class Cluster {
-    static let programs: String? = (try? FileManager.default.contentsOfDirectory(atPath: "/usr/lib/postgresql"))?
+package final class Cluster {
+    package static let programs: String? =
+        (try? FileManager.default.contentsOfDirectory(atPath: "/usr/lib/postgresql"))?
         .sorted().map { "/usr/lib/postgresql/\($0)/bin" }.last { access($0 + "/initdb", X_OK) == 0 }
 
     /// PostgreSQL refuses to run as root.
@@ -14,7 +14,7 @@ final class Cluster {
     private let scratch: Scratch
     private var server: Subprocess?
 
-    init() throws {
+    package init() throws {
         scratch = try Scratch()
         if geteuid() == 0 { try Subprocess.run(["chown", "postgres", scratch.path]).checked() }
         try Subprocess.run(
@@ -26,9 +26,9 @@ final class Cluster {
 
     deinit { crash() }
 
-    var url: String { "postgres://relay@/postgres?port=5432&host=\(scratch.path)" }
+    package var url: String { "postgres://relay@/postgres?port=5432&host=\(scratch.path)" }
 
-    func start() throws {
+    package func start() throws {
         let line = try command("postgres", "-D", scratch["db"], "-k", scratch.path, "-p", "5432", "-h", "", "-B", "512")
         let server = try Subprocess(line)
         self.server = server
@@ -39,15 +39,27 @@ final class Cluster {
     }
 
     /// Stops with no checkpoint, so the next start recovers from the write-ahead log.
-    func crash() { server.take()?.stop(SIGQUIT) }
+    package func crash() { server.take()?.stop(SIGQUIT) }
 
     @discardableResult
-    func sql(_ statement: String) throws -> String {
+    package func sql(_ statement: String) throws -> String {
         try Subprocess.run(command("psql", "-XAtc", statement, url)).checked().text
     }
 
+    /// The tables and their rows, as SQL.
+    package func dump() throws -> [UInt8] { try Subprocess.run(command("pg_dump", "--no-owner", url)).checked().output }
+
+    package func load(_ dump: [UInt8]) throws {
+        // Some versions of pg_dump write commands that other versions of psql lack.
+        let script = dump.split(separator: 0x0a, omittingEmptySubsequences: false)
+            .filter { !$0.starts(with: "\\restrict".utf8) && !$0.starts(with: "\\unrestrict".utf8) }
+        try Subprocess.run(
+            command("psql", "-Xqv", "ON_ERROR_STOP=1", url), input: Array(script.joined(separator: [0x0a]))
+        ).checked()
+    }
+
     /// Runs the statement in a transaction that stays open, with its locks, until it is released.
-    func holding(_ statement: String) throws -> (client: Subprocess, release: () throws -> Void) {
+    package func holding(_ statement: String) throws -> (client: Subprocess, release: () throws -> Void) {
         let client = try Subprocess(command("psql", "-Xc", "BEGIN; \(statement); SELECT pg_sleep(600)", url))
         let sleeper = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
         try eventually("the locks are held") { try sql("SELECT count(*) " + sleeper) == "1\n" }
@@ -60,5 +72,5 @@ final class Cluster {
 }
 
 extension Trait where Self == ConditionTrait {
-    static var needsPostgres: Self { needs("PostgreSQL", Cluster.programs != nil) }
+    package static var needsPostgres: Self { needs("PostgreSQL", Cluster.programs != nil) }
 }

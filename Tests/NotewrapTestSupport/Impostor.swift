@@ -1,18 +1,17 @@
 import Foundation
-import NotewrapTestSupport
 import Testing
 
 /// A running `Tests/Support/impostor.py`.
-struct Impostor {
+package struct Impostor {
     private let process: Subprocess
 
-    init(_ arguments: String...) throws {
+    package init(_ arguments: String...) throws {
         let script = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "../Support/impostor.py").path
         let process = try Subprocess(["python3", script] + arguments)
         try eventually("the impostor listens") { process.output.hasSuffix("\n") }
         self.process = process
     }
 
-    var port: String { process.output.trimmingCharacters(in: .newlines) }
-    var url: String { "http://127.0.0.1:" + port }
+    package var port: String { process.output.trimmingCharacters(in: .newlines) }
+    package var url: String { "http://127.0.0.1:" + port }
 }

@@ -1,0 +1,38 @@
+import Foundation
+import Notewrap
+import NotewrapTestSupport
+import Testing
+
+struct EarlyUploadTests {
+    /// Seals a large draft, and says whether the relay has it before the sealing is over.
+    private func isSentEarly(by device: Device, patience: Double) async throws -> Bool {
+        let home = URL(filePath: device.home)
+        let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
+        return try await vault.perform { replica in
+            let client = try replica.client()
+            return try replica.uploadingDrafts(of: 1 << 30) {
+                let content = try replica.contents.add(noise(500_000, seed: 1))
+                guard case .blob(let blob) = try replica.contents.pieces(of: content)?.first?.container else {
+                    return false
+                }
+                let deadline = ContinuousClock.now + .seconds(patience)
+                while try !client.missing(of: [blob.hash]).isEmpty {
+                    guard ContinuousClock.now < deadline else { return false }
+                    usleep(10_000)
+                }
+                return true
+            }
+        }
+    }
+
+    @Test(.needs("two processors", Environment().workers > 1))
+    func draftsGoUpDuringSealingUnlessTheKeyMayHaveChanged() async throws {
+        let world = try World()
+        let (a, b) = try world.pair()
+        try a.sync()
+        try b.shell("echo news > n.md; notewrap sync")
+        #expect(try await isSentEarly(by: a, patience: 120))
+        try a.json(["key", "rotate"] + world.byRecoveryCode)
+        #expect(try await !isSentEarly(by: b, patience: 1))
+    }
+}
