@@ -20,6 +20,7 @@ extension Commands {
                 "Environment",
                 [
                     ("NOTEWRAP_HOME", "This device's state. The default is $XDG_DATA_HOME/notewrap."),
+                    ("NOTEWRAP_PASSKEY_DEVICE", "The security key to use when no option names one."),
                     ("VISUAL, EDITOR", "The shell command that edit runs."),
                     ("XDG_RUNTIME_DIR", "Where edit keeps its temporary file. The default is /dev/shm."),
                     ("NO_COLOR", "Turns colour off, unless it is empty."),

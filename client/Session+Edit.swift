@@ -27,13 +27,13 @@ extension Session {
         let draft = try Draft(name: path.name, text: original.text)
         let rescue = "Your text is kept in \(draft.path.printable) until you log out of this machine or restart it."
         EditSignals.sayIfCutShort("error: Interrupted. " + rescue)
-        var (stored, isKept): (NotePath?, Bool) = (nil, false)
+        var (stored, isKept, storing): (NotePath?, Bool, SyncReport) = (nil, false, SyncReport())
         let ending: Editor.Ending
         do {
             ending = try await offload { try editor.run(on: draft.path, sparingOutput: console.wantsJSON) }
             if let text = try draft.read(), text != original.text {
                 let isWanted = isWanted(after: ending)
-                if isWanted == true { stored = try await store(text, at: path, over: original, in: vault) }
+                if isWanted == true { (stored, storing) = try await store(text, at: path, over: original, in: vault) }
                 isKept = isWanted == nil
             }
         } catch {
@@ -49,6 +49,8 @@ extension Session {
             try draft.remove()
         }
 
+        try console.tell(changed: storing)
+        if storing.merged > 0 { console.tell("The note changed meanwhile, and the two edits were merged.") }
         let outcome = stored.map { "Saved \($0)." } ?? "Nothing was changed."
         if let number = EditSignals.caught {
             throw Failure(code: "cancelled", status: 128 + number, message: "Interrupted. " + outcome)
@@ -89,7 +91,7 @@ extension Session {
 
     /// - Returns: The note that holds the text, which may have moved or be a conflict copy.
     private func store(_ text: Bytes, at path: NotePath, over original: Original, in vault: Vault) async throws
-        -> NotePath
+        -> (NotePath?, SyncReport)
     {
         let (note, report) = try await vault.performMirrored(
             before: { _ in },
@@ -98,9 +100,7 @@ extension Session {
                 if original.note != nil { _ = try replica.contents.add(original.text) }
                 return try replica.write(replica.contents.add(text), to: path, base: original.note)
             })
-        console.tell(report)
-        if report.merged > 0 { console.tell("The note changed meanwhile, and the two edits were merged.") }
-        return note.version.path
+        return (note.version.path, report)
     }
 }
 

@@ -166,12 +166,17 @@ extension Session {
         }
         let aside = "\(home.path).old-\(SystemClock().now)"
         try systemCall("set \(home.path.printable) aside") { rename(home.path, aside) }
-        // The state has only files. A directory among them is the user's, and may be the folder itself.
-        let old = try Directory(path: aside)
-        let theirs = try old.names().filter { try old.status(of: $0).kind == .directory }.map(\.text)
-        if !theirs.isEmpty { _ = try Directory.create(path: home.path) }
-        for name in theirs { rename(aside + "/" + name, home.path + "/" + name) }
+        var theirs: [String] = []
         do {
+            // The state has only files. A directory among them is the user's, and may be the folder itself.
+            let old = try Directory(path: aside)
+            for name in try old.names() where try old.status(of: name).kind == .directory {
+                _ = try Directory.create(path: home.path)
+                try systemCall("keep \(name.printable) in its place") {
+                    rename(aside + "/" + name.text, home.path + "/" + name.text)
+                }
+                theirs.append(name.text)
+            }
             let vault = try await body()
             console.tell(
                 "The old state is in \(aside.printable). Edits that were never sent, and are in no folder, are only there: "

@@ -110,14 +110,15 @@ extension Session {
             return vault
         }
         // The revocation stands whatever happens now.
-        var latest: [HistoryEntry] = []
+        var listed: [HistoryEntry]?
         do {
             let pulled = await Task { try await vault.perform { try $0.pull() } }.result
-            latest = Array(try await vault.history(deviceID: id).prefix(10))
+            listed = Array(try await vault.history(deviceID: id).prefix(10))
             try pulled.get()
         } catch {
             console.warn("Its latest changes may be missing below: \(Failure(error).message)")
         }
+        let latest = listed ?? []
         let advice = latest.last.map {
             [
                 "To undo one note's change: notewrap restore PATH --revision R, with R the revision before it",
@@ -125,10 +126,11 @@ extension Session {
             ]
         }
         try console.result(
-            ["id": .string(id), "latestChanges": .array(latest.map(JSON.init))],
+            ["id": .string(id), "latestChanges": listed == nil ? .null : .array(latest.map(JSON.init))],
             ["Revoked the device, and changed the key. It keeps the notes that it had, and can read no later edit."]
                 + (advice.map { ["Its latest changes:"] + Self.lines(of: latest).map { "  " + $0 } + $0 } ?? [
-                    "It had changed no note."
+                    listed == nil
+                        ? "To see its changes: notewrap history --device \(id.printable)" : "It had changed no note."
                 ]))
     }
 
@@ -148,7 +150,7 @@ extension Session {
         if !force {
             let report = try await vault.performMirrored(before: { _ in }, { _, _ in }).report
             console.tell(report)
-            guard !report.isFolderUnread, report.failures.isEmpty || report.isFolderBehind else {
+            guard !report.isFolderUnread else {
                 throw VaultError(
                     .unsentChanges, "Not all of the folder could be read, so it may have edits that were never sent.")
             }

@@ -100,7 +100,7 @@ extension Session {
     func securityKeyAuthenticator(device: Option, pin option: Option) throws -> SecurityKeyAuthenticator {
         let given = try secret(in: option)
         return SecurityKeyAuthenticator(
-            devicePath: arguments[device],
+            devicePath: arguments[device] ?? environmentValue("NOTEWRAP_PASSKEY_DEVICE"),
             pin: { triesLeft in
                 if let given { return given }
                 guard let terminal = Terminal() else {

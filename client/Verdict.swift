@@ -22,7 +22,9 @@ struct Verdict {
         lastSync = age.map(Self.ago)
         let unsent =
             counted(status.pending, "note has", plural: "notes have") + " changes that are only on this device."
-        if let fault = status.relayFault, !status.isRevoked {
+        if status.relayFault == .newerFormat {
+            risk("The last sync stopped, because it met a newer format.", "upgrade Notewrap, here or on the relay")
+        } else if let fault = status.relayFault, !status.isRevoked {
             let words: [VaultError.Code: String] = [
                 .relayForked: "a different history", .relayForgot: "lost the vault",
             ]

@@ -30,12 +30,14 @@ package func untilTerminated<Value: Sendable>(_ body: @escaping @Sendable () asy
 {
     // A handler keeps a signal that comes before anything waits for it, which a dispatch source does not.
     sem_init(termination, 0, 0)
-    for number in [SIGINT, SIGTERM] { signal(number) { _ in sem_post(termination) } }
+    let before = [SIGINT, SIGTERM].map { ($0, signal($0) { _ in sem_post(termination) }) }
     let task = Task(operation: body)
     DispatchQueue(label: "notewrap.signals").async {
         while sem_wait(termination) != 0 {}
         task.cancel()
     }
+    // After a signal the handlers stay, because `timeout` sends its own twice.
+    defer { if !task.isCancelled { for (number, handler) in before { signal(number, handler) } } }
     return try await task.value
 }
 

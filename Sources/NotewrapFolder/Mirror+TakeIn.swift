@@ -20,6 +20,8 @@ extension Mirror {
     private struct Differences {
         var changed: [NotePath] = []
         var changedBytes: Int = 0
+        /// The latest change time of the files that need several blobs, in nanoseconds.
+        var largeFilesChanged: Int64?
         var newFolders: [NotePath] = []
         var missing: [FileBase] = []
         /// Pages that will still need a close look next time.
@@ -42,12 +44,17 @@ extension Mirror {
         folders = Array(scan.folders.keys)
         for warning in scan.warnings.sorted() { replica.report.warn(warning) }
         for failure in scan.failures.sorted() { replica.report.fail(failure) }
+        if !scan.failures.isEmpty { replica.report.isFolderUnread = true }
 
         var differences = try compare(scan, rules: rules)
         lookAgainForMissing(&differences)
         var (edits, fresh): ([Edit], [FreshFile]) = ([], [])
+        // What goes up early is wasted if the brake stops this sync, or if a file is still being written.
+        let isSure =
+            isSyncing && differences.missing.isEmpty
+            && differences.largeFilesChanged.map { $0 / 1_000_000 < replica.environment.clock.now - 2000 } != false
         let readings = try replica.environment.progress.measuring(.reading, total: differences.changedBytes) {
-            try replica.uploadingDrafts(of: isSyncing ? differences.changedBytes : 0) {
+            try replica.uploadingDrafts(of: isSure ? differences.changedBytes : 0) {
                 try read(differences.changed, unsure: &differences.unsure)
             }
         }
@@ -102,6 +109,9 @@ extension Mirror {
             if base?.isTrusted != true || base?.stamp != stamp || base?.wasIgnored == true {
                 differences.changed.append(path)
                 differences.changedBytes += min(stamp.size, Content.sizeLimit)
+                if stamp.size > Piece.sizeLimit {
+                    differences.largeFilesChanged = max(differences.largeFilesChanged ?? .min, stamp.changed)
+                }
             }
         }
         for (path, isEmpty) in scan.folders where isEmpty {
@@ -167,6 +177,7 @@ extension Mirror {
                 replica.report.fail("\(path) could not be read: \(error.reason).")
             case .failure: break
             }
+            if case .failure(let error) = result, error.code != ENOENT { replica.report.isFolderUnread = true }
             unsure[bases.hash(of: path).page] = true
         }
         return files

@@ -5,13 +5,13 @@ import Testing
 
 struct EarlyUploadTests {
     /// Seals a large draft, and says whether the relay has it before the sealing is over.
-    private func isSentEarly(by device: Device, patience: Double) async throws -> Bool {
+    private func isSentEarly(by device: Device, seed: UInt64, patience: Double) async throws -> Bool {
         let home = URL(filePath: device.home)
         let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
         return try await vault.perform { replica in
             let client = try replica.client()
             return try replica.uploadingDrafts(of: 1 << 30) {
-                let content = try replica.contents.add(noise(500_000, seed: 1))
+                let content = try replica.contents.add(noise(500_000, seed: seed))
                 guard case .blob(let blob) = try replica.contents.pieces(of: content)?.first?.container else {
                     return false
                 }
@@ -30,9 +30,17 @@ struct EarlyUploadTests {
         let world = try World()
         let (a, b) = try world.pair()
         try a.sync()
-        try b.shell("echo news > n.md; notewrap sync")
-        #expect(try await isSentEarly(by: a, patience: 120))
+        #expect(try await isSentEarly(by: a, seed: 1, patience: 120))
+        // That run committed nothing. The next must send the same blob, and not a second one.
+        try a.write("large", bytes: noise(500_000, seed: 1))
+        try a.sync()
+        let accounts = try Subprocess.run([
+            Subprocess.product("notewrap-relay"), "account", "list", "--json", "--data", world.relay.data,
+        ])
+        #expect(try (500_000..<600_000).contains(accounts.json.items.first?["used"].int ?? 0), "\(accounts.text)")
+
+        try b.sync()
         try a.json(["key", "rotate"] + world.byRecoveryCode)
-        #expect(try await !isSentEarly(by: b, patience: 1))
+        #expect(try await !isSentEarly(by: b, seed: 2, patience: 1))
     }
 }

@@ -20,7 +20,7 @@ public struct SyncReport: Sendable {
     public package(set) var failures: [String] = []
     package var rules: [Planner.Rule] = []
     package var wroteCheckpoint: Bool = false
-    /// The folder is there, but its changes could not be taken in.
+    /// The folder is there, but not all its changes could be taken in.
     package var isFolderUnread: Bool = false
     /// Some note could not be written to the folder.
     package var isFolderBehind: Bool = false
@@ -55,7 +55,7 @@ public struct VaultStatus: Sendable {
     public let credentials: Int
     /// Whether this device has seen its own removal.
     public let isRevoked: Bool
-    /// Set if a sync has found the relay's data damaged, forked or gone, and none has finished since.
+    /// Set if a sync has found the relay's data damaged, forked, gone or of a newer format, and none has finished since.
     public let relayFault: VaultError.Code?
     /// When a sync last finished.
     public let lastSync: Date?

@@ -23,6 +23,8 @@ public struct NotePath: Hashable, Comparable, Sendable, ExpressibleByStringInter
         public mutating func appendLiteral(_ text: String) { bytes += text.utf8 }
         /// Appends the path's exact bytes.
         public mutating func appendInterpolation(_ path: NotePath) { bytes += path.bytes }
+        @available(*, unavailable, message: "Unwrap the path first.")
+        public mutating func appendInterpolation(_ path: NotePath?) {}
         /// Appends the value as a string would.
         public mutating func appendInterpolation(_ value: some Any) { bytes += "\(value)".utf8 }
     }

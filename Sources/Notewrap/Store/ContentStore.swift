@@ -121,6 +121,9 @@ package final class ContentStore {
         return blob
     }
 
+    /// Stores where the drafts' contents are, ahead of the commit that will refer to them.
+    func storeLocations() throws { try lock.withLock { try log.database.write(durable: false, locations.flush) } }
+
     /// A blob as it is stored, for a thread beside the workers.
     func sealedBlob(_ hash: Digest) throws -> Bytes? { try lock.withLock { try log.blob(hash) } }
 

@@ -13,7 +13,9 @@ extension Replica {
     ///
     /// Nothing depends on what goes up meanwhile: a push asks which blobs the relay lacks, and unnamed ones expire.
     package func uploadingDrafts<Value>(of size: Int, whileSealing seal: () throws -> Value) throws -> Value {
-        guard size >= Self.earlyUploadMinimum, environment.workers > 1, !state.isRevoked else { return try seal() }
+        guard size >= Self.earlyUploadMinimum, environment.workers > 1, !state.isRevoked, state.relayFault.isEmpty,
+            state.applied == state.chain.head.sequence, try index.outbox.usedPages() == .none
+        else { return try seal() }
         let upload = try EarlyUpload(self)
         let finished = DispatchGroup()
         DispatchQueue(label: "notewrap.upload").async(group: finished) { try? upload.run() }
@@ -32,7 +34,7 @@ private final class EarlyUpload: @unchecked Sendable {
     private let contents: ContentStore
     private let chain: Chain
     private let waiting: Mutex<[Digest]> = Mutex([])
-    private let news: DispatchSemaphore = DispatchSemaphore(value: 0)
+    private let stopped: DispatchSemaphore = DispatchSemaphore(value: 0)
 
     init(_ replica: Replica) throws {
         let state = replica.state
@@ -46,27 +48,28 @@ private final class EarlyUpload: @unchecked Sendable {
         // The push seals the others again.
         guard draft.epoch == chain.keyring.epoch, draft.size >= Piece.smallestChunk else { return }
         waiting.withLock { $0.append(draft.hash) }
-        news.signal()
     }
 
     func stop() {
         client.cancellation.cancel()
-        news.signal()
+        stopped.signal()
     }
 
     func run() throws {
-        // A keyring entry that this device has yet to see may be a revocation, which retires the drafts' key.
+        // Any news, or a fork, may be a revocation that retires the drafts' key.
         let page = try client.readLog(
             LogRequest(
                 from: chain.head.sequence + 1, bodiesFrom: ByteReader.largestNumber, slotsHeld: chain.keyringEntry.hash,
                 waitSeconds: 0))
-        guard page.vault == chain.vault, page.head.sequence == chain.head.sequence + page.entries.count,
-            page.entries.allSatisfy(\.header.kind.isSealed)
-        else { return }
-        while true {
-            news.wait()
-            try client.cancellation.check()
+        guard page.vault == chain.vault, page.head == chain.head, !client.isFormerMember else { return }
+        var due = DispatchTime.now()
+        while stopped.wait(timeout: max(due, .now() + .milliseconds(20))) == .timedOut {
             let drafts = waiting.withLock { exchange(&$0, with: []) }
+            guard !drafts.isEmpty else { continue }
+            // An interrupted run then leaves drafts that the next one uses, and not blobs that only fill the quota.
+            // The workers wait meanwhile, so it gets a twentieth of the time at most.
+            let cost = try ContinuousClock().measure(contents.storeLocations)
+            due = .now() + cost / .seconds(1) * 20
             try client.upload(drafts) { try contents.sealedBlob($0) ?? [] }
         }
     }

@@ -128,7 +128,11 @@ package final class Replica {
         } catch {
             guard var failure = VaultError.explaining(error) as? VaultError else { throw error }
             failure.report = committedReport
-            if [.relayDamaged, .relayForked, .relayForgot].contains(failure.code), (try? discardChanges()) != nil {
+            // This count rises only after the commit of what it counts.
+            failure.report?.uploaded = report.uploaded
+            if [.relayDamaged, .relayForked, .relayForgot, .newerFormat].contains(failure.code),
+                (try? discardChanges()) != nil
+            {
                 state.relayFault = failure.code.rawValue
                 try? store.commit(durable: false, also: record.flush)
             }

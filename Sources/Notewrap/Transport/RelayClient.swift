@@ -136,7 +136,8 @@ package final class RelayClient: @unchecked Sendable {
         } catch let error as FormatError where error.isNewer {
             throw VaultError(
                 .newerFormat,
-                "A newer version of Notewrap has written to this vault. No note was changed. Upgrade to sync.")
+                "The relay sent an entry that needs a newer Notewrap, or that is damaged. No note was changed. Upgrade to sync."
+            )
         } catch {
             throw VaultError.relayDamaged("its answer is malformed (\(error))")
         }
