@@ -44,13 +44,13 @@ def restic(work: Path) -> Iterator[Steps]:
 
 @contextlib.contextmanager
 def rclone(work: Path) -> Iterator[Steps]:
-    """A crypt remote over WebDAV. That keeps no times, so files are compared by size."""
+    """A crypt remote over SFTP, which unlike rclone's WebDAV client keeps times and does not pace its requests."""
     (work / "store").mkdir()
-    with serving("rclone --config /dev/null serve webdav --addr 127.0.0.1:{port} store", work) as port:
-        run = "rclone -q --config rclone.conf"
-        shell(f"{run} config create dav webdav url http://127.0.0.1:{port}; "
-              f"{run} config create vault crypt remote dav: password marble --obscure", work)
-        sync = f"{run} sync --transfers 16 --checkers 16 --size-only"
+    run = "rclone -q --config rclone.conf --cache-dir cache"
+    with serving(run + " serve sftp --addr 127.0.0.1:{port} --user bench --pass bench store", work) as port:
+        shell(f"{run} config create ssh sftp host 127.0.0.1 port {port} user bench pass bench disable_hashcheck true "
+              f"shell_type unix --obscure; {run} config create vault crypt remote ssh: password marble --obscure", work)
+        sync = f"{run} sync --transfers 16 --checkers 16"
         yield [f"{sync} a vault:", f"{sync} vault: b", f"{sync} vault: b", f"{sync} a vault:; {sync} vault: b"]
 
 

@@ -1,12 +1,14 @@
 """Measures live sync, slow networks, large files, many notes and long histories."""
 
 import argparse
+import itertools
 import os
 import shutil
 import sqlite3
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -77,25 +79,25 @@ def attachment(_: Path, work: Path, port: int) -> None:
 
 
 def many(notes: Path, work: Path, _: int) -> None:
+    """Each round takes both sizes, so that a machine whose speed drifts treats them alike."""
     files = [(path.relative_to(notes), path.read_bytes()) for path in notes.rglob("*") if path.is_file()]
-    costs = []
-    for copies in (1, 10):
-        here = work / str(copies)
-        for number in range(copies):
-            for path, content in files:
-                target = here / "a" / str(number) / path
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(content + f"\ncopy {number}\n".encode())
+    costs: dict[tuple[str, int], list[Cost]] = defaultdict(list)
+    for turn, copies in itertools.product(range(3), (1, 10)):
+        here = work / f"{turn}-{copies}"
+        for number, (path, content) in itertools.product(range(copies), files):
+            target = here / "a" / str(number) / path
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content + f"\ncopy {number}\n".encode())
         with serving(RELAY, here) as port:
             steps = {"init": [enrol("init", "a", port, here)], "join": [enrol("join", "b", port, here)],
-                     "nothing to do": ["notewrap --home b-home sync"] * 5,
-                     "one edit": ["echo x >> a/x; notewrap --home a-home sync; notewrap --home b-home sync"] * 5}
-            costs.append({name: show(f"{len(files) * copies} notes, {name}", median(commands, here))
-                          for name, commands in steps.items()})
-    for name, small in costs[0].items():
-        large = costs[1][name]
-        print(f"{name} grows {large.seconds / small.seconds:.1f}-fold in time, "
-              f"{large.megabytes / small.megabytes:.1f}-fold in memory")
+                     "nothing to do": ["notewrap --home b-home sync"] * 3,
+                     "one edit": ["echo x >> a/x; notewrap --home a-home sync; notewrap --home b-home sync"] * 3}
+            for name, commands in steps.items():
+                costs[name, copies].append(show(f"{len(files) * copies} notes, {name}", median(commands, here)))
+    for name in steps:
+        small, large = (sorted(costs[name, copies])[1] for copies in (1, 10))
+        print(f"{name}: {large.seconds:.3g} s and {large.megabytes:.0f} MB, which is {large.seconds / small.seconds:.1f}"
+              f"-fold in time and {large.megabytes / small.megabytes:.1f}-fold in memory")
 
 
 def sealed_megabytes(work: Path) -> float:
