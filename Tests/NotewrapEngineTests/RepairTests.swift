@@ -82,6 +82,22 @@ struct RepairTests {
         #expect(lab.a.folder.files["moved.md"] == text)
     }
 
+    /// `b` is on `a`'s lost branch too, and knows of the enrolment but not of the removal.
+    @Test(arguments: [false, true]) func removalOnALostBranchOutlastsOtherRepairs(relayIsLostAgain: Bool) throws {
+        let c = try lab.joined("c")
+        let shared = lab.relay.disk.backup
+        let extra = try lab.enrolCredential()
+        try lab.b.sync()
+        try lab.remove(extra)
+        lab.relay.restore(shared)
+        try lab.edit(c, "fork.md", "fork\n")
+        try lab.a.perform { _ = try $0.repair(relay: nil, invite: "", credential: lab.owner) }
+        if relayIsLostAgain { lab.relay.restore([:]) }
+        try lab.b.repair(with: lab.owner)
+        try lab.a.repair(with: lab.owner)
+        #expect(try lab.a.chain.keyring[extra.key] == nil)
+    }
+
     @Test func keyThatARemovedCredentialMadeIsNeverUsed() throws {
         let stolen = try lab.enrolCredential()
         try fork {

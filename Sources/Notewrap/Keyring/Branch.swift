@@ -1,5 +1,6 @@
 import NotewrapCrypto
 import NotewrapProtocol
+import NotewrapSupport
 
 /// What happened to the keyring on one side of a fork. It needs only the clear part of keyring entries.
 struct Branch {
@@ -29,6 +30,9 @@ struct Branch {
         keyring = next
     }
 
+    /// Counts these as removed too, unless they are members now.
+    mutating func recall(removalOf members: [VerifyingKey]) { removed.formUnion(members.filter { keyring[$0] == nil }) }
+
     /// Whoever `other` removed, and whoever those enrolled on this branch, directly or not.
     func distrusted(by other: Branch) -> Set<VerifyingKey> {
         enrolments.reduce(into: other.removed) { distrusted, enrolment in
@@ -38,4 +42,9 @@ struct Branch {
             }
         }
     }
+}
+
+extension VerifyingKey {
+    /// Among a manifest's `abandoned`, it says that this member was removed on a branch that is lost.
+    var removalMark: Digest { Digest(of: labelled("removed-member", [bytes])) }
 }

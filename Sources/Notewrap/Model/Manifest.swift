@@ -32,7 +32,8 @@ package struct Manifest: Sendable, BinaryCodable {
     package static let contentLimit: Int = 4 * Content.sizeLimit
 
     package var changes: [Change]
-    /// The hashes of entries on a branch that a repair gave up, whose edits these changes complete.
+    /// The hashes of entries on a branch that a repair gave up, whose edits these changes complete; and the
+    /// marks of members that were removed there.
     package var abandoned: [Digest]
 
     package init(changes: [Change], abandoned: [Digest] = []) { (self.changes, self.abandoned) = (changes, abandoned) }

@@ -24,6 +24,8 @@ package final class DeviceState: BinaryCodable {
     package var rejected: [Int] = []
     /// What the next upload must record as `Manifest.abandoned`.
     package var abandoned: [Digest] = []
+    /// Members that were removed on branches which repairs have given up, so that no entry shows it any more.
+    var banished: [VerifyingKey] = []
     /// The last keyring entry whose changes the user has been told of.
     package var announced: Int = 0
     package var isRevoked: Bool = false
@@ -85,6 +87,7 @@ package final class DeviceState: BinaryCodable {
         owesCheckpoint = try reader.flag()
         hasForgiven = try reader.flag()
         relayFault = try reader.text(max: 64)
+        banished = try reader.list()
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -115,6 +118,7 @@ package final class DeviceState: BinaryCodable {
         writer.flag(owesCheckpoint)
         writer.flag(hasForgiven)
         writer.text(relayFault)
+        writer.list(banished)
     }
 
     fileprivate var digest: Digest {
