@@ -25,7 +25,7 @@ struct Failure: Error {
         case let error as PasskeyError: self.init(passkey: error)
         case let error as VaultError:
             self.init(code: error.code.rawValue, status: Self.status(of: error.code), message: error.message)
-            (advice, report) = (Self.advice(for: error.code), error.report)
+            (advice, report) = (Self.advice(about: error.message) + Self.advice(for: error.code), error.report)
         case is CancellationError: self.init(code: "cancelled", status: 1, message: "Interrupted. Nothing was lost.")
         case let error: self.init(code: "failed", status: 1, message: "\(error)".printable)
         }
@@ -61,6 +61,23 @@ struct Failure: Error {
         }
     }
 
+    /// For causes that only libcurl's or the relay's words tell apart.
+    static func advice(about message: String) -> [String] {
+        let remedies = [
+            (
+                "SSL certificate problem",
+                "To trust the relay's own certificate, give --ca-file FILE to init or join, or later to repair."
+            ),
+            ("wrong version number", "The relay may speak plain HTTP. If so, start its address with http://"),
+            ("Empty reply", "If the relay has turned TLS on: notewrap repair --relay https://…"),
+            (
+                "takes logins only at",
+                "Use that address. On a device that has joined already: notewrap repair --relay URL"
+            ),
+        ]
+        return remedies.filter { message.firstRange(of: $0.0) != nil }.map(\.1)
+    }
+
     private static func advice(for code: VaultError.Code) -> [String] {
         switch code {
         case .noVault: ["To create one:  notewrap init", "To join one:    notewrap join"]
@@ -69,7 +86,7 @@ struct Failure: Error {
         case .inviteRequired: ["Its operator makes one with 'notewrap-relay invite'. Pass it as --invite CODE."]
         case .insecureRelay: ["On a network that you trust, such as a VPN, add --allow-http."]
         case .revoked: ["To come back with a credential: notewrap join --replace-state"]
-        case .keyUnavailable: ["If the key is lost for good: notewrap join --replace-state"]
+        case .keyUnavailable: ["Only if the key is lost for good: notewrap join --replace-state"]
         case .stateDamaged: ["To start again from the relay, keeping the folder's edits: notewrap join --replace-state"]
         case .relayForked: ["To merge the two histories, or move to another relay: notewrap repair"]
         case .relayForgot: ["To fill it again from this device: notewrap repair"]

@@ -69,6 +69,7 @@ extension Session {
         if let problem = path.problem { throw UsageError("'\(path)' cannot be a note's path: \(problem).") }
         guard let note = try replica.index.note(at: path), note.version.kind != .folder else {
             guard let obstacle = try replica.index.obstacle(to: path, kind: .file) else {
+                try requireNoFileMeant(by: path, in: replica)
                 return Original(note: nil, text: [])
             }
             throw UsageError(
@@ -79,6 +80,15 @@ extension Session {
             throw UsageError("edit takes notes of up to \(Draft.sizeLimit >> 20) MiB. For \(path), use cat and put.")
         }
         return Original(note: note, text: try replica.contents.bytes(of: note.version.content))
+    }
+
+    /// Someone in a subfolder who names a file there does not want a new note at the top.
+    private static func requireNoFileMeant(by path: NotePath, in replica: Replica) throws {
+        let here = Bytes(resolvedPath(".").utf8) + [0x2f] + path.bytes
+        guard let folder = replica.state.folder, here.starts(with: folder + [0x2f]),
+            let meant = try replica.index.note(at: NotePath(bytes: Bytes(here.dropFirst(folder.count + 1))))
+        else { return }
+        throw UsageError("A note's path starts at the top of the folder. Did you mean \(meant.version.path)?")
     }
 
     /// An editor that exits with a failure, as vim does on `:cq`, asks for its text to be dropped. One that was killed

@@ -24,7 +24,31 @@ extension Session {
 
     func join() async throws {
         try requireVacantHome()
-        try await askingForOptions(isNewVault: false).joinVault()
+        try await keepingFormerFolder().askingForOptions(isNewVault: false).joinVault()
+    }
+
+    /// With `--replace-state`, the old state's folder may have edits that were never sent.
+    private func keepingFormerFolder() async -> Session {
+        guard arguments.has(Options.replaceState), !arguments.has(Options.folder) else { return self }
+        guard let folder = try? await formerFolder() else {
+            console.warn(
+                "If this device had a folder, name that one, or the edits in it stay unsent: notewrap folder set DIR")
+            return self
+        }
+        console.tell("Keeping the folder \(folder.printable).")
+        var extended = arguments
+        extended.values[Options.folder.name] = Bytes(folder.utf8)
+        return Session(arguments: extended, console: console)
+    }
+
+    /// Asks for no passphrase, which may be just what was lost.
+    private func formerFolder() async throws -> String? {
+        let stores = try keyStores
+        let provider = try await Vault.keyProvider(of: stores.home) { try stores.provider(named: $0, namespace: $1) }
+        guard (provider as? any LockableKeyProvider)?.isUnlocked != false,
+            let folder = try await Vault.open(directory: stores.home, keyProvider: provider).folder?.path
+        else { return nil }
+        return access(folder + "/" + NotePath.markerName.text, F_OK) == 0 ? folder : nil
     }
 
     private func createVault() async throws {

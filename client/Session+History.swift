@@ -6,6 +6,9 @@ import NotewrapSupport
 import NotewrapSystem
 
 extension Session {
+    private static let afterSentDeletions: String =
+        " For a deletion that has been synced, find it with 'notewrap history', then: notewrap restore PATH"
+
     func history() async throws {
         let (path, device) = (optionalPath, arguments[Options.device]?.lowercased())
         let (entries, report) = try await openVault().perform { (try $0.history(of: path, device: device), $0.report) }
@@ -53,7 +56,7 @@ extension Session {
             ["restored": .number(count)],
             [
                 count == 0
-                    ? "Nothing to restore."
+                    ? "Nothing to restore." + (path == nil && revision == nil ? Self.afterSentDeletions : "")
                     : "Restored \(counted(count, "note")). To send this to your other devices: notewrap sync"
             ])
     }
@@ -67,6 +70,11 @@ extension Session {
             found.isEmpty
                 ? ["No conflicts."]
                 : Console.table([["NOTE", "COPY"]] + found.map { [$0.note?.description ?? "-", $0.copy.description] }))
+        if !found.isEmpty, !console.wantsJSON {
+            console.tell(
+                "Each copy has the text of the device in its name. To settle one: notewrap resolve NOTE --keep note|copy"
+            )
+        }
     }
 
     func resolve() async throws {

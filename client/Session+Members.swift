@@ -86,6 +86,7 @@ extension Session {
 
     func listDevices() async throws {
         let vault = try await openVault()
+        if !console.wantsJSON, File.standardOutput.isTerminal { console.tell("As of this device's last sync:") }
         let (devices, current) = (try await vault.devices(), try await vault.deviceID)
         try console.result(
             .array(
@@ -156,7 +157,16 @@ extension Session {
             }
         }
         let (folder, id) = (try await vault.folder, try await vault.perform { $0.state.chain.vault })
-        let hasLeft = try await vault.logOut(force: force)
+        let hasLeft: Bool
+        let isRevoked = try await vault.perform { $0.state.isRevoked }
+        do {
+            hasLeft = try await vault.logOut(force: force)
+        } catch let error as VaultError where error.code != .unsentChanges || isRevoked {
+            var failure = Failure(error)
+            if error.code == .unsentChanges { failure.advice = ["To keep them: notewrap backup FILE"] }
+            if !force { failure.advice.append("To log out all the same: notewrap logout --force") }
+            throw failure
+        }
         if let folder, (try? Vault.requireFolder(folder, belongsTo: id)) != nil {
             try? Directory(path: folder.path).remove(NotePath.markerName)
         }

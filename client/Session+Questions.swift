@@ -50,6 +50,9 @@ extension Session {
                 guard answer.lowercased() != "none" else { return }
                 let folder = try directory(Bytes(Self.expandingTilde(answer.isEmpty ? "~/Notes" : answer).utf8))
                 try check(folder, isNewVault: isNewVault)
+                if access(folder.path, F_OK) != 0 {
+                    console.tell("\(folder.path.printable) is new, and will be created.")
+                }
                 set(Options.folder, folder.path)
             }
         }
@@ -84,8 +87,15 @@ extension Session {
     /// A wrong address should show now, and not after all the other answers. A relay gives any account a challenge.
     private func requireRelay(at address: String) throws {
         guard let anyone = AccountName("anyone") else { return }
-        _ = try RelayClient(address: connectionOptions().address(address), account: anyone, environment: Environment())
+        do {
+            _ = try RelayClient(
+                address: connectionOptions().address(address), account: anyone, environment: Environment()
+            )
             .challenge()
+        } catch let error as VaultError {
+            throw VaultError(
+                error.code, ([error.message] + Failure.advice(about: error.message)).joined(separator: "\n"))
+        }
     }
 
     private func needsConsentToHTTP(_ address: String) throws -> Bool {

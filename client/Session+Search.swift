@@ -15,7 +15,11 @@ extension Session {
         let pattern = SearchPattern(text, ignoresCase: !arguments.has(Options.matchCase))
         let folder = arguments.operands.count < 2 || ["", "."].contains(path(1)) ? nil : path(1)
         let hits = try await mirrored { replica in
-            try Self.hits(of: pattern, in: folder.map(replica.notes) ?? replica.index.all(), of: replica)
+            if let folder, try replica.index.note(at: folder) == nil, try !replica.index.hasChildren(folder) {
+                throw VaultError(
+                    .notFound, "There is no folder \(folder). To search for several words, put them in quotes.")
+            }
+            return try Self.hits(of: pattern, in: folder.map(replica.notes) ?? replica.index.all(), of: replica)
         }
         if hits.isEmpty, !console.wantsJSON { console.tell("No note has that text.") }
         try console.listing(

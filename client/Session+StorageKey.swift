@@ -19,7 +19,7 @@ extension Commands {
         ) { try await $0.moveKeyStore() },
         Command("lock", summary: "Lock a passphrase or passkey key store.", example: "lock") { try await $0.lock() },
         Command(
-            "unlock", summary: "Open such a store for a time.", options: [Session.unlockTime],
+            "unlock", summary: "Open a passphrase or passkey store for a time.", options: [Session.unlockTime],
             example: "unlock --for 8h"
         ) {
             try await $0.unlock()

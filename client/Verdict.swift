@@ -40,7 +40,14 @@ struct Verdict {
         } else if let age, age >= Self.staleDays * 86_400 {
             advise("Your other devices' changes have not been fetched for \(age / 86_400) days.", "notewrap sync")
         }
-        for problem in folderProblems { risk(problem, "put that right, then run notewrap sync") }
+        for problem in folderProblems {
+            let isBrake = problem.firstRange(of: "notes are missing from") != nil
+            risk(
+                problem,
+                isBrake
+                    ? "notewrap restore --all, or else notewrap sync --allow-deletes"
+                    : "put that right, then run notewrap sync")
+        }
         if status.credentials == 1 {
             risk(
                 "Only one credential is left. Lose it, and no new device can join.",

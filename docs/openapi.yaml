@@ -36,7 +36,7 @@ paths:
           description: "`malformed`, `invalid_entry`, `upgrade_required`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "403":
-          description: "`invite_required`"
+          description: "`invite_required`, `wrong_url`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "409":
           description: "`account_exists`"

@@ -1,4 +1,4 @@
-// swift-tools-version: 6.0
+// swift-tools-version: 6.3
 import PackageDescription
 
 let package = Package(
@@ -10,10 +10,6 @@ let package = Package(
     targets: [
         .executableTarget(
             name: "jotter",
-            dependencies: [
-                .product(name: "Notewrap", package: "Notewrap"),
-                .product(name: "NotewrapKeys", package: "Notewrap"),
-                .product(name: "NotewrapKeyStore", package: "Notewrap"),
-            ])
+            dependencies: [.product(name: "Notewrap", package: "Notewrap")])
     ]
 )

@@ -10,6 +10,8 @@ package struct SignUpRequest: Sendable, BinaryCodable {
     package var slots: [Bytes]
     /// The device that fills the account. In a refill it may be a member only of a later keyring.
     package var uploader: VerifyingKey
+    /// The address that logins will name, so that a wrong one is refused before the account exists.
+    package var url: String = ""
 
     package init(
         account: AccountName, invite: String, genesis: Entry, keyring: Entry, slots: [Bytes], uploader: VerifyingKey
@@ -29,6 +31,7 @@ package struct SignUpRequest: Sendable, BinaryCodable {
         keyring = try reader.value()
         slots = try reader.list(max: Limits.members)
         uploader = try reader.value()
+        url = try reader.text(max: 2048)
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -38,6 +41,7 @@ package struct SignUpRequest: Sendable, BinaryCodable {
         writer.value(keyring)
         writer.list(slots)
         writer.value(uploader)
+        writer.text(url)
     }
 }
 

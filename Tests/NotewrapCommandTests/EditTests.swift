@@ -131,4 +131,11 @@ struct EditTests {
         #expect(try terminal.finish().contains("Saved lists/shop.md."))
         #expect(try text() == "milk\nbread\ntea\noats\n" && leftovers.isEmpty)
     }
+
+    @Test func nameOfAFileInASubfolderMakesNoStrayNote() throws {
+        try a.json("folder", "set", a.folder)
+        #expect(
+            try editing("true").shell("cd lists; notewrap edit shop.md 2>&1 || true").contains(
+                "Did you mean lists/shop.md?"))
+    }
 }

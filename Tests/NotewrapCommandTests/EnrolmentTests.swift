@@ -145,7 +145,7 @@ struct EnrolmentTests {
         let (a, folder) = (world.device("a"), ["--folder", world.scratch["a-home/notes"]])
         try a.json(a.enrolment("init", hasFolder: false) + folder + world.byPassword)
         try world.scratch.write("a-home/notes/unsent.md", "unsent")
-        let joined = try a.json(a.enrolment("join", hasFolder: false) + folder + world.byPassword + ["--replace-state"])
+        let joined = try a.json(a.enrolment("join", hasFolder: false) + world.byPassword + ["--replace-state"])
         #expect(joined["uploaded"].int == 1 && world.scratch.text("a-home/notes/unsent.md") == "unsent")
     }
 
@@ -176,5 +176,13 @@ struct EnrolmentTests {
         try a.shell("ln -s /nowhere taken.md")
         try a.fails(["put", "taken.md"], 1, "incomplete")
         #expect(try a.json("ls").items.count == 1)
+    }
+
+    @Test func addressThatTheRelayDoesNotGoByCreatesNothing() throws {
+        let world = try World(relayOptions: ["--open-signup", "--public-url", "https://example.org"])
+        let a = world.device("a")
+        #expect(try a.fails(a.enrolment("init") + world.byPassword, 2, "invalid_input").contains("https://example.org"))
+        let accounts = [Subprocess.product("notewrap-relay"), "account", "list", "--json", "--data", world.relay.data]
+        #expect(try !world.scratch.exists("a-home") && Subprocess.run(accounts).json.items.isEmpty)
     }
 }

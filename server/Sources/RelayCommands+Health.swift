@@ -18,7 +18,9 @@ extension RelayCommands {
         try connection.write(Bytes("GET \(Route.health.rawValue) HTTP/1.0\r\n\r\n".utf8)[...])
         let answer = try unless(EAGAIN) { try connection.read(upTo: 1024).text } ?? ""
         guard answer.dropFirst(8).hasPrefix(" 200"), answer.hasSuffix("ok\n") else {
-            throw Failure("The relay at \(address) is not ready. Its log has the cause.")
+            throw Failure(
+                "The relay at \(address) is not ready. Its log has the cause, unless it serves TLS: then it must be asked at its --metrics-listen."
+            )
         }
         try printLine("ok")
     }

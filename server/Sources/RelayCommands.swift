@@ -1,5 +1,7 @@
+import Glibc
 import NotewrapCommandLine
 import NotewrapRelay
+import NotewrapSupport
 
 enum RelayCommands {
     typealias Action = @Sendable (Arguments) throws -> Void
@@ -18,6 +20,10 @@ enum RelayCommands {
                     .connectionsPerAddress, .bodyMemory, .logRequests,
                 ], example: "serve --data /var/lib/notewrap", action: serve),
             Command("invite", summary: "Print a single-use sign-up code.", example: "invite --data /var/lib/notewrap") {
+                if !$0.has(.database), let directory = $0[.data], access(directory + "/relay.db", F_OK) != 0 {
+                    printError(
+                        "warning: \(directory.printable) has no relay yet, so this invite is for a new one there.")
+                }
                 try printLine(Relay(store: $0.store(creating: true)).invite())
             },
             Command(

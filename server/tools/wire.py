@@ -63,7 +63,7 @@ class Account:
         costs = b"".join(map(number, (65536, 3, 4, 600000)))
         body = b"\1" + os.urandom(32 + 16) + costs + number(len(members)) + b"".join(members) + sized(os.urandom(1024))
         keyring = self.entry(KEYRING, body, password)
-        self.call("/v1/signup", sized(self.name) + b"\0" + genesis + keyring + b"\0" + public(self.devices[0]))
+        self.call("/v1/signup", sized(self.name) + b"\0" + genesis + keyring + b"\0" + public(self.devices[0]) + b"\0")
         self.tokens = [self.log_in(device) for device in self.devices]
 
     def call(self, path: str, body: bytes) -> bytes:

@@ -113,7 +113,9 @@ extension Vault {
             let pending = try replica.status().pending
             guard force || pending == 0 else {
                 throw VaultError(
-                    .unsentChanges, "\(pending) changed notes have not been sent, so this device stays logged in.")
+                    .unsentChanges,
+                    "\(pending == 1 ? "1 changed note has" : "\(pending) changed notes have") not been sent, so this device stays logged in."
+                )
             }
             var hasLeft = true
             do {

@@ -193,8 +193,11 @@ extension Replica {
         for edit in try index.unsentEdits() where edit.new == nil {
             if let base = edit.base { graves[base.path] = NoteRecord(id: edit.id, version: base) }
         }
+        // A conflict copy was deleted to settle it, and does not come back along with other notes.
+        let isAlone = graves.values.count { isWanted($0.version) } == 1
         let found = try graves.values.filter {
-            try isWanted($0.version) && index.version(of: $0.id) == nil && index.note(at: $0.version.path) == nil
+            try (isAlone || !everSent || $0.version.conflictOf == nil) && isWanted($0.version)
+                && index.version(of: $0.id) == nil && index.note(at: $0.version.path) == nil
         }
         return Dictionary(found.sorted { $0.version.path < $1.version.path }.map { ($0.id, $0.version) }) { $1 }
     }

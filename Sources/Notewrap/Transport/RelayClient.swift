@@ -26,7 +26,11 @@ package final class RelayClient: @unchecked Sendable {
 
     package func challenge() throws -> Challenge { try send(.challenge, account) }
 
-    package func signUp(_ request: SignUpRequest) throws { let _: Position = try send(.signUp, request) }
+    package func signUp(_ request: SignUpRequest) throws {
+        var addressed = request
+        addressed.url = address.url
+        let _: Position = try send(.signUp, addressed)
+    }
 
     package func logIn(as member: SigningKey) throws {
         (signer, token) = (member, [])

@@ -2,8 +2,6 @@
 import FoundationEssentials
 import Glibc
 import Notewrap
-import NotewrapKeyStore
-import NotewrapKeys
 
 let usage = """
     usage: jotter DIRECTORY create RELAY ACCOUNT [INVITE]    reads a password from standard input
