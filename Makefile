@@ -6,11 +6,18 @@ DIST := .build/dist
 SWIFT_FLAGS ?=
 PREFIX ?= /usr/local
 
-.PHONY: all build install uninstall dist run test test-outside soak bench bench-scale lint clean
+.PHONY: all build install uninstall dist run test test-outside api-check soak bench bench-scale lint clean
 
 all: $(STAGE)/install
 
-build:
+# SwiftPM can leave a module as it is when a type from an indirect dependency has changed its layout. The result links,
+# and then corrupts memory, so any change to a library compiles everything again.
+.build/libraries-seen: $(shell find Sources -type f)
+	@mkdir -p .build
+	@find .build -path '*/release/*' -name '*.o' -delete
+	@touch $@
+
+build: .build/libraries-seen
 	@scripts/packages build
 	swift build -c release $(SWIFT_FLAGS)
 
@@ -33,7 +40,7 @@ run: build
 	@scripts/tour $(RELEASE) "$${NOTES:-}"
 
 # Many tests block their thread. If all were started at once, those with deadlines would starve.
-test:
+test: .build/libraries-seen
 	@scripts/packages build tour test
 	swift build -c release --build-tests $(SWIFT_FLAGS)
 	PATH="$$PATH:/usr/sbin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
@@ -44,6 +51,10 @@ test-outside: dist
 	@scripts/packages test
 	scripts/check_install.py $(STAGE) $(DIST)
 	scripts/check_example.py $(STAGE)/bin
+
+api-check:
+	@scripts/packages build
+	scripts/check-api
 
 # Simulates for MINUTES, or RUNS times, starting from SEED. RUNS=1 prints all that happens.
 SEED ?= $(shell date +%s)

@@ -103,6 +103,9 @@ let package = Package(
         tests("NotewrapKeyStoreTests", ["KeyStoreFixtures", "Notewrap"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
         tests("NotewrapRelayTests", ["NotewrapPostgres", "Notewrap"]),
+        .executableTarget(
+            name: "fixture-maker", dependencies: ["Notewrap", "NotewrapTestSupport"], path: "Tests/FixtureMaker"),
+        tests("NotewrapFrozenTests", ["Notewrap"]),
         tests("NotewrapMergeTests", ["NotewrapMerge"]),
         .target(
             name: "NotewrapFuzzing",
