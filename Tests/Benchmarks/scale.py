@@ -96,8 +96,9 @@ def many(notes: Path, work: Path, _: int) -> None:
                 costs[name, copies].append(show(f"{len(files) * copies} notes, {name}", median(commands, here)))
     for name in steps:
         small, large = (sorted(costs[name, copies])[1] for copies in (1, 10))
-        print(f"{name}: {large.seconds:.3g} s and {large.megabytes:.0f} MB, which is {large.seconds / small.seconds:.1f}"
-              f"-fold in time and {large.megabytes / small.megabytes:.1f}-fold in memory")
+        print(f"{name}: {large.seconds:.3g} s and {large.megabytes:.0f} MB, which is "
+              f"{large.seconds / small.seconds:.1f}-fold in time and "
+              f"{large.megabytes / small.megabytes:.1f}-fold in memory")
 
 
 def sealed_megabytes(work: Path) -> float:
