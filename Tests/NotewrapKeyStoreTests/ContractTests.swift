@@ -124,7 +124,7 @@ import Testing
         let (good, lines) = (try #require(store.keyFile), try store.keyLines())
         let damaged = [
             "", lines[0] + "\n", String(good.dropLast()), good + "\n", good + lines[1] + "\n", good + "2\n",
-            good + "02 a\n", good.replacingOccurrences(of: "keys 1", with: "keys 2"),
+            good + "02 a\n", good.replacingOccurrences(of: "keys 1", with: "keys 0"),
         ]
         for contents in damaged {
             try store.scratch.write("keys/default.keys", contents)
