@@ -54,7 +54,7 @@ test-outside: dist
 
 api-check:
 	@scripts/packages build
-	scripts/check-api
+	scripts/check_api.py
 
 # Simulates for MINUTES, or RUNS times, starting from SEED. RUNS=1 prints all that happens.
 SEED ?= $(shell date +%s)
