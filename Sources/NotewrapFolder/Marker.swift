@@ -12,6 +12,8 @@ package struct Marker {
     var generation: RandomID
     /// The ID of the device that wrote it, whose later uploads the files may hold already.
     var device: String
+    /// Set while files are being brought up to this later revision, which some of them may show already.
+    var upTo: Int?
 
     /// Nil if the folder has no marker.
     static func read(in root: any FolderDirectory) throws -> Marker? {
@@ -37,15 +39,17 @@ package struct Marker {
                 .folderMissing, "The folder's .notewrap marker is damaged. Nothing was changed. Delete that file.")
         }
         return Marker(
-            vault: vault, revision: Position(sequence: sequence, hash: hash), generation: generation, device: device)
+            vault: vault, revision: Position(sequence: sequence, hash: hash), generation: generation, device: device,
+            upTo: json?["upTo"]?.number)
     }
 
     func write(in root: any FolderDirectory, replacing: Bool) throws {
-        let json: JSON = [
+        let fields: JSON = [
             "version": 1, "vault": .string(vault.description), "revision": .number(revision.sequence),
             "entry": .string(revision.hash.description), "generation": .string(generation.description),
             "device": .string(device),
         ]
+        let json = JSON.object((fields.fields ?? []) + (upTo.map { [JSON.Field("upTo", .number($0))] } ?? []))
         let temporary = NotePath.temporaryPrefix + Bytes("marker".utf8)
         try? root.remove(temporary)
         try root.create(temporary, as: NewFile(isFlushed: true)) { try $0(Bytes((json.text + "\n").utf8)[...]) }

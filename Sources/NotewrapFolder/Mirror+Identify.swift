@@ -92,14 +92,14 @@ extension Mirror {
         let wanted = Dictionary(files.map { ($0.path, $0.reading.content) }) { $1 }
         var (copies, atRevision): ([NotePath: NoteRecord], [NoteID: NoteVersion]) = ([:], [:])
         // The files may hold more than the marker says: this device's own uploads, or what an interrupted sync wrote.
-        var (uploaded, later): (Set<NoteID>, [NoteID: [Content]]) = ([], [:])
+        var (doubtful, later): (Set<NoteID>, [NoteID: [Content]]) = ([], [:])
         let ownNames = [marker.device, replica.device.key.memberID]
         try replica.replay(through: replica.state.applied) { header, manifest, _ in
             if hasRevision, header.sequence > marker.revision.sequence {
                 if header.kind == .checkpoint || !manifest.abandoned.isEmpty
-                    || ownNames.contains(header.writer.memberID)
+                    || ownNames.contains(header.writer.memberID) || header.sequence <= marker.upTo ?? 0
                 {
-                    uploaded.formUnion(manifest.changes.map(\.id))
+                    doubtful.formUnion(manifest.changes.map(\.id))
                 }
                 for change in manifest.changes {
                     if let version = change.version { later[change.id, default: []].append(version.content) }
@@ -122,7 +122,7 @@ extension Mirror {
             } else if let base = shown[file.path], base.version.kind != .folder {
                 for var edit in try rebase(file.path, file.reading, from: FileBase(note: base)) {
                     edit.isBaseInDoubt =
-                        try uploaded.contains(edit.id) || replica.index.isUnsent(edit.id)
+                        try doubtful.contains(edit.id) || replica.index.isUnsent(edit.id)
                         || replica.showsTraces(
                             of: later[edit.id] ?? [], in: file.reading.content, since: base.version.content)
                     edits.append(edit)

@@ -154,7 +154,8 @@ package final class Mirror {
         try commit()
         marker = Marker(
             vault: marker.vault, revision: state.mirrored, generation: state.generation,
-            device: replica.device.key.memberID)
+            device: replica.device.key.memberID,
+            upTo: replica.state.applied > state.mirrored.sequence ? replica.state.applied : nil)
         do {
             try marker.write(in: root, replacing: true)
         } catch let error as SystemError {

@@ -122,6 +122,22 @@ struct RepairTests {
         #expect(try lab.a.repair() == .refilled)
     }
 
+    @Test func editThatAnInterruptedSyncWroteToTheFolderIsNotRepeatedByANewState() throws {
+        try lab.edit(lab.a, "note.md", "first 1\n2\n3\n")
+        lab.b.folder.save("note.md", "1 last\n2\n3\n")
+        lab.relay.wire = { [lab] call in
+            guard call.route != .append else { throw SimulatedRelay.unreachable }
+            return lab.relay.answer(call)
+        }
+        #expect(failure { try lab.b.sync() } == .relayUnreachable)
+        lab.relay.wire = nil
+        lab.b.folder.save("note.md", "zero\nfirst one last\n2\n3\n")
+        try lab.b.join(with: lab.owner)
+        try lab.b.sync()
+        let texts = lab.b.folder.files.values
+        #expect(texts.allSatisfy { $0.ranges(of: "first").count == 1 } && texts.contains { $0.contains("zero") })
+    }
+
     @Test func deviceThatTheBackupNeverKnewNeedsACredential() throws {
         let (before, c) = (lab.relay.disk.backup, lab.device("c"))
         try c.join(with: lab.owner)
