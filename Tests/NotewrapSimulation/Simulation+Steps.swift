@@ -74,6 +74,7 @@ extension Simulation {
         } catch let error as VaultError where [.revoked, .noVault].contains(error.code) {
             try rejoin(device, wasEnrolled: error.code == .revoked)
         } catch let error as VaultError where odds == 0 && error.code == .relayDamaged && hasLostHistory {
+            needsAnotherRepair = true
             note("  \(device.name) waits for another device: \(error.message)")
         }
         return nil

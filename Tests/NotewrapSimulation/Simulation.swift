@@ -36,6 +36,8 @@ package final class Simulation {
     var removals: [String: Set<VerifyingKey>] = [:]
     var hasLostHistory = false
     var hasFalseAlarm = false
+    /// A repair has said that the relay lacks something, and that a device which has it must repair.
+    var needsAnotherRepair = false
     /// One in this many operations and messages goes wrong. Zero while the run settles.
     var odds = 0
     private let trace: ((String) -> Void)?
@@ -112,7 +114,7 @@ package final class Simulation {
     }
 
     /// Syncs everyone, with no more faults, until nothing moves.
-    private func settle() throws {
+    private func settle(mayRepairAll: Bool = true) throws {
         note("settling")
         var quiet = 0
         for turn in 0..<devices.count * 10 where quiet < devices.count {
@@ -121,7 +123,11 @@ package final class Simulation {
                 report.map { $0.uploaded == 0 && $0.warnings.isEmpty && $0.failures.isEmpty } == true && isInStep(turn)
                 ? quiet + 1 : 0
         }
-        guard quiet == devices.count else { throw Violation("the devices never settle") }
+        guard quiet < devices.count else { return }
+        guard needsAnotherRepair, mayRepairAll else { throw Violation("the devices never settle") }
+        note("repairing on every device")
+        for device in devices { _ = try? device.perform { try $0.repair(relay: nil, invite: "", credential: nil) } }
+        try settle(mayRepairAll: false)
     }
 
     private func isInStep(_ turn: Int) -> Bool {
