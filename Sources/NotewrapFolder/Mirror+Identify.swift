@@ -55,6 +55,18 @@ extension Mirror {
         return deletions + edits
     }
 
+    /// Where the base's own file is now, if the user has moved it just as the vault has moved its note. The file that
+    /// took its old name is then no edit, which would follow the note and overwrite it.
+    func newPlace(of base: FileBase, replacedBy reading: FileReader.Reading, among readings: [FreshFile]) throws
+        -> NotePath?
+    {
+        guard let inode = Inode(base.stamp), inode != Inode(reading.stamp),
+            let place = try replica.index.version(of: base.note.id)?.path, place != base.note.version.path
+        else { return nil }
+        let there = try readings.first { $0.path == place }?.reading.stamp ?? bases.get(place)?.stamp
+        return Inode(there) == inode ? place : nil
+    }
+
     /// Takes the file for an unedited copy of this version.
     private func adopt(_ file: FreshFile, as note: NoteRecord) throws {
         var shown = note

@@ -63,7 +63,13 @@ extension Mirror {
                 fresh.append((path, reading))
                 continue
             }
-            edits += try rebase(path, reading, from: base)
+            if let place = try newPlace(of: base, replacedBy: reading, among: readings) {
+                try setBase(path, nil)
+                if try bases.get(place) == nil { differences.missing.append(base) }
+                fresh.append((path, reading))
+            } else {
+                edits += try rebase(path, reading, from: base)
+            }
         }
         edits += try identify(fresh, missing: differences.missing, isAdopting: isAdopting)
         edits += try differences.newFolders.flatMap(adoptFolder)

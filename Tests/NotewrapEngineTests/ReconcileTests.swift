@@ -199,4 +199,15 @@ struct ReconcileTests {
         #expect(calls.reduce(0) { $0 + $1.body.count } < 4000)
         calls = []
     }
+
+    @Test func newFileUnderAMovedNotesOldNameDoesNotOverwriteIt() throws {
+        let lab = try Lab(files: ["today.md": "monday\n"])
+        lab.a.folder.move("today.md", to: "monday.md")
+        try lab.a.sync()
+        try lab.b.perform { try $0.pull() }
+        lab.b.folder.move("today.md", to: "monday.md")
+        lab.b.folder.save("today.md", "tuesday\n")
+        try lab.b.sync()
+        #expect(lab.b.folder.files == ["monday.md": "monday\n", "today.md": "tuesday\n"])
+    }
 }
