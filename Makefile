@@ -66,9 +66,9 @@ soak: build
 # NOTES is the folder to measure with. It defaults to the notes in NOTEWRAP_TEST_DATA.
 # PEERS=all adds the slow ones, rclone crypt and Syncthing. PEERS=git leaves out all the others.
 PEERS ?= quick
-bench: build
+bench: all
 	@scripts/packages bench
-	python3 Tests/Benchmarks/compare.py --peers $(PEERS) --chart .build/performance.svg $(RELEASE) $${NOTES:+"$$NOTES"}
+	python3 Tests/Benchmarks/compare.py --peers $(PEERS) --chart .build/performance.svg $(STAGE)/bin $${NOTES:+"$$NOTES"}
 
 bench-scale: build
 	@scripts/packages bench

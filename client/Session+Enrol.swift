@@ -174,7 +174,9 @@ extension Session {
             pause()
             console.showProgress(of: vault)
             // A signal becomes an error, so that `--json` still prints the recovery code.
-            try show(await untilTerminated { try await vault.syncFolder() }, fields: fields)
+            let report = try await untilTerminated { try await vault.syncFolder() }
+            try? await vault.perform { $0.store.abandonTables() }
+            try show(report, fields: fields)
         } catch {
             var failure = Failure(error)
             if failure.fields.isEmpty { failure.fields = fields }

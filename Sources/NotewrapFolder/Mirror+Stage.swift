@@ -18,10 +18,13 @@ extension Mirror {
             folder.notes.map { (folder: number, path: folder.staged($0.version.path), version: $0.version) }
         }
         let (count, paths) = (files.count, files.map(\.path))
+        // Flushing keeps only one core busy, so most of it is done while the others still write.
+        let pause = count > 4096 ? paths[count * 3 / 5] : nil
         let stamps = try inFolders(
             files, path: \.path, creating: true, tool: { ContentReader(replica.contents) },
             { file, directory, reader -> Stamp? in
-                try? attempt {
+                if file.path == pause { try root.flush(everything: true) }
+                return try? attempt {
                     let (directory, name) = (try directory.get(), file.path.name)
                     try write(file.version, as: name, in: directory, reader, flush: Self.isFew(count))
                     return Stamp(try directory.status(of: name))

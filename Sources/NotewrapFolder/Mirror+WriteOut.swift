@@ -26,24 +26,25 @@ extension Mirror {
         var skipped: Set<NotePath> = []
         // A displaced edit is merged into the vault, and that result is written in the next pass.
         for _ in 0..<4 where replica.state.unmirrored != .none {
-            let steps = try plan().filter { !skipped.contains($0.path) }
+            var steps = try plan()
+            if !skipped.isEmpty { steps.removeAll { skipped.contains($0.path) } }
             guard !steps.isEmpty else {
                 try commit(durable: false)
                 break
             }
             if steps.contains(where: { $0.path == IgnoreRules.fileName }) { isSettled = false }
-            let (removals, additions) = (steps.filter { $0.new == nil }, steps.filter { $0.new != nil })
+            let removals = steps.filter { $0.new == nil }
 
             var misses = try swapFiles(removals.filter { !$0.isFolder })
             try removeFolders(removals.filter(\.isFolder), andThoseEmptiedBy: removals)
             // A path that changes from file to folder or back waits until what was there is gone.
-            let ready = try additions.filter { try $0.old != nil || bases.get($0.path) == nil }
-            misses += try makeFolders(ready.filter(\.isFolder))
-            let files = ready.filter { !$0.isFolder }
+            try steps.removeAll { try $0.new == nil || ($0.old == nil && bases.get($0.path) != nil) }
+            misses += try makeFolders(steps.filter(\.isFolder))
+            steps.removeAll(where: \.isFolder)
             try replica.environment.progress.measuring(
-                .writing, total: files.reduce(0) { $0 + ($1.new?.version.content.size ?? 0) }
+                .writing, total: steps.reduce(0) { $0 + ($1.new?.version.content.size ?? 0) }
             ) {
-                for batch in files.batches(limit: Self.batchBytes, cost: Self.cost) {
+                for batch in steps.batches(limit: Self.batchBytes, cost: Self.cost) {
                     misses += try swapFiles(stageFolders(for: batch))
                 }
             }
@@ -71,6 +72,7 @@ extension Mirror {
     package func plan() throws -> [Step] {
         let rules = try ignoreRules()
         var steps: [Step] = []
+        if try bases.usedPages() == .none { steps.reserveCapacity(replica.state.noteCount) }
         try replica.state.unmirrored.formIntersection(replica.index.notes.usedPages(), or: bases.usedPages())
         for page in replica.state.unmirrored.pages {
             let (wanted, shown) = (try replica.index.notes.rows(onPage: page), try bases.rows(onPage: page))

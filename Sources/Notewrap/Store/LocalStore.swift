@@ -36,6 +36,9 @@ package final class LocalStore {
         pageSeed = keys.secrets.pageSeed
     }
 
+    /// Never frees the tables, for a process that is about to end: with many notes, that takes a while. They hold no key.
+    package func abandonTables() { for (_, cache) in caches { _ = Unmanaged<AnyObject>.passRetained(cache) } }
+
     /// The one instance for this kind.
     package func cached<Cache: Cached>(_ kind: RecordKind) -> Cache {
         if let known = caches.first(where: { $0.kind == kind })?.cache as? Cache { return known }
