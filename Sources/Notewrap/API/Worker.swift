@@ -10,24 +10,29 @@ package struct Worker: Sendable {
     package func run<Value: Sendable>(_ work: @escaping @Sendable (Cancellation) throws -> Value) async throws -> Value
     {
         let job = Job<Value>()
-        return try await withTaskCancellationHandler {
-            try await withCheckedThrowingContinuation { caller in
+        await withTaskCancellationHandler {
+            await withCheckedContinuation { caller in
                 job.prepare(work, for: caller)
                 if Task.isCancelled { job.cancel() } else { queue.async { job.run() } }
             }
         } onCancel: {
             job.cancel()
         }
+        return try job.takeResult()
     }
 }
 
-/// Whoever takes the work answers its caller, so a job that is cancelled in the queue does not wait for its turn.
+/// Whoever takes the work wakes its caller, so a job that is cancelled in the queue does not wait for its turn.
+///
+/// By then the queue holds neither the work nor its result. Otherwise it could be the last to hold a vault, and still be
+/// closing the database, or wiping keys, when the process exits.
 private final class Job<Value: Sendable>: @unchecked Sendable {
-    typealias Caller = CheckedContinuation<Value, any Error>
+    typealias Caller = CheckedContinuation<Void, Never>
 
     private let cancellation: Cancellation = Cancellation()
     private let lock: Lock = Lock()
     private var waiting: (work: (Cancellation) throws -> Value, caller: Caller)?
+    private var result: Result<Value, any Error>?
 
     func prepare(_ work: @escaping (Cancellation) throws -> Value, for caller: Caller) {
         lock.withLock { waiting = (work, caller) }
@@ -35,19 +40,21 @@ private final class Job<Value: Sendable>: @unchecked Sendable {
 
     func cancel() {
         cancellation.cancel()
-        lock.withLock { waiting.take() }?.caller.resume(throwing: CancellationError())
+        lock.withLock { waiting.take() }?.caller.resume()
     }
 
-    func run() {
-        guard let (caller, result) = perform() else { return }
-        caller.resume(with: result.mapError(VaultError.explaining))
+    func run() { perform()?.resume() }
+
+    func takeResult() throws -> Value {
+        guard let result = lock.withLock({ result.take() }) else { throw CancellationError() }
+        return try result.mapError(VaultError.explaining).get()
     }
 
-    /// Lets go of the work before the caller goes on. Otherwise the queue could be the last to hold a vault, and still
-    /// be closing the database, or wiping keys, when the process exits.
-    @inline(never) private func perform() -> (Caller, Result<Value, any Error>)? {
+    @inline(never) private func perform() -> Caller? {
         guard let (work, caller) = lock.withLock({ waiting.take() }) else { return nil }
-        return (caller, Result { try work(cancellation) })
+        let outcome = Result { try work(cancellation) }
+        lock.withLock { result = outcome }
+        return caller
     }
 }
 
