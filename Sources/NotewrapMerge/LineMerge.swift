@@ -15,6 +15,15 @@ struct LineMerge {
         self.budget = budget
     }
 
+    /// Whether both sides look to have come from a later text than the base, as when one file was put in the note's
+    /// place on both: they share no line with the base, or have dropped the same line and gained the same line.
+    var suggestsALaterBase: Bool {
+        let filled = tokens.map { Set($0.filter(lines.hasContent)) }
+        let dropped = filled.base.subtracting(filled.earlier).subtracting(filled.later)
+        let gained = filled.earlier.intersection(filled.later).subtracting(filled.base)
+        return !dropped.isEmpty && (dropped.count == filled.base.count || !gained.isEmpty)
+    }
+
     /// The merged text, or nil for a conflict. Neither means anything if the budget is spent.
     mutating func run() -> [UInt8]? {
         let (earlier, later) = Placement(base: base, budget: budget, isBreak: lines.isBlank)

@@ -73,7 +73,9 @@ package enum TextMerge {
         if budget.isSpent { return .conflict(.tooCostly) }
         guard let result, !(hadContent && result.isBlank) else { return .conflict(.sameWords) }
         guard FrontMatter.isSound(in: result, mergedFrom: texts) else { return .conflict(.frontMatterKey) }
-        if isBaseInDoubt, WordMerge(texts, budget: budget).repeatsAWord(in: result) || budget.isSpent {
+        if isBaseInDoubt || (merge.method > .lines && merge.suggestsALaterBase),
+            WordMerge(texts, budget: budget).repeatsAWord(in: result) || budget.isSpent
+        {
             return .conflict(.sameWords)
         }
         let content = layout.restore(result)

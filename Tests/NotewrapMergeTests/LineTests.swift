@@ -21,6 +21,14 @@ import Testing
         #expect(merge("a\nb\n", "a\nB\nc\n", "a\nB\nd\n").text == "a\nB\nc\nd\n")
     }
 
+    @Test func sidesThatShareALaterTextRepeatNoneOfIt() {
+        let rest = "first is here\nsecond is here\n"
+        #expect(merge("old one is here\n", "big plan\n" + rest, "plan\n" + rest) == .conflict(.sameWords))
+        let (old, new) = ("top\ncall on Monday\n", "top\ncall on Friday\n")
+        #expect(merge(old, new + "big plans\n", new + "plans\n") == .conflict(.sameWords))
+        #expect(merge(old, old + "buy milk\n", old + "buy eggs\n").text == old + "buy milk\nbuy eggs\n")
+    }
+
     @Test func deletingOneOfTwoEqualLinesCountsOnce() {
         #expect(merge("to do\nx\nx\nq\n", "to do now\nx\nq\n", "to do\nx\nq\n").text == "to do now\nx\nq\n")
     }
