@@ -16,7 +16,10 @@ extension Mirror {
     }
 
     /// Pairs new files with missing ones, as renames. The other missing files are deletions.
-    func identify(_ fresh: [FreshFile], missing: [FileBase], isAdopting: Bool) throws -> [Edit] {
+    ///
+    /// A note is never taken to be both unedited in one file and edited in another. The edit would overwrite the first
+    /// file, although the user may have moved the note there and begun a new one under its old name.
+    func identify(_ fresh: [FreshFile], missing: [FileBase], edited: Set<NoteID>, isAdopting: Bool) throws -> [Edit] {
         for base in missing {
             try setBase(base.note.version.path, nil)
             markUnmirrored(base.note.version.path)
@@ -29,7 +32,7 @@ extension Mirror {
             if base.note.version.content.size > 0 { byContent[base.note.version.content, default: []].append(number) }
         }
 
-        var (edits, strangers): ([Edit], [FreshFile]) = ([], [])
+        var (edits, strangers, adopted): ([Edit], [FreshFile], [NoteID]) = ([], [], [])
         let origins = fresh.map { file in
             Inode(file.reading.stamp).flatMap { byInode[$0] }.flatMap { unclaimed[$0].take() }
         }
@@ -41,13 +44,16 @@ extension Mirror {
             let known = try replica.index.note(at: file.path)
             if let origin {
                 edits += try rebase(file.path, file.reading, from: origin)
-            } else if let known, known.version.content == file.reading.content, known.version.kind != .folder {
+            } else if let known, known.version.content == file.reading.content, known.version.kind != .folder,
+                !edited.contains(known.id)
+            {
                 try adopt(file, as: known)
+                adopted.append(known.id)
             } else {
                 strangers.append(file)
             }
         }
-        if isAdopting { strangers = try recognise(strangers, edits: &edits) }
+        if isAdopting { strangers = try recognise(strangers, adopted: adopted, edits: &edits) }
         edits += try create(strangers)
         let deletions = unclaimed.compactMap { $0 }.map {
             Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(hasVanished: true))
@@ -57,13 +63,13 @@ extension Mirror {
 
     /// Where the base's own file is now, if the user has moved it just as the vault has moved its note. The file that
     /// took its old name is then no edit, which would follow the note and overwrite it.
-    func newPlace(of base: FileBase, replacedBy reading: FileReader.Reading, among readings: [FreshFile]) throws
+    func newPlace(of base: FileBase, replacedBy reading: FileReader.Reading, justRead: (NotePath) -> Stamp?) throws
         -> NotePath?
     {
         guard let inode = Inode(base.stamp), inode != Inode(reading.stamp),
             let place = try replica.index.version(of: base.note.id)?.path, place != base.note.version.path
         else { return nil }
-        let there = try readings.first { $0.path == place }?.reading.stamp ?? bases.get(place)?.stamp
+        let there = try justRead(place) ?? bases.get(place)?.stamp
         return Inode(there) == inode ? place : nil
     }
 
@@ -98,7 +104,7 @@ extension Mirror {
 
     /// Finds bases in history for a folder that has none: a file is an old copy of a note, or an edit of what the
     /// marker's revision had. Returns the files that are neither.
-    private func recognise(_ files: [FreshFile], edits: inout [Edit]) throws -> [FreshFile] {
+    private func recognise(_ files: [FreshFile], adopted: [NoteID], edits: inout [Edit]) throws -> [FreshFile] {
         guard !files.isEmpty else { return [] }
         let hasRevision = try replica.log.hash(at: marker.revision.sequence) == marker.revision.hash
         let wanted = Dictionary(files.map { ($0.path, $0.reading.content) }) { $1 }
@@ -127,11 +133,13 @@ extension Mirror {
             }
         }
         let shown = Dictionary(atRevision.map { ($1.path, NoteRecord(id: $0, version: $1)) }) { $1 }
+        // Without a marker, a file whose note is gone may be meant to come back, so it is not removed.
+        if !hasRevision { copies = try copies.filter { try replica.index.note(at: $0)?.id == $1.id } }
+        let unedited = Set(adopted + copies.values.map(\.id))
         return try files.filter { file in
-            // Without a marker, a file whose note is gone may be meant to come back, so it is not removed.
-            if let copy = copies[file.path], try hasRevision || replica.index.note(at: file.path)?.id == copy.id {
+            if let copy = copies[file.path] {
                 try adopt(file, as: copy)
-            } else if let base = shown[file.path], base.version.kind != .folder {
+            } else if let base = shown[file.path], base.version.kind != .folder, !unedited.contains(base.id) {
                 for var edit in try rebase(file.path, file.reading, from: FileBase(note: base)) {
                     edit.isBaseInDoubt =
                         try doubtful.contains(edit.id) || replica.index.isUnsent(edit.id)

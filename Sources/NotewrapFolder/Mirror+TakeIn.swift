@@ -58,12 +58,13 @@ extension Mirror {
                 try read(differences.changed, unsure: &differences.unsure)
             }
         }
+        lazy var stamps = Dictionary(readings.map { ($0.path, $0.reading.stamp) }) { first, _ in first }
         for (path, reading) in readings {
             guard let base = try bases.get(path), !base.isFolder else {
                 fresh.append((path, reading))
                 continue
             }
-            if let place = try newPlace(of: base, replacedBy: reading, among: readings) {
+            if let place = try newPlace(of: base, replacedBy: reading, justRead: { stamps[$0] }) {
                 try setBase(path, nil)
                 if try bases.get(place) == nil { differences.missing.append(base) }
                 fresh.append((path, reading))
@@ -71,7 +72,8 @@ extension Mirror {
                 edits += try rebase(path, reading, from: base)
             }
         }
-        edits += try identify(fresh, missing: differences.missing, isAdopting: isAdopting)
+        let edited = Set(edits.map(\.id))
+        edits += try identify(fresh, missing: differences.missing, edited: edited, isAdopting: isAdopting)
         edits += try differences.newFolders.flatMap(adoptFolder)
 
         try replica.reconcile(edits)

@@ -53,6 +53,8 @@ package final class Mirror {
             guard marker.vault == replica.state.chain.vault else { throw VaultError.foreignFolder(path) }
             let old = try Mirror(replica: replica, root: root)
             if old.knowsFolder { try old.recoverIntents() }
+            // Whoever wrote a folder's first marker may have died before it was on disk.
+            if marker.revision.sequence == 0 { try root.flush(everything: false) }
         } else {
             let start = Position(sequence: 0, hash: .zero)
             try Marker(
@@ -98,7 +100,9 @@ package final class Mirror {
     }
 
     /// Whether the folder shows a later state than the vault has, so that only a sync can compare the two.
-    package var isAheadOfVault: Bool { !knowsFolder && marker.revision.sequence > replica.state.applied }
+    package var isAheadOfVault: Bool {
+        !knowsFolder && max(marker.revision.sequence, marker.upTo ?? 0) > replica.state.applied
+    }
 
     func setBase(_ path: NotePath, _ base: FileBase?) throws {
         if !hasNewGeneration, try bases.get(path)?.note != base?.note { renewGeneration() }

@@ -1,4 +1,5 @@
 import Notewrap
+import NotewrapFolder
 import NotewrapSimulation
 import Testing
 
@@ -155,5 +156,22 @@ struct FaultTests {
         relay.wire = nil
         device.recover()
         return hasStruck
+    }
+
+    @Test func markerThatAKilledProcessLeftSurvivesAPowerCutOnceItIsInUse() throws {
+        let lab = try Lab()
+        for writes in 0..<8 {
+            for attempt in 0..<4 {
+                let c = lab.device("c\(writes)-\(attempt)")
+                try c.join(with: lab.owner)
+                c.machine.plan = (.processKilled, writes)
+                _ = try? c.perform { try c.mirror($0) }
+                c.recover()
+                try c.perform { _ = try c.mirror($0) }
+                c.machine.struck = .powerCut
+                c.recover()
+                #expect(failure { try c.sync() } == nil, "killed after \(writes) writes")
+            }
+        }
     }
 }

@@ -127,6 +127,20 @@ struct ReconcileTests {
         }
     }
 
+    @Test func fileThatNeverHoldsStillWaitsAndStopsNoOther() throws {
+        let lab = try Lab(files: ["log.md": "0"])
+        lab.a.folder.save("quiet.md", "quiet")
+        lab.a.machine.interruption = { [folder = lab.a.folder] in
+            folder.save("log.md", (folder.files["log.md"] ?? "") + "1")
+        }
+        #expect(try lab.a.sync().warnings.contains { $0.contains("log.md keeps changing") })
+        lab.a.machine.interruption = {}
+        try lab.b.sync()
+        #expect(lab.b.folder.files == ["log.md": "0", "quiet.md": "quiet"])
+        for device in [lab.a, lab.b] { try device.sync() }
+        #expect(lab.b.folder.files == lab.a.folder.files && lab.b.folder.files.count == 2)
+    }
+
     @Test func lostReplyMakesNoConflictWithOneself() throws {
         let lab = try Lab()
         lab.relay.wire = { call in
@@ -200,14 +214,26 @@ struct ReconcileTests {
         calls = []
     }
 
-    @Test func newFileUnderAMovedNotesOldNameDoesNotOverwriteIt() throws {
+    @Test(arguments: [false, true]) func newFileUnderAMovedNotesOldNameDoesNotOverwriteIt(isStateNew: Bool) throws {
         let lab = try Lab(files: ["today.md": "monday\n"])
         lab.a.folder.move("today.md", to: "monday.md")
         try lab.a.sync()
         try lab.b.perform { try $0.pull() }
         lab.b.folder.move("today.md", to: "monday.md")
         lab.b.folder.save("today.md", "tuesday\n")
+        if isStateNew { try lab.b.join(with: lab.owner) }
         try lab.b.sync()
         #expect(lab.b.folder.files == ["monday.md": "monday\n", "today.md": "tuesday\n"])
+    }
+
+    @Test(arguments: [false, true]) func noteCopiedToWhereItWasMovedSurvivesAnOverwrite(hasPulled: Bool) throws {
+        let lab = try Lab(files: ["today.md": "monday\n"])
+        lab.a.folder.move("today.md", to: "monday.md")
+        try lab.a.sync()
+        if hasPulled { try lab.b.perform { try $0.pull() } }
+        lab.b.folder.save("monday.md", "monday\n")
+        lab.b.folder.save("today.md", "tuesday\n")
+        try lab.b.sync()
+        #expect(lab.b.folder.files.values.sorted() == ["monday\n", "tuesday\n"])
     }
 }
