@@ -88,11 +88,6 @@ struct Console: Sendable {
     }
 }
 
-extension MemberInfo {
-    /// Such as `device 'laptop' (81c05e7f22aa)`.
-    var title: String { label == kind.description ? "\(kind) (\(id))" : "\(kind) '\(label.printable)' (\(id))" }
-}
-
 extension Bytes {
     /// A line of a note, which another device may have written and so must not drive this terminal.
     var printableWithTabs: String {

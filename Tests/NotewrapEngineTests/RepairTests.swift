@@ -1,4 +1,5 @@
 import Notewrap
+import NotewrapFolder
 import NotewrapSimulation
 import NotewrapSupport
 import Testing
@@ -98,6 +99,68 @@ struct RepairTests {
         #expect(try lab.a.chain.keyring[extra.key] == nil)
     }
 
+    @Test func removalOnALostBranchOutlastsTheDeviceThatToldOfIt() throws {
+        let c = try lab.joined("c")
+        let shared = lab.relay.disk.backup
+        let extra = try lab.enrolCredential()
+        try lab.b.sync()
+        try lab.remove(extra)
+        lab.relay.restore(shared)
+        try lab.edit(c, "fork.md", "fork\n")
+        try lab.a.repair(with: lab.owner)
+        try lab.remove(lab.a.keys, from: c)
+        let warnings = try lab.b.perform { replica in
+            _ = try replica.repair(relay: nil, invite: "", credential: lab.owner)
+            return replica.report.warnings
+        }
+        #expect(try lab.b.chain.keyring[extra.key] == nil && warnings.contains { $0.contains("not brought over") })
+    }
+
+    @Test func removalOnALostBranchHoldsForThoseWhomTheRemovedEnrolled() throws {
+        let c = try lab.joined("c")
+        let shared = lab.relay.disk.backup
+        let (stolen, planted) = (try lab.enrolCredential(), try SimulatedDevice.credential(lab.chance))
+        let beforeRemoval = lab.relay.disk.backup
+        try lab.remove(stolen)
+        lab.relay.restore(beforeRemoval)
+        try lab.b.perform {
+            try $0.changeKeyring(by: stolen, present: [planted]) { try $0.add(planted, label: "planted", time: 0) }
+        }
+        lab.relay.restore(shared)
+        try lab.edit(c, "fork.md", "fork\n")
+        for device in [lab.a, lab.b] { try device.repair(with: lab.owner) }
+        #expect(try lab.b.chain.keyring.members.filter(\.isCredential).map(\.key) == [lab.owner.key])
+    }
+
+    @Test func removedMemberThatComesBackIsAWarning() throws {
+        let stolen = try lab.enrolCredential()
+        try fork {
+            try lab.remove(stolen)
+        } theirs: {
+            try lab.edit(lab.b, "fork.md", "fork\n")
+        }
+        try lab.a.repair(with: lab.owner)
+        try lab.b.perform {
+            try $0.changeKeyring(by: lab.owner, present: [stolen]) { try $0.add(stolen, label: "back", time: 0) }
+        }
+        #expect(try lab.a.sync().warnings.contains { $0.contains("is a member again") })
+    }
+
+    @Test func repairBackOntoTheFirstBranchRepeatsNoEdit() throws {
+        let c = try lab.joined("c")
+        let shared = lab.relay.disk.backup
+        try lab.edit(lab.a, "note.md", "1\n2\n3\nadded\n")
+        try lab.b.sync()
+        try lab.edit(lab.a, "note.md", "1\n2\n3\nnewly added\n")
+        let first = lab.relay.disk.backup
+        lab.relay.restore(shared)
+        try lab.edit(c, "fork.md", "fork\n")
+        try lab.b.perform { _ = try $0.repair(relay: nil, invite: "", credential: nil) }
+        lab.relay.restore(first)
+        #expect(try lab.b.repair() == .merged)
+        #expect(lab.b.folder.files["note.md"] == "1\n2\n3\nnewly added\n")
+    }
+
     @Test func keyThatARemovedCredentialMadeIsNeverUsed() throws {
         let stolen = try lab.enrolCredential()
         try fork {
@@ -122,7 +185,10 @@ struct RepairTests {
         #expect(try lab.a.repair() == .refilled)
     }
 
-    @Test func editThatAnInterruptedSyncWroteToTheFolderIsNotRepeatedByANewState() throws {
+    @Test(arguments: [false, true])
+    func editThatAnInterruptedSyncWroteToTheFolderIsNotRepeatedByAnotherState(isRestored: Bool) throws {
+        lab.b.stop()
+        let backup = lab.b.state.backup
         try lab.edit(lab.a, "note.md", "first 1\n2\n3\n")
         lab.b.folder.save("note.md", "1 last\n2\n3\n")
         lab.relay.wire = { [lab] call in
@@ -132,7 +198,13 @@ struct RepairTests {
         #expect(failure { try lab.b.sync() } == .relayUnreachable)
         lab.relay.wire = nil
         lab.b.folder.save("note.md", "zero\nfirst one last\n2\n3\n")
-        try lab.b.join(with: lab.owner)
+        if isRestored {
+            lab.b.stop()
+            lab.b.state.backup = backup
+            #expect(try lab.b.perform { try lab.b.mirror($0).isAheadOfVault })
+        } else {
+            try lab.b.join(with: lab.owner)
+        }
         try lab.b.sync()
         let texts = lab.b.folder.files.values
         #expect(texts.allSatisfy { $0.ranges(of: "first").count == 1 } && texts.contains { $0.contains("zero") })

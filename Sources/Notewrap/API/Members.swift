@@ -1,5 +1,6 @@
 import FoundationEssentials
 import NotewrapProtocol
+import NotewrapSupport
 
 /// A device, or one of the kinds of credential.
 @nonexhaustive public enum MemberKind: String, Sendable, CustomStringConvertible {
@@ -48,4 +49,11 @@ public struct MemberChange: Sendable, Equatable {
     public let wasAdded: Bool
     /// The credential that signed the change.
     public let by: MemberInfo?
+}
+
+extension MemberInfo {
+    /// Such as `device 'laptop' (81c05e7f22aa)`.
+    package var title: String {
+        label == kind.description ? "\(kind) (\(id))" : "\(kind) '\(label.printable)' (\(id))"
+    }
 }

@@ -13,6 +13,7 @@ public struct ConnectionOptions: Sendable {
     /// PEM certificates to trust beside the system's.
     public var extraAuthorities: Data = Data()
 
+    /// HTTPS only, but for this machine, with the system's certificate authorities.
     public init() {}
 
     package func address(_ url: String) throws -> RelayAddress {

@@ -42,6 +42,13 @@ struct Branch {
             }
         }
     }
+
+    /// The same, counting those whom the marks on `other` name as removed by it.
+    func distrusted(by other: Branch, withMarks marks: Set<Digest>) -> Set<VerifyingKey> {
+        var other = other
+        other.recall(removalOf: enrolments.map(\.member).filter { marks.contains($0.removalMark) })
+        return distrusted(by: other)
+    }
 }
 
 extension VerifyingKey {

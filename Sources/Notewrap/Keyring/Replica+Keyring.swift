@@ -139,6 +139,10 @@ extension Replica {
             let signer = before[header.writer].map(MemberInfo.init)
             for seat in after.seats where before[seat.key] == nil {
                 report.memberChanges.append(MemberChange(member: MemberInfo(seat), wasAdded: true, by: signer))
+                guard state.banished.contains(seat.key), state.chain.keyring[seat.key] != nil else { continue }
+                report.warn(
+                    "The \(MemberInfo(seat).title) was removed before the relay lost data, and is a member again. "
+                        + "Unless you added it back yourself, remove it.")
             }
             for seat in before.seats where after[seat.key] == nil {
                 report.memberChanges.append(MemberChange(member: MemberInfo(seat), wasAdded: false, by: signer))

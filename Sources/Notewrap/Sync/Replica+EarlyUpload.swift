@@ -20,12 +20,12 @@ extension Replica {
         let finished = DispatchGroup()
         DispatchQueue(label: "notewrap.upload").async(group: finished) { try? upload.run() }
         contents.draftObserver = upload.add
-        defer {
-            contents.draftObserver = nil
-            upload.stop()
-            finished.wait()
-        }
-        return try seal()
+        let sealed = Result(catching: seal)
+        contents.draftObserver = nil
+        upload.stop()
+        finished.wait()
+        if let error = upload.storeError { throw error }
+        return try sealed.get()
     }
 }
 
@@ -35,6 +35,8 @@ private final class EarlyUpload: @unchecked Sendable {
     private let chain: Chain
     private let waiting: Mutex<[Digest]> = Mutex([])
     private let stopped: DispatchSemaphore = DispatchSemaphore(value: 0)
+    /// Set if a commit failed. Memory is then ahead of the disk, so the operation must not go on to commit the rest.
+    private(set) var storeError: (any Error)?
 
     init(_ replica: Replica) throws {
         let state = replica.state
@@ -68,9 +70,18 @@ private final class EarlyUpload: @unchecked Sendable {
             guard !drafts.isEmpty else { continue }
             // An interrupted run then leaves drafts that the next one uses, and not blobs that only fill the quota.
             // The workers wait meanwhile, so it gets a twentieth of the time at most.
-            let cost = try ContinuousClock().measure(contents.storeLocations)
+            let cost = try ContinuousClock().measure(storeLocations)
             due = .now() + cost / .seconds(1) * 20
             try client.upload(drafts) { try contents.sealedBlob($0) ?? [] }
+        }
+    }
+
+    private func storeLocations() throws {
+        do {
+            try contents.storeLocations()
+        } catch {
+            storeError = error
+            throw error
         }
     }
 }

@@ -41,15 +41,19 @@ extension Replica {
             if state.applied == shared { base = try index.versions() }
         }
         try applyLog(replayingAll: state.applied == 0, forgiving: true)
+        // A mark only withholds an enrolment, so it counts even if its writer has since been removed.
+        var marks: Set<Digest> = []
         try replay(after: fork.head.sequence, through: state.applied) { header, manifest, _ in
             overlap.add(manifest, in: header, isTrusted: !excluded.contains(header.writer))
+            if !suspects.contains(header.writer) { marks.formUnion(manifest.abandoned) }
         }
 
-        let newcomers = myRoster.seats.filter { seat in
+        let candidates = myRoster.seats.filter { seat in
             !excluded.contains(seat.key) && theirBranch.keyring[seat.key] == nil
-                && !overlap.entries.contains(seat.key.removalMark)
                 && myBranch.enrolments.contains { $0.member == seat.key && !overlap.entries.contains($0.entry) }
         }
+        let barred = myBranch.distrusted(by: theirBranch, withMarks: marks)
+        let newcomers = candidates.filter { !barred.contains($0.key) }
         // Whoever this side removed knows the other side's key if that is the old one, or one of their own making.
         let isKeyExposed = theirBranch.keyMaker.map(suspects.contains) ?? (myBranch.keyMaker != nil)
         if !isListed || isKeyExposed || !newcomers.isEmpty
@@ -67,11 +71,19 @@ extension Replica {
             }
         }
 
+        for seat in candidates where barred.contains(seat.key) {
+            report.warn(
+                "The \(MemberInfo(seat).title) was not brought over: another repair says that it, or whoever enrolled "
+                    + "it, was removed. If you trust it, add it again.")
+        }
+
         overlap.advance(&base)
         var ancestries = overlap.ancestries
         for edit in unsent { ancestries[edit.id] = (ancestries[edit.id] ?? Ancestry()).adding(edit.ancestry) }
         var edits = Withdrawn(Self.edits(from: base, to: current, ancestries: ancestries))
-        edits.doubtBases(where: overlap.mayShareEdits)
+        // What an earlier repair left unsent comes from a third branch, which may be the one that the relay has now.
+        let inherited = state.abandoned.isEmpty ? [] : Set(unsent.map(\.id))
+        edits.doubtBases { overlap.mayShareEdits(to: $0) || inherited.contains($0) }
         try replay(after: shared, through: state.applied) { header, manifest, _ in
             if header.kind == .change { edits.allow(for: manifest, isMine: header.writer == device.key) }
         }
@@ -95,6 +107,9 @@ extension Replica {
                 return true
             }
         } catch let refusal as Refusal where refusal.code == .quotaFull {
+            report.warn(
+                "The account is full, so other devices cannot yet learn whom this one had removed. "
+                    + "Make room and sync before you repair them.")
             state.abandoned += marks
             try commit()
         }
