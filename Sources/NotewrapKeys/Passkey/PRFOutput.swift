@@ -16,7 +16,9 @@ public struct PRFOutput: Sendable, Equatable {
 
 /// One passkey's answer.
 public struct PasskeyEvaluation: Sendable, Equatable {
+    /// Which passkey answered.
     public let credentialID: Data
+    /// What it gave for the profile's salt.
     public let output: PRFOutput
     /// The name that the authenticator keeps with the passkey, if it tells. Escape it before showing it.
     public let userName: String?

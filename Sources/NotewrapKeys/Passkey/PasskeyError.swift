@@ -6,10 +6,13 @@ public struct PasskeyError: Error, CustomStringConvertible {
         case unsupported
         /// The user or the task gave up.
         case cancelled
+        /// The ceremony outlasted its time limit.
         case timeout
         /// Another ceremony has not ended yet.
         case operationInProgress
+        /// An argument or a record is malformed, or over a limit.
         case invalidInput
+        /// Anything else. `refusal` may say more.
         case operationFailed
     }
 
@@ -27,6 +30,7 @@ public struct PasskeyError: Error, CustomStringConvertible {
         case recordNotAuthentic
     }
 
+    /// The kind of failure.
     public let category: Category
     /// The cause and the remedy. It holds no secret and is safe to print.
     public let message: String
@@ -35,6 +39,7 @@ public struct PasskeyError: Error, CustomStringConvertible {
     /// What a callback, a cache or an authenticator threw, if that was not a `PasskeyError`.
     public let underlyingError: (any Error)?
 
+    /// For an authenticator or a cache of your own. The message must hold no secret.
     public init(_ category: Category, _ message: String, underlyingError: (any Error)? = nil) {
         self.category = category
         self.message = message
@@ -42,6 +47,7 @@ public struct PasskeyError: Error, CustomStringConvertible {
         self.underlyingError = underlyingError
     }
 
+    /// A refusal, in the category `operationFailed`.
     public init(refusal: Refusal, _ message: String) {
         self.category = .operationFailed
         self.message = message

@@ -12,6 +12,7 @@ import Synchronization
 public final class PasskeyManager: Sendable {
     /// A key, and the record that it came from.
     public struct RecoveredKey: Sendable {
+        /// The one of the given records whose passkey answered.
         public let record: PasskeyRecord
         package let secret: SecretBytes
 
@@ -19,6 +20,7 @@ public final class PasskeyManager: Sendable {
         public var key: Data { secret.withUnsafeBytes { Data($0) } }
     }
 
+    /// Only records with this profile are opened.
     public let profile: PasskeyProfile
     let relyingPartyName: String
     let authenticator: any PasskeyAuthenticator

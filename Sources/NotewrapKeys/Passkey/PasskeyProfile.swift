@@ -5,10 +5,13 @@ import NotewrapSupport
 ///
 /// Build a profile into the app. Never take one from a server, or from the record that is to be opened.
 public struct PasskeyProfile: Sendable, Hashable {
+    /// Of the derivation. It is always 1.
     public let version: Int
+    /// The domain that the passkeys belong to.
     public let relyingPartyID: String
     /// The PRF input, as a web page would pass it.
     public let prfSalt: Data
+    /// Given to HKDF, which turns the PRF output into the wrapping key.
     public let hkdfInfo: Data
 
     /// The only version is 1. The ID has 1 to 253 ASCII characters; the salt and the info have 1 to 1,024 bytes.

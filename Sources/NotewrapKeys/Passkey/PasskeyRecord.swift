@@ -9,7 +9,9 @@ public struct PasskeyRecord: Sendable, Hashable {
     private static let keySize: Int = 32
     private static let maximumEncodedSize: Int = 16 * 1024
 
+    /// The profile that the record says it was made with.
     public let profile: PasskeyProfile
+    /// The passkey that opens it.
     public let credentialID: Data
     private let iv: Bytes
     private let sealedKey: Bytes

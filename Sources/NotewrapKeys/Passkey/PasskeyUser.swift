@@ -4,7 +4,9 @@ import FoundationEssentials
 public struct PasskeyUser: Sendable, Hashable {
     /// Use a fresh random ID for each passkey: an authenticator replaces a passkey that has the same one.
     public let id: Data
+    /// Tells accounts apart in the authenticator's list, as an email address does.
     public let name: String
+    /// A friendlier name. It defaults to `name`.
     public let displayName: String
 
     /// The ID has 1 to 64 bytes and each name 1 to 256. An authenticator may keep only a name's first 64 bytes.

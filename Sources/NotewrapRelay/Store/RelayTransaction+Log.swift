@@ -20,7 +20,7 @@ extension RelayTransaction {
         .first.map(Self.entry)
     }
 
-    func setBody(_ body: Bytes?, ofEntry sequence: Int, in account: Account) throws {
+    func setBody(_ body: Bytes, ofEntry sequence: Int, in account: Account) throws {
         try run(
             "UPDATE entries SET body = ?3 WHERE account = ?1 AND sequence = ?2", .int(account.id), .int(sequence),
             .bytes(body))
