@@ -22,6 +22,8 @@ from outside import BUILD_PATIENCE, PASSWORD, ROOT, Terminal, check, code_blocks
 
 PROGRAMS = ["notewrap", "notewrap-relay"]
 PASSPHRASE = "velvet canyon drifts upward"
+# Given to the private loopback interface, so that the devices take the relay for another machine.
+SERVER = "192.0.2.1"
 # .ci/run runs these itself.
 LEFT_TO_CI = ["make run", "make test"]
 
@@ -74,8 +76,10 @@ def sync_two_devices(prefix, scratch, hidden):
     if os.path.exists("/dev/tpmrm0"):
         run("mount", "--bind", "/dev/null", "/dev/tpmrm0")
     with socket.socket() as any_socket:
-        set_flags, up = 0x8914, 1
+        set_flags, set_address, up = 0x8914, 0x8916, 1
         fcntl.ioctl(any_socket, set_flags, struct.pack("16sH22x", b"lo", up))
+        fcntl.ioctl(any_socket, set_address,
+                    struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, socket.inet_aton(SERVER)))
 
     with contextlib.ExitStack() as stack:
         def start(machine, command):
@@ -87,7 +91,7 @@ def sync_two_devices(prefix, scratch, hidden):
 
         relay = start("server", serve)
         invite = relay.expect(r"invite: (\S+) ")[1]
-        address = "http://127.0.0.1:" + relay.expect(r"listening on http://[\d.]+:(\d+)\D")[1]
+        address = f"http://{SERVER}:" + relay.expect(r"listening on http://[\d.]+:(\d+)\D")[1]
         notes = [scratch / machine / "Notes" for machine in ("laptop", "desktop")]
         notes[0].mkdir(parents=True)
         (notes[0] / "first.md").write_text("first\n")
@@ -95,6 +99,7 @@ def sync_two_devices(prefix, scratch, hidden):
         for machine, command in [("laptop", init), ("desktop", join)]:
             terminal = start(machine, command)
             terminal.answer(r"address.*: ", address)
+            terminal.answer(r"VPN\? \[y/N\] ", "y")
             terminal.answer(r"account.*: ", "ada")
             if command == init:
                 terminal.answer(r"invite.*: ", invite)

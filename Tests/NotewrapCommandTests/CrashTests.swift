@@ -55,6 +55,34 @@ struct CrashTests {
         #expect(try b.mirrors(a))
     }
 
+    @Test func killedInitJoinAndRotationAreFinishedByRunningThemAgain() throws {
+        let world = try World()
+        let (a, b) = (world.device("a"), world.device("b"))
+        for number in 1...50 { try a.write("\(number).md", "\(number)") }
+        /// Kills it a little later each time, until it ends by itself.
+        func killRepeatedly(_ device: Device, _ arguments: [String]) throws {
+            var pause = 5_000.0
+            while true {
+                let process = try device.start(["--json"] + arguments)
+                usleep(UInt32(pause))
+                pause *= Double.random(in: 1.1...1.4)
+                guard process.stop(SIGKILL) != 128 + SIGKILL else { continue }
+                let result = try process.wait()
+                // A run that was killed late has done its work.
+                #expect(try result.status == 0 || result.json["error"]["code"].string == "occupied", "\(result.errors)")
+                try device.sync()
+                return
+            }
+        }
+        try killRepeatedly(a, a.enrolment("init") + world.byPassword)
+        try killRepeatedly(b, b.enrolment("join") + world.byPassword)
+        try killRepeatedly(a, ["key", "rotate"] + world.byPassword)
+        try b.write("after.md", "under the new key")
+        for device in [b, a] { try device.sync() }
+        #expect(try a.files.count == 51 && b.mirrors(a) && world.join("c", with: world.byPassword).mirrors(a))
+        try a.json("verify")
+    }
+
     @Test(.needsNamespaces, arguments: ["$FOLDER", "$NOTEWRAP_HOME"]) func fullDiskTruncatesNothing(_ place: String)
         throws
     {

@@ -69,6 +69,14 @@ struct FolderCaseTests {
         #expect(try a.sync()["uploaded"].int == 1)
     }
 
+    @Test func aQuarterOfTheNotesMayGoWithoutConsentButNoMore() throws {
+        let a = try World().create(files: Dictionary(uniqueKeysWithValues: (1...100).map { ("\($0).md", "\($0)") }))
+        try a.shell("rm {1..26}.md")
+        #expect(try a.fails(["sync"], 5, "mass_deletion").contains("26 of 100"))
+        try a.json("restore", "26.md")
+        #expect(try a.sync()["uploaded"].int == 25)
+    }
+
     @Test func ignoringAndUnignoringDeleteNothing() throws {
         let (a, b) = try World().pair(["private/1.md": "1\n", "private/2.md": "2\n", "n.md": "n"])
         try a.shell(

@@ -36,6 +36,26 @@ struct MemberTests {
         try a.fails(["credential", "test"] + world.byPassword, 3, "credential_refused")
     }
 
+    @Test func ofSeveralPasswordsOnlyTheNamedOneIsReplaced() throws {
+        let world = try World()
+        let (a, code) = (try world.create(), try world.byRecoveryCode)
+        let second = try world.scratch.write("second", "amber lantern crosses fjord\n")
+        let bySecond = ["credential", "test", "--password-file", second, "--kdf", "pbkdf2"]
+        let added = try a.json(
+            ["credential", "add", "password", "--new-password-file", second, "--new-kdf", "pbkdf2"] + code)
+        try a.json(bySecond)
+
+        let change = try ["password", "change", "--new-password-file", newPassword(world)] + code
+        #expect(try a.fails(change, 2, "invalid_input").contains("2 passwords"))
+        let recoveryCode = try a.json("credential", "list").id(where: "kind", is: "recovery-code")
+        try a.fails(change + ["--replace", recoveryCode], 2, "not_found")
+        try a.json(change + ["--replace", try #require(added["id"].string)])
+        try a.fails(bySecond, 3, "credential_refused")
+        for kept in [world.passwordFile, try newPassword(world)] {
+            try a.json("credential", "test", "--password-file", kept)
+        }
+    }
+
     @Test func credentialsAreAddedExportedAndRemovedButNeverTheLast() throws {
         let world = try World()
         let (a, b) = try world.pair()

@@ -5,11 +5,34 @@ import Testing
 struct NetworkTests {
     @Test(arguments: [("silent", "too slow"), ("portal", "not a Notewrap relay"), ("endless", "over the limit")])
     func somethingElseAtTheAddressExitsSix(mode: String, cause: String) throws {
-        let (world, impostor) = (try World(), try Impostor(mode))
-        let a = world.device("a")
-        #expect(
-            try a.fails(a.enrolment("join", relay: impostor.url) + world.byPassword, 6, "unreachable").contains(cause))
-        withExtendedLifetime(impostor) {}
+        let world = try World()
+        let (a, b) = try world.pair()
+        for device in [a, b] { try device.write(device.name + ".md", "kept") }
+        let watcher = try world.relay.whileStopped {
+            let impostor = try Impostor(mode, "\(world.relay.port)")
+            let (sync, watcher) = (try a.start(["sync"]), try b.start(["sync", "--watch"]))
+            let c = world.device("c")
+            #expect(try c.fails(c.enrolment("join") + world.byPassword, 6, "unreachable").contains(cause))
+            #expect(try sync.wait().status == 6)
+            try eventually("the watch reports it") { watcher.errors.contains("Trying again") }
+            withExtendedLifetime(impostor) {}
+            return watcher
+        }
+        try a.sync()
+        try eventually("the watch recovers") { b.read("a.md") == "kept" }
+        try eventually("its own edit is sent") { try a.sync()["downloaded"].int == 1 || a.read("b.md") == "kept" }
+        #expect(watcher.stop() == 0)
+    }
+
+    @Test func plainHTTPNeedsConsentWhichIsRemembered() throws {
+        let world = try World()
+        // This is loopback too, in a spelling that the client does not take for it.
+        let (a, url) = (world.device("a"), "http://127.1:\(world.relay.port)")
+        let enrolment = a.enrolment("init", relay: url) + world.byPassword
+        try a.fails(enrolment, 2, "insecure_relay")
+        try a.json(enrolment + ["--allow-http"])
+        try a.write("n.md", "n")
+        #expect(try a.sync()["uploaded"].int == 1)
     }
 
     @Test func statusShowsTheLastSuccessWhileTheRelayIsAway() throws {

@@ -28,6 +28,16 @@ struct PruneCommandTests {
         }
     }
 
+    @Test(arguments: [("", Int32(1), 2), ("y", 0, 1)])
+    func pruneAsksOnATerminal(answer: String, status: Int32, revisionsLeft: Int) throws {
+        let a = try World().create(files: ["n.md": "1\n"])
+        try a.shell("echo 2 > n.md; notewrap sync")
+        let terminal = try a.onTerminal(["prune", "--keep", "0"] + a.world.byRecoveryCode)
+        try terminal.answer("for good? [y/N] ", answer)
+        try terminal.finish(status: status)
+        #expect(try a.json("history").items.count == revisionsLeft)
+    }
+
     @Test func pruneMakesRoomInAFullAccountAndShrinksTheRelaysFile() throws {
         let world = try World(relayOptions: ["--open-signup", "--quota", "5MB"])
         let a = try world.create()

@@ -125,4 +125,17 @@ extension String {
     fileprivate func replacingCharacters(at place: Index, with text: String) -> String {
         self[..<place] + text + self[index(after: place)...]
     }
+
+    @Test func fullestKeyringFitsAndTakesNoFurtherMember() throws {
+        let lab = try Lab()
+        let more = try (3..<Limits.members).map { _ in try SimulatedDevice.credential(lab.chance) }
+        try lab.a.perform { replica in
+            try replica.changeKeyring(by: lab.owner, present: more) { roster in
+                for keys in more { try roster.add(keys, label: "extra", time: 0) }
+            }
+        }
+        try lab.b.sync()
+        #expect(try lab.b.perform { try $0.roster().seats.count } == 200)
+        #expect(failure { _ = try lab.enrolCredential() } == .invalidInput)
+    }
 }

@@ -42,6 +42,17 @@ struct NewerVersionTests {
         #expect(try watch.wait().status == 1 && watch.errors.contains("newer version"))
     }
 
+    @Test func relayDatabase() throws {
+        world.relay.stop()
+        try Database(path: world.relay.data + "/relay.db", create: false).execute("PRAGMA user_version = 999")
+        let before = try #require(world.scratch.bytes("relay/relay.db"))
+        let result = try Subprocess.run([
+            Subprocess.product("notewrap-relay"), "serve", "--data", world.relay.data, "--listen", "127.0.0.1:0",
+        ])
+        #expect(result.status == 2 && result.errors.contains("newer version"))
+        #expect(world.scratch.bytes("relay/relay.db") == before)
+    }
+
     @Test func relayTellsANewerClientThatItNeedsAnUpgrade() throws {
         let answer = try Parsed(world.post(Array("bob".utf8).encoded + [0, 2], to: "/v1/signup"))
         let code = try #require(answer["error"]["code"].string.flatMap(Refusal.Code.init))

@@ -1,6 +1,7 @@
 """Stands where a relay should be, on loopback. Prints its port, and serves until it is killed.
 
-impostor.py silent | portal | endless | record RELAY-PORT FILE | transcribe RELAY-PORT FILE
+impostor.py silent|portal|endless [OWN-PORT]
+impostor.py record|transcribe RELAY-PORT FILE
 """
 
 import http.client
@@ -66,7 +67,8 @@ def serve_quietly(client: socket.socket) -> None:
 
 
 def main() -> None:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    port = int(sys.argv[2]) if len(sys.argv) == 3 else 0
+    with socket.create_server(("127.0.0.1", port)) as listener:
         print(listener.getsockname()[1], flush=True)
         while True:
             threading.Thread(target=serve_quietly, args=(listener.accept()[0],), daemon=True).start()
