@@ -136,13 +136,7 @@ struct PruneTests {
     }
 
     @Test func pruneDoesNotLetALaterRepairBringBackARemovedCredential() throws {
-        let c = try lab.joined("c")
-        let shared = lab.relay.disk.backup
-        let extra = try lab.enrolCredential()
-        try lab.b.sync()
-        try lab.remove(extra)
-        lab.relay.restore(shared)
-        try lab.edit(c, "fork.md", "fork\n")
+        let (_, extra) = try lab.loseARemoval()
         try lab.a.repair(with: lab.owner)
         try lab.prune()
         try lab.b.repair(with: lab.owner)

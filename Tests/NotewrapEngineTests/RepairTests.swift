@@ -85,13 +85,7 @@ struct RepairTests {
 
     /// `b` is on `a`'s lost branch too, and knows of the enrolment but not of the removal.
     @Test(arguments: [false, true]) func removalOnALostBranchOutlastsOtherRepairs(relayIsLostAgain: Bool) throws {
-        let c = try lab.joined("c")
-        let shared = lab.relay.disk.backup
-        let extra = try lab.enrolCredential()
-        try lab.b.sync()
-        try lab.remove(extra)
-        lab.relay.restore(shared)
-        try lab.edit(c, "fork.md", "fork\n")
+        let (_, extra) = try lab.loseARemoval()
         try lab.a.perform { _ = try $0.repair(relay: nil, invite: "", credential: lab.owner) }
         if relayIsLostAgain { lab.relay.restore([:]) }
         try lab.b.repair(with: lab.owner)
@@ -100,13 +94,7 @@ struct RepairTests {
     }
 
     @Test func removalOnALostBranchOutlastsTheDeviceThatToldOfIt() throws {
-        let c = try lab.joined("c")
-        let shared = lab.relay.disk.backup
-        let extra = try lab.enrolCredential()
-        try lab.b.sync()
-        try lab.remove(extra)
-        lab.relay.restore(shared)
-        try lab.edit(c, "fork.md", "fork\n")
+        let (c, extra) = try lab.loseARemoval()
         try lab.a.repair(with: lab.owner)
         try lab.remove(lab.a.keys, from: c)
         let warnings = try lab.b.perform { replica in
@@ -220,5 +208,19 @@ struct RepairTests {
         #expect(try c.repair(with: lab.owner) == .refilled)
         try lab.a.sync()
         #expect(lab.a.folder.files == c.folder.files)
+    }
+}
+
+extension Lab {
+    /// `a` enrols and removes a credential, and `b` sees only the enrolment. The relay loses both, and `c` forks it.
+    func loseARemoval() throws -> (c: SimulatedDevice, removed: MemberKeys) {
+        let c = try joined("c")
+        let shared = relay.disk.backup
+        let extra = try enrolCredential()
+        try b.sync()
+        try remove(extra)
+        relay.restore(shared)
+        try edit(c, "fork.md", "fork\n")
+        return (c, extra)
     }
 }
