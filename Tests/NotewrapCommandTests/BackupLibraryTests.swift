@@ -61,6 +61,17 @@ struct BackupLibraryTests {
         }
     }
 
+    @Test func smallestVaultSurvivesAnyLostSector() async throws {
+        try await upload("only.md", "note".utf8)
+        let sound = Array(try Data(contentsOf: URL(filePath: try await backUp(vault))))
+        for place in stride(from: 0, to: sound.count, by: 256) {
+            var zeroed = sound
+            for offset in place..<min(place + 4096, sound.count) { zeroed[offset] = 0 }
+            let (report, files) = try await extract(world.scratch.write("damaged", zeroed))
+            #expect(files == ["only.md": Array("note".utf8)] && report.possiblyOutdated.isEmpty, "\(place)")
+        }
+    }
+
     @Test(arguments: [false, true]) func damageIsNeverSilent(ofRelay: Bool) async throws {
         var notes: [String: [UInt8]] = [:]
         for (seed, path) in ["a", "b", "a", "c", "d", "b", "e", "c"].enumerated() {

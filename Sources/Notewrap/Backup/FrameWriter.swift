@@ -3,11 +3,14 @@ import NotewrapSupport
 
 /// Writes a device's backup as a stream of frames.
 final class FrameWriter {
+    /// No two parts of a sum come closer than this, so that a disk's lost sector costs it one at most.
+    private static let sector: Int = 4096
+
     private let output: CobblestoneStream.Sink
     private var pending: Bytes = []
     private var count: Int = 0
-    /// Blobs take turns between two sums, so that damage across the border of two neighbours can still be undone.
-    private var parities: [Parity] = [Parity(), Parity()]
+    /// The sums that are not written yet, each with the end of its last member.
+    private var sums: [(parity: Parity, end: Int)] = []
     private(set) var size: Int = 0
 
     init(output: @escaping CobblestoneStream.Sink) { self.output = output }
@@ -18,19 +21,20 @@ final class FrameWriter {
     func write(blob: Bytes, named hash: Digest) throws -> Bool {
         let frame = Frame(.object, payload: blob)
         guard frame.hash == hash else { return false }
+        let open = sums.firstIndex { !$0.parity.isFull && $0.end + Self.sector <= size } ?? sums.count
+        if open == sums.count { sums.append((Parity(), 0)) }
         try write(frame, blob)
-        parities.swapAt(0, 1)
-        parities[1].add(blob, hash: hash)
-        if parities[0].members.count == Parity.memberLimit { try writeParities() }
+        sums[open].parity.add(blob, hash: hash)
+        sums[open].end = size
+        while let due = sums.firstIndex(where: { $0.parity.isFull && $0.end + Self.sector <= size }) {
+            try write(.parity, sums.remove(at: due).parity.encoded)
+        }
         return true
     }
 
-    func writeParities() throws {
-        for parity in parities where !parity.members.isEmpty { try write(.parity, parity.encoded) }
-        parities = [Parity(), Parity()]
-    }
-
+    /// Call this a sector or more after the last blob.
     func finish() throws {
+        for sum in sums { try write(.parity, sum.parity.encoded) }
         try write(.end, count.encoded)
         try drain()
     }

@@ -11,6 +11,8 @@ struct Parity: BinaryCodable {
     private(set) var members: [Content] = []
     private(set) var sum: Bytes = []
 
+    var isFull: Bool { members.count == Self.memberLimit }
+
     init() {}
 
     mutating func add(_ blob: Bytes, hash: Digest) {

@@ -145,7 +145,6 @@ extension Replica {
                 }
             }
         }
-        try writer.writeParities()
     }
 
     private func writeBodies(to writer: FrameWriter) throws {
