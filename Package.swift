@@ -9,6 +9,15 @@ func tests(_ name: String, _ dependencies: [Target.Dependency]) -> Target {
     .testTarget(name: name, dependencies: dependencies + ["NotewrapTestSupport"])
 }
 
+/// Puts the Swift runtime inside the program and leaves out what it does not call, which halves its start-up time. The
+/// objects name the runtime's shared libraries, but not what those need in turn. The default linker would warn of
+/// a function in Foundation that is left out.
+let quickStart: LinkerSetting = .unsafeFlags(
+    [
+        "-static-stdlib", "-l_FoundationCollections", "-l_FoundationCShims", "-lswiftSynchronization", "-Xlinker",
+        "--as-needed", "-use-ld=lld",
+    ], .when(configuration: .release))
+
 let package = Package(
     name: "Notewrap",
     products: [
@@ -74,7 +83,7 @@ let package = Package(
                 "NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser",
                 "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "CUtf8proc",
             ],
-            path: "client"),
+            path: "client", linkerSettings: [quickStart]),
 
         .target(name: "NotewrapRelayBackup", dependencies: ["NotewrapProtocol", "NotewrapSystem"]),
         .target(name: "NotewrapRelay", dependencies: ["NotewrapRelayBackup", "NotewrapHTTPServer", "NotewrapSQLite"]),

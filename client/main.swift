@@ -9,16 +9,18 @@ Task.detached {
     let words = Arguments.words
     let wantsJSON = words.prefix { $0.text != "--" }.contains { $0.text == Options.json.spelling }
     let console = Console(wantsJSON: wantsJSON)
+    var status: Int32 = 0
     do {
         switch try Commands.program.parse(words) {
         case .show(let text): try printLine(text)
         case .run(let command, let arguments): try await command.action(Session(arguments: arguments, console: console))
         }
     } catch {
-        exit(console.report(Failure(error)))
+        status = console.report(Failure(error))
     }
-    // Nothing is buffered and the vault is closed, so the C libraries' own clean-up would only cost time.
-    _exit(0)
+    // Nothing is buffered and the vault is closed. The C libraries' own clean-up would cost time, and could meet a thread
+    // that is still loading one.
+    _exit(status)
 }
 // An async main would end this thread, and the process would then look like a zombie to ps and to debuggers.
 while true { pause() }

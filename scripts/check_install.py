@@ -55,7 +55,8 @@ def check_contents(prefix, shown_as):
 def check_depends(package, prefix):
     depends = {item.split()[0] for item in run("dpkg-deb", "--field", package, "Depends").split(",")}
     for name in PROGRAMS:
-        for library in re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "--dynamic", prefix / "bin" / name)):
+        # This finds the libraries that are loaded late, as well as those that are linked.
+        for library in map(bytes.decode, re.findall(rb"lib[\w+-]+\.so\.\d+", (prefix / "bin" / name).read_bytes())):
             owners = {line.split(":")[0] for line in run("dpkg", "--search", f"*/{library}").splitlines()}
             check(owners & depends, f"{name} needs {library}, from one of {owners}, which Depends lacks")
 
@@ -165,6 +166,9 @@ def from_tarball(dist, scratch, hidden):
     check_in_isolation(prefix, scratch, hidden + [tree])
     run(tree / "install", "--remove", prefix)
     check(not files_under(prefix), "install --remove left files behind")
+    (scratch / "libcurl.so.4").write_text("not a library")
+    refusal = run("sh", "-c", '! "$0" "$1" 2>&1', tree / "install", prefix, env={**os.environ, "LD_LIBRARY_PATH": scratch})
+    check("lacks libcurl.so.4." in refusal, f"install does not name a missing library: {refusal}")
 
 
 def from_clone(stage, scratch, hidden):

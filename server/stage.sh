@@ -4,9 +4,10 @@ set -eu
 [ $# -eq 2 ] || { echo "usage: stage.sh NOTEWRAP-RELAY NEW-DIRECTORY" >&2; exit 2; }
 program=$1 target=$2
 umask 022
-libraries=$(ldd "$program")
+# The relay loads libmicrohttpd once it runs, so ldd must be told of it.
+libraries=$(LD_PRELOAD=libmicrohttpd.so.12 ldd "$program" 2>&1)
 case $libraries in
-*"not found"* | *libswift*)
+*"not found"* | *"cannot be preloaded"* | *libswift*)
     echo "error: $program lacks a library, or was built without --static-swift-stdlib." >&2
     exit 1
     ;;

@@ -8,7 +8,7 @@ package enum PasswordHashing {
     ) throws -> SecretBytes {
         try SecretBytes(count: 32) { output in
             let status = password.withUnsafeBytes {
-                argon2id_hash_raw(
+                nw_argon2id(
                     passes, memoryKiB, lanes, $0.baseAddress, $0.count, salt, salt.count, output.baseAddress, 32)
             }
             guard status == ARGON2_OK.rawValue else {

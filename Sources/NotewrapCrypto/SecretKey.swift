@@ -32,7 +32,12 @@ extension SecretKey: BinaryCodable {
 /// A domain label and the fields after it, each length-prefixed: the input to every hash, signature and context.
 package func labelled(_ label: String, _ fields: [Bytes]) -> Bytes {
     ByteWriter.build { writer in
-        writer.text("notewrap/1/" + label)
+        writer.number(labelPrefix.count + label.utf8.count)
+        writer.fixed(labelPrefix)
+        var label = label
+        label.withUTF8 { writer.fixed(UnsafeRawBufferPointer($0)) }
         for field in fields { writer.bytes(field) }
     }
 }
+
+private let labelPrefix: Bytes = Bytes("notewrap/1/".utf8)

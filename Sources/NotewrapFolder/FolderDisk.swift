@@ -9,7 +9,8 @@ import NotewrapSystem
 package protocol FolderDirectory: Sendable {
     func listing() throws -> Listing
     func status(of name: Bytes) throws -> FileStatus
-    func status(of number: Int, in listing: Listing) throws -> FileStatus
+    /// Takes a name as `Listing.forEach` gives it.
+    func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus
     func subdirectory(_ name: Bytes) throws -> Self
     func openForReading(_ name: Bytes) throws -> any ReadableFile
     /// Makes a file that does not exist yet. `fill` gets a function that appends to it.

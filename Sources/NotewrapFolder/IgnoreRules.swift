@@ -82,10 +82,17 @@ package struct IgnoreRules: Sendable {
     }
 
     package func ignores(_ path: NotePath, isDirectory: Bool) -> Bool {
-        ignoresEntry(path.bytes[...], isDirectory: isDirectory)
-            || path.bytes.indices.contains {
-                path.bytes[$0] == 0x2f && ignoresEntry(path.bytes[..<$0], isDirectory: true)
+        let bytes = path.bytes
+        var start = 0
+        for end in 0...bytes.count where end == bytes.count || bytes[end] == 0x2f {
+            if start == end || mayIgnore(first: bytes[start], last: bytes[end - 1]),
+                ignoresEntry(bytes[..<end], isDirectory: isDirectory || end < bytes.count)
+            {
+                return true
             }
+            start = end + 1
+        }
+        return false
     }
 
     private static func rules(in text: Bytes) -> [Rule] {

@@ -6,12 +6,15 @@ import NotewrapSystem
 
 /// From the vault to the folder: what to do, and in which order.
 extension Mirror {
-    /// A path at which the folder does not show what the vault has.
-    package struct Step {
+    /// A path at which the folder does not show what the vault has. A first sync sorts and passes on one for each note,
+    /// which costs less with a reference.
+    package final class Step {
         package let path: NotePath
         let old: FileBase?
         /// Nil to remove what is there.
         package let new: NoteRecord?
+
+        init(path: NotePath, old: FileBase?, new: NoteRecord?) { (self.path, self.old, self.new) = (path, old, new) }
 
         package var isFolder: Bool { (new ?? old?.note)?.version.kind == .folder }
     }
@@ -70,19 +73,18 @@ extension Mirror {
 
     /// Compares the pages that may differ, and ticks off those that do not.
     package func plan() throws -> [Step] {
-        let rules = try ignoreRules()
+        let (rules, wanted) = (try ignoreRules(), replica.index.notes)
         var steps: [Step] = []
         if try bases.usedPages() == .none { steps.reserveCapacity(replica.state.noteCount) }
-        try replica.state.unmirrored.formIntersection(replica.index.notes.usedPages(), or: bases.usedPages())
+        try replica.state.unmirrored.formIntersection(wanted.usedPages(), or: bases.usedPages())
         for page in replica.state.unmirrored.pages {
-            let (wanted, shown) = (try replica.index.notes.rows(onPage: page), try bases.rows(onPage: page))
             var found: [Step] = []
-            for (path, base) in shown where wanted[path].map({ ($0.version.kind == .folder) != base.isFolder }) ?? true
-            {
+            for (path, base) in try bases.rows(onPage: page)
+            where try wanted.get(path).map({ ($0.version.kind == .folder) != base.isFolder }) ?? true {
                 found.append(Step(path: path, old: base, new: nil))
             }
-            for (path, note) in wanted {
-                let base = shown[path].flatMap { $0.isFolder == (note.version.kind == .folder) ? $0 : nil }
+            for (path, note) in try wanted.rows(onPage: page) {
+                let base = try bases.get(path).flatMap { $0.isFolder == (note.version.kind == .folder) ? $0 : nil }
                 guard var same = base, same.note.version.matches(note.version) else {
                     found.append(Step(path: path, old: base, new: note))
                     continue

@@ -76,11 +76,18 @@ package final class Mirror {
             let hasFiles = try root.names().contains { $0 != NotePath.markerName }
             try replica.pull(replayingAll: hasFiles && (replica.state.applied == 0 || !replica.hasWholeHistory))
         }
+        func scan() throws { try takeIn(deletions: allowDeletions ? .allow : .brake, isSyncing: true) }
         for round in 1...Self.rounds {
-            if try round > 1 || !isFolderQuiet || !knowsFolder || intents.get() != nil {
-                try takeIn(deletions: allowDeletions ? .allow : .brake, isSyncing: true)
+            if round > 1 {
+                try scan()
+            } else if !knowsFolder {
+                try scan()
+                try replica.pull()
+            } else if try !isFolderQuiet || intents.get() != nil {
+                try replica.pull(after: scan)
+            } else {
+                try replica.pull()
             }
-            if round == 1 { try replica.pull() }
             var isSettled = try writeOut()
             try replica.push()
             if isSettled || replica.state.unmirrored != .none { isSettled = try writeOut() && isSettled }

@@ -79,44 +79,43 @@ struct Scan {
 
     /// Looks at some of one folder's names. A plain file, which is nearly every one, costs no allocation.
     private init(
-        _ unseen: Part, in directory: Result<any FolderDirectory, any Error>, rules: IgnoreRules, seed: QuickHash
+        _ unseen: Part, in opened: Result<any FolderDirectory, any Error>, rules: IgnoreRules, seed: QuickHash
     ) {
         var part = unseen
-        let (folder, listing) = (part.folder, part.listing)
+        let (folder, listing, directory) = (part.folder, part.listing, try? opened.get())
 
         part.files.reserveCapacity(part.numbers.count)
         // Checking every path in full would slow the scan, and a short name in a sound folder can only be too deep.
         let isDeepest = folder.appending([0x78]).problem != nil
-        var bytes = folder == .root ? [] : folder.bytes + [0x2f]
-        let start = bytes.count
-        for number in part.numbers {
-            bytes.removeLast(bytes.count - start)
-            bytes += listing[number]
-            var path: NotePath { NotePath(bytes: bytes) }
-            if bytes[start] == 0x2e {
-                if bytes[start...].starts(with: NotePath.temporaryPrefix) { leftovers.append(path) }
-                if bytes[start...].starts(with: NotePath.temporaryPrefix) || bytes[start...] == NotePath.markerName[...]
-                {
-                    continue
-                }
+        let start = folder == .root ? 0 : folder.bytes.count + 1
+        let longestSafeName = isDeepest ? 0 : min(NotePath.nameLimit, NotePath.sizeLimit - start)
+        let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: start + listing.longestName, alignment: 8)
+        defer { buffer.deallocate() }
+        if start > 0 { buffer.copyBytes(from: folder.bytes + [0x2f]) }
+        listing.forEach(in: part.numbers) { number, name in
+            UnsafeMutableRawBufferPointer(rebasing: buffer[start...]).copyMemory(from: name)
+            let bytes = UnsafeRawBufferPointer(rebasing: buffer[..<(start + name.count)])
+            var path: NotePath { NotePath(bytes: Bytes(bytes)) }
+            if name[0] == 0x2e {
+                if name.starts(with: NotePath.temporaryPrefix) { return leftovers.append(path) }
+                if name.elementsEqual(NotePath.markerName) { return }
             }
             do {
-                let status = try directory.get().status(of: number, in: listing)
-                if rules.mayIgnore(first: bytes[start], last: bytes[bytes.count - 1]),
-                    rules.ignoresEntry(bytes[...], isDirectory: status.kind == .directory)
+                let status = try directory?.status(ofListed: name) ?? opened.get().status(ofListed: name)
+                if rules.mayIgnore(first: name[0], last: name[name.count - 1]),
+                    rules.ignoresEntry(path.bytes[...], isDirectory: status.kind == .directory)
                 {
-                    continue
+                    return
                 }
-                if isDeepest || bytes.count - start > NotePath.nameLimit || bytes.count > NotePath.sizeLimit,
-                    let problem = path.problem
-                {
+                if name.count > longestSafeName, let problem = path.problem {
                     opaque.insert(path)
                     failures.append("\(path) was not synced: \(problem).")
                 } else if status.isRegular {
                     var key = seed
-                    bytes.withUnsafeBytes { key.mix($0) }
-                    add(Stamp(status), key)
-                    part.files.append((number, key.page, Stamp(status)))
+                    key.mix(bytes)
+                    let stamp = Stamp(status)
+                    add(stamp, key)
+                    part.files.append((number, key.page, stamp))
                 } else if status.kind == .directory {
                     folders[path] = false
                 } else {
@@ -153,7 +152,6 @@ struct Scan {
         hash.mix(UInt64(bitPattern: stamp.modified))
         hash.mix(UInt64(bitPattern: stamp.changed))
         digests[key.page] &+= hash.value << 1
-
     }
 
     private mutating func add(folder path: NotePath, isEmpty: Bool, _ key: QuickHash) {

@@ -16,30 +16,30 @@ final class Exchange: @unchecked Sendable {
     var response: HTTPResponse?
 
     init(_ connection: OpaquePointer, method: String, path: String) {
-        (self.connection, descriptor) = (connection, nw_mhd_descriptor(connection))
+        (self.connection, descriptor) = (connection, nw_mhd_descriptor(libmicrohttpd, connection))
         request = HTTPRequest(
             method: method, path: path, query: Self.values(connection, .GET_ARGUMENT_KIND),
             headers: Self.values(connection, .HEADER_KIND))
-        request.peer = Network(nw_mhd_peer(connection))
+        request.peer = Network(nw_mhd_peer(libmicrohttpd, connection))
     }
 
     func send(_ response: HTTPResponse) -> MHD_Result {
         let native = response.body.withUnsafeBytes {
-            MHD_create_response_from_buffer(
+            libmicrohttpd.MHD_create_response_from_buffer(
                 $0.count, UnsafeMutableRawPointer(mutating: $0.baseAddress), .RESPMEM_MUST_COPY)
         }
         guard let native else { return .NO }
-        defer { MHD_destroy_response(native) }
-        for (name, value) in response.headers where MHD_add_response_header(native, name, value) != .YES {
+        defer { libmicrohttpd.MHD_destroy_response(native) }
+        for (name, value) in response.headers where libmicrohttpd.MHD_add_response_header(native, name, value) != .YES {
             return .NO
         }
-        return MHD_queue_response(connection, UInt32(response.status), native)
+        return libmicrohttpd.MHD_queue_response(connection, UInt32(response.status), native)
     }
 
     private static func values(_ connection: OpaquePointer, _ kind: MHD_ValueKind) -> [String: String] {
         var values: [String: String] = [:]
         withUnsafeMutablePointer(to: &values) { values in
-            _ = MHD_get_connection_values(
+            _ = libmicrohttpd.MHD_get_connection_values(
                 connection, kind,
                 { context, _, name, value in
                     guard let context, let name else { return .YES }

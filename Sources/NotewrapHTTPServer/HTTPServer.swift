@@ -4,6 +4,9 @@ import Glibc
 import NotewrapSupport
 import Synchronization
 
+/// Every call needs an `HTTPServer`, and none is made unless the library has loaded.
+nonisolated(unsafe) let libmicrohttpd: nw_mhd = nw_mhd_load()
+
 /// An HTTP/1.1 server on libmicrohttpd. It serves from creation until `stop()`.
 package final class HTTPServer: @unchecked Sendable {
     package let port: Int
@@ -28,12 +31,15 @@ package final class HTTPServer: @unchecked Sendable {
         watchdog.setEventHandler { [connections] in connections.cutLate() }
         watchdog.schedule(deadline: .now() + 1, repeating: 1)
         watchdog.resume()
+        if let failure = libmicrohttpd.failure {
+            throw ListenError("libmicrohttpd did not load (\(String(cString: failure))). Install it")
+        }
         let socket = try ListeningSocket(host: host, port: port)
         (self.port, self.handler, self.limits, self.identity) = (socket.port, handler, limits, identity)
         budget = BodyBudget(limits: limits)
         // libmicrohttpd's limits are a little wider than ours, which give an answer.
         daemon = nw_mhd_start(
-            socket.descriptor, UInt32(threads), UInt32(clamping: limits.connections + Limits.spare),
+            libmicrohttpd, socket.descriptor, UInt32(threads), UInt32(clamping: limits.connections + Limits.spare),
             limits.connectionMemory, UInt32(clamping: limits.idleSeconds + 5), identity?.certificates, identity?.key,
             { context, connection, path, method, _, data, count, slot in
                 guard let context, let connection, let path, let method, let count, let slot else { return .NO }
@@ -56,13 +62,16 @@ package final class HTTPServer: @unchecked Sendable {
             { context, connection, _, event in
                 guard let context else { return }
                 let open = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue().connections
-                guard event == .CONNECTION_NOTIFY_STARTED else { return open.closed(nw_mhd_descriptor(connection)) }
-                open.opened(nw_mhd_descriptor(connection), from: Network(nw_mhd_peer(connection)))
+                guard event == .CONNECTION_NOTIFY_STARTED else {
+                    return open.closed(nw_mhd_descriptor(libmicrohttpd, connection))
+                }
+                open.opened(
+                    nw_mhd_descriptor(libmicrohttpd, connection), from: Network(nw_mhd_peer(libmicrohttpd, connection)))
             },
             { context, _, connection in
                 guard let context else { return nil }
                 let open = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue().connections
-                open.sawRequestLine(on: nw_mhd_descriptor(connection))
+                open.sawRequestLine(on: nw_mhd_descriptor(libmicrohttpd, connection))
                 return nil
             }, Unmanaged.passUnretained(self).toOpaque())
         guard daemon != nil else {
@@ -86,10 +95,10 @@ package final class HTTPServer: @unchecked Sendable {
         // libmicrohttpd aborts if it is stopped while a connection is suspended.
         let wasServing = waiting.withLock { waiting in
             defer { waiting = nil }
-            for exchange in (waiting ?? [:]).values { MHD_resume_connection(exchange.connection) }
+            for exchange in (waiting ?? [:]).values { libmicrohttpd.MHD_resume_connection(exchange.connection) }
             return waiting != nil
         }
-        if wasServing, let daemon { MHD_stop_daemon(daemon) }
+        if wasServing, let daemon { libmicrohttpd.MHD_stop_daemon(daemon) }
     }
 
     private func begin(_ exchange: Exchange) -> MHD_Result {
@@ -126,7 +135,7 @@ package final class HTTPServer: @unchecked Sendable {
             if let response = exchange.response.take() { return response }
             guard waiting != nil else { return .error(503, code: "unavailable", message: "The server is stopping.") }
             waiting?[ObjectIdentifier(exchange)] = exchange
-            MHD_suspend_connection(exchange.connection)
+            libmicrohttpd.MHD_suspend_connection(exchange.connection)
             return nil
         }
         return response.map { send(hold($0.body.count, for: exchange) ? $0 : crowded, in: exchange) } ?? .YES
@@ -163,7 +172,7 @@ package final class HTTPServer: @unchecked Sendable {
         waiting.withLock { waiting in
             exchange.response = response
             if waiting?.removeValue(forKey: ObjectIdentifier(exchange)) != nil {
-                MHD_resume_connection(exchange.connection)
+                libmicrohttpd.MHD_resume_connection(exchange.connection)
             }
         }
     }

@@ -70,7 +70,9 @@ package struct Keyring: Equatable, Sendable, BinaryCodable {
         (self.epoch, self.commitment, self.passwords, self.members) = (epoch, commitment, passwords, members)
     }
 
-    package subscript(key: VerifyingKey) -> Member? { members.first { $0.key == key } }
+    package subscript(key: VerifyingKey) -> Member? {
+        members.indices.first { members[$0].key == key }.map { members[$0] }
+    }
 
     package init(from reader: inout ByteReader) throws {
         self.init(

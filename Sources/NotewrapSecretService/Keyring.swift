@@ -3,6 +3,8 @@ import NotewrapCrypto
 import NotewrapKeyStore
 import NotewrapSupport
 
+nonisolated(unsafe) private let libsecret: nw_secret = nw_secret_load()
+
 /// A short conversation with the Secret Service, on one thread.
 struct Keyring {
     private typealias ErrorSlot = UnsafeMutablePointer<UnsafeMutablePointer<GError>?>
@@ -17,21 +19,25 @@ struct Keyring {
     static func withConnection<Value: Sendable>(
         allowsUnlockDialog: Bool, _ body: @escaping @Sendable (Keyring) throws -> Value
     ) async throws -> Value {
+        if let failure = libsecret.failure {
+            throw KeyStoreError.keyUnavailable(
+                "The keyring needs libsecret, which did not load (\(String(cString: failure))). Install it.")
+        }
         let (seconds, canceller) = (allowsUnlockDialog ? 120 : 10, Canceller())
         return try await offload(seconds: seconds) {
             // What GLib defers would otherwise pile up in the main context, which may never run.
-            let context = g_main_context_new()
-            g_main_context_push_thread_default(context)
+            let context = libsecret.g_main_context_new()
+            libsecret.g_main_context_push_thread_default(context)
             defer {
-                while g_main_context_iteration(context, 0) != 0 {}
-                g_main_context_pop_thread_default(context)
-                g_main_context_unref(context)
+                while libsecret.g_main_context_iteration(context, 0) != 0 {}
+                libsecret.g_main_context_pop_thread_default(context)
+                libsecret.g_main_context_unref(context)
             }
             let keyring = try Keyring(cancellable: canceller.pointer, allowsUnlockDialog: allowsUnlockDialog)
-            defer { g_object_unref(keyring.service) }
+            defer { libsecret.g_object_unref(keyring.service) }
             return try body(keyring)
         } giveUp: {
-            g_cancellable_cancel(canceller.pointer)
+            libsecret.g_cancellable_cancel(canceller.pointer)
             return .keyUnavailable(
                 "The Secret Service did not answer in \(seconds) seconds. Unlock or restart the keyring, and try again."
             )
@@ -41,8 +47,8 @@ struct Keyring {
     /// Not libsecret's shared instance, whose session would not survive a restart of the service.
     private init(cancellable: UnsafeMutablePointer<GCancellable>?, allowsUnlockDialog: Bool) throws {
         var error: UnsafeMutablePointer<GError>?
-        let service = secret_service_open_sync(
-            secret_service_get_type(), nil, SECRET_SERVICE_OPEN_SESSION, cancellable, &error)
+        let service = libsecret.secret_service_open_sync(
+            libsecret.secret_service_get_type(), nil, SECRET_SERVICE_OPEN_SESSION, cancellable, &error)
         guard let service else {
             throw KeyStoreError.keyUnavailable(
                 "No Secret Service is running (\(Self.consume(error))). "
@@ -56,17 +62,17 @@ struct Keyring {
             throw KeyStoreError.keyUnavailable(
                 "The Secret Service has no default keyring. Create one in the desktop's password manager.")
         }
-        let properties = Self.withTable(attributes) { nw_item_properties(label, $0) }
+        let properties = Self.withTable(attributes) { nw_item_properties(libsecret, label, $0) }
         let value = secret.withUnsafeBytes {
-            secret_value_new($0.baseAddress?.assumingMemoryBound(to: CChar.self), $0.count, "text/plain")
+            libsecret.secret_value_new($0.baseAddress?.assumingMemoryBound(to: CChar.self), $0.count, "text/plain")
         }
         defer {
-            g_hash_table_unref(properties)
-            secret_value_unref(UnsafeMutableRawPointer(value))
+            libsecret.g_hash_table_unref(properties)
+            libsecret.secret_value_unref(UnsafeMutableRawPointer(value))
         }
-        g_free(
+        libsecret.g_free(
             try call {
-                secret_service_create_item_dbus_path_sync(
+                libsecret.secret_service_create_item_dbus_path_sync(
                     service, collection, properties, value, SECRET_ITEM_CREATE_NONE, cancellable, $0)
             })
     }
@@ -74,17 +80,17 @@ struct Keyring {
     /// Nil only if the item is really gone.
     func secret(attributes: [String: String]) throws -> SecretBytes? {
         guard let item = try unlockedItem(attributes) else { return nil }
-        let value = try call { secret_service_get_secret_for_dbus_path_sync(service, item, cancellable, $0) }
+        let value = try call { libsecret.secret_service_get_secret_for_dbus_path_sync(service, item, cancellable, $0) }
         guard let value else { throw Self.locked }
-        defer { secret_value_unref(UnsafeMutableRawPointer(value)) }
+        defer { libsecret.secret_value_unref(UnsafeMutableRawPointer(value)) }
         var count: gsize = 0
-        let start = secret_value_get(value, &count)
+        let start = libsecret.secret_value_get(value, &count)
         return SecretBytes(UnsafeRawBufferPointer(start: start, count: Int(count)))
     }
 
     func delete(attributes: [String: String]) throws {
         guard let item = try unlockedItem(attributes) else { return }
-        _ = try call { secret_service_delete_item_dbus_path_sync(service, item, cancellable, $0) }
+        _ = try call { libsecret.secret_service_delete_item_dbus_path_sync(service, item, cancellable, $0) }
     }
 
     private func unlockedItem(_ attributes: [String: String]) throws -> String? {
@@ -95,9 +101,12 @@ struct Keyring {
 
     private func search(_ attributes: [String: String]) throws -> String? {
         var (open, closed): (PathList?, PathList?)
-        defer { for list in [open, closed] { g_strfreev(list) } }
+        defer { for list in [open, closed] { libsecret.g_strfreev(list) } }
         _ = try Self.withTable(attributes) { table in
-            try call { secret_service_search_for_dbus_paths_sync(service, nil, table, cancellable, &open, &closed, $0) }
+            try call {
+                libsecret.secret_service_search_for_dbus_paths_sync(
+                    service, nil, table, cancellable, &open, &closed, $0)
+            }
         }
         if let path = open?.pointee { return String(cString: path) }
         guard let path = closed?.pointee.map({ String(cString: $0) }) else { return nil }
@@ -106,15 +115,15 @@ struct Keyring {
     }
 
     private func unlockedDefaultCollection() throws -> String? {
-        let path = try call { secret_service_read_alias_dbus_path_sync(service, "default", cancellable, $0) }
+        let path = try call { libsecret.secret_service_read_alias_dbus_path_sync(service, "default", cancellable, $0) }
         guard let path else { return nil }
-        defer { g_free(path) }
+        defer { libsecret.g_free(path) }
         let collection = try call {
-            secret_collection_new_for_dbus_path_sync(service, path, SECRET_COLLECTION_NONE, cancellable, $0)
+            libsecret.secret_collection_new_for_dbus_path_sync(service, path, SECRET_COLLECTION_NONE, cancellable, $0)
         }
         guard let collection else { return nil }
-        defer { g_object_unref(collection) }
-        if secret_collection_get_locked(collection) != 0 { try unlock(String(cString: path)) }
+        defer { libsecret.g_object_unref(collection) }
+        if libsecret.secret_collection_get_locked(collection) != 0 { try unlock(String(cString: path)) }
         return String(cString: path)
     }
 
@@ -122,7 +131,7 @@ struct Keyring {
         guard allowsUnlockDialog else { throw Self.locked }
         let count = path.withCString { path in
             var paths: [UnsafePointer<CChar>?] = [path, nil]
-            return secret_service_unlock_dbus_paths_sync(service, &paths, cancellable, nil, nil)
+            return libsecret.secret_service_unlock_dbus_paths_sync(service, &paths, cancellable, nil, nil)
         }
         guard count > 0 else { throw Self.locked }
     }
@@ -139,24 +148,26 @@ struct Keyring {
 
     private static func consume(_ error: UnsafeMutablePointer<GError>?) -> String {
         guard let error else { return "it gave no reason" }
-        defer { g_error_free(error) }
-        g_dbus_error_strip_remote_error(error)
+        defer { libsecret.g_error_free(error) }
+        _ = libsecret.g_dbus_error_strip_remote_error(error)
         return String(String(cString: error.pointee.message).prefix(200)).printable
     }
 
     private static func withTable<Value>(
         _ attributes: [String: String], _ body: (OpaquePointer?) throws -> Value
     ) rethrows -> Value {
-        let table = nw_text_table()
-        defer { g_hash_table_unref(table) }
-        for (name, value) in attributes { g_hash_table_insert(table, g_strdup(name), g_strdup(value)) }
+        let table = nw_text_table(libsecret)
+        defer { libsecret.g_hash_table_unref(table) }
+        for (name, value) in attributes {
+            _ = libsecret.g_hash_table_insert(table, libsecret.g_strdup(name), libsecret.g_strdup(value))
+        }
         return try body(table)
     }
 }
 
 /// GLib lets any thread cancel.
 private final class Canceller: @unchecked Sendable {
-    let pointer: UnsafeMutablePointer<GCancellable>? = g_cancellable_new()
+    let pointer: UnsafeMutablePointer<GCancellable>? = libsecret.g_cancellable_new()
 
-    deinit { g_object_unref(pointer) }
+    deinit { libsecret.g_object_unref(pointer) }
 }

@@ -4,6 +4,9 @@ import Glibc
 import NotewrapKeys
 import Synchronization
 
+/// Every call needs a `FidoDevice`, and none is made unless the library has loaded.
+nonisolated(unsafe) let libfido2: nw_fido = nw_fido_load()
+
 /// Owns a libfido2 device. Its calls block, so they run on a queue of their own, outside Swift's thread pool.
 final class FidoDevice: @unchecked Sendable {
     /// For a request that does not involve the user.
@@ -14,12 +17,19 @@ final class FidoDevice: @unchecked Sendable {
     private let handle: OpaquePointer
     private let queue: DispatchQueue = DispatchQueue(label: "notewrap.security-key")
 
-    init() throws { handle = try allocated(fido_dev_new()) }
+    init() throws {
+        if let failure = libfido2.failure {
+            throw PasskeyError(
+                .unsupported,
+                "Security keys need libfido2, which did not load (\(String(cString: failure))). Install it.")
+        }
+        handle = try allocated(libfido2.fido_dev_new())
+    }
 
     deinit {
-        fido_dev_close(handle)
+        _ = libfido2.fido_dev_close(handle)
         var pointer: OpaquePointer? = handle
-        fido_dev_free(&pointer)
+        libfido2.fido_dev_free(&pointer)
     }
 
     /// Runs `body` with the device. Pass `userTimeout` if the key may wait for the user; only then can cancelling
@@ -33,8 +43,8 @@ final class FidoDevice: @unchecked Sendable {
         let outcome = Outcome<Value>()
         queue.async { [self] in
             // libfido2 keeps this setting for each thread.
-            fido_init(FIDO_DISABLE_U2F_FALLBACK)
-            fido_dev_set_timeout(handle, limit)
+            libfido2.fido_init(FIDO_DISABLE_U2F_FALLBACK)
+            _ = libfido2.fido_dev_set_timeout(handle, limit)
             outcome.settle(Result { try body(handle) })
         }
         return try await withTaskCancellationHandler {
@@ -45,14 +55,14 @@ final class FidoDevice: @unchecked Sendable {
     }
 
     /// Stops the key from waiting for a touch that nobody needs any more.
-    func withdrawRequest() { queue.async { [self] in fido_dev_cancel(handle) } }
+    func withdrawRequest() { queue.async { [self] in _ = libfido2.fido_dev_cancel(handle) } }
 
     /// One call is several requests, and a key ignores a cancellation that falls between two, so it is repeated.
     /// A key that never heeds it is left to the call's own timeout.
     private func interrupt<Value>(_ outcome: Outcome<Value>) {
         DispatchQueue(label: "notewrap.security-key.cancel").async { [self] in
             for _ in 0..<Self.cancelAttempts {
-                fido_dev_cancel(handle)
+                _ = libfido2.fido_dev_cancel(handle)
                 if outcome.waitUntilSettled(for: Self.cancelInterval) { return }
             }
             outcome.settle(.failure(CancellationError()))

@@ -48,7 +48,7 @@ struct FidoStatus: Error {
         }
     }
 
-    private var name: String { fido_strerr(code).map { String(cString: $0) } ?? "status \(code)" }
+    private var name: String { libfido2.fido_strerr(code).map { String(cString: $0) } ?? "status \(code)" }
 }
 
 func check(_ code: Int32) throws {

@@ -61,12 +61,12 @@ struct KeyChooser: Sendable {
     private func firstTouched(of keys: [SecurityKey]) async throws -> SecurityKey {
         var waiting = keys
         defer { for key in waiting { key.device.withdrawRequest() } }
-        for key in keys { try await key.device.call { try check(fido_dev_get_touch_begin($0)) } }
+        for key in keys { try await key.device.call { try check(libfido2.fido_dev_get_touch_begin($0)) } }
         while true {
             for (index, key) in waiting.enumerated() {
                 let isTouched = try await key.device.call { device in
                     var touched: Int32 = 0
-                    try check(fido_dev_get_touch_status(device, &touched, 50))
+                    try check(libfido2.fido_dev_get_touch_status(device, &touched, 50))
                     return touched != 0
                 }
                 if isTouched { return waiting.remove(at: index) }

@@ -17,22 +17,24 @@ struct KeyFeatures: Sendable {
 
     /// Throws unless the key will do.
     init(of device: OpaquePointer) throws {
-        guard fido_dev_is_fido2(device) else { throw PasskeyError.noHMACSecret }
-        var owned: OpaquePointer? = try allocated(fido_cbor_info_new())
-        defer { fido_cbor_info_free(&owned) }
+        guard libfido2.fido_dev_is_fido2(device) else { throw PasskeyError.noHMACSecret }
+        var owned: OpaquePointer? = try allocated(libfido2.fido_cbor_info_new())
+        defer { libfido2.fido_cbor_info_free(&owned) }
         let info = owned
-        try check(fido_dev_get_cbor_info(device, info))
-        let extensions = Self.names(fido_cbor_info_extensions_ptr(info), fido_cbor_info_extensions_len(info))
-        let options = Self.names(fido_cbor_info_options_name_ptr(info), fido_cbor_info_options_len(info))
-        let values = UnsafeBufferPointer(start: fido_cbor_info_options_value_ptr(info), count: options.count)
-        hasPIN = fido_dev_has_pin(device)
-        hasBuiltInVerification = fido_dev_has_uv(device)
-        hasCredentialProtection = fido_dev_supports_cred_prot(device)
+        try check(libfido2.fido_dev_get_cbor_info(device, info))
+        let extensions = Self.names(
+            libfido2.fido_cbor_info_extensions_ptr(info), libfido2.fido_cbor_info_extensions_len(info))
+        let options = Self.names(
+            libfido2.fido_cbor_info_options_name_ptr(info), libfido2.fido_cbor_info_options_len(info))
+        let values = UnsafeBufferPointer(start: libfido2.fido_cbor_info_options_value_ptr(info), count: options.count)
+        hasPIN = libfido2.fido_dev_has_pin(device)
+        hasBuiltInVerification = libfido2.fido_dev_has_uv(device)
+        hasCredentialProtection = libfido2.fido_dev_supports_cred_prot(device)
         // A limit that the key does not state reads as zero, and then CTAP's minimum applies.
-        listCount = max(Int(clamping: fido_cbor_info_maxcredcntlst(info)), 1)
-        let statedIDSize = Int(clamping: fido_cbor_info_maxcredidlen(info))
+        listCount = max(Int(clamping: libfido2.fido_cbor_info_maxcredcntlst(info)), 1)
+        let statedIDSize = Int(clamping: libfido2.fido_cbor_info_maxcredidlen(info))
         idSize = statedIDSize > 0 ? statedIDSize : .max
-        messageSize = min(max(Int(clamping: fido_cbor_info_maxmsgsiz(info)), 1024), 4096)
+        messageSize = min(max(Int(clamping: libfido2.fido_cbor_info_maxmsgsiz(info)), 1024), 4096)
 
         guard extensions.contains("hmac-secret") else { throw PasskeyError.noHMACSecret }
         guard zip(options, values).contains(where: { $0 == "rk" && $1 }) else { throw PasskeyError.notDiscoverable }

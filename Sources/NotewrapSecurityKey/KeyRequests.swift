@@ -31,31 +31,33 @@ struct KeyRequests {
 
     /// Returns the new credential's ID.
     func makeCredential(_ request: PasskeyCreationRequest, excluding: [Data], protected: Bool) throws -> Data {
-        var credential: OpaquePointer? = try allocated(fido_cred_new())
-        defer { fido_cred_free(&credential) }
+        var credential: OpaquePointer? = try allocated(libfido2.fido_cred_new())
+        defer { libfido2.fido_cred_free(&credential) }
         let user = request.user
-        try check(fido_cred_set_type(credential, COSE_ES256))
-        try check(fido_cred_set_clientdata_hash(credential, SystemRandom().bytes(32), 32))
-        try check(fido_cred_set_rp(credential, profile.relyingPartyID, Self.shortened(request.relyingPartyName)))
+        try check(libfido2.fido_cred_set_type(credential, COSE_ES256))
+        try check(libfido2.fido_cred_set_clientdata_hash(credential, SystemRandom().bytes(32), 32))
         try check(
-            fido_cred_set_user(
+            libfido2.fido_cred_set_rp(credential, profile.relyingPartyID, Self.shortened(request.relyingPartyName)))
+        try check(
+            libfido2.fido_cred_set_user(
                 credential, Bytes(user.id), user.id.count, Self.shortened(user.name), Self.shortened(user.displayName),
                 nil))
-        try check(fido_cred_set_extensions(credential, FIDO_EXT_HMAC_SECRET))
+        try check(libfido2.fido_cred_set_extensions(credential, FIDO_EXT_HMAC_SECRET))
         // Whoever finds the key then cannot even tell that the passkey exists.
-        if protected { try check(fido_cred_set_prot(credential, FIDO_CRED_PROT_UV_REQUIRED)) }
-        try check(fido_cred_set_rk(credential, FIDO_OPT_TRUE))
-        try check(fido_cred_set_uv(credential, verification.option))
-        for id in excluding { try check(fido_cred_exclude(credential, Bytes(id), id.count)) }
-        try check(verification.withPIN { fido_dev_make_cred(device, credential, $0) })
-        guard let id = fido_cred_id_ptr(credential) else { throw FidoStatus(code: FIDO_ERR_RX_INVALID_CBOR) }
-        return Data(bytes: id, count: fido_cred_id_len(credential))
+        if protected { try check(libfido2.fido_cred_set_prot(credential, FIDO_CRED_PROT_UV_REQUIRED)) }
+        try check(libfido2.fido_cred_set_rk(credential, FIDO_OPT_TRUE))
+        try check(libfido2.fido_cred_set_uv(credential, verification.option))
+        for id in excluding { try check(libfido2.fido_cred_exclude(credential, Bytes(id), id.count)) }
+        try check(verification.withPIN { libfido2.fido_dev_make_cred(device, credential, $0) })
+        guard let id = libfido2.fido_cred_id_ptr(credential) else { throw FidoStatus(code: FIDO_ERR_RX_INVALID_CBOR) }
+        return Data(bytes: id, count: libfido2.fido_cred_id_len(credential))
     }
 
     /// Whether the key holds one of these credentials. Takes no touch.
     func holdsAny(of ids: [Data]) throws -> Bool {
         do {
-            try assertion(allowing: ids, prepare: { try check(fido_assert_set_up($0, FIDO_OPT_FALSE)) }, read: { _ in })
+            try assertion(
+                allowing: ids, prepare: { try check(libfido2.fido_assert_set_up($0, FIDO_OPT_FALSE)) }, read: { _ in })
             return true
         } catch let status as FidoStatus where status.code == FIDO_ERR_NO_CREDENTIALS {
             return false
@@ -66,10 +68,10 @@ struct KeyRequests {
         // A browser derives the salt in this way, so the same passkey gives the same output in both.
         let salt = Digest(of: Bytes("WebAuthn PRF".utf8) + [0] + Bytes(profile.prfSalt)).bytes
         return try assertion(allowing: ids) { assertion in
-            try check(fido_assert_set_extensions(assertion, FIDO_EXT_HMAC_SECRET))
-            try check(fido_assert_set_hmac_salt(assertion, salt, salt.count))
+            try check(libfido2.fido_assert_set_extensions(assertion, FIDO_EXT_HMAC_SECRET))
+            try check(libfido2.fido_assert_set_hmac_salt(assertion, salt, salt.count))
         } read: { assertion in
-            let answers = try (0..<fido_assert_count(assertion)).compactMap {
+            let answers = try (0..<libfido2.fido_assert_count(assertion)).compactMap {
                 try Self.answer($0, of: assertion, impliedID: ids.count == 1 ? ids.first : nil)
             }
             guard !answers.isEmpty else { throw PasskeyError.noOutput }
@@ -80,14 +82,14 @@ struct KeyRequests {
     private func assertion<Value>(
         allowing ids: [Data], prepare: (OpaquePointer?) throws -> Void, read: (OpaquePointer?) throws -> Value
     ) throws -> Value {
-        var assertion: OpaquePointer? = try allocated(fido_assert_new())
-        defer { fido_assert_free(&assertion) }
-        try check(fido_assert_set_clientdata_hash(assertion, SystemRandom().bytes(32), 32))
-        try check(fido_assert_set_rp(assertion, profile.relyingPartyID))
-        try check(fido_assert_set_uv(assertion, verification.option))
-        for id in ids { try check(fido_assert_allow_cred(assertion, Bytes(id), id.count)) }
+        var assertion: OpaquePointer? = try allocated(libfido2.fido_assert_new())
+        defer { libfido2.fido_assert_free(&assertion) }
+        try check(libfido2.fido_assert_set_clientdata_hash(assertion, SystemRandom().bytes(32), 32))
+        try check(libfido2.fido_assert_set_rp(assertion, profile.relyingPartyID))
+        try check(libfido2.fido_assert_set_uv(assertion, verification.option))
+        for id in ids { try check(libfido2.fido_assert_allow_cred(assertion, Bytes(id), id.count)) }
         try prepare(assertion)
-        try check(verification.withPIN { fido_dev_get_assert(device, assertion, $0) })
+        try check(verification.withPIN { libfido2.fido_dev_get_assert(device, assertion, $0) })
         return try read(assertion)
     }
 
@@ -95,17 +97,17 @@ struct KeyRequests {
     private static func answer(_ index: Int, of assertion: OpaquePointer?, impliedID: Data?) throws
         -> PasskeyEvaluation?
     {
-        guard Int32(fido_assert_flags(assertion, index)) & CTAP_AUTHDATA_USER_VERIFIED != 0 else {
+        guard Int32(libfido2.fido_assert_flags(assertion, index)) & CTAP_AUTHDATA_USER_VERIFIED != 0 else {
             throw PasskeyError.unverifiedAnswer
         }
-        guard let secret = fido_assert_hmac_secret_ptr(assertion, index),
-            fido_assert_hmac_secret_len(assertion, index) == 32
+        guard let secret = libfido2.fido_assert_hmac_secret_ptr(assertion, index),
+            libfido2.fido_assert_hmac_secret_len(assertion, index) == 32
         else { return nil }
-        let id = fido_assert_id_ptr(assertion, index).map {
-            Data(bytes: $0, count: fido_assert_id_len(assertion, index))
+        let id = libfido2.fido_assert_id_ptr(assertion, index).map {
+            Data(bytes: $0, count: libfido2.fido_assert_id_len(assertion, index))
         }
         let output = try PRFOutput(secret: SecretBytes(UnsafeBufferPointer(start: secret, count: 32)))
-        let name = fido_assert_user_name(assertion, index).map { String(cString: $0) }
+        let name = libfido2.fido_assert_user_name(assertion, index).map { String(cString: $0) }
         guard
             let answer = try? PasskeyEvaluation(credentialID: id ?? impliedID ?? Data(), output: output, userName: name)
         else { throw FidoStatus(code: FIDO_ERR_RX_INVALID_CBOR) }

@@ -94,7 +94,7 @@ struct KeySession {
     private func pinTriesLeft() async throws -> Int {
         try await key.device.call { device in
             var count: Int32 = 0
-            try check(fido_dev_get_retry_count(device, &count))
+            try check(libfido2.fido_dev_get_retry_count(device, &count))
             return Int(count)
         }
     }

@@ -12,8 +12,8 @@ struct SecurityKey: Sendable {
         device = try FidoDevice()
         features = try await device.call { device in
             var functions = SocketTransport.functions
-            if isSocket { try check(fido_dev_set_io_functions(device, &functions)) }
-            guard fido_dev_open(device, path) == FIDO_OK else { throw PasskeyError.notAnswering(at: path) }
+            if isSocket { try check(libfido2.fido_dev_set_io_functions(device, &functions)) }
+            guard libfido2.fido_dev_open(device, path) == FIDO_OK else { throw PasskeyError.notAnswering(at: path) }
             return try KeyFeatures(of: device)
         }
     }

@@ -43,10 +43,11 @@ package struct Directory: Sendable {
         try FileStatus(name, in: file.descriptor, shownAs: name.printable)
     }
 
-    package func status(of number: Int, in listing: Listing) throws -> FileStatus {
-        try listing.withCString(number) {
-            try FileStatus($0, in: file.descriptor, shownAs: Bytes(listing[number]).printable)
-        }
+    /// Takes a name as `Listing.forEach` gives it.
+    package func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus {
+        try FileStatus(
+            name.baseAddress.unsafelyUnwrapped.assumingMemoryBound(to: CChar.self), in: file.descriptor,
+            shownAs: Bytes(name).printable)
     }
 
     /// Every name but `.` and `..`, in no particular order.

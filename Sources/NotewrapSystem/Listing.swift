@@ -11,6 +11,7 @@ package struct Listing: Sendable {
     /// Each name is followed by a NUL.
     private var bytes: Bytes = []
     private var items: [Item] = []
+    package private(set) var longestName: Int = 0
 
     package init() {}
 
@@ -26,14 +27,19 @@ package struct Listing: Sendable {
         items.append(Item(inode: inode, start: bytes.count, count: name.count))
         bytes.append(contentsOf: name)
         bytes.append(0)
+        longestName = max(longestName, name.count)
     }
 
     /// Files that were made together are near each other, on disk and in the kernel's caches.
     mutating func sortByInode() { items.sort { $0.inode < $1.inode } }
 
-    func withCString<Result>(_ number: Int, _ body: (UnsafePointer<CChar>) throws -> Result) rethrows -> Result {
-        try bytes.withUnsafeBytes {
-            try body(($0.baseAddress.unsafelyUnwrapped + items[number].start).assumingMemoryBound(to: CChar.self))
+    /// Visits these names where they lie. A NUL follows each.
+    package func forEach(in numbers: Range<Int>, _ visit: (Int, UnsafeRawBufferPointer) -> Void) {
+        bytes.withUnsafeBytes { bytes in
+            for number in numbers {
+                let item = items[number]
+                visit(number, UnsafeRawBufferPointer(rebasing: bytes[item.start..<item.start + item.count]))
+            }
         }
     }
 }

@@ -10,8 +10,8 @@ package struct SealedObject: BinaryCodable, Sendable {
 
     init(parent: Bytes, publicPart: UnsafePointer<TPM2B_PUBLIC>?, privatePart: UnsafePointer<TPM2B_PRIVATE>?) throws {
         self.parent = parent
-        self.publicPart = try Self.marshalled { Tss2_MU_TPM2B_PUBLIC_Marshal(publicPart, $0, $1, $2) }
-        self.privatePart = try Self.marshalled { Tss2_MU_TPM2B_PRIVATE_Marshal(privatePart, $0, $1, $2) }
+        self.publicPart = try Self.marshalled { libesys.Tss2_MU_TPM2B_PUBLIC_Marshal(publicPart, $0, $1, $2) }
+        self.privatePart = try Self.marshalled { libesys.Tss2_MU_TPM2B_PRIVATE_Marshal(privatePart, $0, $1, $2) }
     }
 
     package init(from reader: inout ByteReader) throws {
@@ -23,9 +23,10 @@ package struct SealedObject: BinaryCodable, Sendable {
     }
 
     package func parts() throws -> (TPM2B_PUBLIC, TPM2B_PRIVATE) {
+        try TPM.requireLibraries()
         var parts = (TPM2B_PUBLIC(), TPM2B_PRIVATE())
-        guard Tss2_MU_TPM2B_PUBLIC_Unmarshal(publicPart, publicPart.count, nil, &parts.0) == 0,
-            Tss2_MU_TPM2B_PRIVATE_Unmarshal(privatePart, privatePart.count, nil, &parts.1) == 0
+        guard libesys.Tss2_MU_TPM2B_PUBLIC_Unmarshal(publicPart, publicPart.count, nil, &parts.0) == 0,
+            libesys.Tss2_MU_TPM2B_PRIVATE_Unmarshal(privatePart, privatePart.count, nil, &parts.1) == 0
         else { throw FormatError("it is not a TPM object") }
         return parts
     }

@@ -4,6 +4,10 @@ import NotewrapCrypto
 import NotewrapKeyStore
 import NotewrapSupport
 
+/// No call is made before `TPM.requireLibraries`.
+nonisolated(unsafe) let libesys: nw_esys = nw_esys_load()
+nonisolated(unsafe) private let libtcti: nw_tcti = nw_tcti_load()
+
 /// A connection to a TPM for one operation. `close` flushes all that it loaded.
 final class TPM {
     struct Failure: Error {
@@ -17,19 +21,26 @@ final class TPM {
     private var context: OpaquePointer?
     private var loaded: [ESYS_TR] = []
 
+    static func requireLibraries() throws {
+        guard let failure = libesys.failure ?? libtcti.failure else { return }
+        throw KeyStoreError.keyUnavailable(
+            "A TPM needs the tpm2-tss libraries, which did not load (\(String(cString: failure))). Install them.")
+    }
+
     init(_ address: TPMAddress) throws {
         try address.checkDevice()
-        guard Tss2_TctiLdr_Initialize(address.text, &tcti) == 0 else { throw address.absent }
-        guard Esys_Initialize(&context, tcti, nil) == 0 else {
-            Tss2_TctiLdr_Finalize(&tcti)
+        try Self.requireLibraries()
+        guard libtcti.Tss2_TctiLdr_Initialize(address.text, &tcti) == 0 else { throw address.absent }
+        guard libesys.Esys_Initialize(&context, tcti, nil) == 0 else {
+            libtcti.Tss2_TctiLdr_Finalize(&tcti)
             throw address.absent
         }
     }
 
     func close() {
-        for handle in loaded.reversed() { Esys_FlushContext(context, handle) }
-        Esys_Finalize(&context)
-        Tss2_TctiLdr_Finalize(&tcti)
+        for handle in loaded.reversed() { _ = libesys.Esys_FlushContext(context, handle) }
+        libesys.Esys_Finalize(&context)
+        libtcti.Tss2_TctiLdr_Finalize(&tcti)
     }
 
     static func check(_ command: String, _ code: TSS2_RC) throws {
@@ -49,13 +60,13 @@ final class TPM {
         var (template, outside, registers) = (nw_sealed_template(), TPM2B_DATA(), TPML_PCR_SELECTION())
         var privatePart: UnsafeMutablePointer<TPM2B_PRIVATE>?
         var publicPart: UnsafeMutablePointer<TPM2B_PUBLIC>?
-        let code = Esys_Create(
+        let code = libesys.Esys_Create(
             context, primary, session, Self.none, Self.none, &sensitive, &template, &outside, &registers, &privatePart,
             &publicPart, nil, nil, nil)
         try Self.check("Create", code)
         defer {
-            Esys_Free(privatePart)
-            Esys_Free(publicPart)
+            libesys.Esys_Free(privatePart)
+            libesys.Esys_Free(publicPart)
         }
         return try SealedObject(parent: name, publicPart: publicPart, privatePart: privatePart)
     }
@@ -65,16 +76,16 @@ final class TPM {
         let primary = try createPrimary(expecting: object.parent).handle
         let session = try startSession(saltedBy: primary)
         let item = try load("Load") {
-            Esys_Load(context, primary, session, Self.none, Self.none, &privatePart, &publicPart, $0)
+            libesys.Esys_Load(context, primary, session, Self.none, Self.none, &privatePart, &publicPart, $0)
         }
         // Unseal has no parameter to encrypt on the way in, and refuses a session that offers to.
-        try Self.check("Unseal", Esys_TRSess_SetAttributes(context, session, nw_encrypt_reply, 0xff))
+        try Self.check("Unseal", libesys.Esys_TRSess_SetAttributes(context, session, nw_encrypt_reply, 0xff))
         var output: UnsafeMutablePointer<TPM2B_SENSITIVE_DATA>?
-        try Self.check("Unseal", Esys_Unseal(context, item, session, Self.none, Self.none, &output))
+        try Self.check("Unseal", libesys.Esys_Unseal(context, item, session, Self.none, Self.none, &output))
         guard let output else { throw CryptoError.authenticationFailed }
         defer {
             explicit_bzero(output, MemoryLayout<TPM2B_SENSITIVE_DATA>.size)
-            Esys_Free(output)
+            libesys.Esys_Free(output)
         }
         let count = Int(output.pointee.size)
         return withUnsafeBytes(of: &output.pointee.buffer) { SecretBytes($0.prefix(count)) }
@@ -85,13 +96,13 @@ final class TPM {
         var (sensitive, template) = (TPM2B_SENSITIVE_CREATE(), nw_primary_template())
         var (outside, registers) = (TPM2B_DATA(), TPML_PCR_SELECTION())
         let handle = try load("CreatePrimary") {
-            Esys_CreatePrimary(
+            libesys.Esys_CreatePrimary(
                 context, ESYS_TR(ESYS_TR_RH_OWNER), ESYS_TR(ESYS_TR_PASSWORD), Self.none, Self.none, &sensitive,
                 &template, &outside, &registers, $0, nil, nil, nil, nil)
         }
         var output: UnsafeMutablePointer<TPM2B_NAME>?
-        try Self.check("CreatePrimary", Esys_TR_GetName(context, handle, &output))
-        defer { Esys_Free(output) }
+        try Self.check("CreatePrimary", libesys.Esys_TR_GetName(context, handle, &output))
+        defer { libesys.Esys_Free(output) }
         let whole = output?.pointee ?? TPM2B_NAME()
         let name = withUnsafeBytes(of: whole.name) { Bytes($0.prefix(Int(whole.size))) }
         // Before any session, so that a device on the bus cannot offer a key of its own to salt it.
@@ -106,11 +117,11 @@ final class TPM {
     private func startSession(saltedBy primary: ESYS_TR) throws -> ESYS_TR {
         var cipher = nw_session_cipher()
         let session = try load("StartAuthSession") {
-            Esys_StartAuthSession(
+            libesys.Esys_StartAuthSession(
                 context, primary, Self.none, Self.none, Self.none, Self.none, nil, nw_hmac_session, &cipher, nw_sha256,
                 $0)
         }
-        try Self.check("StartAuthSession", Esys_TRSess_SetAttributes(context, session, nw_encrypt_both, 0xff))
+        try Self.check("StartAuthSession", libesys.Esys_TRSess_SetAttributes(context, session, nw_encrypt_both, 0xff))
         return session
     }
 

@@ -22,6 +22,17 @@ struct FormatTests {
         #expect(throws: FormatError.self) { try JSON(parsing: Bytes(text.utf8)) }
     }
 
+    @Test func everyShortPathIsJudgedByItsNames() {
+        var paths = [""]
+        for _ in 0..<7 { paths = [""] + paths.flatMap { [$0 + "a", $0 + ".", $0 + "/"] } }
+        let misjudged = paths.filter { path in
+            let names = path.split(separator: "/", omittingEmptySubsequences: false)
+            return names.contains { $0 == "" || $0 == "." || $0 == ".." }
+                == (NotePath(bytes: Bytes(path.utf8)).problem == nil)
+        }
+        #expect(paths.count == 3280 && misjudged.isEmpty)
+    }
+
     @Test func jsonKeepsTextAndOrder() throws {
         let json: JSON = ["z": "\"\\\n\u{1b}é😀", "a": .array([1, .null, .bool(true)])]
         #expect(json.text == #"{"z":"\"\\\n\u001bé😀","a":[1,null,true]}"#)

@@ -37,7 +37,8 @@ struct LyingRelayTests {
     }
 
     @Test func droppedEntryIsCaught() throws {
-        lab.lieAboutLog { $0.entries.remove(at: 1) }
+        let dropped = try lab.a.chain.head.sequence - 1
+        lab.lieAboutLog { $0.entries.removeAll { $0.header.sequence == dropped } }
         try lab.expectCaught()
     }
 

@@ -37,7 +37,7 @@ struct SimulatedDirectory: FolderDirectory {
         return listing
     }
 
-    func status(of number: Int, in listing: Listing) throws -> FileStatus { try status(of: Bytes(listing[number])) }
+    func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus { try status(of: Bytes(name)) }
 
     func status(of name: Bytes) throws -> FileStatus {
         try look()

@@ -1,35 +1,50 @@
 #include <curl/curl.h>
 
+#include "../late.h"
+
+#define NW_CURL_FUNCTIONS(F) \
+    F(curl_easy_cleanup) F(curl_easy_getinfo) F(curl_easy_header) F(curl_easy_init) F(curl_easy_setopt) \
+    F(curl_easy_strerror) F(curl_global_init) F(curl_multi_add_handle) F(curl_multi_cleanup) F(curl_multi_info_read) \
+    F(curl_multi_init) F(curl_multi_perform) F(curl_multi_poll) F(curl_multi_remove_handle) F(curl_multi_strerror) \
+    F(curl_multi_wakeup) F(curl_slist_append) F(curl_slist_free_all) F(curl_version_info)
+NW_LATE(nw_curl, "libcurl.so.4", NW_CURL_FUNCTIONS)
+
 // Swift cannot call variadic C functions.
-static inline CURLcode nw_curl_set_long(CURL *handle, CURLoption option, long value) {
-    return curl_easy_setopt(handle, option, value);
+static inline CURLcode nw_curl_set_long(struct nw_curl curl, CURL *handle, CURLoption option, long value) {
+    return (curl.curl_easy_setopt)(handle, option, value);
 }
 
-static inline CURLcode nw_curl_set_pointer(CURL *handle, CURLoption option, const void *value) {
-    return curl_easy_setopt(handle, option, value);
+static inline CURLcode nw_curl_set_pointer(struct nw_curl curl, CURL *handle, CURLoption option, const void *value) {
+    return (curl.curl_easy_setopt)(handle, option, value);
 }
 
-static inline CURLcode nw_curl_set_string(CURL *handle, CURLoption option, const char *value) {
-    return curl_easy_setopt(handle, option, value);
+static inline CURLcode nw_curl_set_string(struct nw_curl curl, CURL *handle, CURLoption option, const char *value) {
+    return (curl.curl_easy_setopt)(handle, option, value);
 }
 
-static inline CURLcode nw_curl_set_writer(CURL *handle, curl_write_callback callback) {
-    return curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, callback);
+static inline CURLcode nw_curl_set_writer(struct nw_curl curl, CURL *handle, curl_write_callback callback) {
+    return (curl.curl_easy_setopt)(handle, CURLOPT_WRITEFUNCTION, callback);
 }
 
-static inline long nw_curl_status(CURL *handle) {
+// The directory of certificates that this libcurl was built to trust, if there is one.
+static inline const char *nw_curl_authorities(struct nw_curl curl) {
+    return (curl.curl_version_info)(CURLVERSION_NOW)->capath;
+}
+
+static inline long nw_curl_status(struct nw_curl curl, CURL *handle) {
     long status = 0;
-    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+    (curl.curl_easy_getinfo)(handle, CURLINFO_RESPONSE_CODE, &status);
     return status;
 }
 
-static inline const char *nw_curl_content_type(CURL *handle) {
+static inline const char *nw_curl_content_type(struct nw_curl curl, CURL *handle) {
     char *type = NULL;
-    curl_easy_getinfo(handle, CURLINFO_CONTENT_TYPE, &type);
+    (curl.curl_easy_getinfo)(handle, CURLINFO_CONTENT_TYPE, &type);
     return type;
 }
 
-static inline CURLcode nw_curl_set_blob(CURL *handle, CURLoption option, const void *bytes, size_t count) {
+static inline CURLcode nw_curl_set_blob(
+    struct nw_curl curl, CURL *handle, CURLoption option, const void *bytes, size_t count) {
     struct curl_blob blob = {(void *)bytes, count, CURL_BLOB_COPY};
-    return curl_easy_setopt(handle, option, &blob);
+    return (curl.curl_easy_setopt)(handle, option, &blob);
 }

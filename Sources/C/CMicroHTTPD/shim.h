@@ -1,9 +1,17 @@
 #include <microhttpd.h>
 
+#include "../late.h"
+
+#define NW_MHD_FUNCTIONS(F) \
+    F(MHD_add_response_header) F(MHD_create_response_from_buffer) F(MHD_destroy_response) F(MHD_get_connection_info) \
+    F(MHD_get_connection_values) F(MHD_queue_response) F(MHD_resume_connection) F(MHD_start_daemon) F(MHD_stop_daemon) \
+    F(MHD_suspend_connection)
+NW_LATE(nw_mhd, "libmicrohttpd.so.12", NW_MHD_FUNCTIONS)
+
 // Swift cannot call variadic C functions.
 static inline struct MHD_Daemon *nw_mhd_start(
-    int listener, unsigned threads, unsigned connections, size_t connection_memory, unsigned idle_seconds,
-    const char *certificates, const char *key, MHD_AccessHandlerCallback handler,
+    struct nw_mhd mhd, int listener, unsigned threads, unsigned connections, size_t connection_memory,
+    unsigned idle_seconds, const char *certificates, const char *key, MHD_AccessHandlerCallback handler,
     MHD_RequestCompletedCallback completed, MHD_NotifyConnectionCallback connected,
     void *(*requested)(void *, const char *, struct MHD_Connection *), void *context) {
     struct MHD_OptionItem tls[] = {
@@ -11,7 +19,7 @@ static inline struct MHD_Daemon *nw_mhd_start(
         {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)certificates},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)"NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
         {MHD_OPTION_END, 0, NULL}};
-    return MHD_start_daemon(
+    return mhd.MHD_start_daemon(
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (key ? MHD_USE_TLS : 0), 0, NULL, NULL, handler,
         context,
         MHD_OPTION_LISTEN_SOCKET, listener,
@@ -26,12 +34,12 @@ static inline struct MHD_Daemon *nw_mhd_start(
         MHD_OPTION_END);
 }
 
-static inline int nw_mhd_descriptor(struct MHD_Connection *connection) {
-    const union MHD_ConnectionInfo *info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+static inline int nw_mhd_descriptor(struct nw_mhd mhd, struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info = mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
     return info ? info->connect_fd : -1;
 }
 
-static inline const struct sockaddr *nw_mhd_peer(struct MHD_Connection *connection) {
-    const union MHD_ConnectionInfo *info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+static inline const struct sockaddr *nw_mhd_peer(struct nw_mhd mhd, struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info = mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
     return info ? info->client_addr : NULL;
 }

@@ -5,21 +5,43 @@
 // The calls that take D-Bus paths never unlock a keyring unasked.
 #include <libsecret-1/libsecret/secret-paths.h>
 
+#include "../late.h"
+
+// GLib's functions are in libraries that libsecret needs.
+#define NW_SECRET_FUNCTIONS(F) \
+    F(g_cancellable_cancel) F(g_cancellable_new) F(g_dbus_error_strip_remote_error) F(g_error_free) F(g_free) \
+    F(g_hash_table_insert) F(g_hash_table_iter_init) F(g_hash_table_iter_next) F(g_hash_table_new_full) \
+    F(g_hash_table_unref) F(g_main_context_iteration) F(g_main_context_new) F(g_main_context_pop_thread_default) \
+    F(g_main_context_push_thread_default) F(g_main_context_unref) F(g_object_unref) F(g_str_equal) F(g_str_hash) \
+    F(g_strdup) F(g_strfreev) F(g_variant_builder_add) F(g_variant_builder_end) F(g_variant_builder_init) \
+    F(g_variant_new_string) F(g_variant_ref_sink) F(g_variant_unref) F(secret_collection_get_locked) \
+    F(secret_collection_new_for_dbus_path_sync) F(secret_service_create_item_dbus_path_sync) \
+    F(secret_service_delete_item_dbus_path_sync) F(secret_service_get_secret_for_dbus_path_sync) \
+    F(secret_service_get_type) F(secret_service_open_sync) F(secret_service_read_alias_dbus_path_sync) \
+    F(secret_service_search_for_dbus_paths_sync) F(secret_service_unlock_dbus_paths_sync) F(secret_value_get) \
+    F(secret_value_new) F(secret_value_unref)
+NW_LATE(nw_secret, "libsecret-1.so.0", NW_SECRET_FUNCTIONS)
+
 // What CreateItem wants to know of a new item. The caller releases the table.
-static inline GHashTable *nw_item_properties(const char *label, GHashTable *attributes) {
+static inline GHashTable *nw_item_properties(struct nw_secret glib, const char *label, GHashTable *attributes) {
     GVariantBuilder builder;
     GHashTableIter iterator;
     gpointer name, value;
-    g_variant_builder_init(&builder, G_VARIANT_TYPE("a{ss}"));
-    g_hash_table_iter_init(&iterator, attributes);
-    while (g_hash_table_iter_next(&iterator, &name, &value)) g_variant_builder_add(&builder, "{ss}", name, value);
+    (glib.g_variant_builder_init)(&builder, (const GVariantType *)"a{ss}");
+    (glib.g_hash_table_iter_init)(&iterator, attributes);
+    while ((glib.g_hash_table_iter_next)(&iterator, &name, &value))
+        (glib.g_variant_builder_add)(&builder, "{ss}", name, value);
 
-    GHashTable *properties = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_variant_unref);
-    g_hash_table_insert(
-        properties, "org.freedesktop.Secret.Item.Label", g_variant_ref_sink(g_variant_new_string(label)));
-    g_hash_table_insert(
-        properties, "org.freedesktop.Secret.Item.Attributes", g_variant_ref_sink(g_variant_builder_end(&builder)));
+    GHashTable *properties =
+        (glib.g_hash_table_new_full)(glib.g_str_hash, glib.g_str_equal, NULL, (GDestroyNotify)glib.g_variant_unref);
+    (glib.g_hash_table_insert)(
+        properties, "org.freedesktop.Secret.Item.Label", (glib.g_variant_ref_sink)((glib.g_variant_new_string)(label)));
+    (glib.g_hash_table_insert)(
+        properties, "org.freedesktop.Secret.Item.Attributes",
+        (glib.g_variant_ref_sink)((glib.g_variant_builder_end)(&builder)));
     return properties;
 }
 
-static inline GHashTable *nw_text_table(void) { return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free); }
+static inline GHashTable *nw_text_table(struct nw_secret glib) {
+    return (glib.g_hash_table_new_full)(glib.g_str_hash, glib.g_str_equal, glib.g_free, glib.g_free);
+}

@@ -3,6 +3,20 @@
 #include <tss2/tss2_mu.h>
 #include <tss2/tss2_tctildr.h>
 
+#include "../late.h"
+
+// The marshalling functions are in a library that this one needs.
+#define NW_ESYS_FUNCTIONS(F) \
+    F(Esys_Create) F(Esys_CreatePrimary) F(Esys_Finalize) F(Esys_FlushContext) F(Esys_Free) F(Esys_Initialize) \
+    F(Esys_Load) F(Esys_StartAuthSession) F(Esys_TRSess_SetAttributes) F(Esys_TR_GetName) F(Esys_Unseal) \
+    F(Tss2_MU_TPM2B_PRIVATE_Marshal) F(Tss2_MU_TPM2B_PRIVATE_Unmarshal) F(Tss2_MU_TPM2B_PUBLIC_Marshal) \
+    F(Tss2_MU_TPM2B_PUBLIC_Unmarshal)
+NW_LATE(nw_esys, "libtss2-esys.so.0", NW_ESYS_FUNCTIONS)
+
+#define NW_TCTI_FUNCTIONS(F) \
+    F(Tss2_TctiLdr_Finalize) F(Tss2_TctiLdr_Initialize)
+NW_LATE(nw_tcti, "libtss2-tctildr.so.0", NW_TCTI_FUNCTIONS)
+
 // A TPM derives the same key from the same template until it is cleared. Changing this orphans every sealed key.
 static inline TPM2B_PUBLIC nw_primary_template(void) {
     return (TPM2B_PUBLIC){.publicArea = {

@@ -80,6 +80,14 @@ extension NotePath: BinaryCodable {
     package var problem: String? {
         guard bytes.count <= Self.sizeLimit else { return "it is longer than \(Self.sizeLimit) bytes" }
         guard !bytes.contains(0) else { return "it has a NUL byte" }
+        // Nearly every path is short, and has no name that is empty or starts with a dot.
+        let isPlain = bytes.withUnsafeBufferPointer { bytes in
+            bytes.count <= Self.nameLimit && bytes.last ?? 0x2f != 0x2f
+                && !bytes.indices.contains {
+                    (bytes[$0] == 0x2e || bytes[$0] == 0x2f) && ($0 == 0 || bytes[$0 - 1] == 0x2f)
+                }
+        }
+        guard !isPlain else { return nil }
         let names = bytes.split(separator: 0x2f, omittingEmptySubsequences: false)
         guard names.count <= Self.depthLimit else { return "it is more than \(Self.depthLimit) folders deep" }
         for name in names {

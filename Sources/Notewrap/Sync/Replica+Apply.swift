@@ -5,8 +5,11 @@ import NotewrapSupport
 /// Bringing the index up to the verified log.
 extension Replica {
     /// - Parameter replayingAll: Rebuilds the index from the oldest history that the relay has.
-    package func pull(mayRefill: Bool = true, replayingAll: Bool = false) throws {
-        try fetchLog(mayRefill: mayRefill)
+    /// - Parameter first: As for `fetchLog`.
+    package func pull(mayRefill: Bool = true, replayingAll: Bool = false, first: Result<LogPage, any Error>? = nil)
+        throws
+    {
+        try fetchLog(mayRefill: mayRefill, first: first)
         while true {
             let (prune, before) = (state.chain.prune, report)
             do {

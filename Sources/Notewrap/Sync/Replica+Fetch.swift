@@ -5,25 +5,32 @@ import NotewrapSupport
 /// Extending the verified log. No note changes here.
 extension Replica {
     /// Reads and verifies the log up to the relay's head. A relay that is only behind is given what it lacks.
-    package func fetchLog(mayRefill: Bool = true) throws {
+    ///
+    /// - Parameter first: The answer to `nextPage`, if that has been asked already.
+    package func fetchLog(mayRefill: Bool = true, first: Result<LogPage, any Error>? = nil) throws {
         guard !state.isRevoked else { throw VaultError.revoked }
+        var first = first
         try racing {
-            try readToHead(mayRefill: mayRefill)
+            try readToHead(mayRefill: mayRefill, first: first.take())
             return true
         }
     }
 
-    private func readToHead(mayRefill: Bool) throws {
+    /// Asks for what follows the verified log.
+    var nextPage: LogRequest {
+        let isComplete = state.slots.count == state.chain.keyring.members.count
+        // A new device does not know yet which bodies a checkpoint will spare it.
+        return LogRequest(
+            from: state.chain.head.sequence + 1, bodiesFrom: state.applied == 0 ? ByteReader.largestNumber : 0,
+            slotsHeld: isComplete ? state.chain.keyringEntry.hash : .zero, waitSeconds: 0)
+    }
+
+    private func readToHead(mayRefill: Bool, first: Result<LogPage, any Error>?) throws {
         let client = try client()
-        var hasRefilled = false
+        var (hasRefilled, ahead) = (false, first)
         while true {
-            let (chain, isComplete) = (state.chain, state.slots.count == state.chain.keyring.members.count)
-            // A new device does not know yet which bodies a checkpoint will spare it.
-            let page = try client.readLog(
-                LogRequest(
-                    from: chain.head.sequence + 1, bodiesFrom: state.applied == 0 ? ByteReader.largestNumber : 0,
-                    slotsHeld: isComplete ? chain.keyringEntry.hash : .zero,
-                    waitSeconds: 0))
+            let chain = state.chain
+            let page = try ahead.take()?.get() ?? client.readLog(nextPage)
             try requireSameHistory(page)
             if client.isFormerMember { try proveRemoval(startingWith: page) }
 
@@ -43,7 +50,13 @@ extension Replica {
                 hasRefilled = true
                 continue
             }
-            if !page.entries.isEmpty || !page.slots.isEmpty { try accept(page.entries, slots: page.slots) }
+            if !page.entries.isEmpty, chain.head.sequence + page.entries.count < page.head.sequence {
+                var request = nextPage
+                request.from += page.entries.count
+                ahead = try client.readLog(request) { try accept(page.entries, slots: page.slots) }
+            } else if !page.entries.isEmpty || !page.slots.isEmpty {
+                try accept(page.entries, slots: page.slots)
+            }
             guard !state.isRevoked else { throw VaultError.revoked }
             if state.chain.head == page.head { return warnOfMissingSlots() }
             guard !page.entries.isEmpty, state.chain.head.sequence < page.head.sequence else {
@@ -57,7 +70,7 @@ extension Replica {
         var chain = state.chain
         var isRemoved = false
         let items = try entries.enumerated().map { number, offered in
-            let wasMember = chain.activeMember(device.key) != nil
+            let wasMember = !offered.header.kind.isSealed && chain.activeMember(device.key) != nil
             var entry = offered
             try chain.append(entry, isVouchedFor: entry.body == nil && number < entries.count - 1)
             // This device's last write may have been pruned before it heard that it had arrived.

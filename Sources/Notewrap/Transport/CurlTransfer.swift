@@ -2,6 +2,15 @@ import CCurl
 import NotewrapProtocol
 import NotewrapSupport
 
+/// Where the trusted certificates are. Nil is where libcurl was built to look.
+struct Authorities {
+    let directory: String?
+    let bundle: String?
+    /// OpenSSL parses a whole bundle for each connection, which takes longer than a small sync. In a directory it finds
+    /// the one certificate that it needs, so the bundle waits until that has failed.
+    var skipsBundle: Bool
+}
+
 /// One request on a libcurl handle, which this object owns.
 final class CurlTransfer {
     private static let connectSeconds: Int = 15
@@ -11,34 +20,35 @@ final class CurlTransfer {
 
     let handle: UnsafeMutableRawPointer
     let call: Call
+    let skipsBundle: Bool
     private let url: String
     private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
     private var headers: UnsafeMutablePointer<curl_slist>?
     private var received: Bytes = []
 
-    init(_ call: Call, to address: RelayAddress) throws {
-        guard let handle = curl_easy_init() else { throw VaultError(.failed, "libcurl did not start.") }
-        (self.handle, self.call, url) = (handle, call, address.url)
+    init(_ call: Call, to address: RelayAddress, trusting authorities: Authorities) throws {
+        guard let handle = libcurl.curl_easy_init() else { throw VaultError(.failed, "libcurl did not start.") }
+        (self.handle, self.call, url, skipsBundle) = (handle, call, address.url, authorities.skipsBundle)
         errorText.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
         let authorization = call.token.isEmpty ? [] : ["Authorization: Bearer " + call.token.base64URL]
         for header in ["Content-Type: " + Route.contentType, "Expect:"] + authorization {
-            headers = curl_slist_append(headers, header)
+            headers = libcurl.curl_slist_append(headers, header)
         }
         var results: [CURLcode] = [
-            nw_curl_set_string(handle, CURLOPT_URL, address.url + call.route.rawValue),
-            nw_curl_set_string(handle, CURLOPT_USERAGENT, "notewrap"),
-            nw_curl_set_pointer(handle, CURLOPT_HTTPHEADER, headers),
-            nw_curl_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText),
-            nw_curl_set_long(handle, CURLOPT_POSTFIELDSIZE, call.body.count),
-            nw_curl_set_pointer(handle, CURLOPT_COPYPOSTFIELDS, call.body),
-            nw_curl_set_long(handle, CURLOPT_NOSIGNAL, 1),
-            nw_curl_set_long(handle, CURLOPT_BUFFERSIZE, 256 << 10),
-            nw_curl_set_long(handle, CURLOPT_CONNECTTIMEOUT, Self.connectSeconds),
-            nw_curl_set_long(handle, CURLOPT_LOW_SPEED_LIMIT, 1),
-            nw_curl_set_long(handle, CURLOPT_LOW_SPEED_TIME, Self.silenceSeconds + call.waitSeconds),
-            nw_curl_set_long(handle, CURLOPT_TIMEOUT, Self.totalSeconds),
-            nw_curl_set_pointer(handle, CURLOPT_WRITEDATA, Unmanaged.passUnretained(self).toOpaque()),
-            nw_curl_set_writer(handle) { data, _, count, context in
+            nw_curl_set_string(libcurl, handle, CURLOPT_URL, address.url + call.route.rawValue),
+            nw_curl_set_string(libcurl, handle, CURLOPT_USERAGENT, "notewrap"),
+            nw_curl_set_pointer(libcurl, handle, CURLOPT_HTTPHEADER, headers),
+            nw_curl_set_pointer(libcurl, handle, CURLOPT_ERRORBUFFER, errorText),
+            nw_curl_set_long(libcurl, handle, CURLOPT_POSTFIELDSIZE, call.body.count),
+            nw_curl_set_pointer(libcurl, handle, CURLOPT_COPYPOSTFIELDS, call.body),
+            nw_curl_set_long(libcurl, handle, CURLOPT_NOSIGNAL, 1),
+            nw_curl_set_long(libcurl, handle, CURLOPT_BUFFERSIZE, 256 << 10),
+            nw_curl_set_long(libcurl, handle, CURLOPT_CONNECTTIMEOUT, Self.connectSeconds),
+            nw_curl_set_long(libcurl, handle, CURLOPT_LOW_SPEED_LIMIT, 1),
+            nw_curl_set_long(libcurl, handle, CURLOPT_LOW_SPEED_TIME, Self.silenceSeconds + call.waitSeconds),
+            nw_curl_set_long(libcurl, handle, CURLOPT_TIMEOUT, Self.totalSeconds),
+            nw_curl_set_pointer(libcurl, handle, CURLOPT_WRITEDATA, Unmanaged.passUnretained(self).toOpaque()),
+            nw_curl_set_writer(libcurl, handle) { data, _, count, context in
                 guard let context else { return 0 }
                 let transfer = Unmanaged<CurlTransfer>.fromOpaque(context).takeUnretainedValue()
                 guard transfer.received.count + count <= Limits.message else { return 0 }
@@ -46,33 +56,44 @@ final class CurlTransfer {
                 return count
             },
         ]
-        if address.isLoopback { results.append(nw_curl_set_string(handle, CURLOPT_NOPROXY, "*")) }
+        if address.isLoopback { results.append(nw_curl_set_string(libcurl, handle, CURLOPT_NOPROXY, "*")) }
+        if let directory = authorities.directory {
+            results.append(nw_curl_set_string(libcurl, handle, CURLOPT_CAPATH, directory))
+        }
+        if skipsBundle {
+            results.append(nw_curl_set_string(libcurl, handle, CURLOPT_CAINFO, nil))
+        } else if let bundle = authorities.bundle {
+            results.append(nw_curl_set_string(libcurl, handle, CURLOPT_CAINFO, bundle))
+        }
         if !address.extraAuthorities.isEmpty {
             // This takes the place of the system's bundle, but not of its directory of certificates.
             results.append(
-                nw_curl_set_blob(handle, CURLOPT_CAINFO_BLOB, address.extraAuthorities, address.extraAuthorities.count))
+                nw_curl_set_blob(
+                    libcurl, handle, CURLOPT_CAINFO_BLOB, address.extraAuthorities, address.extraAuthorities.count))
         }
         if let failure = results.first(where: { $0 != CURLE_OK }) {
-            throw VaultError(.failed, "libcurl refused an option: \(String(cString: curl_easy_strerror(failure))).")
+            throw VaultError(
+                .failed, "libcurl refused an option: \(failure.text).")
         }
     }
 
     deinit {
-        curl_easy_cleanup(handle)
-        curl_slist_free_all(headers)
+        libcurl.curl_easy_cleanup(handle)
+        libcurl.curl_slist_free_all(headers)
         errorText.deallocate()
     }
 
     func outcome(_ result: CURLcode) throws -> Result<Bytes, Refusal> {
         guard result == CURLE_OK else {
             let detail =
-                errorText.pointee == 0 ? String(cString: curl_easy_strerror(result)) : String(cString: errorText)
+                errorText.pointee == 0
+                ? result.text : String(cString: errorText)
             throw unreachable(
                 result == CURLE_WRITE_ERROR
                     ? "its answer is over the limit of \(Limits.message) bytes" : detail.printable)
         }
-        let status = nw_curl_status(handle)
-        if status == 200, nw_curl_content_type(handle).map({ String(cString: $0) }) == Route.contentType {
+        let status = nw_curl_status(libcurl, handle)
+        if status == 200, nw_curl_content_type(libcurl, handle).map({ String(cString: $0) }) == Route.contentType {
             return .success(received)
         }
         guard status >= 400, let error = (try? JSON(parsing: received))?["error"], let code = error["code"]?.string,
@@ -91,7 +112,7 @@ final class CurlTransfer {
 
     private var retryAfter: Int? {
         var header: UnsafeMutablePointer<curl_header>?
-        guard curl_easy_header(handle, "Retry-After", 0, UInt32(CURLH_HEADER), -1, &header) == CURLHE_OK,
+        guard libcurl.curl_easy_header(handle, "Retry-After", 0, UInt32(CURLH_HEADER), -1, &header) == CURLHE_OK,
             let seconds = header?.pointee.value.flatMap({ Int(String(cString: $0)) })
         else { return nil }
         return min(max(seconds, 1), 86_400)
@@ -100,4 +121,8 @@ final class CurlTransfer {
     private func unreachable(_ reason: String) -> VaultError {
         VaultError(.relayUnreachable, "The relay at \(url) cannot be reached: \(reason).")
     }
+}
+
+extension CURLcode {
+    fileprivate var text: String { libcurl.curl_easy_strerror(self).map { String(cString: $0) } ?? "error \(rawValue)" }
 }

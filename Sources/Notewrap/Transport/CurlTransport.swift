@@ -1,48 +1,78 @@
 import CCurl
+import Dispatch
 import NotewrapProtocol
 import NotewrapSupport
+
+/// Every call needs a `CurlTransport`, and none is made unless the library has loaded.
+nonisolated(unsafe) let libcurl: nw_curl = nw_curl_load()
 
 /// Talks to a relay through libcurl. Connections stay open between calls.
 package final class CurlTransport: Transport {
     private static let lanes: Int = 6
     /// How long a run of calls waits in all on `Retry-After`, with no success between, before it reports the refusal.
     private static let patienceSeconds: Int = 20
-    private static let isReady: Bool = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
+    private static let isReady: Bool =
+        libcurl.failure == nil && libcurl.curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
 
     private let address: RelayAddress
     private let multi: UnsafeMutableRawPointer
+    private var authorities: Authorities
 
-    package init(address: RelayAddress) throws {
-        guard Self.isReady, let multi = curl_multi_init() else { throw VaultError(.failed, "libcurl did not start.") }
+    /// Starts loading libcurl on another thread, for a caller that has other things to do before its first request.
+    package static func prepare() { DispatchQueue.global().async { _ = isReady } }
+
+    /// - Parameter authorities: In place of the system's.
+    package init(address: RelayAddress, authorities: (directory: String, bundle: String)? = nil) throws {
+        if let failure = libcurl.failure {
+            throw VaultError(
+                .failed,
+                "Reaching the relay needs libcurl 7.83 or later, which did not load (\(String(cString: failure))). Install it."
+            )
+        }
+        guard Self.isReady, let multi = libcurl.curl_multi_init() else {
+            throw VaultError(.failed, "libcurl did not start.")
+        }
         (self.address, self.multi) = (address, multi)
+        self.authorities = Authorities(
+            directory: authorities?.directory, bundle: authorities?.bundle,
+            skipsBundle: address.extraAuthorities.isEmpty && (authorities != nil || nw_curl_authorities(libcurl) != nil)
+        )
     }
 
-    deinit { curl_multi_cleanup(multi) }
+    deinit { _ = libcurl.curl_multi_cleanup(multi) }
 
     package func perform(cancellation: Cancellation, next: () throws -> Call?) throws {
         var running: [CurlTransfer] = []
         var postponed: [Call] = []
         var (resumption, patience) = (ContinuousClock.now, Self.patienceSeconds)
-        defer { for transfer in running { curl_multi_remove_handle(multi, transfer.handle) } }
+        defer { for transfer in running { _ = libcurl.curl_multi_remove_handle(multi, transfer.handle) } }
         while true {
             try cancellation.check()
             let isPaused = ContinuousClock.now < resumption
             while !isPaused, running.count < Self.lanes, let call = try postponed.popLast() ?? next() {
-                let transfer = try CurlTransfer(call, to: address)
+                let transfer = try CurlTransfer(call, to: address, trusting: authorities)
                 running.append(transfer)
-                try check(curl_multi_add_handle(multi, transfer.handle))
+                try check(libcurl.curl_multi_add_handle(multi, transfer.handle))
                 var active: Int32 = 0
-                try check(curl_multi_perform(multi, &active))
+                try check(libcurl.curl_multi_perform(multi, &active))
             }
             guard !running.isEmpty || isPaused else { return }
 
             var (active, queued): (Int32, Int32) = (0, 0)
-            try check(curl_multi_perform(multi, &active))
-            if let message = curl_multi_info_read(multi, &queued)?.pointee,
+            try check(libcurl.curl_multi_perform(multi, &active))
+            if let message = libcurl.curl_multi_info_read(multi, &queued)?.pointee,
                 let index = running.firstIndex(where: { $0.handle == message.easy_handle })
             {
                 let transfer = running.remove(at: index)
-                curl_multi_remove_handle(multi, transfer.handle)
+                _ = libcurl.curl_multi_remove_handle(multi, transfer.handle)
+                // The handshake failed, so nothing of the call has been sent.
+                if transfer.skipsBundle,
+                    [CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE].contains(message.data.result)
+                {
+                    authorities.skipsBundle = false
+                    postponed.append(transfer.call)
+                    continue
+                }
                 let outcome = try transfer.outcome(message.data.result)
                 if case .failure(let refusal) = outcome, let seconds = refusal.retryAfter, seconds <= patience {
                     // The calls that were already under way are refused together, and cost one wait.
@@ -55,9 +85,9 @@ package final class CurlTransport: Transport {
                 }
             } else {
                 try cancellation.whileWaiting(
-                    wake: { curl_multi_wakeup(self.multi) },
+                    wake: { _ = libcurl.curl_multi_wakeup(self.multi) },
                     {
-                        try check(curl_multi_poll(multi, nil, 0, isPaused ? 100 : 5000, nil))
+                        try check(libcurl.curl_multi_poll(multi, nil, 0, isPaused ? 100 : 5000, nil))
                     })
             }
         }
@@ -65,7 +95,8 @@ package final class CurlTransport: Transport {
 
     private func check(_ code: CURLMcode) throws {
         guard code == CURLM_OK else {
-            throw VaultError(.failed, "libcurl failed: \(String(cString: curl_multi_strerror(code))).")
+            let text = libcurl.curl_multi_strerror(code).map { String(cString: $0) }
+            throw VaultError(.failed, "libcurl failed: \(text ?? "error \(code.rawValue)").")
         }
     }
 }

@@ -48,6 +48,18 @@ package final class RelayClient: @unchecked Sendable {
         try loggedIn { try send(.readLog, request, waitSeconds: request.waitSeconds) }
     }
 
+    /// Runs `work` once, while the relay prepares its answer, or else after the request has failed.
+    func readLog(_ request: LogRequest, meanwhile work: () throws -> Void) throws -> Result<LogPage, any Error> {
+        var outcome: Result<Void, any Error>?
+        func finishWork() throws {
+            if outcome == nil { outcome = Result(catching: work) }
+            try outcome?.get()
+        }
+        let page = Result<LogPage, any Error> { try loggedIn { try send(.readLog, request, meanwhile: finishWork) } }
+        try finishWork()
+        return page
+    }
+
     package func append(_ request: AppendRequest) throws {
         let _: Position = try loggedIn { try send(.append, request) }
     }
@@ -123,14 +135,17 @@ package final class RelayClient: @unchecked Sendable {
         }
     }
 
-    private func send<Reply: BinaryCodable>(_ route: Route, _ message: some BinaryCodable, waitSeconds: Int = 0) throws
-        -> Reply
-    {
+    private func send<Reply: BinaryCodable>(
+        _ route: Route, _ message: some BinaryCodable, waitSeconds: Int = 0, meanwhile: () throws -> Void = {}
+    ) throws -> Reply {
         var reply: Bytes = []
         var call: Call? = Call(
             route: route, token: route.needsToken ? token : [], body: message.encoded, waitSeconds: waitSeconds
         ) { reply = try $0.get() }
-        try transport.perform(cancellation: cancellation) { call.take() }
+        try transport.perform(cancellation: cancellation) {
+            if call == nil { try meanwhile() }
+            return call.take()
+        }
         return try Self.decode(reply)
     }
 

@@ -56,9 +56,17 @@ package struct Call {
     package var token: Bytes
     package var body: Bytes
     /// How long the relay may stay silent on purpose.
-    package var waitSeconds: Int = 0
+    package var waitSeconds: Int
     /// Gets the relay's message, or its refusal.
     package var completion: (Result<Bytes, Refusal>) throws -> Void
+
+    package init(
+        route: Route, token: Bytes, body: Bytes, waitSeconds: Int = 0,
+        completion: @escaping (Result<Bytes, Refusal>) throws -> Void
+    ) {
+        (self.route, self.token, self.body) = (route, token, body)
+        (self.waitSeconds, self.completion) = (waitSeconds, completion)
+    }
 }
 
 package protocol Transport: AnyObject {
