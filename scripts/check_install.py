@@ -167,7 +167,8 @@ def from_tarball(dist, scratch, hidden):
     run(tree / "install", "--remove", prefix)
     check(not files_under(prefix), "install --remove left files behind")
     (scratch / "libcurl.so.4").write_text("not a library")
-    refusal = run("sh", "-c", '! "$0" "$1" 2>&1', tree / "install", prefix, env={**os.environ, "LD_LIBRARY_PATH": scratch})
+    lacking = {**os.environ, "LD_LIBRARY_PATH": str(scratch)}
+    refusal = run("sh", "-c", '! "$0" "$1" 2>&1', tree / "install", prefix, env=lacking)
     check("lacks libcurl.so.4." in refusal, f"install does not name a missing library: {refusal}")
 
 
