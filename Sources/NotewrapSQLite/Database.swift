@@ -16,6 +16,8 @@ package final class Database {
         var statement: OpaquePointer?
     }
 
+    private static let patienceMilliseconds: Int32 = 30_000
+
     private let connection: OpaquePointer
     private var statements: [String: Slot] = [:]
     private var depth: Int = 0
@@ -32,7 +34,7 @@ package final class Database {
                 code: code, description: "cannot open \(path.printable): \(String(cString: sqlite3_errstr(code)))")
         }
         connection = opened
-        sqlite3_busy_timeout(connection, 30_000)
+        sqlite3_busy_timeout(connection, Self.patienceMilliseconds)
         try execute("PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
     }
 
@@ -95,6 +97,13 @@ package final class Database {
     /// Runs `body`, then undoes all that it wrote.
     package func rehearse<Value>(_ body: () throws -> Value) throws -> Value {
         try transaction("BEGIN IMMEDIATE", end: "ROLLBACK", body)
+    }
+
+    /// Moves the write-ahead log into the database. False if another connection is using it: waiting would hold up writers.
+    package func emptyLogUnlessBusy() throws -> Bool {
+        sqlite3_busy_timeout(connection, 0)
+        defer { sqlite3_busy_timeout(connection, Self.patienceMilliseconds) }
+        return try first("PRAGMA wal_checkpoint(TRUNCATE)") { $0.int(0) } == 0
     }
 
     private func transaction<Value>(_ begin: String, end: String = "COMMIT", _ body: () throws -> Value) throws -> Value

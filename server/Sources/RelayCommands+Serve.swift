@@ -12,7 +12,8 @@ extension RelayCommands {
         var address = try arguments.address(.listen) ?? .standard
         let (settings, monitor) = (try settings(arguments), try arguments.address(.metricsListen))
         let configuration = try configuration(arguments)
-        let relay = try Relay(store: arguments.store(creating: true), configuration: configuration)
+        let store = try arguments.store(creating: true)
+        let relay = try Relay(store: store, configuration: configuration)
 
         var signals = blockTermination()
         let server = try listening(on: address) {
@@ -35,6 +36,7 @@ extension RelayCommands {
         var received: Int32 = 0
         sigwait(&signals, &received)
         server.stop()
+        store.tidy()
         log.info("stopped", "stopped")
     }
 

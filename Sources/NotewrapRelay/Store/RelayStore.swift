@@ -9,6 +9,12 @@ package protocol RelayStore: Sendable {
     /// Reports the accounts that other processes announce, for as long as the store lives. Nil stands for all
     /// accounts, after a time in which announcements may have been missed.
     func observe(_ changed: @escaping @Sendable (AccountName?) -> Void)
+    /// Leaves its files at their smallest, for a process that is about to end.
+    func tidy()
+}
+
+extension RelayStore {
+    package func tidy() {}
 }
 
 package struct Account: Sendable {

@@ -55,6 +55,7 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
     /// Reads have their own connection, so that they do not wait for a flush.
     private let reader: Connection
     private let witness: FileWitness
+    private let trimmer: LogTrimmer?
 
     /// Opens `relay.db` in the directory, and creates both if need be.
     package convenience init(directory: String) throws {
@@ -62,19 +63,20 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
         let path = directory + "/relay.db"
         try self.init(
             writer: Connection(Database(path: path, create: false)),
-            reader: Connection(Database(path: path, create: false)), files: [path, path + "-wal"])
+            reader: Connection(Database(path: path, create: false)), path: path)
     }
 
     /// A store on one connection.
     package convenience init(database: Database) throws {
         let connection = try Connection(database)
-        self.init(writer: connection, reader: connection, files: [])
+        self.init(writer: connection, reader: connection, path: nil)
     }
 
-    private init(writer: Connection, reader: Connection, files: [String]) {
+    private init(writer: Connection, reader: Connection, path: String?) {
         self.writer = GroupCommitter(database: writer.database, lock: writer.lock)
         writing = RelayTransaction(SQLiteSession(database: writer.database))
-        (self.reader, witness) = (reader, FileWitness(paths: files))
+        (self.reader, witness) = (reader, FileWitness(paths: path.map { [$0, $0 + "-wal"] } ?? []))
+        trimmer = path.map { LogTrimmer(database: writer.database, lock: writer.lock, logPath: $0 + "-wal") }
     }
 
     package func read<Value>(_ body: (RelayTransaction) throws -> Value) throws -> Value {
@@ -89,8 +91,11 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
         try witness.check()
         try writer.write(durable: durable) { result = .success(try body(writing)) }
         try witness.check()
+        trimmer?.noteWrite()
         return try result.get()
     }
+
+    package func tidy() { trimmer?.trimNow() }
 
     package func observe(_ changed: @escaping @Sendable (AccountName?) -> Void) {}
 }
