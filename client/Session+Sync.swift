@@ -9,7 +9,6 @@ extension Session {
         guard !arguments.has(Options.watch) || !arguments.has(Options.dryRun) else {
             throw UsageError("--watch and --dry-run do not go together.")
         }
-        CurlTransport.prepare()
         guard !arguments.has(Options.watch) else { return try await watch() }
         let (vault, allowed) = (try await openVault(), arguments.has(Options.allowDeletes))
         guard arguments.has(Options.dryRun) else { return try show(await vault.syncFolder(allowingDeletions: allowed)) }

@@ -18,8 +18,7 @@ Task.detached {
     } catch {
         status = console.report(Failure(error))
     }
-    // Nothing is buffered and the vault is closed. The C libraries' own clean-up would cost time, and could meet a thread
-    // that is still loading one.
+    // Nothing is buffered and the vault is closed. The C libraries' own clean-up would only cost time.
     _exit(status)
 }
 // An async main would end this thread, and the process would then look like a zombie to ps and to debuggers.

@@ -1,6 +1,7 @@
 """Times the release programs beside other tools, all over loopback, and prints medians."""
 
 import argparse
+import itertools
 import math
 import os
 import shutil
@@ -8,6 +9,7 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from harness import measure, prepare, shell, size_of
@@ -18,12 +20,14 @@ STORED = "On the server (MB)"
 Figures = dict[str, dict[str, list[float]]]
 
 
-def run_round(figures: Figures, tool: str, notes: Path, work: Path) -> None:
+def run_round(figures: Figures, tool: str, notes: Path, work: Path) -> Iterator[None]:
+    """Pauses before each measurement."""
     shutil.copytree(notes, work / "a", symlinks=True)
     (work / "a" / "bench.md").write_text("start\n")
     with TOOLS[tool](work) as steps:
         for number, (row, step) in enumerate(zip(WORK, steps)):
             for _ in range(0 if step is None else 1 if number < 2 or tool in SLOW else 5):
+                yield
                 if row == WORK[3]:
                     shell("echo more >> a/bench.md", work)
                 if isinstance(step, str):
@@ -36,6 +40,7 @@ def run_round(figures: Figures, tool: str, notes: Path, work: Path) -> None:
                     start = time.perf_counter()
                     step()
                     figures[row][tool].append(time.perf_counter() - start)
+        yield
         shell("diff -r --no-dereference -x .git -x .notewrap -x .stfolder a b", work)
     figures[STORED][tool].append(size_of(work / "store"))
 
@@ -73,9 +78,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         notes = prepare(options.programs, options.notes, Path(scratch))
         for number in range(options.rounds):
-            for place, tool in enumerate(tools):
-                if tool not in SLOW or number == options.rounds - 1:
-                    run_round(figures, tool, notes, Path(scratch, f"{place}-{number}"))
+            rounds = [run_round(figures, tool, notes, Path(scratch, f"{place}-{number}"))
+                      for place, tool in enumerate(tools) if tool not in SLOW or number == options.rounds - 1]
+            # A shared machine's speed drifts within a minute, so Notewrap and git take turns at each step.
+            for _ in itertools.chain(itertools.zip_longest(*rounds[:2]), *rounds[2:]):
+                pass
     medians = {row: {tool: statistics.median(runs) for tool, runs in cells.items()} for row, cells in figures.items()}
     print("| Work | Ratio to git | " + " | ".join(tools) + " |\n|---|" + "--:|" * (len(tools) + 1))
     for row in sorted(medians, key=lambda row: (row not in WORK, row != STORED)):

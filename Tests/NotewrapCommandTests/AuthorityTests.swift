@@ -21,8 +21,8 @@ struct AuthorityTests {
         try Subprocess.run(["sh", "-ec", script, scratch.path, place]).checked()
         let relay = try RelayProcess(
             data: scratch["data"], options: ["--tls-cert", scratch["relay.pem"], "--tls-key", scratch["relay.key"]])
-        let transport = try CurlTransport(
-            address: RelayAddress(url: "https://127.0.0.1:\(relay.port)"),
+        let transport = CurlTransport(
+            address: try RelayAddress(url: "https://127.0.0.1:\(relay.port)"),
             authorities: (scratch["directory"], scratch["bundle.pem"]))
 
         var answers = 0

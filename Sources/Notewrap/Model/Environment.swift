@@ -7,7 +7,7 @@ import Synchronization
 package struct Environment: Sendable {
     package var clock: any WallClock = SystemClock()
     package var random: any RandomSource = SystemRandom()
-    package var connect: @Sendable (RelayAddress) throws -> any Transport = { try CurlTransport(address: $0) }
+    package var connect: @Sendable (RelayAddress) throws -> any Transport = { CurlTransport(address: $0) }
     /// How many threads hash, seal and write at once.
     package var workers: Int = min(processorCount, 8)
     /// No checkpoint is written to save a new device less than this. It is about 250 small edits.

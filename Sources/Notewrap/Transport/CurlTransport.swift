@@ -1,9 +1,8 @@
 import CCurl
-import Dispatch
 import NotewrapProtocol
 import NotewrapSupport
 
-/// Every call needs a `CurlTransport`, and none is made unless the library has loaded.
+/// No call is made before `CurlTransport.start` has seen that the library has loaded.
 nonisolated(unsafe) let libcurl: nw_curl = nw_curl_load()
 
 /// Talks to a relay through libcurl. Connections stay open between calls.
@@ -11,18 +10,24 @@ package final class CurlTransport: Transport {
     private static let lanes: Int = 6
     /// How long a run of calls waits in all on `Retry-After`, with no success between, before it reports the refusal.
     private static let patienceSeconds: Int = 20
-    private static let isReady: Bool =
-        libcurl.failure == nil && libcurl.curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
+    private static let isReady: Bool = libcurl.curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
 
     private let address: RelayAddress
-    private let multi: UnsafeMutableRawPointer
     private var authorities: Authorities
-
-    /// Starts loading libcurl on another thread, for a caller that has other things to do before its first request.
-    package static func prepare() { DispatchQueue.global().async { _ = isReady } }
+    private var handle: UnsafeMutableRawPointer?
 
     /// - Parameter authorities: In place of the system's.
-    package init(address: RelayAddress, authorities: (directory: String, bundle: String)? = nil) throws {
+    package init(address: RelayAddress, authorities: (directory: String, bundle: String)? = nil) {
+        self.address = address
+        self.authorities = Authorities(
+            directory: authorities?.directory, bundle: authorities?.bundle,
+            skipsBundle: address.extraAuthorities.isEmpty)
+    }
+
+    deinit { if let handle { _ = libcurl.curl_multi_cleanup(handle) } }
+
+    /// Loading libcurl waits for the first request, which a sync makes beside its scan.
+    private func start() throws -> UnsafeMutableRawPointer {
         if let failure = libcurl.failure {
             throw VaultError(
                 .failed,
@@ -32,16 +37,13 @@ package final class CurlTransport: Transport {
         guard Self.isReady, let multi = libcurl.curl_multi_init() else {
             throw VaultError(.failed, "libcurl did not start.")
         }
-        (self.address, self.multi) = (address, multi)
-        self.authorities = Authorities(
-            directory: authorities?.directory, bundle: authorities?.bundle,
-            skipsBundle: address.extraAuthorities.isEmpty && (authorities != nil || nw_curl_authorities(libcurl) != nil)
-        )
+        if authorities.directory == nil, nw_curl_authorities(libcurl) == nil { authorities.skipsBundle = false }
+        handle = multi
+        return multi
     }
 
-    deinit { _ = libcurl.curl_multi_cleanup(multi) }
-
     package func perform(cancellation: Cancellation, next: () throws -> Call?) throws {
+        let multi = try handle ?? start()
         var running: [CurlTransfer] = []
         var postponed: [Call] = []
         var (resumption, patience) = (ContinuousClock.now, Self.patienceSeconds)
@@ -85,7 +87,7 @@ package final class CurlTransport: Transport {
                 }
             } else {
                 try cancellation.whileWaiting(
-                    wake: { _ = libcurl.curl_multi_wakeup(self.multi) },
+                    wake: { _ = libcurl.curl_multi_wakeup(multi) },
                     {
                         try check(libcurl.curl_multi_poll(multi, nil, 0, isPaused ? 100 : 5000, nil))
                     })
