@@ -115,9 +115,16 @@ def aged(notes: Path, work: Path, port: int) -> None:
     shell("notewrap --home a-home sync; mkdir fresh; cp -r a fresh/a; rm fresh/a/.notewrap", work)
     with serving(RELAY, work / "fresh") as fresh_port:
         shell(enrol("init", "a", fresh_port, work / "fresh"), work / "fresh")
-        for name, here, relay in (("fresh", work / "fresh", fresh_port), ("aged", work, port)):
-            show(f"{name}, join", median([enrol("join", device, relay, here) for device in "bcd"], here))
-            show(f"{name}, nothing to do", median(["notewrap --home b-home sync"] * 15, here))
+        vaults = {"fresh": (work / "fresh", fresh_port), "aged": (work, port)}
+        costs = defaultdict(list)
+        # They take turns, so that a drift in the machine's speed falls on both.
+        for device, (name, (here, relay)) in itertools.product("bcd", vaults.items()):
+            costs[f"{name}, join"].append(measure(enrol("join", device, relay, here), here))
+        for _, (name, (here, _)) in itertools.product(range(41), vaults.items()):
+            costs[f"{name}, nothing to do"].append(measure("notewrap --home b-home sync", here))
+        for what, runs in costs.items():
+            show(what, statistics.median_low(runs))
+        for name, (here, _) in vaults.items():
             print(f"{name}, blobs and bodies: {sealed_megabytes(here):.1f} MB")
     shell("diff -r -x .notewrap a b", work)
     show("prune", measure("notewrap --home a-home prune --keep 0 --yes --password-file password", work))
