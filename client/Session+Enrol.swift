@@ -15,6 +15,8 @@ extension Session {
         let account: String
         let folder: URL?
         let connection: ConnectionOptions
+
+        var folderPath: String? { folder.map { resolvedPath($0.path) } }
     }
 
     func create() async throws {
@@ -61,7 +63,8 @@ extension Session {
             invite = try terminal?.ask("Invite: ") { $0 } ?? invite
             return try await Vault.create(
                 relay: plan.relay, account: plan.account, credential: credential, invite: invite, directory: plan.home,
-                keyProvider: provider, deviceName: arguments[Options.deviceName], connection: plan.connection)
+                keyProvider: provider, deviceName: arguments[Options.deviceName], connection: plan.connection,
+                folder: plan.folderPath)
         }
 
         // Shown before anything else can fail.
@@ -83,7 +86,7 @@ extension Session {
                     try await Vault.enrol(
                         relay: plan.relay, account: plan.account, credential: credential, directory: plan.home,
                         keyProvider: provider, deviceName: arguments[Options.deviceName],
-                        expecting: arguments[Options.expect], connection: plan.connection,
+                        expecting: arguments[Options.expect], connection: plan.connection, folder: plan.folderPath,
                         acceptVault: { if let folder = plan.folder { try Vault.requireFolder(folder, belongsTo: $0) } })
                 }
             }

@@ -68,8 +68,13 @@ struct CrashTests {
                 pause *= Double.random(in: 1.1...1.4)
                 guard process.stop(SIGKILL) != 128 + SIGKILL else { continue }
                 let result = try process.wait()
-                // A run that was killed late has done its work.
-                #expect(try result.status == 0 || result.json["error"]["code"].string == "occupied", "\(result.errors)")
+                // A run that was killed late has done some or all of its work, and the error names the next step.
+                switch try result.json["error"]["code"].string {
+                case "account_exists": try device.json(device.enrolment("join") + world.byPassword)
+                case "occupied":
+                    if try device.run(["sync"]).status == 5 { try device.json("folder", "set", device.folder) }
+                default: #expect(result.status == 0, "\(result.errors)")
+                }
                 try device.sync()
                 return
             }
@@ -79,7 +84,8 @@ struct CrashTests {
         try killRepeatedly(a, ["key", "rotate"] + world.byPassword)
         try b.write("after.md", "under the new key")
         for device in [b, a] { try device.sync() }
-        #expect(try a.files.count == 51 && b.mirrors(a) && world.join("c", with: world.byPassword).mirrors(a))
+        #expect(a.files.count == 51)
+        for device in [b, try world.join("c", with: world.byPassword)] { #expect(try device.mirrors(a)) }
         try a.json("verify")
     }
 

@@ -82,6 +82,22 @@ struct EnrolmentTests {
         try a.json("credential", "test", "--recovery-code-file", code)
     }
 
+    @Test(arguments: ["init", "join"]) func deviceThatNeverReachedItsFolderDoesNotSyncWithoutIt(_ command: String)
+        throws
+    {
+        let world = try World()
+        if command == "join" { _ = try world.create(files: ["n.md": "n"]) }
+        let b = world.device("b")
+        try FileManager.default.createSymbolicLink(atPath: b.folder, withDestinationPath: world.scratch["disk"])
+        #expect(try b.fails(b.enrolment(command) + world.byPassword, 1, "failed").contains("is enrolled"))
+        #expect(try b.fails(["sync"], 5, "folder_missing").contains("notewrap folder set"))
+
+        try world.scratch.write("disk/m.md", "m")
+        try b.json("folder", "set", b.folder)
+        try b.sync()
+        #expect(try world.join("c", with: world.byPassword).mirrors(b) && b.read("m.md") == "m")
+    }
+
     @Test func secretFilesMeanTheSameHoweverTheyWereSaved() throws {
         let world = try World()
         let a = try world.create()

@@ -32,6 +32,16 @@ extension Vault {
         keyProvider: any StorageKeyProvider, deviceName: String? = nil,
         connection: ConnectionOptions = ConnectionOptions()
     ) async throws -> (vault: Vault, recoveryCode: RecoveryCode) {
+        try await create(
+            relay: relay, account: account, credential: credential, invite: invite, directory: directory,
+            keyProvider: keyProvider, deviceName: deviceName, connection: connection, folder: nil)
+    }
+
+    /// - Parameter folder: The absolute path of a folder that the caller attaches next.
+    package static func create(
+        relay: URL, account: String, credential: Credential, invite: String?, directory: URL,
+        keyProvider: any StorageKeyProvider, deviceName: String?, connection: ConnectionOptions, folder: String?
+    ) async throws -> (vault: Vault, recoveryCode: RecoveryCode) {
         try await explained {
             let (client, name) = try prepare(relay, account, directory, deviceName, connection)
             try credential.checkStrength(account: client.account)
@@ -43,7 +53,7 @@ extension Vault {
             let founder = try await credential.enrol(account: client.account, passwords: passwords, passkeys: [])
             let spare = try await Credential.recoveryCode(code).enrol(
                 account: client.account, passwords: passwords, passkeys: [])
-            let vault = try await establish(in: directory, keyProvider, client) { store, environment in
+            let vault = try await establish(in: directory, for: folder, keyProvider, client) { store, environment in
                 try Replica.create(
                     store: store, environment: environment, client: client, invite: invite, deviceName: name,
                     passwords: passwords, founder: (founder, credential.kind.description),
@@ -77,7 +87,7 @@ extension Vault {
     /// `join` without the download. `acceptVault` gets the vault's ID, and may throw before the device is added.
     package static func enrol(
         relay: URL, account: String, credential: Credential, directory: URL, keyProvider: any StorageKeyProvider,
-        deviceName: String?, expecting: String?, connection: ConnectionOptions,
+        deviceName: String?, expecting: String?, connection: ConnectionOptions, folder: String? = nil,
         acceptVault: @escaping @Sendable (Digest) throws -> Void = { _ in }
     ) async throws -> Vault {
         try await explained {
@@ -87,7 +97,7 @@ extension Vault {
             let candidates = try await credential.candidates(
                 account: client.account, passwords: passwords, passkeys: [])
             let member = try await Worker().run { try client.cancelled(by: $0).logIn(asOneOf: candidates) }
-            return try await establish(in: directory, keyProvider, client) { store, environment in
+            return try await establish(in: directory, for: folder, keyProvider, client) { store, environment in
                 try Replica.join(
                     store: store, environment: environment, client: client, credential: member, deviceName: name,
                     expecting: expecting, acceptVault: acceptVault)
@@ -132,8 +142,11 @@ extension Vault {
     }
 
     /// Builds the device's database in one transaction, so that it holds a vault only once the relay has accepted.
+    ///
+    /// - Parameter folder: Is recorded with the vault. A device that dies before attaching it would otherwise go on
+    ///   syncing without it, and report success.
     private static func establish(
-        in url: URL, _ provider: any StorageKeyProvider, _ client: RelayClient,
+        in url: URL, for folder: String?, _ provider: any StorageKeyProvider, _ client: RelayClient,
         _ enter: @escaping @Sendable (LocalStore, Environment) throws -> Replica
     ) async throws -> Vault {
         let directory = try await Worker().run { _ in try StateDirectory(path: url.path, create: true) }
@@ -158,7 +171,10 @@ extension Vault {
                         database: database, binding: binding, key: key, random: environment.random)
                     let replica = try database.write {
                         try binding.write(to: database)
-                        return try enter(store, environment)
+                        let replica = try enter(store, environment)
+                        replica.state.folder = folder.map { Bytes($0.utf8) }
+                        try replica.commit()
+                        return replica
                     }
                     return Vault(directory: directory, keys: KeyAccess(provider), replica: replica)
                 }
