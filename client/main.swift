@@ -1,10 +1,13 @@
+import Dispatch
 import Glibc
 import NotewrapCommandLine
+import NotewrapCrypto
 import NotewrapSupport
 
 hardenProcess()
 tuneHeap()
 KeyStores.silenceLibraries()
+DispatchQueue.global().async { warmUpOpenSSL() }
 Task.detached {
     let words = Arguments.words
     let wantsJSON = words.prefix { $0.text != "--" }.contains { $0.text == Options.json.spelling }

@@ -40,5 +40,7 @@ private func mustSucceed(_ status: Int32) { precondition(status == 1, "OpenSSL c
 enum Algorithms {
     nonisolated(unsafe) static let sha256: OpaquePointer? = EVP_MD_fetch(nil, "SHA256", nil)
     nonisolated(unsafe) static let aes256GCM: OpaquePointer? = EVP_CIPHER_fetch(nil, "AES-256-GCM", nil)
-
 }
+
+/// Has OpenSSL set itself up, which takes milliseconds that another thread can spend.
+package func warmUpOpenSSL() { withExtendedLifetime((Algorithms.sha256, Algorithms.aes256GCM, HMAC.Hash.sha512)) {} }

@@ -8,6 +8,8 @@ import NotewrapSystem
 /// Methods take single names, never follow a symlink, and fail with `SystemError`.
 package protocol FolderDirectory: Sendable {
     func listing() throws -> Listing
+    /// Its own status, if it is slow to list and any change to its names would show there.
+    func statusVouchingForNames() throws -> FileStatus?
     func status(of name: Bytes) throws -> FileStatus
     /// Takes a name as `Listing.forEach` gives it.
     func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus

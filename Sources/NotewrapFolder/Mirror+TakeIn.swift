@@ -37,16 +37,21 @@ extension Mirror {
         if rules.digest != state.rules {
             (state.rules, state.digests, replica.state.unmirrored) = (rules.digest, state.digests.map { _ in 0 }, .all)
         }
-        var scan = try Scan(root, rules: rules, bases: bases, replica: replica)
-        if touchingDisk, try clearLeftovers(scan.leftovers) {
-            scan = try Scan(root, rules: rules, bases: bases, replica: replica)
+        func look(recallingNames: Bool) throws -> Scan {
+            try Scan(root, rules: rules, seed: bases.seed, replica: replica, recallingNames: recallingNames)
+        }
+        var scan = try look(recallingNames: true)
+        if touchingDisk, try clearLeftovers(scan.leftovers) { scan = try look(recallingNames: true) }
+        var differences = try compare(scan, rules: rules)
+        if scan.needsListing(toBeSureOf: differences.missing.map(\.note.version.path)) {
+            scan = try look(recallingNames: false)
+            differences = try compare(scan, rules: rules)
         }
         folders = Array(scan.folders.keys)
         for warning in scan.warnings.sorted() { replica.report.warn(warning) }
         for failure in scan.failures.sorted() { replica.report.fail(failure) }
         if !scan.failures.isEmpty { replica.report.isFolderUnread = true }
 
-        var differences = try compare(scan, rules: rules)
         lookAgainForMissing(&differences)
         var (edits, fresh): ([Edit], [FreshFile]) = ([], [])
         // What goes up early is wasted if the brake stops this sync, or if a file is still being written.

@@ -18,6 +18,12 @@ struct Scan {
     }
 
     private var parts: [Part] = []
+    /// What a worker leaves for the next step: names to look at, and folders to list.
+    private var unseen: [Part] = []
+    private var found: [NotePath] = []
+    /// The folders whose names were remembered, and those that had lost a name by the time that it was looked at.
+    private var recalled: Set<NotePath> = []
+    private var shrunk: Set<NotePath> = []
 
     /// Every folder but the root, and whether it is empty.
     private(set) var folders: [NotePath: Bool] = [:]
@@ -30,59 +36,74 @@ struct Scan {
     /// Never 0, which stands for "unknown".
     private(set) var digests: [UInt64] = [UInt64](repeating: 1, count: PageSet.pageCount)
 
-    init(_ root: any FolderDirectory, rules: IgnoreRules, bases: PagedTable<NotePath, FileBase>, replica: Replica)
+    /// - Parameter recallingNames: False lists even the folders that have not changed.
+    init(_ root: any FolderDirectory, rules: IgnoreRules, seed: QuickHash, replica: Replica, recallingNames: Bool)
         throws
     {
+        let cache = ListingCache(replica, isTrusting: recallingNames)
         var level: [NotePath] = [.root]
         while !level.isEmpty {
             try replica.cancellation.check()
-            // A small folder is looked into at once. The names of a large one are shared out among the workers.
-            let listed = try replica.environment.map(
-                level, with: {},
-                { folder, _ in
-                    Result {
-                        let directory = try root.directory(folder)
-                        let listing = try directory.listing()
-                        let first = Part(folder: folder, listing: listing, start: 0)
-                        return (
-                            listing,
-                            listing.count > Part.size
-                                ? nil : Scan(first, in: .success(directory), rules: rules, seed: bases.seed)
-                        )
-                    }
-                })
-            var (scans, batches): ([Scan], [Part]) = ([], [])
-            for (folder, result) in zip(level, listed) {
-                do {
-                    let (listing, scan) = try result.get()
-                    if folder != .root { add(folder: folder, isEmpty: listing.count == 0, bases.hash(of: folder)) }
-                    if let scan {
-                        scans.append(scan)
-                    } else {
-                        batches += stride(from: 0, to: listing.count, by: Part.size).map {
-                            Part(folder: folder, listing: listing, start: $0)
-                        }
-                    }
-                } catch let error as SystemError where folder != .root {
-                    fail(folder, error)
+            var scans = try Self.share(level, replica.environment) { folder, scan in
+                try scan.looking(into: folder, of: root) {
+                    try $0.add(folder, cache.listing(of: folder, $1), in: $1, rules: rules, seed: seed)
                 }
             }
-            scans += try replica.environment.map(
-                batches, with: {},
-                { batch, _ in
-                    Scan(batch, in: Result { try root.directory(batch.folder) }, rules: rules, seed: bases.seed)
-                })
-            level = scans.flatMap(\.folders.keys).sorted()
+            scans += try Self.share(scans.flatMap(\.unseen), replica.environment) { part, scan in
+                try scan.looking(into: part.folder, of: root) { $0.examine(part, in: $1, rules: rules, seed: seed) }
+            }
+            level = scans.flatMap(\.found).sorted()
             for scan in scans { absorb(scan) }
+        }
+        try cache.dropOutdated()
+        recalled = cache.recalled
+    }
+
+    private init() {}
+
+    /// Gives what each worker saw.
+    private static func share<Item>(
+        _ items: [Item], _ environment: Environment, _ look: (Item, inout Scan) throws -> Void
+    ) throws -> [Scan] {
+        let lock = Lock()
+        var scans: [Scan] = []
+        try environment.share(items.count) { next in
+            var scan = Scan()
+            while let number = next() { try look(items[number], &scan) }
+            lock.withLock { scans.append(scan) }
+        }
+        return scans
+    }
+
+    private mutating func looking(
+        into folder: NotePath, of root: any FolderDirectory, _ body: (inout Scan, any FolderDirectory) throws -> Void
+    ) throws {
+        do {
+            try body(&self, root.directory(folder))
+        } catch let error as SystemError where folder != .root {
+            fail(folder, error)
+        }
+    }
+
+    /// A small folder is looked into at once. The names of a large one are left to be shared out among the workers.
+    private mutating func add(
+        _ folder: NotePath, _ listing: Listing, in directory: any FolderDirectory, rules: IgnoreRules, seed: QuickHash
+    ) {
+        if folder != .root { add(folder: folder, isEmpty: listing.count == 0, seed: seed) }
+        if listing.count <= Part.size {
+            return examine(Part(folder: folder, listing: listing, start: 0), in: directory, rules: rules, seed: seed)
+        }
+        unseen += stride(from: 0, to: listing.count, by: Part.size).map {
+            Part(folder: folder, listing: listing, start: $0)
         }
     }
 
     /// Looks at some of one folder's names. A plain file, which is nearly every one, costs no allocation.
-    private init(
-        _ unseen: Part, in opened: Result<any FolderDirectory, any Error>, rules: IgnoreRules, seed: QuickHash
+    private mutating func examine(
+        _ names: Part, in directory: any FolderDirectory, rules: IgnoreRules, seed: QuickHash
     ) {
-        var part = unseen
-        let (folder, listing, directory) = (part.folder, part.listing, try? opened.get())
+        var part = names
+        let (folder, listing) = (part.folder, part.listing)
 
         part.files.reserveCapacity(part.numbers.count)
         // Checking every path in full would slow the scan, and a short name in a sound folder can only be too deep.
@@ -101,7 +122,7 @@ struct Scan {
                 if name.elementsEqual(NotePath.markerName) { return }
             }
             do {
-                let status = try directory?.status(ofListed: name) ?? opened.get().status(ofListed: name)
+                let status = try directory.status(ofListed: name)
                 if rules.mayIgnore(first: name[0], last: name[name.count - 1]),
                     rules.ignoresEntry(path.bytes[...], isDirectory: status.kind == .directory)
                 {
@@ -117,19 +138,20 @@ struct Scan {
                     add(stamp, key)
                     part.files.append((number, key.page, stamp))
                 } else if status.kind == .directory {
-                    folders[path] = false
+                    found.append(path)
                 } else {
                     opaque.insert(path)
                     warnings.append(
                         "\(path) was skipped: it is \(status.kind == .symlink ? "a symlink" : "not a plain file").")
                 }
             } catch let error as SystemError {
+                if error.code == ENOENT { shrunk.insert(folder) }
                 fail(path, error)
             } catch {
                 opaque.insert(path)
             }
         }
-        parts = [part]
+        parts.append(part)
     }
 
     /// Visits the files on the pages whose digests differ from these.
@@ -139,6 +161,15 @@ struct Scan {
                 try visit(part.folder.appending(Bytes(part.listing[file.number])), file.stamp)
             }
         }
+    }
+
+    /// Whether remembered names proved wrong, or are the only sign that one of these is gone.
+    func needsListing(toBeSureOf missing: [NotePath]) -> Bool {
+        !recalled.isDisjoint(with: shrunk)
+            || missing.contains { path in
+                recalled.contains(
+                    sequence(first: path, next: \.parent).dropFirst().first { folders[$0] != nil } ?? .root)
+            }
     }
 
     func isOpaque(_ path: NotePath) -> Bool {
@@ -154,7 +185,9 @@ struct Scan {
         digests[key.page] &+= hash.value << 1
     }
 
-    private mutating func add(folder path: NotePath, isEmpty: Bool, _ key: QuickHash) {
+    private mutating func add(folder path: NotePath, isEmpty: Bool, seed: QuickHash) {
+        var key = seed
+        path.bytes.withUnsafeBytes { key.mix($0) }
         var hash = key
         hash.mix(isEmpty ? 1 : 0)
         digests[key.page] &+= hash.value << 1
@@ -169,6 +202,8 @@ struct Scan {
 
     private mutating func absorb(_ part: Scan) {
         parts += part.parts
+        shrunk.formUnion(part.shrunk)
+        folders.merge(part.folders) { $1 }
         opaque.formUnion(part.opaque)
         leftovers += part.leftovers
         warnings += part.warnings

@@ -77,6 +77,12 @@ package struct Directory: Sendable {
         return listing
     }
 
+    /// This directory's status, if it is large enough to be slow to list, and any change to its names would show there.
+    package func statusVouchingForNames() throws -> FileStatus? {
+        let status = try file.status()
+        return status.size > 4096 && nw_times_follow_names(file.descriptor) != 0 ? status : nil
+    }
+
     package func makeDirectory(_ name: Bytes) throws { try call("create", name) { mkdirat($0, $1, 0o777) } }
 
     package func remove(_ name: Bytes) throws { try call("remove", name) { unlinkat($0, $1, 0) } }

@@ -1,3 +1,4 @@
+import Glibc
 import NotewrapSupport
 
 /// The names in a directory, end to end in one buffer, so that a scan allocates nothing for each.
@@ -14,6 +15,29 @@ package struct Listing: Sendable {
     package private(set) var longestName: Int = 0
 
     package init() {}
+
+    /// Takes what `packed` gave.
+    package init(packed: Bytes) {
+        bytes = packed
+        packed.withUnsafeBytes { packed in
+            guard let base = packed.baseAddress else { return }
+            var start = 0
+            while let end = memchr(base + start, 0, packed.count - start) {
+                let count = UnsafeRawPointer(end) - base - start
+                if count > 0 { items.append(Item(inode: 0, start: start, count: count)) }
+                longestName = max(longestName, count)
+                start += count + 1
+            }
+        }
+    }
+
+    /// The names in their order, each followed by a NUL.
+    package var packed: Bytes {
+        var packed: Bytes = []
+        packed.reserveCapacity(bytes.count)
+        for item in items { packed += bytes[item.start...item.start + item.count] }
+        return packed
+    }
 
     package var count: Int { items.count }
 

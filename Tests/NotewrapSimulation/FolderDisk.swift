@@ -8,11 +8,17 @@ package final class FolderDisk: @unchecked Sendable {
     final class Node: @unchecked Sendable {
         var status: FileStatus
         var data: Bytes = []
-        var entries: [Bytes: Node] = [:]
+        var entries: [Bytes: Node] = [:] {
+            didSet { namesChanged = FolderDisk.time(on: clock) }
+        }
+        var namesChanged: Int64
         var flushed: (data: Bytes, entries: [Bytes: Node]) = ([], [:])
         var isRemoved = false
+        private let clock: SimulatedClock
 
-        init(status: FileStatus) { self.status = status }
+        init(status: FileStatus, clock: SimulatedClock) {
+            (self.status, self.clock, namesChanged) = (status, clock, status.changed)
+        }
 
         var isDirectory: Bool { status.kind == .directory }
         var sorted: [(key: Bytes, value: Node)] { entries.sorted { $0.key.lexicographicallyPrecedes($1.key) } }
@@ -22,23 +28,28 @@ package final class FolderDisk: @unchecked Sendable {
 
     let machine: Machine
     let canExchange: Bool
-    let top = Node(status: FileStatus(kind: .directory))
+    let top: Node
+    /// How often a directory has been listed.
+    package internal(set) var listings = 0
     private var inodes: UInt64 = 0
 
     package init(machine: Machine, canExchange: Bool = true) {
         (self.machine, self.canExchange) = (machine, canExchange)
+        top = Node(status: FileStatus(kind: .directory), clock: machine.clock)
     }
 
     package var root: any FolderDirectory { SimulatedDirectory(disk: self, node: top) }
 
+    var now: Int64 { Self.time(on: machine.clock) }
+
     /// Moves in ticks, as a kernel's does, so that two writes can get the same time.
-    var now: Int64 { (machine.clock.now / 4 * 4) * 1_000_000 + 1 }
+    private static func time(on clock: SimulatedClock) -> Int64 { (clock.now / 4 * 4) * 1_000_000 + 1 }
 
     func makeNode(_ kind: FileStatus.Kind) -> Node {
         inodes += 1
         var status = FileStatus(kind: kind)
         (status.inode, status.born, status.modified, status.changed) = (inodes, now, now, now)
-        return Node(status: status)
+        return Node(status: status, clock: machine.clock)
     }
 
     /// Every file and folder that a user sees, by path.
@@ -82,7 +93,7 @@ extension FolderDisk {
         let node = (inPlace ? parent.entries[name] : nil) ?? makeNode(.file)
         (node.data, node.status.changed) = (Bytes(text.utf8), now)
         if !keepingTime { node.status.modified = now }
-        parent.entries[name] = node
+        if parent.entries[name] !== node { parent.entries[name] = node }
         node.flush()
         parent.flush()
         return true
@@ -106,13 +117,21 @@ extension FolderDisk {
         parent.flush()
     }
 
+    /// Hides what `body` does to the names in a folder.
+    package func keepingTimes<Value>(of path: String, _ body: () throws -> Value) rethrows {
+        let folder = walk().first { $0.path == path }?.node
+        let time = folder?.namesChanged ?? 0
+        _ = try body()
+        folder?.namesChanged = time
+    }
+
     private func place(_ path: String) -> (parent: Node, name: Bytes)? {
         let names = path.split(separator: "/").map { Bytes($0.utf8) }
         var parent = top
         for name in names.dropLast() {
             let next = parent.entries[name] ?? makeNode(.directory)
             guard next.isDirectory else { return nil }
-            parent.entries[name] = next
+            if parent.entries[name] == nil { parent.entries[name] = next }
             parent.flushed.entries[name] = next
             parent = next
         }

@@ -32,9 +32,18 @@ struct SimulatedDirectory: FolderDirectory {
 
     func listing() throws -> Listing {
         try look()
+        disk.listings += 1
         var listing = Listing()
         for (name, child) in node.sorted { name.withUnsafeBytes { listing.add($0, inode: child.status.inode) } }
         return listing
+    }
+
+    /// Every directory counts as large, but on the kind of file system that cannot exchange names either.
+    func statusVouchingForNames() throws -> FileStatus? {
+        try look()
+        var status = node.status
+        status.changed = node.namesChanged
+        return disk.canExchange ? status : nil
     }
 
     func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus { try status(of: Bytes(name)) }

@@ -69,7 +69,7 @@ package final class Simulation {
         odds = chance.pick([6, 12, 30]) ?? 0
         var done = 0
         while done < Self.operations {
-            let pause = chance.oneIn(100) ? 4_000_000 : chance.below(60)
+            let pause = chance.oneIn(100) ? 4_000_000 : chance.oneIn(10) ? 3000 : chance.below(60)
             for machine in devices.map(\.machine) + [relay.disk.machine] { machine.clock.sleep(milliseconds: pause) }
             if let device = chance.pick(devices), try step(device) { done += 1 }
         }

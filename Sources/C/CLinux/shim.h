@@ -1,6 +1,7 @@
 // Linux calls that Swift's Glibc module leaves out, or declares as variadic.
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdint.h>
@@ -8,6 +9,7 @@
 #include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -59,6 +61,14 @@ static inline void nw_start_writeback(int descriptor) {
 
 static inline long nw_getdents(int directory, void *buffer, unsigned count) {
     return syscall(SYS_getdents64, directory, buffer, count);
+}
+
+// Whether the file system is one that renews a directory's change time with each name. FAT, FUSE and shares may not.
+static inline int nw_times_follow_names(int directory) {
+    struct statfs system;
+    if (fstatfs(directory, &system) != 0) return 0;
+    const uint32_t kind = (uint32_t)system.f_type;
+    return kind == EXT4_SUPER_MAGIC || kind == XFS_SUPER_MAGIC || kind == BTRFS_SUPER_MAGIC || kind == TMPFS_MAGIC;
 }
 
 // A read lease is refused with EAGAIN exactly while some process has the file open for writing.
