@@ -41,7 +41,9 @@ def run_round(figures: Figures, tool: str, notes: Path, work: Path) -> Iterator[
                     step()
                     figures[row][tool].append(time.perf_counter() - start)
         yield
-        shell("diff -r --no-dereference -x .git -x .notewrap -x .stfolder a b", work)
+        # Some of the peers do not carry empty folders.
+        lenience = "" if tool == "Notewrap" else "--new-file"
+        shell(f"diff -rq {lenience} --no-dereference -x .git -x .notewrap -x .stfolder a b >&2  # {tool}", work)
     figures[STORED][tool].append(size_of(work / "store"))
 
 
