@@ -21,6 +21,8 @@ struct Scan {
     /// What a worker leaves for the next step: names to look at, and folders to list.
     private var unseen: [Part] = []
     private var found: [NotePath] = []
+    /// A worker keeps this open, since its next folder is likely to be beside the last.
+    private var lastParent: (path: NotePath, directory: any FolderDirectory)?
     /// The folders whose names were remembered, and those that had lost a name by the time that it was looked at.
     private var recalled: Set<NotePath> = []
     private var shrunk: Set<NotePath> = []
@@ -79,7 +81,11 @@ struct Scan {
         into folder: NotePath, of root: any FolderDirectory, _ body: (inout Scan, any FolderDirectory) throws -> Void
     ) throws {
         do {
-            try body(&self, root.directory(folder))
+            guard folder != .root else { return try body(&self, root) }
+            let above = folder.parent ?? .root
+            let parent = try lastParent.flatMap { $0.path == above ? $0.directory : nil } ?? root.directory(above)
+            lastParent = (above, parent)
+            try body(&self, parent.subdirectory(folder.name))
         } catch let error as SystemError where folder != .root {
             fail(folder, error)
         }
