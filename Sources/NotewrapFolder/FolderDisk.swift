@@ -33,6 +33,8 @@ package protocol ReadableFile {
     func status() throws -> FileStatus
     /// Reads `count` bytes, or fewer only at the end.
     func read(upTo count: Int) throws -> Bytes
+    /// A hint that this many bytes will soon be read.
+    func readAhead(_ count: Int)
     var hasWriter: Bool { get }
 }
 

@@ -19,7 +19,8 @@ extension Mirror {
     ///
     /// A note is never taken to be both unedited in one file and edited in another. The edit would overwrite the first
     /// file, although the user may have moved the note there and begun a new one under its old name.
-    func identify(_ fresh: [FreshFile], missing: [FileBase], edited: Set<NoteID>, isAdopting: Bool) throws -> [Edit] {
+    func identify(_ fresh: [FreshFile], missing: [FileBase], isAdopting: Bool, edits: inout [Edit]) throws {
+        let (edited, start) = (Set(edits.map(\.id)), edits.count)
         for base in missing {
             try setBase(base.note.version.path, nil)
             markUnmirrored(base.note.version.path)
@@ -32,7 +33,8 @@ extension Mirror {
             if base.note.version.content.size > 0 { byContent[base.note.version.content, default: []].append(number) }
         }
 
-        var (edits, strangers, adopted): ([Edit], [FreshFile], [NoteID]) = ([], [], [])
+        var (strangers, adopted): ([FreshFile], [NoteID]) = ([], [])
+        strangers.reserveCapacity(fresh.count)
         let origins = fresh.map { file in
             Inode(file.reading.stamp).flatMap { byInode[$0] }.flatMap { unclaimed[$0].take() }
         }
@@ -54,11 +56,11 @@ extension Mirror {
             }
         }
         if isAdopting { strangers = try recognise(strangers, adopted: adopted, edits: &edits) }
-        edits += try create(strangers)
+        try create(strangers, edits: &edits)
         let deletions = unclaimed.compactMap { $0 }.map {
             Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(hasVanished: true))
         }
-        return deletions + edits
+        edits.insert(contentsOf: deletions, at: start)
     }
 
     /// Where the base's own file is now, if the user has moved it just as the vault has moved its note. The file that
@@ -82,13 +84,13 @@ extension Mirror {
     }
 
     /// A file that comes back before its deletion was sent is the same note. Any other is a new one.
-    private func create(_ files: [FreshFile]) throws -> [Edit] {
-        guard !files.isEmpty else { return [] }
+    private func create(_ files: [FreshFile], edits: inout [Edit]) throws {
+        guard !files.isEmpty else { return }
         let gone = try replica.index.unsentEdits().filter { $0.new == nil }
         var byPath = Dictionary(gone.compactMap { edit in edit.base.map { ($0.path, edit.id) } }) { $1 }
         // IDs that share a prefix cost next to nothing once compressed.
         let prefix = replica.environment.random.bytes(12)
-        return try files.enumerated().map { number, file in
+        for (number, file) in files.enumerated() {
             let fresh = NoteID {
                 $0.copyBytes(
                     from: prefix + withUnsafeBytes(of: UInt32(truncatingIfNeeded: number).bigEndian, Bytes.init))
@@ -98,7 +100,7 @@ extension Mirror {
                 version: file.reading.version(at: file.path, base: nil))
             try setBase(file.path, FileBase(note: note, stamp: file.reading.stamp, isTrusted: file.reading.isTrusted))
             markUnmirrored(file.path)
-            return Edit(id: note.id, base: nil, new: note.version)
+            edits.append(Edit(id: note.id, base: nil, new: note.version))
         }
     }
 
@@ -107,7 +109,7 @@ extension Mirror {
     private func recognise(_ files: [FreshFile], adopted: [NoteID], edits: inout [Edit]) throws -> [FreshFile] {
         guard !files.isEmpty else { return [] }
         let hasRevision = try replica.log.hash(at: marker.revision.sequence) == marker.revision.hash
-        let wanted = Dictionary(files.map { ($0.path, $0.reading.content) }) { $1 }
+        lazy var wanted = Dictionary(files.map { ($0.path, $0.reading.content) }) { $1 }
         var (copies, atRevision): ([NotePath: NoteRecord], [NoteID: NoteVersion]) = ([:], [:])
         // The files may hold more than the marker says: this device's own uploads, or what an interrupted sync wrote.
         var (doubtful, later): (Set<NoteID>, [NoteID: [Content]]) = ([], [:])
@@ -135,6 +137,7 @@ extension Mirror {
         let shown = Dictionary(atRevision.map { ($1.path, NoteRecord(id: $0, version: $1)) }) { $1 }
         // Without a marker, a file whose note is gone may be meant to come back, so it is not removed.
         if !hasRevision { copies = try copies.filter { try replica.index.note(at: $0)?.id == $1.id } }
+        guard !copies.isEmpty || !shown.isEmpty else { return files }
         let unedited = Set(adopted + copies.values.map(\.id))
         return try files.filter { file in
             if let copy = copies[file.path] {

@@ -64,6 +64,8 @@ extension Mirror {
             }
         }
         lazy var stamps = Dictionary(readings.map { ($0.path, $0.reading.stamp) }) { first, _ in first }
+        fresh.reserveCapacity(readings.count)
+        edits.reserveCapacity(readings.count + differences.missing.count + differences.newFolders.count)
         for (path, reading) in readings {
             guard let base = try bases.get(path), !base.isFolder else {
                 fresh.append((path, reading))
@@ -77,8 +79,7 @@ extension Mirror {
                 edits += try rebase(path, reading, from: base)
             }
         }
-        let edited = Set(edits.map(\.id))
-        edits += try identify(fresh, missing: differences.missing, edited: edited, isAdopting: isAdopting)
+        try identify(fresh, missing: differences.missing, isAdopting: isAdopting, edits: &edits)
         edits += try differences.newFolders.flatMap(adoptFolder)
 
         try replica.reconcile(edits)
@@ -172,11 +173,14 @@ extension Mirror {
         let results = try replica.environment.map(
             batches, with: { try FileReader(replica) }, finish: { try $0.writer.finish() },
             {
-                batch, reader in
-                let directory = Result { try root.directory(batch[0].parent) }
-                return try batch.map { path in try attempt { try reader.read(path.name, in: directory.get()) } }
+                batch, reader -> [Result<FileReader.Reading, SystemError>] in
+                switch try attempt({ try root.directory(batch[0].parent) }) {
+                case .success(let directory): try reader.read(batch.map(\.name), in: directory)
+                case .failure(let error): batch.map { _ in .failure(error) }
+                }
             })
         var files: [FreshFile] = []
+        files.reserveCapacity(paths.count)
         for (path, result) in zip(batches.joined(), results.joined()) {
             switch result {
             case .success(let reading):

@@ -44,6 +44,9 @@ package final class File: Sendable {
         }
     }
 
+    /// Has the kernel start to fetch the file's first bytes, without waiting for them.
+    package func readAhead(_ count: Int) { posix_fadvise(descriptor, 0, off_t(count), POSIX_FADV_WILLNEED) }
+
     /// Reads to the end, and fails with EFBIG beyond `limit` bytes.
     package func readAll(limit: Int) throws -> Bytes {
         var bytes: Bytes = []

@@ -18,6 +18,8 @@ struct SimulatedDirectory: FolderDirectory {
             return node.status
         }
 
+        func readAhead(_ count: Int) {}
+
         func read(upTo count: Int) throws -> Bytes {
             machine.interruption()
             try machine.read()

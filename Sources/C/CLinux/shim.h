@@ -12,7 +12,6 @@
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <wchar.h>
 
 struct nw_time {
     int64_t seconds;
@@ -87,11 +86,4 @@ static inline void nw_tune_heap(void) {
     mallopt(M_TOP_PAD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
-}
-
-// Where the value first is among these words, or -1.
-static inline long nw_find_word(const int32_t *words, int32_t value, long count) {
-    _Static_assert(sizeof(wchar_t) == sizeof(int32_t), "wmemchr must compare words");
-    const wchar_t *found = wmemchr((const wchar_t *)words, (wchar_t)value, (size_t)count);
-    return found ? found - (const wchar_t *)words : -1;
 }

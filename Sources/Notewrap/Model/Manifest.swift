@@ -21,6 +21,12 @@ package struct Change: Sendable {
     var contents: [StoredContent] {
         parents + (version.map { [StoredContent(content: $0.content, pieces: pieces)] } ?? [])
     }
+
+    /// The pieces of `contents`, in order, without making a list of them.
+    func forEachPiece(_ visit: (Piece) -> Void) {
+        for parent in parents { parent.pieces.forEach(visit) }
+        if version != nil { pieces.forEach(visit) }
+    }
 }
 
 /// The changes of one entry. Each says where its content is, so it means the same to a device that lacks

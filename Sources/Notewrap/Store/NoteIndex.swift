@@ -66,6 +66,7 @@ package final class NoteIndex {
     /// The unsent changes, in the order of their paths.
     package func unsentEdits() throws -> [Edit] {
         var edits: [Edit] = []
+        edits.reserveCapacity(try outbox.count())
         try outbox.visitRows { id, unsent in
             edits.append(Edit(id: id, base: unsent.base, new: try version(of: id), ancestry: unsent.ancestry))
         }

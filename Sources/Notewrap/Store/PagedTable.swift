@@ -1,5 +1,4 @@
 import NotewrapSupport
-import NotewrapSystem
 
 /// A dictionary sealed in pages, so that one edit reads and writes only a small part of it.
 ///
@@ -8,41 +7,24 @@ import NotewrapSystem
 @usableFromInline package final class PagedTable<Key: PageKey, Value: BinaryCodable>: Cached {
     package typealias Row = (key: Key, value: Value)
 
-    /// A page has a few hundred rows, so searching their tags costs less than hashing a key again for a `Dictionary`.
     @usableFromInline final class Page {
-        /// The low bits of each key's hash.
-        @usableFromInline var tags: [Int32] = []
+        @usableFromInline var finder: RowFinder = RowFinder()
         @usableFromInline var keys: [Key] = []
         @usableFromInline var values: [Value] = []
         @usableFromInline var isChanged: Bool = false
 
-        @inlinable func place(of key: Key, _ hash: QuickHash) -> Int? {
-            var start = 0
-            while let place = place(of: hash, from: start) {
-                if keys[place] == key { return place }
-                start = place + 1
-            }
-            return nil
-        }
-
-        @usableFromInline func place(of hash: QuickHash, from start: Int) -> Int? {
-            tags.place(of: Int32(truncatingIfNeeded: hash.value), from: start)
-        }
+        @inlinable func place(of key: Key, _ hash: QuickHash) -> Int? { finder.row(with: hash) { keys[$0] == key } }
 
         @inlinable func append(_ key: Key, _ value: Value, _ hash: QuickHash) {
-            tags.append(Int32(truncatingIfNeeded: hash.value))
+            finder.append(hash)
             keys.append(key)
             values.append(value)
         }
 
-        @usableFromInline func remove(at place: Int) {
-            let last = tags.count - 1
-            tags.swapAt(place, last)
-            keys.swapAt(place, last)
-            values.swapAt(place, last)
-            tags.removeLast()
-            keys.removeLast()
-            values.removeLast()
+        @inlinable func remove(at place: Int) {
+            finder.remove(place)
+            let (key, value) = (keys.removeLast(), values.removeLast())
+            if place < keys.count { (keys[place], values[place]) = (key, value) }
         }
     }
 
@@ -100,6 +82,7 @@ import NotewrapSystem
 
     package func all() throws -> [Row] {
         var rows: [Row] = []
+        rows.reserveCapacity(try count())
         try visitRows { rows.append(($0, $1)) }
         return rows
     }
@@ -108,10 +91,16 @@ import NotewrapSystem
         for number in try usedPages().pages { for (key, value) in try rows(onPage: number) { try visit(key, value) } }
     }
 
+    package func contains(where isWanted: (Value) -> Bool) throws -> Bool {
+        try usedPages().pages.contains { try page($0).values.contains(where: isWanted) }
+    }
+
+    package func count() throws -> Int { try usedPages().pages.reduce(0) { try $0 + page($1).keys.count } }
+
     package func removeAll() throws {
         for number in try usedPages().pages {
             let page = try page(number)
-            (page.tags, page.keys, page.values) = ([], [], [])
+            (page.finder, page.keys, page.values) = (RowFinder(), [], [])
             markChanged(number)
         }
     }
@@ -156,7 +145,7 @@ import NotewrapSystem
         if try storedPages()[number], let encoded = try store.read(kind, page: number) {
             var reader = ByteReader(encoded)
             let count = try reader.number(max: encoded.count)
-            page.tags.reserveCapacity(count)
+            page.finder = RowFinder(capacity: count)
             page.keys.reserveCapacity(count)
             page.values.reserveCapacity(count)
             for _ in 0..<count {

@@ -12,8 +12,11 @@ extension Replica {
     /// The blobs that the manifest's entry must add. One header names only so many, so any more go ahead in entries
     /// that change nothing.
     func announceBlobs(of manifest: Manifest) throws -> [Digest] {
-        var blobs = try manifest.changes.flatMap { $0.contents.flatMap(\.pieces) }.grouped(by: \.container)
-            .compactMap { try isDraft($0.key)?.hash }
+        var containers: [Container] = []
+        for change in manifest.changes {
+            change.forEachPiece { if containers.last != $0.container { containers.append($0.container) } }
+        }
+        var blobs = try containers.grouped { $0 }.compactMap { try isDraft($0.key)?.hash }
         while blobs.count > Limits.blobsInEntry / 2 {
             try append(Manifest(changes: []), data: [], blobs: Array(blobs.prefix(Limits.blobsInEntry)))
             blobs = Array(blobs.dropFirst(Limits.blobsInEntry))

@@ -5,10 +5,9 @@ extension Replica {
     /// Throws if the unsent changes would delete all notes, or over 20 and over a quarter of them. Only files that
     /// vanished from the folder count: a deletion by command is deliberate, and a move is no deletion.
     package func checkDeletions() throws {
-        let unsent = try index.outbox.all()
-        guard unsent.contains(where: \.value.ancestry.hasVanished) else { return }
+        guard try index.outbox.contains(where: \.ancestry.hasVanished) else { return }
         var (vanished, total) = (0, state.noteCount)
-        for (id, change) in unsent {
+        for (id, change) in try index.outbox.all() {
             let (before, after) = (change.base, try index.version(of: id))
             guard (before ?? after)?.kind != .folder else { continue }
             total += (before == nil ? 0 : 1) - (after == nil ? 0 : 1)

@@ -18,21 +18,24 @@ extension Replica {
             guard !edits.isEmpty || !state.abandoned.isEmpty else { return true }
 
             let pieces = try unsentPieces(of: edits)
-            let isSmall =
-                edits.count <= Self.batchChanges && pieces.reduce(0) { $0 + $1.content.size } <= Self.inlineLimit
+            let size = pieces.joined().reduce(0) { $0 + $1.content.size }
+            let isSmall = edits.count <= Self.batchChanges && size <= Self.inlineLimit
             if !isSmall { try repack(pieces) }
-            let batches = isSmall ? [edits] : Self.batches(of: edits)
-            for (number, batch) in batches.enumerated() {
+            let batches = isSmall ? [Array(edits.indices)] : Self.batches(of: edits)
+            for (number, places) in batches.enumerated() {
+                let batch = places.map { edits[$0] }
                 try send(
-                    batch, inline: isSmall ? pieces : [], abandoned: number == batches.count - 1 ? state.abandoned : [])
+                    batch, inline: isSmall ? Array(pieces.joined()) : [],
+                    abandoned: number == batches.count - 1 ? state.abandoned : [])
                 report.uploaded += batch.count { ($0.new ?? $0.base)?.kind != .folder }
             }
             return true
         }
     }
 
-    /// Each batch must be valid on its own, so paths are vacated first, and renames, which may form a ring, stay together.
-    private static func batches(of edits: [Edit]) -> [[Edit]] {
+    /// The places of each batch's edits. Each must be valid on its own, so paths are vacated first, and renames, which
+    /// may form a ring, stay together.
+    private static func batches(of edits: [Edit]) -> [[Int]] {
         func rank(_ edit: Edit) -> Int {
             edit.new == nil ? 0 : edit.base.map { $0.path != edit.new?.path } == true ? 1 : 2
         }
@@ -44,15 +47,18 @@ extension Replica {
             let size = edits[number].ancestry.parents.reduce(edits[number].new?.content.size ?? 0) { $0 + $1.size }
             return max(size, batchBytes / batchChanges)
         }
-        return units.batches(limit: batchBytes) { $0.reduce(0) { $0 + cost($1) } }.map { $0.joined().map { edits[$0] } }
+        return units.batches(limit: batchBytes) { $0.reduce(0) { $0 + cost($1) } }.map { Array($0.joined()) }
     }
 
-    /// The pieces that are in none of the relay's blobs, each once.
-    private func unsentPieces(of edits: [Edit]) throws -> [Piece] {
-        var seen: Set<Digest> = []
-        let pieces = try edits.flatMap { try change(for: $0).contents.flatMap(\.pieces) }
-        return try pieces.filter { seen.insert($0.content.hash).inserted }.grouped(by: \.container)
-            .filter { try $0.key.blob == nil || isDraft($0.key) != nil }.flatMap(\.elements)
+    /// The pieces that are in none of the relay's blobs, each once, grouped by container.
+    private func unsentPieces(of edits: [Edit]) throws -> [[Piece]] {
+        var (seen, pieces): (Set<Digest>, [Piece]) = (Set(minimumCapacity: edits.count), [])
+        pieces.reserveCapacity(edits.count)
+        for edit in edits {
+            try change(for: edit).forEachPiece { if seen.insert($0.content.hash).inserted { pieces.append($0) } }
+        }
+        return try pieces.grouped(by: \.container).filter { try $0.key.blob == nil || isDraft($0.key) != nil }
+            .map(\.elements)
     }
 
     /// The container, if it is a blob that is not in the vault.
@@ -63,10 +69,10 @@ extension Replica {
 
     /// Seals again whatever is inside an earlier entry, is under an older key, shares a draft with bytes that are no longer wanted, or is
     /// scattered over small drafts.
-    private func repack(_ pieces: [Piece]) throws {
+    private func repack(_ groups: [[Piece]]) throws {
         var (moving, small): ([[Piece]], [[Piece]]) = ([], [])
-        for (container, held) in pieces.grouped(by: \.container) {
-            guard let blob = container.blob, blob.epoch == state.chain.keyring.epoch,
+        for held in groups {
+            guard let blob = held[0].container.blob, blob.epoch == state.chain.keyring.epoch,
                 held.reduce(0, { $0 + $1.content.size }) == blob.size
             else {
                 moving.append(held)

@@ -36,10 +36,11 @@ extension Replica {
         // All that moves is lifted out first, so that notes can swap names.
         outcomes.removeAll { NoteIndex.isSame($0.old, $0.new) && $0.ancestry.parents.isEmpty }
         for outcome in outcomes where outcome.old != nil { try index.remove(outcome.id) }
-        let staying = outcomes.filter { $0.old?.path == $0.new?.path }
-        for outcome in staying + outcomes.filter({ $0.old?.path != $0.new?.path }) {
-            if let version = outcome.new { try place(outcome.id, version) }
-            try index.recordChange(of: outcome.id, from: outcome.old, ancestry: outcome.ancestry)
+        for isStaying in [true, false] {
+            for outcome in outcomes where (outcome.old?.path == outcome.new?.path) == isStaying {
+                if let version = outcome.new { try place(outcome.id, version) }
+                try index.recordChange(of: outcome.id, from: outcome.old, ancestry: outcome.ancestry)
+            }
         }
         for copy in copies {
             let id: NoteID = environment.random.value()
