@@ -24,16 +24,26 @@ package func tuneHeap() { nw_tune_heap() }
 
 nonisolated(unsafe) private let termination: UnsafeMutablePointer<sem_t> = .allocate(capacity: 1)
 
+/// Keeps SIGINT and SIGTERM for `waitForTermination`, and returns the former handlers.
+///
+/// A dispatch source would lose a signal that came while it was being set up. Blocking them would not reach a thread
+/// that has already been started.
+@discardableResult
+package func catchTermination() -> [(number: Int32, handler: sig_t?)] {
+    sem_init(termination, 0, 0)
+    return [SIGINT, SIGTERM].map { ($0, signal($0) { _ in sem_post(termination) }) }
+}
+
+package func waitForTermination() { while sem_wait(termination) != 0 {} }
+
 /// Runs `body`, and cancels it on SIGINT or SIGTERM.
 package func untilTerminated<Value: Sendable>(_ body: @escaping @Sendable () async throws -> Value) async throws
     -> Value
 {
-    // A handler keeps a signal that comes before anything waits for it, which a dispatch source does not.
-    sem_init(termination, 0, 0)
-    let before = [SIGINT, SIGTERM].map { ($0, signal($0) { _ in sem_post(termination) }) }
+    let before = catchTermination()
     let task = Task(operation: body)
     DispatchQueue(label: "notewrap.signals").async {
-        while sem_wait(termination) != 0 {}
+        waitForTermination()
         task.cancel()
     }
     // After a signal the handlers stay, because `timeout` sends its own twice.

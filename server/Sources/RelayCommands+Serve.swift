@@ -15,7 +15,7 @@ extension RelayCommands {
         let store = try arguments.store(creating: true)
         let relay = try Relay(store: store, configuration: configuration)
 
-        var signals = blockTermination()
+        catchTermination()
         let server = try listening(on: address) {
             try RelayServer(relay: relay, host: address.host, port: address.port, settings: settings, log: log)
         }
@@ -33,21 +33,10 @@ extension RelayCommands {
         log.info(
             "listening", "listening on \(settings.identity == nil ? "http" : "https")://\(address)",
             ["version": .string(productVersion), "connections": .number(settings.limits.connections)])
-        var received: Int32 = 0
-        sigwait(&signals, &received)
+        waitForTermination()
         server.stop()
         store.tidy()
         log.info("stopped", "stopped")
-    }
-
-    /// Keeps SIGINT and SIGTERM pending in this thread and all that start after it. A Dispatch source would lose one
-    /// that came while it was still being set up.
-    private static func blockTermination() -> sigset_t {
-        var signals = sigset_t()
-        sigemptyset(&signals)
-        for number in [SIGINT, SIGTERM] { sigaddset(&signals, number) }
-        pthread_sigmask(SIG_BLOCK, &signals, nil)
-        return signals
     }
 
     private static func listening<Value>(on address: Address, _ start: () throws -> Value) throws -> Value {
