@@ -17,20 +17,25 @@ extension Replica {
             let edits = try index.unsentEdits()
             guard !edits.isEmpty || !state.abandoned.isEmpty else { return true }
 
-            let pieces = try unsentPieces(of: edits)
-            let size = pieces.joined().reduce(0) { $0 + $1.content.size }
-            let isSmall = edits.count <= Self.batchChanges && size <= Self.inlineLimit
-            if !isSmall { try repack(pieces) }
-            let batches = isSmall ? [Array(edits.indices)] : Self.batches(of: edits)
+            let inline = try inlineOrRepack(edits)
+            let batches = inline == nil ? Self.batches(of: edits) : [Array(edits.indices)]
             for (number, places) in batches.enumerated() {
-                let batch = places.map { edits[$0] }
                 try send(
-                    batch, inline: isSmall ? Array(pieces.joined()) : [],
+                    places.map { try change(for: edits[$0]) }, inline: inline ?? [],
                     abandoned: number == batches.count - 1 ? state.abandoned : [])
-                report.uploaded += batch.count { ($0.new ?? $0.base)?.kind != .folder }
+                report.uploaded += places.count { (edits[$0].new ?? edits[$0].base)?.kind != .folder }
             }
             return true
         }
+    }
+
+    /// The unsent pieces, if the edits are small enough for one entry to carry them. If not, it readies their blobs.
+    private func inlineOrRepack(_ edits: [Edit]) throws -> [Piece]? {
+        let pieces = try unsentPieces(of: edits)
+        let size = pieces.joined().reduce(0) { $0 + $1.content.size }
+        if edits.count <= Self.batchChanges, size <= Self.inlineLimit { return Array(pieces.joined()) }
+        try repack(pieces)
+        return nil
     }
 
     /// The places of each batch's edits. Each must be valid on its own, so paths are vacated first, and renames, which
@@ -110,8 +115,8 @@ extension Replica {
         return Change(id: edit.id, version: edit.new, pieces: pieces, parents: parents, drafts: edit.ancestry.drafts)
     }
 
-    private func send(_ edits: [Edit], inline: [Piece], abandoned: [Digest]) throws {
-        var manifest = Manifest(changes: try edits.map(change), abandoned: abandoned)
+    private func send(_ changes: [Change], inline: [Piece], abandoned: [Digest]) throws {
+        var manifest = Manifest(changes: changes, abandoned: abandoned)
         let blobs = try inline.isEmpty ? announceBlobs(of: manifest) : []
         var data: Bytes = []
         var inlined: [Digest: Piece] = [:]
