@@ -9,11 +9,14 @@ package func environmentValue(_ name: String) -> String? {
     getenv(name).map { String(cString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
 }
 
-/// Makes a closed pipe or a file-size limit an error to report, and not the end of the process; and keeps keys out
-/// of core dumps.
+/// Makes a closed pipe or a file-size limit an error to report, and not the end of the process; keeps keys out of
+/// core dumps; and lets through the signals that a launcher left blocked.
 package func hardenProcess() {
     signal(SIGPIPE, SIG_IGN)
     signal(SIGXFSZ, SIG_IGN)
+    var blocked = sigset_t()
+    sigemptyset(&blocked)
+    pthread_sigmask(SIG_SETMASK, &blocked, nil)
     var none = rlimit(rlim_cur: 0, rlim_max: 0)
     setrlimit(__rlimit_resource_t(RLIMIT_CORE.rawValue), &none)
     _ = nw_forbid_core_dumps()

@@ -25,8 +25,7 @@ struct FileReader {
     }
 
     private static let attempts: Int = 5
-    /// How many files one worker has open at once.
-    private static let filesAhead: Int = 16
+    private static let filesAhead: Int = 32
     private static let bytesAhead: Int = 256 << 10
 
     let writer: PackWriter
@@ -37,23 +36,18 @@ struct FileReader {
     /// Asks the disk for several files at a time. Waiting for each in turn takes twice as long when none is cached.
     func read(_ names: [Bytes], in directory: any FolderDirectory) throws -> [Result<Reading, SystemError>] {
         try names.batches(limit: Self.filesAhead).flatMap { names in
-            // One that does not open now is tried again in its turn, when the others no longer take up descriptors.
-            var files = try names.map { name in try attempt { try directory.openForReading(name) } }
-                .map { try? $0.get() }
-            for file in files { file?.readAhead(Self.bytesAhead) }
-            return try names.indices.map { number in
-                try attempt { try read(names[number], in: directory, opened: files[number].take()) }
-            }
+            for name in names.dropFirst() { directory.readAhead(name, count: Self.bytesAhead) }
+            return try names.map { name in try attempt { try read(name, in: directory) } }
         }
     }
 
     /// Reads until the file holds still.
     ///
     /// - Throws: `SystemError` with EBUSY if it never does.
-    func read(_ name: Bytes, in directory: any FolderDirectory, opened: (any ReadableFile)? = nil) throws -> Reading {
+    func read(_ name: Bytes, in directory: any FolderDirectory) throws -> Reading {
         let clock = replica.environment.clock
         for attempt in 1...Self.attempts {
-            let (file, now) = (try (attempt == 1 ? opened : nil) ?? directory.openForReading(name), clock.now)
+            let (file, now) = (try directory.openForReading(name), clock.now)
             let before = try file.status()
             guard before.isRegular else { throw SystemError(EBUSY, "read") }
             guard before.size <= Content.sizeLimit else { throw SystemError(EFBIG, "read") }

@@ -15,6 +15,8 @@ package protocol FolderDirectory: Sendable {
     func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus
     func subdirectory(_ name: Bytes) throws -> Self
     func openForReading(_ name: Bytes) throws -> any ReadableFile
+    /// A hint that the file's first bytes will soon be read. It holds nothing open.
+    func readAhead(_ name: Bytes, count: Int)
     /// Makes a file that does not exist yet. `fill` gets a function that appends to it.
     func create(_ name: Bytes, as file: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void) throws
     /// Fails with EEXIST rather than replace anything.
@@ -33,8 +35,6 @@ package protocol ReadableFile {
     func status() throws -> FileStatus
     /// Reads `count` bytes, or fewer only at the end.
     func read(upTo count: Int) throws -> Bytes
-    /// A hint that this many bytes will soon be read.
-    func readAhead(_ count: Int)
     var hasWriter: Bool { get }
 }
 
@@ -87,6 +87,8 @@ extension Directory: FolderDirectory {
     package func subdirectory(_ name: Bytes) throws -> Directory { try directory(name) }
 
     package func openForReading(_ name: Bytes) throws -> any ReadableFile { try open(name) }
+
+    package func readAhead(_ name: Bytes, count: Int) { try? open(name).readAhead(count) }
 
     package func create(_ name: Bytes, as new: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void)
         throws

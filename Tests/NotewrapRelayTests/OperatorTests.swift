@@ -58,6 +58,12 @@ import Testing
         }
     }
 
+    @Test func signalThatTheLauncherLeftBlockedStopsIt() throws {
+        let relay = try Serving(storage, through: ["env", "--block-signal=TERM"])
+        kill(relay.process.id, SIGTERM)
+        #expect(try relay.process.wait().checked().errors.contains("stopped"))
+    }
+
     @Test(.needs("prlimit", Subprocess.exists("prlimit"))) func fullDiskAcknowledgesNothingAndRecovers() throws {
         let relay = try Serving(storage, through: ["prlimit", "--fsize=1500000:unlimited"])
         let writers = try Writers(4, at: relay.endpoint)

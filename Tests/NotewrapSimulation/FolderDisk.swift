@@ -31,6 +31,8 @@ package final class FolderDisk: @unchecked Sendable {
     let top: Node
     /// How often a directory has been listed.
     package internal(set) var listings = 0
+    /// How often a sync has waited for the disk.
+    package internal(set) var flushes = 0
     private var inodes: UInt64 = 0
 
     package init(machine: Machine, canExchange: Bool = true) {

@@ -18,8 +18,6 @@ struct SimulatedDirectory: FolderDirectory {
             return node.status
         }
 
-        func readAhead(_ count: Int) {}
-
         func read(upTo count: Int) throws -> Bytes {
             machine.interruption()
             try machine.read()
@@ -66,6 +64,8 @@ struct SimulatedDirectory: FolderDirectory {
         return OpenFile(try child(name), disk.machine)
     }
 
+    func readAhead(_ name: Bytes, count: Int) {}
+
     func create(_ name: Bytes, as new: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void) throws {
         let file = disk.makeNode(new.isExecutable ? .executable : .file)
         try add(file, as: name)
@@ -76,6 +76,7 @@ struct SimulatedDirectory: FolderDirectory {
         file.status.modified = new.modified ?? disk.now
         guard new.isFlushed else { return }
         try change()
+        disk.flushes += 1
         file.flush()
     }
 
@@ -123,6 +124,7 @@ struct SimulatedDirectory: FolderDirectory {
             node.entries.values.forEach(flushAll)
         }
         try change()
+        disk.flushes += 1
         if everything { flushAll(disk.top) } else { node.flush() }
     }
 
