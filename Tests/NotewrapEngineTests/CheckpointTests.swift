@@ -125,6 +125,20 @@ struct CheckpointTests {
         #expect(failure { try lab.device("c").join(with: lab.owner) } == .relayDamaged)
     }
 
+    @Test(arguments: [false, true]) func verifyChecksASignatureThatALaterEntryVouchesFor(isForged: Bool) throws {
+        var chain = try lab.a.chain
+        var vouched = try Entry(.change, after: chain, writeID: .zero, signer: lab.a.keys.signing)
+        if isForged { vouched.header.signature[0] ^= 1 }
+        try chain.append(vouched, isVouchedFor: true)
+        let last = try Entry(.change, after: chain, writeID: .zero, signer: lab.b.keys.signing)
+        lab.lieAboutLog { [vouched] page in
+            guard page.entries.first?.header.sequence == 0 else { return }
+            page.entries += [vouched, last]
+            page.head = Position(sequence: last.header.sequence, hash: last.header.hash)
+        }
+        #expect(failure { _ = try lab.b.perform { try $0.verify() } } == (isForged ? .relayDamaged : nil))
+    }
+
     @Test func refillFromANewDeviceServesAnOldOneAndRepairBringsHistoryBack() throws {
         let backup = lab.relay.disk.backup
         try lab.edit(lab.a, "note.md", "two\n")
