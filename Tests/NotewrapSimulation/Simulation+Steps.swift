@@ -100,10 +100,15 @@ extension Simulation {
         note("  \(device.name) joins again")
         if wasEnrolled { try abandonState(of: device) }
         let old = device.state.backup
+        func lacksSlot(_ error: VaultError) -> Bool {
+            error.code == .relayDamaged && error.message.contains("wrapped key")
+        }
         do {
             try device.join(with: owner)
-        } catch let error as VaultError where error.code == .credentialRefused && hasLostHistory {
-            // The relay is empty. If every device is revoked too, the story ends here, so the backup goes back.
+        } catch let error as VaultError where hasLostHistory && (error.code == .credentialRefused || lacksSlot(error)) {
+            // The relay is empty, or refilled only up to a keyring whose slots nobody has kept. If every device is
+            // revoked too, the story ends here, so the backup goes back.
+            if lacksSlot(error) { note("  \(device.name) waits for a refill to end") }
             device.stop()
             device.state.backup = old
             if odds == 0, let relayBackup, devices.allSatisfy({ (try? $0.perform { $0.state.isRevoked }) ?? true }) {
