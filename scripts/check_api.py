@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fails if a library product has broken the API of a release.
 
-A release is a commit that added a fixture. Each was checked against the one before, so the latest stands for them all.
+A release is a commit that made a fixture. Each was checked against the one before, so the latest stands for them all.
 """
 import json
 import pathlib
@@ -18,7 +18,7 @@ Node = dict[str, Any]
 
 
 def latest_release() -> str:
-    commit = run("git", "log", "--diff-filter=A", "--format=%H", "--max-count=1", "--", "Tests/Fixtures", cwd=ROOT)
+    commit = run("git", "log", "--diff-filter=AM", "--format=%H", "--max-count=1", "--", "Tests/Fixtures", cwd=ROOT)
     shallow = ROOT / run("git", "rev-parse", "--git-path", "shallow", cwd=ROOT).strip()
     check(commit and not (shallow.exists() and commit in shallow.read_text()),
           "this clone lacks the commit of the last release. Run: git fetch --unshallow")

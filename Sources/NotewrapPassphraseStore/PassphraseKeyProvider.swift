@@ -5,7 +5,7 @@ import NotewrapUnlock
 /// Wraps keys under a passphrase, through Argon2id. Someone with the key file can guess at it offline.
 public struct PassphraseKeyProvider: ErasableKeyProvider, LockableKeyProvider {
     /// Why a passphrase is wanted.
-    public enum Request: Sendable {
+    @nonexhaustive public enum Request: Sendable {
         /// To set it. Have the user type it twice.
         case new
         /// To open keys.

@@ -27,8 +27,12 @@ func makeFixture(at path: String) async throws {
     try leaver.json("logout")
     try a.shell("rm gone.md; notewrap sync")
     try a.json(["prune", "--keep", "0", "--yes"] + world.byPassword)
-    try a.shell("sed -i s/one/ONE/ plan.md; echo coffee > lists/caf*; notewrap sync")
-    try b.shell("sed -i s/three/THREE/ plan.md; echo cocoa > lists/caf*; notewrap sync")
+    // A manifest that spills into blobs, and then enough to replay that a checkpoint is due.
+    try a.shell("mkdir many; for n in {1..400}; do echo $n > many/one-of-many-notes-$n.md; done; notewrap sync")
+    try a.shell("for n in 1 2; do echo $n >> large; notewrap sync; done")
+    // A merge, a conflict, and one note that both devices make.
+    try a.shell("sed -i s/one/ONE/ plan.md; echo coffee > lists/caf*; notewrap sync; echo twin | notewrap put twin.md")
+    try b.shell("sed -i s/three/THREE/ plan.md; echo cocoa > lists/caf*; echo twin > twin.md; notewrap sync")
     try a.json(["device", "revoke", a.json("device", "list").id(where: "name", is: "b")] + world.byPassword)
     try a.shell("notewrap sync; mv run script; notewrap sync")
 
@@ -41,6 +45,16 @@ func makeFixture(at path: String) async throws {
     try a.json(
         ["credential", "add", "passkey", "--new-passkey-device", key.path, "--new-pin-file", key.pinFile]
             + world.byPassword)
+
+    // A sync that died just after it had swapped out a file with a fresh edit.
+    try a.shell("printf 'one\\ntwo\\nthree\\n' > swap.md; notewrap sync")
+    let killed = try world.join("killed", with: world.byPassword)
+    try a.shell("sed -i s/one/ONE/ swap.md; notewrap sync")
+    try killed.shell(
+        """
+        ! strace -f -o /dev/null -P swap.md -e trace=renameat2 -e inject=renameat2:signal=KILL "$PROGRAM" sync
+        waiting=$(ls -d .notewrap-tmp-*); sed s/three/THREE/ swap.md > edit; mv $waiting swap.md; mv edit $waiting
+        """)
 
     // A state directory for every other key store.
     let stores = [
@@ -57,9 +71,12 @@ func makeFixture(at path: String) async throws {
         try scratch.write(name + ".memory", memory)
     }
 
-    try a.shell("notewrap sync; cp -a . ../synced; rm ../synced/.notewrap; echo unsent | notewrap put unsent.md")
+    // The pause lets it remember the names in the large folder.
+    try a.shell(
+        "sleep 3; notewrap sync; cp -a . ../synced; rm ../synced/.notewrap; echo unsent | notewrap put unsent.md")
     try a.json("backup", scratch["device.backup"])
     let relay = Subprocess.product("notewrap-relay")
+    try Subprocess.run([relay, "account", "quota", "ada", "3GiB", "--data", world.relay.data]).checked()
     try Subprocess.run([relay, "backup", scratch["relay.backup"], "--data", world.relay.data]).checked()
     let cluster = try Cluster()
     try Subprocess.run([relay, "restore", scratch["relay.backup"], "--database", cluster.url]).checked()

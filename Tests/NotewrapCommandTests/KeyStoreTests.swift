@@ -113,10 +113,11 @@ import Testing
         for time in ["", "15", "-1m", "0s", "400d", "99999999999999999999d"] {
             #expect(try device.run(["unlock", "--for", time] + setting.presence(store)).status == 2)
         }
-        try device.json(["unlock", "--for", "1h"] + setting.presence(store))
+        let unlocked = try device.json(["unlock", "--for", "1h"] + setting.presence(store))
+        #expect(unlocked["locked"].bool == false && unlocked["until"].string?.hasSuffix("Z") == true)
         try device.json("key", "rotate-storage")
         try setting.expectReadable()
-        try device.json("lock")
+        #expect(try device.json("lock")["locked"].bool == true)
         try setting.expectRefusal(saying: "notewrap unlock")
     }
 

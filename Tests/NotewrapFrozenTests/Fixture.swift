@@ -1,4 +1,5 @@
 import Foundation
+import Notewrap
 import NotewrapTestSupport
 import Testing
 
@@ -31,6 +32,17 @@ struct Fixture {
         #expect(access(self[actual + "/script"], X_OK) == 0, sourceLocation: sourceLocation)
     }
 
+    /// Tells a stored device where its folder is now. Unlike `folder set`, this keeps what it knows of the files.
+    func deviceWithItsFolder(_ name: String) async throws -> Device {
+        let device = world.device(name)
+        let (home, folder) = (URL(filePath: device.home), Array(device.folder.utf8))
+        try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }.perform {
+            $0.state.folder = folder
+            try $0.commit()
+        }
+        return device
+    }
+
     /// The stored device goes on with this relay, and a new one gets all of it.
     func expectServed(by relay: RelayProcess) throws {
         let (old, new) = (world.device("a"), world.device("new"))
@@ -42,6 +54,9 @@ struct Fixture {
         try new.sync()
         try expectSame("new", "a")
         for device in [old, new] { try device.json("verify") }
+        let store = [relay.data.hasPrefix("postgres://") ? "--database" : "--data", relay.data]
+        let accounts = try Subprocess.run([Subprocess.product("notewrap-relay"), "account", "list", "--json"] + store)
+        #expect(try accounts.json.items.map { $0["quota"].int } == [3 << 30])
     }
 }
 

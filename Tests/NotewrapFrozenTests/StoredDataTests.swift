@@ -16,7 +16,7 @@ struct StoredDataTests {
         fixture.world.relay.stop()
         try a.json("folder", "set", a.folder)
         let status = try a.json("status")
-        #expect(["notes", "pending", "conflicts", "epoch", "credentials"].map { status[$0].int } == [6, 1, 1, 2, 5])
+        #expect(["notes", "pending", "conflicts", "epoch", "credentials"].map { status[$0].int } == [408, 1, 1, 2, 5])
         #expect(try a.run("cat", "unsent.md").text == "unsent\n" && a.run("cat", "plan.md").text == "ONE\ntwo\nTHREE\n")
         let texts = try a.json("history", "plan.md").items.map {
             try a.run("cat", "plan.md", "--revision", "\($0["revision"].int ?? 0)").text
@@ -24,6 +24,26 @@ struct StoredDataTests {
         #expect(texts == ["ONE\ntwo\nTHREE\n", "ONE\ntwo\nthree\n", "one\ntwo\nthree\n"])
         try a.json("folder", "set", fixture["again"])
         try fixture.expectSame("again", "a")
+    }
+
+    /// Only the stored bases can tell these changes from a folder that is newly attached.
+    @Test(arguments: Fixture.releases) func folderGoesOnWhereItWas(release: String) async throws {
+        let fixture = try Fixture(release)
+        let a = try await fixture.deviceWithItsFolder("a")
+        try a.shell("rm many/*-7.md; echo four >> plan.md")
+        #expect(try a.json("repair", "--relay", fixture.world.relay.url)["uploaded"].int == 3)
+        let new = try fixture.world.join("new", with: fixture.world.byPassword)
+        #expect(new.read("plan.md") == "ONE\ntwo\nTHREE\nfour\n" && new.read("many/one-of-many-notes-7.md") == nil)
+        try fixture.expectSame("new", "a")
+    }
+
+    @Test(arguments: Fixture.releases) func killedSyncGivesBackTheEditThatItDisplaced(release: String) async throws {
+        let fixture = try Fixture(release)
+        let killed = try await fixture.deviceWithItsFolder("killed")
+        try killed.json("repair", "--relay", fixture.world.relay.url)
+        #expect(killed.read("swap.md") == "ONE\ntwo\nTHREE\n")
+        try fixture.world.scratch.write("synced/swap.md", "ONE\ntwo\nTHREE\n")
+        try fixture.expectSame("killed", "synced")
     }
 
     @Test(.needsSoftwareKey, .needsSoftwareTPM, .needsGnomeKeyring, arguments: Fixture.releases)

@@ -1,6 +1,6 @@
 /// Why a passkey operation failed. Branch on `category`; show `message`.
 public struct PasskeyError: Error, CustomStringConvertible {
-    /// What to branch on.
+    /// What to branch on. No category will be added.
     public enum Category: Sendable, Equatable {
         /// No authenticator at hand can give a PRF output with user verification.
         case unsupported
