@@ -33,7 +33,7 @@ extension Mirror {
         try replica.cancellation.check()
         let failed = Set(zip(files, stamps).filter { $1 == nil }.map(\.0.folder))
         let ready = folders.indices.filter { !failed.contains($0) }
-        try flush(paths)
+        try flush(paths, made: paths)
         try commit(Intents(folders: ready.map { folders[$0] }))
 
         let placed = Set(
@@ -41,7 +41,7 @@ extension Mirror {
                 (try? root.directory(folders[$0].path.parent).rename(folders[$0].temporary, to: folders[$0].path.name))
                     != nil
             })
-        try flush(folders.map(\.path))
+        try flush(folders.map(\.path), made: placed.sorted().map { folders[$0].path })
         var unused = stamps[...]
         for (number, folder) in folders.enumerated() {
             for (note, stamp) in zip(folder.notes, unused) where placed.contains(number) {
@@ -62,12 +62,13 @@ extension Mirror {
         func exists(_ path: NotePath) throws -> Bool {
             try unless(ENOENT, ENOTDIR) { try root.directory(path.parent).status(of: path.name) } != nil
         }
-        for folder in folders where try !exists(folder.staged(folder.path)) {
+        let placed = try folders.filter { try !exists($0.staged($0.path)) }
+        for folder in placed {
             for note in folder.notes where try exists(note.version.path) {
                 try setBase(note.version.path, FileBase(note: note))
             }
         }
-        try flush(folders.map(\.path))
+        try flush(folders.map(\.path), made: placed.map(\.path))
     }
 
     /// Groups the new files by the topmost folder above them that is missing.

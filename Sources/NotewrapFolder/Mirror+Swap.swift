@@ -50,7 +50,10 @@ extension Mirror {
             }
         }
         guard !ready.isEmpty else { return misses }
-        if steps[0].new != nil { try flush(steps.map(\.path)) }
+        if steps[0].new != nil {
+            try flush(
+                steps.map(\.path), made: ready.map { ($0.intent.path.parent ?? .root).appending($0.intent.temporary) })
+        }
 
         if steps.contains(where: { $0.old != nil }) {
             state.swappedBatches = state.swappedBatches.suffix(15) + [prefix]
@@ -171,7 +174,7 @@ extension Mirror {
     }
 
     private func conclude(_ intents: [Intent], _ swaps: [Swap]) throws {
-        try flush(intents.map(\.path))
+        try flush(intents.map(\.path), made: zip(intents, swaps).filter(\.1.isPlaced).map(\.0.path))
         let displaced = zip(intents, swaps).compactMap { intent, swap in
             swap.displaced.map { (path: intent.path, name: $0) }
         }
@@ -228,8 +231,9 @@ extension Mirror {
     private func rescue(_ name: Bytes, beside path: NotePath) throws -> NotePath {
         let visible = Bytes("rescued-".utf8) + name.dropFirst(NotePath.temporaryPrefix.count)
         try root.directory(path.parent).rename(name, to: visible)
-        try flush([path])
-        return (path.parent ?? .root).appending(visible)
+        let rescued = (path.parent ?? .root).appending(visible)
+        try flush([path], made: [rescued])
+        return rescued
     }
 
     private func content(of name: Bytes, in directory: any FolderDirectory) throws -> Content {

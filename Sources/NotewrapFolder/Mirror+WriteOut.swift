@@ -111,14 +111,16 @@ extension Mirror {
 
     private func makeFolders(_ steps: [Step]) throws -> [Miss] {
         guard !steps.isEmpty else { return [] }
-        var misses: [Miss] = []
+        var (made, misses): ([NotePath], [Miss]) = ([], [])
         for step in steps {
             switch try attempt({ try root.directory(step.path, creating: true) }) {
-            case .success: try setBase(step.path, step.new.map { FileBase(note: $0) })
+            case .success:
+                try setBase(step.path, step.new.map { FileBase(note: $0) })
+                made.append(step.path)
             case .failure(let error): misses.append((step.path, error))
             }
         }
-        try flush(steps.map(\.path))
+        try flush(steps.map(\.path), made: made)
         try commit()
         return misses
     }
@@ -133,29 +135,8 @@ extension Mirror {
             }
             if (try? root.directory(path.parent).removeDirectory(path.name)) != nil { removed.append(path) }
         }
-        try flush(removed)
+        try flush(removed, made: [])
         for step in steps { try setBase(step.path, nil) }
         if !steps.isEmpty { try commit() }
-    }
-
-    /// Whether these few paths are cheaper to flush one by one than with all else on their file system.
-    static func isFew(_ count: Int) -> Bool { count <= 16 }
-
-    /// Makes the names at these paths durable; if they are not few, the files' contents too.
-    func flush(_ paths: [NotePath]) throws {
-        let parents = Set(paths.map { $0.parent ?? .root })
-        guard !Self.isFew(paths.count) else {
-            let folders = Set(parents.flatMap { sequence(first: $0) { $0 == .root ? nil : $0.parent ?? .root } })
-            for folder in folders.sorted(by: >) { try (try? root.directory(folder))?.flush(everything: false) }
-            return
-        }
-        // A subfolder may be another file system's mount point.
-        var devices: Set<UInt64> = []
-        for folder in [.root] + parents.sorted() {
-            guard let directory = try? root.directory(folder),
-                try devices.insert(directory.status(of: []).device).inserted
-            else { continue }
-            try directory.flush(everything: true)
-        }
     }
 }

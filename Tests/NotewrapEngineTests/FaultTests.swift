@@ -9,6 +9,28 @@ struct FaultTests {
         case writeFails, processKilled, powerCut, requestLost, replyLost
     }
 
+    @Test(arguments: ["d/old.md", "d/new.md", "d/e/new.md"], [false, true])
+    func arrivalSurvivesItsFolderMovingJustBeforeAPowerCut(path: String, isFolderMadeAgain: Bool) throws {
+        for moment in 0... {
+            let lab = try Lab(seed: moment, files: ["d/old.md": "old\n"])
+            try lab.edit(lab.a, path, "arrived\n")
+            var calls = 0
+            lab.b.machine.interruption = { [folder = lab.b.folder] in
+                if calls == moment, folder.move("d", to: "m"), isFolderMadeAgain {
+                    folder.save("d/other.md", "other\n")
+                }
+                calls += 1
+            }
+            try lab.b.sync()
+            lab.b.machine.interruption = {}
+            guard calls > moment else { break }
+            lab.b.machine.struck = .powerCut
+            lab.b.recover()
+            for device in [lab.b, lab.a] { try device.sync() }
+            #expect(lab.a.folder.files.values.joined().contains("arrived\n"), "moment \(moment)")
+        }
+    }
+
     @Test(arguments: Strike.allCases) func initSurvives(_ strike: Strike) throws {
         try forEveryStep { step in
             let chance = Chance(seed: step)
