@@ -76,7 +76,7 @@ let package = Package(
                 "NotewrapKeys", "NotewrapKeyStore", "NotewrapMerge", "NotewrapProtocol", "NotewrapRelayBackup",
                 "NotewrapSQLite", "CCurl", "CZstd",
             ]),
-        .target(name: "NotewrapFolder", dependencies: ["Notewrap"]),
+        .target(name: "NotewrapFolder", dependencies: ["Notewrap", "CUtf8proc"]),
         .executableTarget(
             name: "NotewrapClient",
             dependencies: [
