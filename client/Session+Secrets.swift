@@ -114,7 +114,10 @@ extension Session {
     func browser(account: String, purpose: String) -> PasskeyManager {
         let authenticator = BrowserAuthenticator(
             account: account, purpose: "Your passkey is needed to \(purpose).",
-            announce: { console.tell("Continue in your browser: \($0)") })
+            announce: {
+                console.tell("Continue in your browser: \($0)")
+                console.tell("If no page opens, or the browser cannot read a file, paste that address into it.")
+            })
         return PasskeyManager(
             profile: .notewrapBrowser, relyingPartyName: "Notewrap", authenticator: authenticator,
             timeout: .seconds(300))

@@ -59,6 +59,7 @@ public struct BrowserAuthenticator: PasskeyAuthenticator {
         let address = server.address
         announce(address)
         let redirect = open == nil ? DesktopOpener().open(address) : nil
+        server.whenPageOpens { [weak redirect] in redirect?.remove() }
         // Not a child task: an opener that waits for the browser to exit must not hold up the result.
         let opening = Task { [open] in await open?(address) }
         defer { withExtendedLifetime(redirect) { opening.cancel() } }

@@ -27,6 +27,7 @@ final class CeremonyRoutes: HTTPHandler {
 
     let token: String = SystemRandom().bytes(32).base64URL
     let port: Atomic<Int> = Atomic(0)
+    let onRequest: Mutex<@Sendable () -> Void> = Mutex({})
     /// Yields the result, and finishes once the page has shown it.
     let results: AsyncStream<Result<PasskeyEvaluation, PasskeyError>>
 
@@ -58,6 +59,7 @@ final class CeremonyRoutes: HTTPHandler {
         case ("GET", let path):
             reply(Self.assets[path].map { Self.reply(200, type: $0.type, text: $0.text) } ?? Self.reply(404))
         case (_, "/request"):
+            onRequest.withLock { $0() }
             reply(isAnswered.load(ordering: .acquiring) ? Self.reply(410) : Self.reply(200, text: request.json.text))
         case (_, "/result"):
             reply(accept(call.body))

@@ -35,6 +35,9 @@ struct CeremonyServer: Sendable {
         return try result.get()
     }
 
+    /// Has `action` run whenever a page that holds the token asks what to do.
+    func whenPageOpens(_ action: @escaping @Sendable () -> Void) { routes.onRequest.withLock { $0 = action } }
+
     func stop() { for listener in listeners { listener.stop() } }
 
     /// Takes the same port on both loopback addresses. A browser may try either, and another program that held the

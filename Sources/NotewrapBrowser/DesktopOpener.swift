@@ -6,49 +6,26 @@ import Glibc
 /// the path of an owner-only file that redirects to the address.
 package struct DesktopOpener: Sendable {
     private let launcher: String
+    private let places: [String]
 
-    package init(launcher: String = "xdg-open") { self.launcher = launcher }
-
-    /// The file that leads to the page. It is removed with this object.
-    package final class Redirect: Sendable {
-        private let directory: String
-        fileprivate var path: String { directory + "/passkey.html" }
-
-        fileprivate init?(to address: String) {
-            let parent = getenv("XDG_RUNTIME_DIR").map { String(cString: $0) }.flatMap { $0.hasPrefix("/") ? $0 : nil }
-            guard let directory = parent.flatMap(Self.privateDirectory) ?? Self.privateDirectory(in: "/tmp") else {
-                return nil
-            }
-            self.directory = directory
-            let page = """
-                <!doctype html><meta charset="utf-8"><meta http-equiv="refresh" content="0;url=\(address)">
-                <title>Passkey</title><a href="\(address)">Continue to the passkey page</a>
-                """
-            let file = Glibc.open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
-            guard file >= 0 else { return nil }
-            defer { close(file) }
-            guard write(file, page, page.utf8.count) == page.utf8.count else { return nil }
-        }
-
-        deinit {
-            unlink(path)
-            rmdir(directory)
-        }
-
-        private static func privateDirectory(in parent: String) -> String? {
-            var template = Array((parent + "/notewrap-XXXXXX").utf8CString)
-            return template.withUnsafeMutableBufferPointer {
-                $0.baseAddress.flatMap(mkdtemp).map { String(cString: $0) }
-            }
-        }
+    /// - Parameter places: Where the file may go, the best first. A snap has a `/tmp` of its own, and reads neither the
+    ///   runtime directory nor hidden files, so only the top of the home directory suits every browser.
+    package init(launcher: String = "xdg-open", places: [String]? = nil) {
+        self.launcher = launcher
+        let environment = ProcessInfo.processInfo.environment
+        self.places = places ?? [environment["HOME"], environment["XDG_RUNTIME_DIR"], "/tmp"].compactMap(\.self)
     }
 
-    /// Keep the result until the ceremony ends. Failure is silent, as the user has been shown the address.
-    package func open(_ address: String) -> Redirect? {
-        guard let redirect = Redirect(to: address), let child = spawn(with: redirect.path) else { return nil }
+    /// Keep the result until the page has opened. Failure is silent, as the user has been shown the address.
+    package func open(_ address: String) -> RedirectFile? {
+        var redirect: RedirectFile?
+        for place in places where redirect == nil { redirect = RedirectFile(to: address, in: place) }
+        guard let redirect, let child = spawn(with: redirect.path) else { return nil }
         // The launcher may live as long as the browser does.
-        DispatchQueue(label: "notewrap.browser-launcher").async {
-            while waitpid(child, nil, 0) < 0, errno == EINTR {}
+        DispatchQueue(label: "notewrap.browser-launcher").async { [weak redirect] in
+            var status: Int32 = 0
+            while waitpid(child, &status, 0) < 0, errno == EINTR {}
+            if status != 0 { redirect?.remove() }
         }
         return redirect
     }

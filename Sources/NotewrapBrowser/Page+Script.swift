@@ -16,6 +16,8 @@ extension Page {
         // Nobody checks a signature: the proof that counts is that the output opens a record.
         const challenge = () => crypto.getRandomValues(new Uint8Array(32));
 
+        const reachesPhones = !/Linux.*Firefox\//.test(navigator.userAgent);
+
         async function call(path, body = {}) {
           const headers = { Authorization: `Bearer ${token}` };
           const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) });
@@ -29,6 +31,7 @@ extension Page {
           element("status").textContent = text;
           element("actions").hidden = element("caution").hidden = !isOpen;
           element("purpose").hidden = !isOpen || !request.purpose;
+          element("no-phone").hidden = !isOpen || reachesPhones;
           // A disabled button would lose the keyboard's focus.
           element("go").ariaDisabled = String(state === "waiting");
           if (state === "retry") element("go").textContent = "Try again";
@@ -87,9 +90,8 @@ extension Page {
           // After a dismissed second prompt, trying again must not make a second passkey.
           if (request.user && !createdID) {
             show("waiting", "Step 1 of 2: follow your browser’s prompt to save the passkey.");
-            const created = await create();
-            if (created.getClientExtensionResults().prf?.enabled === false) return { failure: "no-prf" };
-            createdID = encode(created.rawId);
+            // Some providers deny having PRF here, and give it in the next step.
+            createdID = encode((await create()).rawId);
           }
           show("waiting", createdID
             ? "Step 2 of 2: use the new passkey once, to show that it works." : "Follow your browser’s prompt.");
@@ -128,7 +130,8 @@ extension Page {
           if (!window.PublicKeyCredential) return send({ failure: "no-webauthn" });
           show("ready", request.user
             ? "Your browser will ask twice: to save the passkey, and then to test it."
-            : "Your browser will ask for a passkey from your phone, password manager or security key.");
+            : `Your browser will ask for a passkey from your ${reachesPhones ? "phone, " : ""}password manager or `
+              + "security key.");
           element("go").focus();
           await call("/watch");
         }

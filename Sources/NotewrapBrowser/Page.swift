@@ -18,6 +18,8 @@ enum Page {
           <p id="purpose" hidden></p>
           <dl id="details" hidden><dt>Account</dt><dd id="account"></dd></dl>
           <p id="status" role="status"></p>
+          <p id="no-phone" hidden>Firefox on Linux cannot reach a phone. For a passkey on a phone, copy this page’s
+            whole address into Chromium or Chrome.</p>
           <noscript><p>This page needs JavaScript to reach your passkeys.</p></noscript>
           <div id="actions" hidden>
             <button id="go" type="button" aria-describedby="purpose details"></button>

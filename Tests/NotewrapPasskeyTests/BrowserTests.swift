@@ -136,7 +136,8 @@ import Testing
             "launcher", "#!/bin/sh\necho \"$@\" > \"$0.new\"\nmv \"$0.new\" \"$0.arguments\"\n")
         let creation = try await enrolment()
         chmod(launcher, 0o700)
-        var redirect = DesktopOpener(launcher: launcher).open(creation.address)
+        var redirect = DesktopOpener(launcher: launcher, places: [scratch["absent"], scratch.path]).open(
+            creation.address)
         try await until("the launcher runs") { scratch.exists("launcher.arguments") }
         let path = String(try #require(scratch.text("launcher.arguments")).dropLast())
         #expect(!path.contains(creation.token))
@@ -144,7 +145,27 @@ import Testing
         #expect(try await onOwnThread { try browser.completeCeremony(at: "file://" + path) } == "done")
         _ = try await creation.task.value
         #expect(redirect.take() != nil)
-        #expect(!FileManager.default.fileExists(atPath: URL(filePath: path).deletingLastPathComponent().path))
+        #expect(!FileManager.default.fileExists(atPath: path))
+    }
+
+    @Test func onlyOldRedirectsThatAKilledProcessLeftAreSweptAway() throws {
+        let scratch = try Scratch()
+        let opener = DesktopOpener(launcher: "true", places: [scratch.path])
+        let live = opener.open("http://localhost/")
+        let name = try #require(FileManager.default.contentsOfDirectory(atPath: scratch.path).first)
+        let planted = [
+            "notewrap-passkey-left.html": try #require(scratch.text(name)), "notewrap-passkey-own.html": "mine",
+        ]
+        for (name, text) in planted {
+            try FileManager.default.setAttributes(
+                [.modificationDate: Date(timeIntervalSinceNow: -7200)], ofItemAtPath: scratch.write(name, text))
+        }
+        _ = opener.open("http://localhost/")
+        #expect(
+            try Set(FileManager.default.contentsOfDirectory(atPath: scratch.path)) == [
+                name, "notewrap-passkey-own.html",
+            ])
+        withExtendedLifetime(live) {}
     }
 
     @Test func webCryptoOpensOurRecordsAndWeOpenItsRecords() async throws {
