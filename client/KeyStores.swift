@@ -87,7 +87,7 @@ struct KeyStores: Sendable {
             throw UsageError(
                 "There is no key store '\(name.printable)'. --key-store and move-store take \(Self.names).")
         }
-        if let reason = try await obstacle(to: kind, tcti: tcti) {
+        if let reason = try await obstacle(to: kind, tcti: tcti, wasNamed: true) {
             var failure = Failure(VaultError(.keyUnavailable, reason))
             failure.advice = ["Nothing was changed. The key stores are \(Self.names)."]
             throw failure
@@ -97,7 +97,7 @@ struct KeyStores: Sendable {
 
     private func automaticKind(tcti: String?) async throws -> Kind {
         for kind in [Kind.secretService, .tpm] {
-            guard let reason = try await obstacle(to: kind, tcti: tcti) else { return kind }
+            guard let reason = try await obstacle(to: kind, tcti: tcti, wasNamed: false) else { return kind }
             session.console.tell("Not using \(kind.rawValue): \(reason)")
         }
         if [Self.passphraseFile, Self.newPassphraseFile].contains(where: session.arguments.has) { return .passphrase }
@@ -120,9 +120,16 @@ struct KeyStores: Sendable {
     }
 
     /// Why the store does not work, found by trying it.
-    private func obstacle(to kind: Kind, tcti: String?) async throws -> String? {
+    ///
+    /// - Parameter wasNamed: Whoever names a store on a terminal may have one that only works with them present.
+    private func obstacle(to kind: Kind, tcti: String?, wasNamed: Bool) async throws -> String? {
         do {
-            if kind == .secretService { try await SecretServiceKeyProvider.probe(allowsUnlockDialog: isInteractive) }
+            if kind == .secretService,
+                try await SecretServiceKeyProvider.confirmsEachProcess(allowsUnlockDialog: isInteractive)
+            {
+                guard wasNamed, isInteractive else { return SecretServiceKeyProvider.confirmationProblem }
+                session.console.warn(SecretServiceKeyProvider.confirmationProblem)
+            }
             if kind == .tpm { try await TPMKeyProvider.probe(tcti: tcti) }
             return nil
         } catch KeyStoreError.keyUnavailable(let reason) {

@@ -57,7 +57,8 @@ struct Keyring {
         (self.service, self.cancellable, self.allowsUnlockDialog) = (service, cancellable, allowsUnlockDialog)
     }
 
-    func store(_ secret: SecretBytes, label: String, attributes: [String: String]) throws {
+    /// Returns the item's path.
+    func store(_ secret: SecretBytes, label: String, attributes: [String: String]) throws -> String {
         guard let collection = try unlockedDefaultCollection() else {
             throw KeyStoreError.keyUnavailable(
                 "The Secret Service has no default keyring. Create one in the desktop's password manager.")
@@ -70,11 +71,21 @@ struct Keyring {
             libsecret.g_hash_table_unref(properties)
             libsecret.secret_value_unref(UnsafeMutableRawPointer(value))
         }
-        libsecret.g_free(
-            try call {
-                libsecret.secret_service_create_item_dbus_path_sync(
-                    service, collection, properties, value, SECRET_ITEM_CREATE_NONE, cancellable, $0)
-            })
+        let path = try call {
+            libsecret.secret_service_create_item_dbus_path_sync(
+                service, collection, properties, value, SECRET_ITEM_CREATE_NONE, cancellable, $0)
+        }
+        guard let path else {
+            throw KeyStoreError.keyUnavailable(
+                "The keyring declined to store a key. Allow it, or use another key store.")
+        }
+        defer { libsecret.g_free(path) }
+        return String(cString: path)
+    }
+
+    /// Whether the next process would need the user's consent to read the item.
+    func isLockedToStrangers(item: String) throws -> Bool {
+        try call { nw_is_locked_to_stranger(libsecret, item, cancellable, $0) } != 0
     }
 
     /// Nil only if the item is really gone.
@@ -89,7 +100,10 @@ struct Keyring {
     }
 
     func delete(attributes: [String: String]) throws {
-        guard let item = try unlockedItem(attributes) else { return }
+        if let item = try unlockedItem(attributes) { try delete(item: item) }
+    }
+
+    func delete(item: String) throws {
         _ = try call { libsecret.secret_service_delete_item_dbus_path_sync(service, item, cancellable, $0) }
     }
 
@@ -110,7 +124,12 @@ struct Keyring {
         }
         if let path = open?.pointee { return String(cString: path) }
         guard let path = closed?.pointee.map({ String(cString: $0) }) else { return nil }
-        try unlock(path)
+        guard unlock(path) else {
+            // An item's path lies under its keyring's.
+            let collection = path.split(separator: "/").dropLast().map { "/" + $0 }.joined()
+            guard !collection.isEmpty, (try? isLocked(collection: collection)) == false else { throw Self.locked }
+            throw KeyStoreError.keyUnavailable(SecretServiceKeyProvider.confirmationProblem)
+        }
         return path
     }
 
@@ -118,22 +137,30 @@ struct Keyring {
         let path = try call { libsecret.secret_service_read_alias_dbus_path_sync(service, "default", cancellable, $0) }
         guard let path else { return nil }
         defer { libsecret.g_free(path) }
+        let collection = String(cString: path)
+        guard let isLocked = try isLocked(collection: collection) else { return nil }
+        guard !isLocked || unlock(collection) else { throw Self.locked }
+        return collection
+    }
+
+    /// Nil if there is no such keyring.
+    private func isLocked(collection path: String) throws -> Bool? {
         let collection = try call {
             libsecret.secret_collection_new_for_dbus_path_sync(service, path, SECRET_COLLECTION_NONE, cancellable, $0)
         }
         guard let collection else { return nil }
         defer { libsecret.g_object_unref(collection) }
-        if libsecret.secret_collection_get_locked(collection) != 0 { try unlock(String(cString: path)) }
-        return String(cString: path)
+        return libsecret.secret_collection_get_locked(collection) != 0
     }
 
-    private func unlock(_ path: String) throws {
-        guard allowsUnlockDialog else { throw Self.locked }
+    /// False if no dialog is allowed, or the user dismissed it.
+    private func unlock(_ path: String) -> Bool {
+        guard allowsUnlockDialog else { return false }
         let count = path.withCString { path in
             var paths: [UnsafePointer<CChar>?] = [path, nil]
             return libsecret.secret_service_unlock_dbus_paths_sync(service, &paths, cancellable, nil, nil)
         }
-        guard count > 0 else { throw Self.locked }
+        return count > 0
     }
 
     private func call<Value>(_ body: (ErrorSlot) -> Value) throws -> Value {

@@ -1,5 +1,4 @@
 import FoundationEssentials
-import NotewrapCrypto
 import NotewrapKeyStore
 import NotewrapSupport
 
@@ -7,6 +6,11 @@ import NotewrapSupport
 ///
 /// A call waits 10 seconds at most for the service, or 120 if the unlock dialog is allowed.
 public struct SecretServiceKeyProvider: ErasableKeyProvider {
+    package static let confirmationProblem: String =
+        "The keyring is open, but wants each program's access confirmed, which a background sync cannot wait for. In "
+        + "KeePassXC, turn off \"Confirm when passwords are retrieved by clients\" under Settings, Secret Service "
+        + "Integration, or use another key store."
+
     public let name: String = "secret-service"
     public let namespace: String
     public let protection: KeyProtection = .loginKeyring
@@ -22,10 +26,16 @@ public struct SecretServiceKeyProvider: ErasableKeyProvider {
             wrapping: ItemWrapping(namespace: namespace, allowsUnlockDialog: allowsUnlockDialog))
     }
 
-    /// Stores, reads and deletes a trial item, and throws the reason if that does not work.
+    /// Stores, reads and deletes a trial item, and throws the reason if that does not work. Unless the dialog is
+    /// allowed, it also throws if the next process could not read the item without the user's consent.
     public static func probe(allowsUnlockDialog: Bool = false) async throws {
-        let wrapping = ItemWrapping(namespace: "probe", allowsUnlockDialog: allowsUnlockDialog)
-        try await wrapping.discard(wrapping.wrap(SecretKey(), binding: [], beside: nil))
+        guard try await confirmsEachProcess(allowsUnlockDialog: allowsUnlockDialog), !allowsUnlockDialog else { return }
+        throw KeyStoreError.keyUnavailable(confirmationProblem)
+    }
+
+    /// Runs the trial of `probe`, and says whether each new process needs the user's consent.
+    package static func confirmsEachProcess(allowsUnlockDialog: Bool) async throws -> Bool {
+        try await ItemWrapping(namespace: "probe", allowsUnlockDialog: allowsUnlockDialog).runTrial()
     }
 
     public func loadOrCreateKey() async throws -> StorageKey { try await file.loadOrCreateKey() }
