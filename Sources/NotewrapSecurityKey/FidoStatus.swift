@@ -9,7 +9,13 @@ struct FidoStatus: Error {
         switch code {
         case FIDO_ERR_PIN_NOT_SET: .noPIN
         case FIDO_ERR_UNSUPPORTED_EXTENSION: .noHMACSecret
-        case FIDO_ERR_KEEPALIVE_CANCEL, FIDO_ERR_OPERATION_DENIED: .cancelled
+        case FIDO_ERR_KEEPALIVE_CANCEL: .cancelled
+        case FIDO_ERR_OPERATION_DENIED:
+            // CanoKey says this of a missed touch, and a key with a screen of a "no".
+            PasskeyError(
+                .timeout,
+                "The security key was not touched in time, or the request was declined on it. Try again, and touch "
+                    + "it when it blinks.")
         case FIDO_ERR_PIN_AUTH_BLOCKED:
             PasskeyError(
                 refusal: .pinBlocked,

@@ -64,18 +64,16 @@ struct KeyRequests {
         }
     }
 
-    func evaluate(allowing ids: [Data]) throws -> [PasskeyEvaluation] {
+    func evaluate(allowing ids: [Data]) throws -> [PasskeyListing.Entry] {
         // A browser derives the salt in this way, so the same passkey gives the same output in both.
         let salt = Digest(of: Bytes("WebAuthn PRF".utf8) + [0] + Bytes(profile.prfSalt)).bytes
         return try assertion(allowing: ids) { assertion in
             try check(libfido2.fido_assert_set_extensions(assertion, FIDO_EXT_HMAC_SECRET))
             try check(libfido2.fido_assert_set_hmac_salt(assertion, salt, salt.count))
         } read: { assertion in
-            let answers = try (0..<libfido2.fido_assert_count(assertion)).compactMap {
-                try Self.answer($0, of: assertion, impliedID: ids.count == 1 ? ids.first : nil)
+            try (0..<libfido2.fido_assert_count(assertion)).map {
+                try Self.entry($0, of: assertion, impliedID: ids.count == 1 ? ids.first : nil)
             }
-            guard !answers.isEmpty else { throw PasskeyError.noOutput }
-            return answers
         }
     }
 
@@ -93,25 +91,28 @@ struct KeyRequests {
         return try read(assertion)
     }
 
-    /// Nil for a credential made without hmac-secret. A key may leave out the ID when only one was allowed.
-    private static func answer(_ index: Int, of assertion: OpaquePointer?, impliedID: Data?) throws
-        -> PasskeyEvaluation?
+    /// A credential made without hmac-secret has no output. A key may leave out the ID when only one was allowed.
+    private static func entry(_ index: Int, of assertion: OpaquePointer?, impliedID: Data?) throws
+        -> PasskeyListing.Entry
     {
         guard Int32(libfido2.fido_assert_flags(assertion, index)) & CTAP_AUTHDATA_USER_VERIFIED != 0 else {
             throw PasskeyError.unverifiedAnswer
         }
-        guard let secret = libfido2.fido_assert_hmac_secret_ptr(assertion, index),
+        var output: PRFOutput?
+        if let secret = libfido2.fido_assert_hmac_secret_ptr(assertion, index),
             libfido2.fido_assert_hmac_secret_len(assertion, index) == 32
-        else { return nil }
+        {
+            output = try PRFOutput(secret: SecretBytes(UnsafeBufferPointer(start: secret, count: 32)))
+        }
         let id = libfido2.fido_assert_id_ptr(assertion, index).map {
             Data(bytes: $0, count: libfido2.fido_assert_id_len(assertion, index))
         }
-        let output = try PRFOutput(secret: SecretBytes(UnsafeBufferPointer(start: secret, count: 32)))
         let name = libfido2.fido_assert_user_name(assertion, index).map { String(cString: $0) }
         guard
-            let answer = try? PasskeyEvaluation(credentialID: id ?? impliedID ?? Data(), output: output, userName: name)
+            let entry = try? PasskeyListing.Entry(
+                credentialID: id ?? impliedID ?? Data(), userName: name, output: output, isSure: index == 0)
         else { throw FidoStatus(code: FIDO_ERR_RX_INVALID_CBOR) }
-        return answer
+        return entry
     }
 
     /// A key need keep no more, and may cut in the middle of a character or refuse a long request.

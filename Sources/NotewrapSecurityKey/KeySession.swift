@@ -5,7 +5,7 @@ import NotewrapKeys
 import NotewrapSupport
 
 /// One ceremony with one key. It keeps the PIN to the end, so that the user types it once.
-struct KeySession {
+struct KeySession: Sendable {
     private static let pinSize: ClosedRange<Int> = 4...63
     /// The ways in which keys say that built-in verification failed or is locked.
     private static let builtInFailures: Set<Int32> = [
@@ -26,16 +26,27 @@ struct KeySession {
         let id = try await verified(.touchKey) {
             try $0.makeCredential(request, excluding: excluded, protected: protected)
         }
-        let answers = try await verified(.touchKeyAgain) { try $0.evaluate(allowing: [id]) }
-        guard let answer = answers.first(where: { $0.credentialID == id }) else { throw PasskeyError.noOutput }
+        guard let answer = try await evaluate(id, prompt: .touchKeyAgain) else { throw PasskeyError.noOutput }
         return answer
     }
 
-    mutating func evaluate(allowing ids: [Data]) async throws -> [PasskeyEvaluation] {
+    mutating func list(allowing ids: [Data]) async throws -> PasskeyListing {
         let allowed = try await likeliestBatch(of: ids)
         // An empty list would let any passkey answer.
         guard ids.isEmpty || !allowed.isEmpty else { throw FidoStatus(code: FIDO_ERR_NO_CREDENTIALS).explained }
-        return try await verified(.touchKey) { try $0.evaluate(allowing: allowed) }
+        let entries = try await verified(.touchKey) { try $0.evaluate(allowing: allowed) }
+        guard entries.contains(where: { $0.answer != nil || !$0.isSure }) else { throw PasskeyError.noOutput }
+        return PasskeyListing(entries: entries) { [self] id in
+            var session = self
+            return try await session.evaluate(id, prompt: .touchKeyForAnotherPasskey)
+        }
+    }
+
+    private mutating func evaluate(_ id: Data, prompt: SecurityKeyAuthenticator.Notice) async throws
+        -> PasskeyEvaluation?
+    {
+        let entry = try await verified(prompt) { try $0.evaluate(allowing: [id]) }.first
+        return entry?.credentialID == id ? entry?.answer : nil
     }
 
     /// The part of a list that has one of the key's credentials, or else its last part. Takes no touch.
@@ -53,7 +64,7 @@ struct KeySession {
     ) async throws -> Value {
         do {
             if pin == nil, key.features.hasBuiltInVerification {
-                notice(prompt == .touchKeyAgain ? .touchKeyAgain : .verifyOnKey)
+                notice(prompt.flatMap { $0 == .touchKey ? nil : $0 } ?? .verifyOnKey)
                 do {
                     return try await send(.builtIn, body)
                 } catch let status as FidoStatus where Self.builtInFailures.contains(status.code) {

@@ -17,6 +17,8 @@ public struct SecurityKeyAuthenticator: PasskeyAuthenticator {
         case touchKeyAgain
         case verifyOnKey
         case fallingBackToPIN
+        /// The key holds several passkeys of one name, and one touch did not bring the right one.
+        case touchKeyForAnotherPasskey
 
         /// A sentence to show.
         public var description: String {
@@ -27,6 +29,7 @@ public struct SecurityKeyAuthenticator: PasskeyAuthenticator {
             case .touchKeyAgain: "Touch your security key again, to test the new passkey."
             case .verifyOnKey: "Verify yourself on your security key, with its fingerprint reader or keypad."
             case .fallingBackToPIN: "The security key did not recognise you, so it needs its PIN."
+            case .touchKeyForAnotherPasskey: "Touch your security key again, to try another of its passkeys."
             }
         }
     }
@@ -68,9 +71,15 @@ public struct SecurityKeyAuthenticator: PasskeyAuthenticator {
         return try await session.create(request)
     }
 
+    /// Takes one touch if the request names passkeys. If it names none, each after the first takes another.
     public func evaluate(_ request: PasskeyEvaluationRequest) async throws -> [PasskeyEvaluation] {
-        var session = try await session(request.profile, timeout: request.timeout, interaction: request.interaction)
-        return try await session.evaluate(allowing: request.allowedCredentialIDs)
+        let listing = try await list(request)
+        var answers: [PasskeyEvaluation] = []
+        for entry in listing.entries where answers.isEmpty || request.allowedCredentialIDs.isEmpty {
+            if let answer = try await listing.sureAnswer(of: entry) { answers.append(answer) }
+        }
+        guard !answers.isEmpty else { throw PasskeyError.noOutput }
+        return answers
     }
 
     private func session(
@@ -78,5 +87,12 @@ public struct SecurityKeyAuthenticator: PasskeyAuthenticator {
     ) async throws -> KeySession {
         let key = try await chooser.choose(interaction: interaction)
         return KeySession(key: key, profile: profile, timeout: timeout, askForPIN: pin, notice: notice)
+    }
+}
+
+extension SecurityKeyAuthenticator: ListingAuthenticator {
+    package func list(_ request: PasskeyEvaluationRequest) async throws -> PasskeyListing {
+        var session = try await session(request.profile, timeout: request.timeout, interaction: request.interaction)
+        return try await session.list(allowing: request.allowedCredentialIDs)
     }
 }

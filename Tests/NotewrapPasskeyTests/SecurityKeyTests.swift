@@ -69,9 +69,42 @@ import Testing
         }
         _ = try await enrol(manager({ [key.path] }, profile: .notewrapBrowser))
         try await onOwnThread { try key.plugIn() }
-        #expect(
-            try await manager(key).discoverCredentials(userName: "ada", allowing: []) == [made[0], made[2], made[1]])
-        #expect(key.log.count { $0 == "waiting for a touch" } == 1)
+        var offered: [PasskeyEvaluation] = []
+        _ = try await manager(key).discoverCredentials(userName: "eve", allowing: []) {
+            offered.append($0)
+            return false
+        }
+        #expect(offered == made.reversed())
+        let own = try await manager(key).discoverCredentials(userName: "ada", allowing: []) { _ in true }
+        #expect(own == [made[0]])
+        #expect(key.touches == 2)
+    }
+
+    /// An app's own authenticator, which passes each request on.
+    private struct Forwarder: PasskeyAuthenticator {
+        let inner: SecurityKeyAuthenticator
+
+        func capability(for profile: PasskeyProfile) async -> PasskeyCapability { await inner.capability(for: profile) }
+
+        func create(_ request: PasskeyCreationRequest) async throws -> PasskeyEvaluation {
+            try await inner.create(request)
+        }
+
+        func evaluate(_ request: PasskeyEvaluationRequest) async throws -> [PasskeyEvaluation] {
+            try await inner.evaluate(request)
+        }
+    }
+
+    @Test func appThatWrapsTheAuthenticatorGetsEveryOutputOfASoloRight() async throws {
+        let key = try await softwareKey(["--next-secrets", "wrong"])
+        var made: [PasskeyEvaluation] = []
+        for _ in 0..<3 { made.append(try await manager(key).createCredential(user: user("ada"), excluding: [])) }
+        let inner = SecurityKeyAuthenticator(
+            search: { [key.path] }, pin: { _ in SoftwareKey.defaultPIN }, notice: { _ in })
+        let wrapped = PasskeyManager(
+            profile: .notewrapSecurityKey, relyingPartyName: "Test", authenticator: Forwarder(inner: inner),
+            timeout: patience)
+        #expect(try await wrapped.discoverCredentials(userName: "ada", allowing: []) == made.reversed())
     }
 
     @Test(arguments: [["--max-list", "2"], ["--ctap20", "--max-list", "1"], ["--max-list", "100"]])

@@ -31,12 +31,18 @@ package final class SoftwareKey: @unchecked Sendable {
     /// What the key has done since it was plugged in, such as "getAssertion OK" and "waiting for a touch".
     package var log: [String] { (process?.output ?? "").split(separator: "\n").map(String.init) }
 
+    /// Since it was plugged in.
+    package var touches: Int { log.count { $0 == "waiting for a touch" } }
+
     package var credentialCount: Int { (state["credentials"] as? [Any])?.count ?? 0 }
     package var pinTriesLeft: Int? { state["pin_tries"] as? Int }
 
     private var state: [String: Any] {
         (try? JSONSerialization.jsonObject(with: Data(scratch.bytes("state") ?? []))) as? [String: Any] ?? [:]
     }
+
+    /// The options by which a command uses this key as its credential.
+    package var asCredential: [String] { ["--passkey", "--passkey-device", path, "--pin-file", pinFile] }
 
     /// The PIN and the passkeys.
     package var memory: [UInt8] { scratch.bytes("state") ?? [] }

@@ -29,6 +29,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--withhold-hmac-secret", action="store_true", help="lists hmac-secret, but gives no output")
     add("--withhold-uv", action="store_true", help="answers as if the user had not been verified")
     add("--never-touched", action="store_true", help="waits for a touch until the request is cancelled")
+    add("--touch-denied", action="store_true", help="reports a missed touch as OPERATION_DENIED, as CanoKey does")
+    add("--next-secrets", choices=["right", "wrong", "missing"], default="right",
+        help="the hmac-secret outputs of getNextAssertion; a Solo 1's are wrong, or with older firmware missing")
     add("--ignore-cancel", action="store_true", help="takes no notice of CTAPHID_CANCEL")
     add("--ctap20", action="store_true", help="an older key: PIN protocol 1, no permissions, no credProtect")
     add("--max-list", type=int, default=8, help="the longest allow or exclude list that it takes")

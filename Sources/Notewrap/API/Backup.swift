@@ -63,7 +63,9 @@ public struct Backup: Sendable {
         do {
             if keyring.members.contains(where: { MemberKind($0.kind) == credential.kind }) {
                 candidates = try await explained {
-                    try await credential.candidates(account: log.account, passwords: keyring.passwords, passkeys: [])
+                    try await credential.candidates(account: log.account, passwords: keyring.passwords, passkeys: []) {
+                        keyring[$0.key]?.isCredential == true
+                    }
                 }
             }
         } catch let error as VaultError where error.code == .relayDamaged {

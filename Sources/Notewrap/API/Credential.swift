@@ -48,14 +48,22 @@ public struct Credential: Sendable {
         try Password(text.withBytes { $0.text }).checkStrength(account: account.text)
     }
 
-    /// The keys to try. A security key may hold several passkeys; `passkeys` narrows them down if they are known.
-    package func candidates(account: AccountName, passwords: PasswordParameters, passkeys: [Bytes]) async throws
-        -> [MemberKeys]
-    {
-        guard case .passkey(let manager) = secret else { return [try await derive(account, passwords)] }
-        return try await manager.discoverCredentials(userName: account.text, allowing: passkeys.map { Data($0) }).map {
-            try Self.keys(of: $0, manager, account)
+    /// The keys that `isWanted` takes, or else all that it was offered, the likeliest first.
+    ///
+    /// A security key may hold several passkeys; `passkeys` narrows them down if they are known.
+    package func candidates(
+        account: AccountName, passwords: PasswordParameters, passkeys: [Bytes],
+        until isWanted: (MemberKeys) async throws -> Bool = { _ in false }
+    ) async throws -> [MemberKeys] {
+        guard case .passkey(let manager) = secret else {
+            let keys = try await derive(account, passwords)
+            _ = try await isWanted(keys)
+            return [keys]
         }
+        let found = try await manager.discoverCredentials(userName: account.text, allowing: passkeys.map { Data($0) }) {
+            try await isWanted(Self.keys(of: $0, manager, account))
+        }
+        return try found.map { try Self.keys(of: $0, manager, account) }
     }
 
     /// The keys of a credential that is about to be enrolled.

@@ -93,10 +93,7 @@ extension Vault {
         try await explained {
             let (client, name) = try prepare(relay, account, directory, deviceName, connection)
             _ = try expecting.map { try Fingerprint($0) }
-            let passwords = try await Worker().run { try client.cancelled(by: $0).challenge().passwords }
-            let candidates = try await credential.candidates(
-                account: client.account, passwords: passwords, passkeys: [])
-            let member = try await Worker().run { try client.cancelled(by: $0).logIn(asOneOf: candidates) }
+            let member = try await CredentialLogin.logIn(client, with: credential)
             return try await establish(in: directory, for: folder, keyProvider, client) { store, environment in
                 try Replica.join(
                     store: store, environment: environment, client: client, credential: member, deviceName: name,
@@ -207,25 +204,5 @@ extension RelayClient {
     func cancelled(by cancellation: Cancellation) -> RelayClient {
         self.cancellation = cancellation
         return self
-    }
-
-    /// Logs in with the first of these credentials that is a member.
-    package func logIn(asOneOf candidates: [MemberKeys]) throws -> MemberKeys {
-        var wasRemoved = false
-        for candidate in candidates {
-            do {
-                try logIn(as: candidate.signing)
-                if !isFormerMember { return candidate }
-                wasRemoved = true
-            } catch let refusal as Refusal where refusal.code == .loginRefused {
-                continue
-            }
-        }
-        let kind = candidates.first.map { MemberKind($0.kind).description } ?? "credential"
-        throw VaultError(
-            .credentialRefused,
-            wasRemoved
-                ? "This \(kind) has been removed from the vault. Use another credential."
-                : "The \(kind) is wrong, or this relay has no account called \(account.text).")
     }
 }

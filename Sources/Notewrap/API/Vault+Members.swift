@@ -76,20 +76,21 @@ extension Vault {
 
     /// Does what a new device would do with this credential, short of joining, and says which one it is.
     public func testCredential(_ credential: Credential) async throws -> MemberInfo {
-        let keys = try await identify(credential, in: currentRoster())
-        return try await perform { replica in
-            let client = try RelayClient(
-                address: replica.state.relay, account: replica.state.account, environment: replica.environment)
-            _ = try client.cancelled(by: replica.cancellation).logIn(asOneOf: [keys])
-            let chain = replica.state.chain
-            let page = try client.readLog(
-                LogRequest(from: chain.head.sequence + 1, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0))
-            guard let seat = try replica.roster()[keys.key],
-                let slot = page.slots.first(where: { Digest(of: $0) == seat.member.slotHash })
-            else { throw VaultError.relayDamaged("the wrapped key of this credential is missing or altered") }
-            _ = try keys.open(slot, keyring: chain.keyring, vault: chain.vault)
-            return MemberInfo(seat)
+        try await currentRoster().requireCredential(of: credential.kind)
+        let (client, fingerprint) = try await perform { replica in
+            let state = replica.state
+            let client = try RelayClient(address: state.relay, account: state.account, environment: replica.environment)
+            return (client, Fingerprint(state.chain.head).description)
         }
+        let keys = try await explained { try await CredentialLogin.logIn(client, with: credential) }
+        let seat = try await explained {
+            try await Worker().run {
+                try Replica.rehearseJoin(
+                    environment: Environment(), client: client.cancelled(by: $0), credential: keys,
+                    expecting: fingerprint)
+            }
+        }
+        return MemberInfo(seat)
     }
 
     /// A credential's wrapped key, exactly as it is stored.
@@ -133,12 +134,12 @@ extension Vault {
 
     /// The keys of the member that `credential` is, by this device's own copy of the keyring.
     func identify(_ credential: Credential, in roster: Roster) async throws -> MemberKeys {
-        guard roster.seats.contains(where: { MemberKind($0.member.kind) == credential.kind }) else {
-            throw VaultError(.credentialRefused, "The vault has no \(credential.kind).")
-        }
+        try roster.requireCredential(of: credential.kind)
         let account = try await perform { $0.state.account }
         let candidates = try await explained {
-            try await credential.candidates(account: account, passwords: roster.passwords, passkeys: roster.passkeys)
+            try await credential.candidates(account: account, passwords: roster.passwords, passkeys: roster.passkeys) {
+                roster[$0.key] != nil
+            }
         }
         guard let keys = candidates.first(where: { roster[$0.key] != nil }) else {
             throw VaultError(.credentialRefused, "This \(credential.kind) does not open the vault.")
@@ -195,6 +196,13 @@ extension Vault {
 
 extension Roster {
     fileprivate var passkeys: [Bytes] { seats.map(\.details.credentialID).filter { !$0.isEmpty } }
+
+    /// Spares the user a prompt that could only end in a refusal.
+    fileprivate func requireCredential(of kind: MemberKind) throws {
+        guard seats.contains(where: { MemberKind($0.member.kind) == kind }) else {
+            throw VaultError(.credentialRefused, "The vault has no \(kind).")
+        }
+    }
 
     fileprivate func seat(_ id: String, among kind: String, _ test: (Member) -> Bool) throws -> Seat {
         guard let seat = seats.first(where: { test($0.member) && $0.key.memberID == id.lowercased() }) else {

@@ -16,14 +16,13 @@ extension Vault {
         let invite = try Self.checked(invite: invite)
         var keys: MemberKeys?
         if let credential {
-            let (account, passwords) = try await perform { ($0.state.account, $0.state.chain.keyring.passwords) }
+            let (account, keyring) = try await perform { ($0.state.account, $0.state.chain.keyring) }
             // It may be one that only the relay's side of a fork has enrolled, so no list narrows the passkeys down.
-            let candidates = try await explained {
-                try await credential.candidates(account: account, passwords: passwords, passkeys: [])
+            keys = try await explained {
+                try await credential.candidates(account: account, passwords: keyring.passwords, passkeys: []) {
+                    keyring[$0.key] != nil
+                }.first
             }
-            keys =
-                try await perform { replica in candidates.first { replica.state.chain.keyring[$0.key] != nil } }
-                ?? candidates.first
         }
         return try await change { [keys] replica in
             let old = replica.state.relay

@@ -70,23 +70,7 @@ extension Replica {
         try racing {
             try fetchLog()
             if try sent.contains(where: { try log.hash(at: $0.sequence) == $0.hash }) { return true }
-            guard state.chain.activeMember(signer.key)?.isCredential == true else {
-                throw VaultError.credentialRefused(signer)
-            }
-            try learnKeys(through: state.chain.activeMember(device.key) == nil ? signer : device)
-
-            var roster = try roster()
-            let before = roster.seats.map(\.key)
-            roster.seats.removeAll { state.chain.departed.contains($0.key) }
-            let isTampered = !roster.seats.allSatisfy(roster.isVouchedFor)
-            try change(&roster)
-            if isTampered { try restoreRecipients(in: &roster) }
-            guard roster.seats.contains(where: \.member.isCredential) else {
-                throw VaultError(.invalidInput, "The last credential cannot be removed. Add another one first.")
-            }
-            if rotating || isTampered || before.contains(where: { roster[$0] == nil }) {
-                roster.rotate(random: environment.random)
-            }
+            let roster = try nextRoster(by: signer, rotating: rotating, change)
             let (entry, slots) = try roster.sign(
                 after: state.chain, by: signer, present: present, held: state.slots, random: environment.random)
             sent.append(entry.header)
@@ -102,6 +86,30 @@ extension Replica {
             try accept([entry], slots: slots)
             return true
         }
+    }
+
+    /// The keyring with `change` made, under a new content key if that is called for. Nothing is sent.
+    func nextRoster(by signer: MemberKeys, rotating: Bool = false, _ change: (inout Roster) throws -> Void) throws
+        -> Roster
+    {
+        guard state.chain.activeMember(signer.key)?.isCredential == true else {
+            throw VaultError.credentialRefused(signer)
+        }
+        try learnKeys(through: state.chain.activeMember(device.key) == nil ? signer : device)
+
+        var roster = try roster()
+        let before = roster.seats.map(\.key)
+        roster.seats.removeAll { state.chain.departed.contains($0.key) }
+        let isTampered = !roster.seats.allSatisfy(roster.isVouchedFor)
+        try change(&roster)
+        if isTampered { try restoreRecipients(in: &roster) }
+        guard roster.seats.contains(where: \.member.isCredential) else {
+            throw VaultError(.invalidInput, "The last credential cannot be removed. Add another one first.")
+        }
+        if rotating || isTampered || before.contains(where: { roster[$0] == nil }) {
+            roster.rotate(random: environment.random)
+        }
+        return roster
     }
 
     /// Undoes any swap of a member's HPKE key, before a content key is sent to it. A member that has never vouched for

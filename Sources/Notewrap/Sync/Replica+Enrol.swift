@@ -1,5 +1,7 @@
 import NotewrapCrypto
+import NotewrapKeyStore
 import NotewrapProtocol
+import NotewrapSQLite
 import NotewrapSupport
 
 /// How a device enters a vault. Both ways write nothing that lasts unless the relay accepts the device.
@@ -43,6 +45,41 @@ extension Replica {
         store: LocalStore, environment: Environment, client: RelayClient, credential: MemberKeys, deviceName: String,
         expecting: String? = nil, acceptVault: (Digest) throws -> Void = { _ in }
     ) throws -> Replica {
+        let replica = try approach(
+            store: store, environment: environment, client: client, credential: credential, deviceName: deviceName,
+            expecting: expecting, acceptVault: acceptVault)
+        replica.state.announced = replica.state.chain.keyringEntry.sequence
+        try replica.changeKeyring(by: credential, present: [replica.device]) {
+            try $0.add(replica.device, label: deviceName, time: environment.clock.now)
+        }
+        client.logOut(becoming: replica.device.signing)
+        return replica
+    }
+
+    /// Goes through a join in memory, up to the one request that would add the device. Returns the credential's seat.
+    static func rehearseJoin(
+        environment: Environment, client: RelayClient, credential: MemberKeys, expecting: String
+    ) throws -> Roster.Seat {
+        let (random, database) = (environment.random, try Database(path: ":memory:", create: true))
+        try StoreBinding.prepare(database)
+        let key = StorageKey(id: 1, key: SecretKey(random: random))
+        let binding = try StoreBinding(provider: "memory", namespace: "rehearsal", key: key, random: random)
+        let replica = try approach(
+            store: LocalStore(database: database, binding: binding, key: key, random: random), environment: environment,
+            client: client, credential: credential, deviceName: "rehearsal", expecting: expecting, acceptVault: { _ in }
+        )
+        let roster = try replica.nextRoster(by: credential) {
+            try $0.add(replica.device, label: replica.state.name, time: environment.clock.now)
+        }
+        guard let seat = roster[credential.key] else { throw VaultError.credentialRefused(credential) }
+        return seat
+    }
+
+    /// Reads and verifies the log as a device that has never seen it.
+    private static func approach(
+        store: LocalStore, environment: Environment, client: RelayClient, credential: MemberKeys, deviceName: String,
+        expecting: String?, acceptVault: (Digest) throws -> Void
+    ) throws -> Replica {
         let page = try client.readLog(
             LogRequest(from: 0, bodiesFrom: ByteReader.largestNumber, slotsHeld: .zero, waitSeconds: 0))
         guard let genesis = page.entries.first else { throw VaultError.relayDamaged("it sent an empty log") }
@@ -55,12 +92,6 @@ extension Replica {
         }
         try acceptVault(replica.state.chain.vault)
         if let expecting { try replica.require(fingerprint: expecting) }
-
-        replica.state.announced = replica.state.chain.keyringEntry.sequence
-        try replica.changeKeyring(by: credential, present: [replica.device]) {
-            try $0.add(replica.device, label: deviceName, time: environment.clock.now)
-        }
-        client.logOut(becoming: replica.device.signing)
         return replica
     }
 

@@ -12,7 +12,7 @@ public protocol PasskeyAuthenticator: Sendable {
     /// only an assertion shows that the passkey can give it again.
     func create(_ request: PasskeyCreationRequest) async throws -> PasskeyEvaluation
 
-    /// Prompts once, and returns every passkey that answered.
+    /// Prompts, and returns the passkeys that answered. Each output must be the one that its passkey always gives.
     func evaluate(_ request: PasskeyEvaluationRequest) async throws -> [PasskeyEvaluation]
 }
 

@@ -2,6 +2,8 @@ import FoundationEssentials
 
 extension PasskeyManager {
     private static let maximumCredentials: Int = 256
+    private static let noneAnswered: PasskeyError = PasskeyError(
+        refusal: .noMatchingPasskey, "None of the passkeys asked for answered. Use one that was enrolled.")
 
     /// Makes a passkey. The output comes from an assertion, and is not cached.
     package func createCredential(user: PasskeyUser, excluding excluded: [Data]) async throws -> PasskeyEvaluation {
@@ -11,28 +13,51 @@ extension PasskeyManager {
         return try await ceremony { try await $0.create(request) }
     }
 
-    /// Prompts once, and returns at least one passkey, those of `userName` first. Nothing is cached.
+    /// Offers the passkeys to `isWanted`, those of `userName` first, and returns the one that it takes. If it takes
+    /// none, all are returned. Nothing is cached.
     ///
-    /// With nothing in `allowed`, a security key answers with all that it holds for the relying party.
+    /// With nothing in `allowed`, a security key answers with all that it holds for the relying party. That is one
+    /// prompt. Only if none of the user's is taken, each of them whose output was unsure costs another.
     package func discoverCredentials(
-        userName: String?, allowing allowed: [Data], interaction: PasskeyInteraction = .interactive
+        userName: String?, allowing allowed: [Data],
+        until isWanted: (PasskeyEvaluation) async throws -> Bool = { _ in false }
     ) async throws -> [PasskeyEvaluation] {
+        let listing = try await list(userName: userName, allowing: allowed, interaction: .interactive)
+        let own = listing.entries.filter { $0.mayBelong(to: userName) }
+        var answers = own.map(\.answer)
+        for case let answer? in answers where try await isWanted(answer) { return [answer] }
+        for (place, entry) in own.enumerated() where !entry.isSure {
+            let answer = try await ceremony { _ in try await listing.askAgain(entry.credentialID) }
+            guard let answer, answer.output != entry.answer?.output else { continue }
+            if try await isWanted(answer) { return [answer] }
+            answers[place] = answer
+        }
+        let others = listing.entries.filter { !$0.mayBelong(to: userName) }.compactMap(\.answer)
+        for answer in others where try await isWanted(answer) { return [answer] }
+        return answers.compactMap(\.self) + others
+    }
+
+    /// The output is sure, so a key may be wrapped under it.
+    func evaluateOne(of allowed: [Data], interaction: PasskeyInteraction) async throws -> PasskeyEvaluation {
+        let listing = try await list(userName: nil, allowing: allowed, interaction: interaction)
+        for entry in listing.entries {
+            if entry.isSure, let answer = entry.answer { return answer }
+            if let answer = try await ceremony({ _ in try await listing.sureAnswer(of: entry) }) { return answer }
+        }
+        throw Self.noneAnswered
+    }
+
+    /// Prompts once, and lists at least one passkey.
+    private func list(userName: String?, allowing allowed: [Data], interaction: PasskeyInteraction) async throws
+        -> PasskeyListing
+    {
         let request = PasskeyEvaluationRequest(
             profile: profile, relyingPartyName: relyingPartyName, userName: userName,
             allowedCredentialIDs: try Self.distinct(allowed), interaction: interaction, timeout: timeout)
-        let answers = try await ceremony { try await $0.evaluate(request) }
-            .filter { allowed.isEmpty || allowed.contains($0.credentialID) }
-        guard !answers.isEmpty else {
-            throw PasskeyError(
-                refusal: .noMatchingPasskey, "None of the passkeys asked for answered. Use one that was enrolled.")
-        }
-        guard let wanted = userName?.lowercased() else { return answers }
-        return answers.filter { $0.userName?.lowercased() == wanted }
-            + answers.filter { $0.userName?.lowercased() != wanted }
-    }
-
-    func evaluateOne(of allowed: [Data], interaction: PasskeyInteraction) async throws -> PasskeyEvaluation {
-        try await discoverCredentials(userName: nil, allowing: allowed, interaction: interaction)[0]
+        let listing = try await ceremony { try await $0.listing(for: request) }
+        let entries = listing.entries.filter { allowed.isEmpty || allowed.contains($0.credentialID) }
+        guard !entries.isEmpty else { throw Self.noneAnswered }
+        return PasskeyListing(entries: Array(entries.prefix(Self.maximumCredentials)), askAgain: listing.askAgain)
     }
 
     private static func distinct(_ ids: [Data]) throws -> [Data] {

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import os
 from collections.abc import Callable
+from dataclasses import replace
 
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -128,11 +129,19 @@ class Authenticator:
             touch()
             self.verification.spend_token()
         flags = PRESENT * present | VERIFIED * (verified and not self.model.withhold_uv)
-        first, *self.further_assertions = [self._assertion(credential, request, flags) for credential in found]
+        first = self._assertion(found[0], request, flags)
+        self.further_assertions = [self._assertion(self._as_listed(later), request, flags) for later in found[1:]]
         if self.model.ctap20 and allowed is not None and len(allowed) == 1:
             # CTAP 2.0 lets a key leave out an ID that the platform knows.
             del first[1]
         return first | ({5: len(found)} if len(found) > 1 else {})
+
+    def _as_listed(self, credential: Credential) -> Credential:
+        """A Solo 1 derives the secret in getNextAssertion from memory that no longer holds that credential."""
+        if self.model.next_secrets == "right":
+            return credential
+        secret = os.urandom(32).hex() if self.model.next_secrets == "wrong" else None
+        return replace(credential, secret_with_uv=secret, secret_without_uv=secret)
 
     def _get_next_assertion(self) -> Map:
         require(self.further_assertions, Status.NOT_ALLOWED)

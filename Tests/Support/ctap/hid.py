@@ -70,6 +70,7 @@ class Connection:
         model = self.authenticator.model
         print("waiting for a touch", flush=True)
         self._send(KEEPALIVE, TOUCH_NEEDED)
+        require(not model.touch_denied, Status.OPERATION_DENIED)
         while model.never_touched:
             if not select.select([self.peer], [], [], KEEPALIVE_SECONDS)[0]:
                 self._send(KEEPALIVE, TOUCH_NEEDED)

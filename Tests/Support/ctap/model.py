@@ -10,7 +10,9 @@ class Model:
     withhold_hmac_secret: bool
     withhold_uv: bool
     never_touched: bool
+    touch_denied: bool
     ignore_cancel: bool
+    next_secrets: str
     ctap20: bool
     max_list: int
     capacity: int
