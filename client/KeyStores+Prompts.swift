@@ -12,7 +12,10 @@ extension KeyStores {
         return { request in
             if request == .new, let known = chosen.withLock({ $0 }) { return known }
             let given = try await offload { try passphrase(request) }
-            if request == .new { chosen.withLock { $0 = given } }
+            if request == .new {
+                session.warnOfStrayBlanks(inNew: given, calling: "passphrase")
+                chosen.withLock { $0 = given }
+            }
             return given
         }
     }

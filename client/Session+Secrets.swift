@@ -48,7 +48,7 @@ extension Session {
         return .password(typed, algorithm: algorithm)
     }
 
-    /// Runs `body` with a credential. If a password is refused, the error mentions `--kdf`.
+    /// Runs `body` with a credential. If a password is refused, the error mentions `--kdf` and stray spaces.
     func withCredential<Value>(account: String, purpose: String, _ body: (Credential) async throws -> Value)
         async throws -> Value
     {
@@ -57,6 +57,7 @@ extension Session {
             return try await body(credential)
         } catch let error as VaultError where error.code == .credentialRefused && credential.kind == .password {
             var failure = Failure(error)
+            if let remark = credential.refusalRemark { failure.advice.append(remark) }
             failure.advice.append(
                 try algorithm(Options.kdf) == .pbkdf2
                     ? "If the password was set without --kdf pbkdf2, leave that option out."
@@ -66,7 +67,17 @@ extension Session {
     }
 
     func newPassword(from option: Option, account: String) throws -> String {
-        if let password = try secret(in: option) { return password }
+        let password = try secret(in: option) ?? askForNewPassword(insteadOf: option, account: account)
+        warnOfStrayBlanks(inNew: password, calling: "password")
+        return password
+    }
+
+    /// Whoever types the secret one day would leave them out.
+    func warnOfStrayBlanks(inNew secret: String, calling noun: String) {
+        if let remark = secret.strayBlankRemark(calling: "new " + noun) { console.warn(remark) }
+    }
+
+    private func askForNewPassword(insteadOf option: Option, account: String) throws -> String {
         guard let terminal = Terminal() else {
             throw UsageError("A new password is needed: give \(option.spelling) FILE.")
         }
@@ -123,7 +134,7 @@ extension Session {
             timeout: .seconds(300))
     }
 
-    /// The secret in the file that the option names. A byte order mark and one line end are not part of it.
+    /// The secret in the file that the option names. A byte order mark, line ends and blank lines are not part of it.
     func secret(in option: Option) throws -> String? {
         guard let name = arguments.values[option.name] else { return nil }
         guard name != [0x2d] || arguments.values.values.count(where: { $0 == name }) == 1 else {
@@ -137,26 +148,27 @@ extension Session {
         } catch let error where error is FormatError || error is SystemError {
             throw UsageError("\(source) cannot be used: \(error).")
         }
-        let ending = bytes.suffix(2) == [0x0d, 0x0a] ? 2 : bytes.last == 0x0a ? 1 : 0
-        guard let text = String(validating: bytes.dropLast(ending), as: UTF8.self) else {
+        guard let text = String(validating: bytes, as: UTF8.self) else {
             throw UsageError("\(source) is not UTF-8. Save it as UTF-8.")
         }
-        guard !text.isEmpty else { throw UsageError("\(source) is empty.") }
+        let lines = text.unicodeScalars.split { $0 == "\n" || $0 == "\r" }.map { String($0) }
+        guard let first = lines.first else { throw UsageError("\(source) is empty.") }
+        if option.name == Options.recoveryCodeFile.name { return text }
+        let filled = lines.filter { !$0.allSatisfy(\.isWhitespace) }
         // A password with a line break could never be typed at a prompt on the day that the file is gone.
-        guard option.name == Options.recoveryCodeFile.name || !text.utf8.contains(where: { $0 == 0x0a || $0 == 0x0d })
-        else {
+        guard filled.count <= 1 else {
             throw UsageError("\(source) has more than one line. It must hold the secret and nothing else.")
         }
-        return text
+        return filled.first ?? first
     }
 
     private func recoveryCode(_ text: String) throws -> RecoveryCode {
         do {
             return try RecoveryCode(text)
         } catch let error as CredentialError {
-            // The file may be all that `init` printed, with the code on one of its lines.
-            let words = text.split(whereSeparator: \.isWhitespace).lazy.compactMap { try? RecoveryCode(String($0)) }
-            if let code = words.first { return code }
+            // The file may be all that `init` printed, as text or as JSON.
+            let words = text.split { !$0.isLetter && !$0.isNumber && $0 != "-" }
+            if let code = words.lazy.compactMap({ try? RecoveryCode(String($0)) }).first { return code }
             throw VaultError(.credentialRefused, error.description)
         }
     }

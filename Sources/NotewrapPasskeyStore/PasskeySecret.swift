@@ -9,7 +9,6 @@ struct PasskeySecret: UserSecret {
     let authenticator: (any PasskeyAuthenticator)?
     let relyingPartyID: String
     let namespace: String
-    let refusal: KeyStoreError = .keyUnavailable("This passkey does not open the key. Use the one that made it.")
 
     func enrol() async throws -> (recipe: Bytes, key: SecretKey<Wrapping>) {
         let salt = SystemRandom().bytes(PasskeyRecipe.saltSize)
@@ -20,11 +19,12 @@ struct PasskeySecret: UserSecret {
         return (PasskeyRecipe(salt: salt, credentialID: Bytes(id)).encoded, key)
     }
 
-    func key(from encoded: Bytes) async throws -> SecretKey<Wrapping> {
+    func key(from encoded: Bytes) async throws -> (key: SecretKey<Wrapping>, refusal: KeyStoreError) {
         let recipe = try PasskeyRecipe(decoding: encoded)
-        return try await ceremony(salt: recipe.salt) {
+        let answer = try await ceremony(salt: recipe.salt) {
             try await $0.evaluateCredential(credentialIDs: [Data(recipe.credentialID)])
-        }.key
+        }
+        return (answer.key, .keyUnavailable("This passkey does not open the key. Use the one that made it."))
     }
 
     private func ceremony(

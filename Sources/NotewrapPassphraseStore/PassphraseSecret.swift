@@ -9,7 +9,6 @@ struct PassphraseSecret: UserSecret {
     private static let domain: String = "storage key"
 
     let prompt: PassphraseKeyProvider.Prompt
-    let refusal: KeyStoreError = .keyUnavailable("The passphrase is wrong. Nothing was changed; try again.")
 
     func enrol() async throws -> (recipe: Bytes, key: SecretKey<Wrapping>) {
         guard let text = try await prompt(.new) else {
@@ -24,13 +23,15 @@ struct PassphraseSecret: UserSecret {
         return (recipe.encoded, try await Self.derive(password, recipe: recipe))
     }
 
-    func key(from encoded: Bytes) async throws -> SecretKey<Wrapping> {
+    func key(from encoded: Bytes) async throws -> (key: SecretKey<Wrapping>, refusal: KeyStoreError) {
         let recipe = try PassphraseRecipe(decoding: encoded)
         guard let text = try await prompt(.existing) else {
             throw KeyStoreError.keyUnavailable("The key store is locked. Give its passphrase, or unlock it.")
         }
+        let remark = text.strayBlankRemark(calling: "passphrase").map { " " + $0 } ?? ""
+        let refusal = KeyStoreError.keyUnavailable("The passphrase is wrong.\(remark) Nothing was changed; try again.")
         guard let password = try? Password(text) else { throw refusal }
-        return try await Self.derive(password, recipe: recipe)
+        return (try await Self.derive(password, recipe: recipe), refusal)
     }
 
     private static func derive(_ password: Password, recipe: PassphraseRecipe) async throws -> SecretKey<Wrapping> {

@@ -78,7 +78,8 @@ struct KeySession: Sendable {
             return try await send(.pin(pin), body)
         } catch let status as FidoStatus {
             guard status.code == FIDO_ERR_PIN_INVALID else { throw status.explained }
-            throw PasskeyError.wrongPIN(triesLeft: try? await pinTriesLeft())
+            let remark = pin?.withBytes { Bytes($0.dropLast()).text.strayBlankRemark(calling: "PIN") }
+            throw PasskeyError.wrongPIN(triesLeft: try? await pinTriesLeft(), remark: remark)
         }
     }
 

@@ -32,11 +32,12 @@ extension PasskeyError {
     static let userNotRecognised: PasskeyError = PasskeyError(
         refusal: .userNotVerified, "The security key did not recognise you. Try again, or use another credential.")
 
-    static func wrongPIN(triesLeft: Int?) -> PasskeyError {
+    static func wrongPIN(triesLeft: Int?, remark: String?) -> PasskeyError {
         let tries = triesLeft.map { $0 == 1 ? "1 try is left" : "\($0) tries are left" } ?? "Few tries are allowed"
         return PasskeyError(
             refusal: .wrongPIN(triesLeft: triesLeft),
-            "The PIN is wrong. \(tries) before the security key locks its passkeys for good, so check it first.")
+            "The PIN is wrong. \(tries) before the security key locks its passkeys for good, so check it first."
+                + (remark.map { " " + $0 } ?? ""))
     }
 
     package static func unreadableKey(at path: String, code: Int32) -> PasskeyError {

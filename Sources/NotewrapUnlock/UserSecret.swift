@@ -6,10 +6,8 @@ import NotewrapSupport
 package protocol UserSecret: Sendable {
     /// Asks the user for a new secret.
     func enrol() async throws -> (recipe: Bytes, key: SecretKey<Wrapping>)
-    /// Asks the user for the secret again.
-    func key(from recipe: Bytes) async throws -> SecretKey<Wrapping>
-    /// What to say when the answer does not open the entry.
-    var refusal: KeyStoreError { get }
+    /// Asks the user for the secret again. `refusal` is what to say if that answer does not open the entry.
+    func key(from recipe: Bytes) async throws -> (key: SecretKey<Wrapping>, refusal: KeyStoreError)
 }
 
 /// A key file's entry for a key that a `UserSecret` wraps.

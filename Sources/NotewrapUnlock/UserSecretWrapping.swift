@@ -93,13 +93,13 @@ package final class UserSecretWrapping: KeyWrapping {
         for known in [try shared.map(SecretKey<Wrapping>.init), heldKey] {
             if let known, let key = try? known.unwrap(entry.sealed, binding: binding) { return (key, known) }
         }
-        let wrappingKey = try await secret.key(from: entry.recipe)
+        let (wrappingKey, refusal) = try await secret.key(from: entry.recipe)
         do {
             let key = try wrappingKey.unwrap(entry.sealed, binding: binding)
             hold(wrappingKey)
             return (key, wrappingKey)
         } catch CryptoError.wrongKey {
-            throw secret.refusal
+            throw refusal
         }
     }
 

@@ -48,6 +48,12 @@ public struct Credential: Sendable {
         try Password(text.withBytes { $0.text }).checkStrength(account: account.text)
     }
 
+    /// What to add if it is refused: that a password has a space at one end.
+    package var refusalRemark: String? {
+        guard case .password(let text, _) = secret else { return nil }
+        return text.withBytes { $0.text }.strayBlankRemark(calling: "password")
+    }
+
     /// The keys that `isWanted` takes, or else all that it was offered, the likeliest first.
     ///
     /// A security key may hold several passkeys; `passkeys` narrows them down if they are known.
