@@ -20,6 +20,15 @@ package func hardenProcess() {
     var none = rlimit(rlim_cur: 0, rlim_max: 0)
     setrlimit(__rlimit_resource_t(RLIMIT_CORE.rawValue), &none)
     _ = nw_forbid_core_dumps()
+    reserveStandardStreams()
+}
+
+/// The next file to be opened would take the place of a closed stream, and get what is printed. The stand-in is
+/// opened the wrong way round, so that using the stream still fails.
+private func reserveStandardStreams() {
+    for stream in [STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO] where fcntl(stream, F_GETFD) < 0 {
+        _ = open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY)
+    }
 }
 
 /// Suits the heap to a short run with several threads.
