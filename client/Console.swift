@@ -68,11 +68,7 @@ struct Console: Sendable {
     func report(_ failure: Failure, isFinal: Bool = true) -> Int32 {
         if let report = failure.report { tell(report) }
         tell("error", .red, ([failure.message] + failure.advice).joined(separator: "\n       "))
-        if wantsJSON, isFinal {
-            let message = ([failure.message] + failure.advice).joined(separator: "\n")
-            let error: JSON = ["code": .string(failure.code), "message": .string(message)]
-            try? printLine(JSON.object(failure.fields + [JSON.Field("error", error)]).text)
-        }
+        if wantsJSON, isFinal, !failure.hasPrintedJSON { try? printLine(failure.json.text) }
         return failure.status
     }
 

@@ -13,6 +13,13 @@ struct Failure: Error {
     var fields: [JSON.Field] = []
     /// What a sync had done before it failed.
     var report: SyncReport?
+    /// Set by a caller that printed `json` itself, because it had to know whether the output took it.
+    var hasPrintedJSON: Bool = false
+
+    var json: JSON {
+        let error: JSON = ["code": .string(code), "message": .string(([message] + advice).joined(separator: "\n"))]
+        return .object(fields + [JSON.Field("error", error)])
+    }
 
     init(code: String, status: Int32, message: String) {
         (self.code, self.status, self.message) = (code, status, message)

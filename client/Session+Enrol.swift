@@ -64,17 +64,20 @@ extension Session {
             return try await Vault.create(
                 relay: plan.relay, account: plan.account, credential: credential, invite: invite, directory: plan.home,
                 keyProvider: provider, deviceName: arguments[Options.deviceName], connection: plan.connection,
-                folder: plan.folderPath)
+                folder: plan.folderPath, tracksCode: true)
         }
 
-        // Shown before anything else can fail.
         let relay = plan.relay.absoluteString
-        let sheet = Self.recoverySheet(code, relay: relay, account: plan.account).joined(separator: "\n") + "\n"
-        if !console.wantsJSON, (try? printLine(sheet)) == nil { console.tell(sheet) }
+        let handover = CodeHandover(code: code, vault: vault, console: console)
+        guard console.wantsJSON else {
+            // Shown before anything else can fail.
+            await handover.show(Self.recoverySheet(code, relay: relay, account: plan.account) + [""])
+            return try await firstSync(vault, plan, fields: []) { confirmSaved(code) }
+        }
         let fields: JSON = [
             "recoveryCode": .string(code.text), "relay": .string(relay), "account": .string(plan.account),
         ]
-        try await firstSync(vault, plan, fields: fields.fields ?? []) { confirmSaved(code) }
+        try await handover.showInJSON { try await firstSync(vault, plan, fields: fields.fields ?? []) }
     }
 
     private func joinVault() async throws {

@@ -28,7 +28,7 @@ extension Session {
             throw UsageError("A credential is a passkey, browser-passkey, password or recovery-code.")
         }
         let code = kind == "recovery-code" ? RecoveryCode() : nil
-        let (added, status) = try await authorised(to: "add a credential") { vault, credential, status in
+        let (vault, added, status) = try await authorised(to: "add a credential") { vault, credential, status in
             let new: Credential =
                 switch kind {
                 case "passkey": .passkey(try securityKey(device: Options.newPasskeyDevice, pin: Options.newPINFile))
@@ -40,12 +40,15 @@ extension Session {
                             newPassword(from: Options.newPasswordFile, account: status.account),
                             algorithm: algorithm(Options.newKDF))
                 }
-            return (try await vault.addCredential(new, label: arguments[Options.label], using: credential), status)
+            if let code { try await vault.markUnshown(code) }
+            let added = try await vault.addCredential(new, label: arguments[Options.label], using: credential)
+            return (vault, added, status)
         }
-        try console.result(
-            JSON(code.map { [JSON.Field("recoveryCode", .string($0.text))] } ?? [], JSON(added)),
-            ["Added the \(added.title)."]
-                + (code.map { [""] + Self.recoverySheet($0, relay: status.relay, account: status.account) } ?? []))
+        let headline = "Added the \(added.title)."
+        guard let code else { return try console.result(JSON(added), [headline]) }
+        try await CodeHandover(code: code, vault: vault, console: console).show(
+            JSON([JSON.Field("recoveryCode", .string(code.text))], JSON(added)),
+            [headline, ""] + Self.recoverySheet(code, relay: status.relay, account: status.account))
     }
 
     func removeCredential() async throws {

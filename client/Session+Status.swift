@@ -11,9 +11,14 @@ extension Session {
         let vault = try await openVault()
         var (status, warnings) = try await vault.statusWithFolder()
         let (folder, provider) = (try await vault.folder?.path, vault.keyProvider)
-        var verdict = Verdict(status, folderProblems: warnings)
+        let unshown = try await vault.unshownCodes()
+        let credentials = status.credentials - unshown.count
+        var verdict = Verdict(status, unshownCodes: unshown, folderProblems: warnings)
         if status.isRevoked { warnings.append(VaultError.revoked.message) }
-        if status.credentials == 1 {
+        for code in unshown where !code.isReplaced {
+            warnings.append("\(Verdict.problem(with: code)) To replace it: notewrap credential add recovery-code")
+        }
+        if credentials <= 1 {
             warnings.append(
                 "Only one credential is left. Lose it, and no new device can join: notewrap credential add recovery-code"
             )
@@ -38,7 +43,7 @@ extension Session {
                 "epoch": .number(status.epoch),
                 "notes": .number(status.notes), "pending": .number(status.pending),
                 "conflicts": .number(status.conflicts),
-                "credentials": .number(status.credentials), "revoked": .bool(status.isRevoked),
+                "credentials": .number(credentials), "revoked": .bool(status.isRevoked),
                 "keyStore": .string(provider.name),
                 "keyProtection": .string(provider.protection.rawValue), "lastSync": JSON(status.lastSync),
                 "warnings": JSON(warnings), "safe": .bool(verdict.isSafe),

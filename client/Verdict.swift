@@ -17,7 +17,7 @@ struct Verdict {
     private let lastSync: String?
 
     /// - Parameter folderProblems: Why the folder, or some file in it, cannot be taken in.
-    init(_ status: VaultStatus, folderProblems: [String], now: Date = Date()) {
+    init(_ status: VaultStatus, unshownCodes: [UnshownCode], folderProblems: [String], now: Date = Date()) {
         let age = status.lastSync.map { Int(min(max(now.timeIntervalSince($0), 0), 1e12)) }
         lastSync = age.map(Self.ago)
         let unsent =
@@ -48,11 +48,7 @@ struct Verdict {
                     ? "notewrap restore --all, or else notewrap sync --allow-deletes"
                     : "put that right, then run notewrap sync")
         }
-        if status.credentials == 1 {
-            risk(
-                "Only one credential is left. Lose it, and no new device can join.",
-                "notewrap credential add recovery-code")
-        }
+        judgeCredentials(count: status.credentials, unshown: unshownCodes)
         if status.conflicts > 0 {
             advise(
                 "\(counted(status.conflicts, "edit")) could not be merged. Both versions are kept.",
@@ -69,6 +65,20 @@ struct Verdict {
 
     mutating func advise(_ problem: String, _ remedy: String) {
         advice.append(Finding(problem: problem, remedy: remedy))
+    }
+
+    static func problem(with code: UnshownCode) -> String {
+        "The \(code.member.title) was never shown, so it does not count as a credential."
+    }
+
+    private mutating func judgeCredentials(count: Int, unshown: [UnshownCode]) {
+        let remedy = "notewrap credential add recovery-code"
+        let problems = unshown.filter { !$0.isReplaced }.map(Self.problem)
+        guard count - unshown.count > 1 else {
+            let shortage = "Only one credential is left. Lose it, and no new device can join."
+            return risk((problems + [shortage]).joined(separator: " "), remedy)
+        }
+        for problem in problems { advise(problem, remedy) }
     }
 
     private mutating func risk(_ problem: String, _ remedy: String) {

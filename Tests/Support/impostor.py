@@ -2,9 +2,11 @@
 
 impostor.py silent|portal|endless [OWN-PORT]
 impostor.py record|transcribe RELAY-PORT FILE
+impostor.py hold RELAY-PORT PART-OF-A-ROUTE FILE
 """
 
 import http.client
+import os
 import select
 import socket
 import sys
@@ -41,9 +43,29 @@ def transcribe(client: socket.socket, port: int, path: str) -> None:
                        f"Content-Length: {len(answer)}\r\n\r\n".encode() + answer)
 
 
+def hold(client: socket.socket, port: int, route: str, path: str) -> None:
+    """Passes traffic on, but for the relay's first reply on a route. It creates a file in that reply's place."""
+    is_held = False
+    with socket.create_connection(("127.0.0.1", port)) as relay:
+        while True:
+            source = select.select([client, relay], [], [])[0][0]
+            data = source.recv(1 << 20)
+            if not data:
+                return
+            if source is client:
+                is_held |= data.startswith(b"POST ") and route.encode() in data.split()[1] and not os.path.exists(path)
+                relay.sendall(data)
+            elif is_held:
+                open(path, "a").close()
+            else:
+                client.sendall(data)
+
+
 def serve(client: socket.socket, mode: str) -> None:
     if mode == "transcribe":
         return transcribe(client, int(sys.argv[2]), sys.argv[3])
+    if mode == "hold":
+        return hold(client, int(sys.argv[2]), sys.argv[3], sys.argv[4])
     if mode == "record":
         return record(client, int(sys.argv[2]), sys.argv[3])
     client.recv(65536)

@@ -38,9 +38,11 @@ extension Vault {
     }
 
     /// - Parameter folder: The absolute path of a folder that the caller attaches next.
+    /// - Parameter tracksCode: The code counts as unshown until the caller says otherwise, with ``markShown(_:)``.
     package static func create(
         relay: URL, account: String, credential: Credential, invite: String?, directory: URL,
-        keyProvider: any StorageKeyProvider, deviceName: String?, connection: ConnectionOptions, folder: String?
+        keyProvider: any StorageKeyProvider, deviceName: String?, connection: ConnectionOptions, folder: String?,
+        tracksCode: Bool = false
     ) async throws -> (vault: Vault, recoveryCode: RecoveryCode) {
         try await explained {
             let (client, name) = try prepare(relay, account, directory, deviceName, connection)
@@ -53,12 +55,20 @@ extension Vault {
             let founder = try await credential.enrol(account: client.account, passwords: passwords, passkeys: [])
             let spare = try await Credential.recoveryCode(code).enrol(
                 account: client.account, passwords: passwords, passkeys: [])
+            let notes = UnshownCodeNotes(directory: directory.path)
             let vault = try await establish(in: directory, for: folder, keyProvider, client) { store, environment in
-                try Replica.create(
-                    store: store, environment: environment, client: client, invite: invite, deviceName: name,
-                    passwords: passwords, founder: (founder, credential.kind.description),
-                    others: [(spare, MemberKind.recoveryCode.description)])
+                let signUp = {
+                    try Replica.create(
+                        store: store, environment: environment, client: client, invite: invite, deviceName: name,
+                        passwords: passwords, founder: (founder, credential.kind.description),
+                        others: [(spare, MemberKind.recoveryCode.description)])
+                }
+                guard tracksCode else { return try signUp() }
+                let replica = try notes.noting(spare.key, during: signUp)
+                try UnshownCodes(replica).add(spare.key)
+                return replica
             }
+            notes.removeAll()
             return (vault, code)
         }
     }
@@ -94,11 +104,18 @@ extension Vault {
             let (client, name) = try prepare(relay, account, directory, deviceName, connection)
             _ = try expecting.map { try Fingerprint($0) }
             let member = try await CredentialLogin.logIn(client, with: credential)
-            return try await establish(in: directory, for: folder, keyProvider, client) { store, environment in
-                try Replica.join(
+            let notes = UnshownCodeNotes(directory: directory.path)
+            let vault = try await establish(in: directory, for: folder, keyProvider, client) { store, environment in
+                let replica = try Replica.join(
                     store: store, environment: environment, client: client, credential: member, deviceName: name,
                     expecting: expecting, acceptVault: acceptVault)
+                for code in notes.codes where replica.state.chain.keyring[code] != nil {
+                    try UnshownCodes(replica).add(code)
+                }
+                return replica
             }
+            notes.removeAll()
+            return vault
         }
     }
 

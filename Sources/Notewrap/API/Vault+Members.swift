@@ -90,6 +90,7 @@ extension Vault {
                     expecting: fingerprint)
             }
         }
+        try await markShown(keys)
         return MemberInfo(seat)
     }
 
@@ -144,6 +145,7 @@ extension Vault {
         guard let keys = candidates.first(where: { roster[$0.key] != nil }) else {
             throw VaultError(.credentialRefused, "This \(credential.kind) does not open the vault.")
         }
+        try await markShown(keys)
         return keys
     }
 
@@ -189,7 +191,19 @@ extension Vault {
         let roster = try await currentRoster()
         let key = try roster.seat(id, among: kind, test).key
         let signer = try await identify(credential, in: roster)
-        try await perform { try $0.changeKeyring(by: signer) { $0.seats.removeAll { $0.key == key } } }
+        try await perform { replica in
+            let unshown = try UnshownCodes(replica).keys
+            try replica.changeKeyring(by: signer) { roster in
+                roster.seats.removeAll { $0.key == key }
+                let left = roster.seats.filter(\.member.isCredential)
+                guard left.isEmpty || left.contains(where: { !unshown.contains($0.key) }) else {
+                    throw VaultError(
+                        .invalidInput,
+                        "That would leave only a recovery code that was never shown. Nothing was removed. Add another "
+                            + "credential first.")
+                }
+            }
+        }
         return key
     }
 }

@@ -1,0 +1,49 @@
+import NotewrapKeys
+
+/// A recovery code that is a member of the vault, although nobody has seen it.
+package struct UnshownCode: Sendable {
+    package let member: MemberInfo
+    /// Whether a later code was shown.
+    package let isReplaced: Bool
+}
+
+/// For a caller that makes a recovery code and shows it afterwards, and may die in between.
+extension Vault {
+    package func unshownCodes() async throws -> [UnshownCode] {
+        try await perform { replica in
+            let unshown = try UnshownCodes(replica).keys
+            guard !unshown.isEmpty else { return [] }
+            let codes = try replica.roster().seats.filter { $0.member.kind == .recoveryCode }
+            let latestShown = codes.lastIndex { !unshown.contains($0.key) } ?? -1
+            return codes.enumerated().filter { unshown.contains($1.key) }.map {
+                UnshownCode(member: MemberInfo($1), isReplaced: $0 < latestShown)
+            }
+        }
+    }
+
+    /// Call before the code is enrolled.
+    package func markUnshown(_ code: RecoveryCode) async throws {
+        let key = try await keys(of: code).key
+        try await perform { replica in
+            try UnshownCodes(replica).add(key)
+            try replica.commit()
+        }
+    }
+
+    package func markShown(_ code: RecoveryCode) async throws { try await markShown(keys(of: code)) }
+
+    /// Whoever presents a code has seen it too.
+    func markShown(_ keys: MemberKeys) async throws {
+        guard keys.kind == .recoveryCode else { return }
+        try await perform { replica in
+            let unshown = UnshownCodes(replica)
+            guard try unshown.keys.contains(keys.key) else { return }
+            try unshown.remove(keys.key)
+            try replica.commit()
+        }
+    }
+
+    private func keys(of code: RecoveryCode) async throws -> MemberKeys {
+        try await perform { try MemberKeys(.recoveryCode, secret: code.secret(), account: $0.state.account) }
+    }
+}
