@@ -11,6 +11,8 @@ struct Keyring {
     private typealias PathList = UnsafeMutablePointer<UnsafeMutablePointer<CChar>?>
 
     private static let locked: KeyStoreError = .keyUnavailable("The keyring is locked. Unlock it and try again.")
+    /// How many earlier secrets of an item KeePassXC keeps, unless its database says otherwise.
+    private static let versionsKept: Int = 10
 
     private let service: UnsafeMutablePointer<SecretService>
     private let cancellable: UnsafeMutablePointer<GCancellable>?
@@ -100,11 +102,27 @@ struct Keyring {
     }
 
     func delete(attributes: [String: String]) throws {
-        if let item = try unlockedItem(attributes) { try delete(item: item) }
+        guard let item = try unlockedItem(attributes) else { return }
+        // KeePassXC only moves an item to its recycle bin. A service that cannot change an item can still delete it.
+        try? overwriteSecret(of: item)
+        try delete(item: item)
     }
 
     func delete(item: String) throws {
         _ = try call { libsecret.secret_service_delete_item_dbus_path_sync(service, item, cancellable, $0) }
+    }
+
+    private func overwriteSecret(of path: String) throws {
+        let item = try call {
+            libsecret.secret_item_new_for_dbus_path_sync(service, path, SECRET_ITEM_NONE, cancellable, $0)
+        }
+        guard let item else { return }
+        defer { libsecret.g_object_unref(item) }
+        for round in 0...Self.versionsKept {
+            let value = libsecret.secret_value_new("removed \(round)", -1, "text/plain")
+            defer { libsecret.secret_value_unref(UnsafeMutableRawPointer(value)) }
+            _ = try call { libsecret.secret_item_set_secret_sync(item, value, cancellable, $0) }
+        }
     }
 
     private func unlockedItem(_ attributes: [String: String]) throws -> String? {

@@ -39,4 +39,18 @@ import Testing
         #expect(try a.fails(["sync"], 3, "locked").contains(Self.setting))
         withExtendedLifetime(service) {}
     }
+
+    @Test(arguments: [["key", "rotate-storage"], ["key", "move-store", "file"], ["logout"]])
+    func removedKeyDoesNotLingerInTheRecycleBin(command: [String]) throws {
+        let service = try KeePassXC(confirmsAccess: false)
+        let a = device(using: service)
+        try a.json(stores.enrolment("init", "secret-service"))
+        let keyFile = try #require(try stores.state().keys.first { $0.hasSuffix(".keys") })
+        let title = "Notewrap storage key (\(keyFile.prefix { $0 != "." }))"
+        try eventually("the item is saved") { try service.hasSaved(title) }
+        let secret = try service.savedSecret(titled: title)
+        try #require(try service.savedSecrets().contains(secret))
+        try a.json(command)
+        try eventually("the secret is nowhere in the database") { try !service.savedSecrets().contains(secret) }
+    }
 }

@@ -70,6 +70,21 @@ package final class KeePassXC: @unchecked Sendable {
         ).text.contains(title)
     }
 
+    package func savedSecret(titled title: String) throws -> String {
+        try Subprocess.run(
+            ["keepassxc-cli", "show", "--attributes", "Password", scratch["keys.kdbx"], title],
+            input: Array("login\n".utf8), environment: ownEnvironment
+        ).checked().text.trimmingCharacters(in: .newlines)
+    }
+
+    /// The passwords in the database's file, with those in its recycle bin and its entries' histories.
+    package func savedSecrets() throws -> Set<String> {
+        let export = try Subprocess.run(
+            ["keepassxc-cli", "export", scratch["keys.kdbx"]], input: Array("login\n".utf8), environment: ownEnvironment
+        ).checked()
+        return Set(export.text.matches(of: #/<Key>Password</Key>\s*<Value[^>]*>([^<]+)</#).map { String($0.1) })
+    }
+
     private var isOpen: Bool {
         get throws {
             let call = [

@@ -22,7 +22,7 @@
     F(secret_service_delete_item_dbus_path_sync) F(secret_service_get_secret_for_dbus_path_sync) \
     F(secret_service_get_type) F(secret_service_open_sync) F(secret_service_read_alias_dbus_path_sync) \
     F(secret_service_search_for_dbus_paths_sync) F(secret_service_unlock_dbus_paths_sync) F(secret_value_get) \
-    F(secret_value_new) F(secret_value_unref)
+    F(secret_value_new) F(secret_value_unref) F(secret_item_new_for_dbus_path_sync) F(secret_item_set_secret_sync)
 NW_LATE(nw_secret, "libsecret-1.so.0", NW_SECRET_FUNCTIONS)
 
 // What CreateItem wants to know of a new item. The caller releases the table.
