@@ -141,6 +141,35 @@ paths:
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/log/append-deletion:
+    post:
+      operationId: appendDeletion
+      summary: Append one change that adds no blobs, up to 16 MiB over the quota
+      security: [{token: []}]
+      requestBody:
+        description: Entry
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 131072}}}
+      responses:
+        "200":
+          description: Position
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`, `invalid_entry`, `upgrade_required`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "403":
+          description: "`quota_full`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "409":
+          description: "`head_moved`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/blobs/missing:
     post:
       operationId: missingBlobs
@@ -167,7 +196,7 @@ paths:
   /v1/blobs/upload:
     post:
       operationId: uploadBlobs
-      summary: Store blobs, which expire in a week unless an entry names them
+      summary: Store blobs, which go after a week, or when their room is needed, unless an entry names them
       security: [{token: []}]
       requestBody:
         description: BlobBatch
@@ -211,6 +240,29 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "403":
           description: "`upload_only`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/usage:
+    post:
+      operationId: usage
+      summary: Ask for the quota, and how much of it entries and their blobs take
+      security: [{token: []}]
+      requestBody:
+        description: AccountName
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 256}}}
+      responses:
+        "200":
+          description: Usage
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}

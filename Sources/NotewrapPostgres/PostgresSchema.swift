@@ -30,7 +30,14 @@ enum PostgresSchema {
             ALTER TABLE entries ALTER body SET STORAGE EXTERNAL;
             ALTER TABLE blob_data ALTER data SET STORAGE EXTERNAL;
             """
-        )
+        ),
+        (
+            "overdrafts",
+            """
+            ALTER TABLE accounts ADD COLUMN overdraft bigint NOT NULL DEFAULT 0,
+                ADD COLUMN keyring_overdraft bigint NOT NULL DEFAULT 0;
+            """
+        ),
     ]
 
     /// Applies the missing steps, within the caller's transaction.

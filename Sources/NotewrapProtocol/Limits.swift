@@ -5,6 +5,8 @@ package enum Limits {
     /// What a message may spend on entries, slots or blobs; the rest is left for framing.
     package static let messagePayload: Int = 990_000
     package static let blob: Int = 985_000
+    /// What a blob counts for in a quota beside its bytes, so that tiny blobs cannot outgrow one.
+    package static let blobOverhead: Int = 128
     package static let blobsInList: Int = 4096
     package static let blobsInEntry: Int = 256
     package static let entriesInMessage: Int = 4096

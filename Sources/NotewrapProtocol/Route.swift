@@ -9,6 +9,8 @@ package enum Route: String, CaseIterable, Sendable {
     case missingBlobs = "/v1/blobs/missing"
     case uploadBlobs = "/v1/blobs/upload"
     case downloadBlobs = "/v1/blobs/download"
+    case appendDeletion = "/v1/log/append-deletion"
+    case usage = "/v1/usage"
 
     /// Tells a relay's answer from a captive portal's.
     package static let contentType: String = "application/vnd.notewrap"

@@ -40,14 +40,4 @@ extension Relay {
         }
         return total
     }
-
-    func quota(of account: Account) -> Int { account.quota ?? configuration.quota }
-
-    func requireWithinQuota(_ account: Account) throws {
-        guard account.used > quota(of: account) else { return }
-        throw Refusal(
-            .quotaFull,
-            "This would take the account over its quota of \(quota(of: account)) bytes. Ask the relay's operator for more."
-        )
-    }
 }

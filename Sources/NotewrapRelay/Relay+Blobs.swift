@@ -3,6 +3,11 @@ import NotewrapProtocol
 import NotewrapSupport
 
 extension Relay {
+    /// An upload would fit, but for blobs that no entry names.
+    private struct Crowded: Error {
+        let refusal: Refusal
+    }
+
     func missingBlobs(_ session: Session, _ request: BlobNames) throws -> BlobNames {
         try store.read { transaction in
             let account = try account(of: session, in: transaction)
@@ -12,11 +17,23 @@ extension Relay {
 
     func uploadBlobs(_ session: Session, _ request: BlobBatch) throws -> BlobNames {
         let blobs = try hashed(request.blobs)
-        // Nothing relies on a blob until an entry names it, and that append checks for it and makes it durable.
-        try store.write(durable: false) { transaction in
-            var account = try account(of: session, in: transaction)
-            try add(blobs, to: &account, headroom: headroom(for: session, in: account), in: transaction)
-            try transaction.save(account)
+        do {
+            // Nothing relies on a blob until an entry names it, and that append checks for it and makes it durable.
+            try store.write(durable: false) { transaction in
+                var account = try account(of: session, in: transaction)
+                let quota = try quota(of: account, for: session, in: transaction)
+                let before = account.used
+                if try add(blobs, to: &account, in: transaction), account.used > quota.limit {
+                    let needed = try transaction.heldBytes(of: account) + account.used - before
+                    guard needed <= quota.limit else { throw quota.refusal }
+                    throw Crowded(refusal: quota.refusal)
+                }
+                try transaction.save(account)
+            }
+        } catch let crowded as Crowded {
+            // They may be the start of this very upload, so it is refused all the same. The next has all the room.
+            try removeUnnamedBlobs(of: session)
+            throw crowded.refusal
         }
         return BlobNames(hashes: blobs.map(\.hash))
     }
@@ -40,13 +57,28 @@ extension Relay {
         }
     }
 
-    func add(
-        _ blobs: [(hash: Digest, data: Bytes)], to account: inout Account, headroom: Int,
-        in transaction: RelayTransaction
-    ) throws {
+    /// Says whether any of them was new.
+    @discardableResult
+    func add(_ blobs: [(hash: Digest, data: Bytes)], to account: inout Account, in transaction: RelayTransaction)
+        throws -> Bool
+    {
         let before = account.used
         for (hash, data) in blobs { try transaction.addBlob(data, hash: hash, to: &account, now: now) }
-        if account.used > before { try requireWithinQuota(account, headroom: headroom) }
+        return account.used > before
+    }
+
+    /// In short transactions, so that other writes get their turn.
+    private func removeUnnamedBlobs(of session: Session) throws {
+        let unnamed = try store.read { try $0.unnamedBlobs(of: account(of: session, in: $0)) }
+        for batch in unnamed.batches(limit: 16) {
+            try store.write(durable: false) { transaction in
+                var account = try account(of: session, in: transaction)
+                for hash in batch where try transaction.isUnnamed(hash, of: account) {
+                    try transaction.removeBlob(hash, from: &account)
+                }
+                try transaction.save(account)
+            }
+        }
     }
 
     func hashed(_ blobs: [Bytes]) throws -> [(hash: Digest, data: Bytes)] {

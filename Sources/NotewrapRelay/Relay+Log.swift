@@ -34,13 +34,21 @@ extension Relay {
         }
     }
 
-    func append(_ session: Session, _ request: AppendRequest) throws -> Answer {
+    func appendDeletion(_ session: Session, _ entry: Entry) throws -> Answer {
+        guard entry.header.kind == .change, entry.header.blobs.isEmpty else {
+            throw Refusal(.invalidEntry, "A deletion is a change that adds no blobs.")
+        }
+        return try append(session, AppendRequest(entries: [entry], slots: [], blobs: []), isDeletion: true)
+    }
+
+    func append(_ session: Session, _ request: AppendRequest, isDeletion: Bool = false) throws -> Answer {
         let blobs = try hashed(request.blobs)
         // Signatures are most of an append's work, and SQLite runs one write at a time.
         let signed = request.entries.prefix(while: \.header.isSigned).count
         return try store.write(durable: true) { transaction -> Result<Answer, Refusal> in
             var account = try account(of: session, in: transaction)
-            if try mend(request.entries, of: &account, in: transaction) {
+            let quota = try quota(of: account, for: session, isDeletion: isDeletion, in: transaction)
+            if try mend(request.entries, of: &account, within: quota, in: transaction) {
                 return .success(Answer(body: account.chain.head.encoded))
             }
             if let first = request.entries.first?.header,
@@ -48,10 +56,13 @@ extension Relay {
             {
                 return .failure(refusal)
             }
-            let headroom = headroom(for: session, in: account)
-            try add(blobs, to: &account, headroom: headroom, in: transaction)
+            // A blob that no entry names counts as an upload. The others are counted with their entries.
+            let named = Set(request.entries.flatMap(\.header.blobs))
+            let hasStrays = try add(blobs.filter { !named.contains($0.hash) }, to: &account, in: transaction)
+            guard !hasStrays || account.used <= quota.limit else { throw quota.refusal }
+            try add(blobs.filter { named.contains($0.hash) }, to: &account, in: transaction)
             try extend(
-                &account, with: request.entries, signed: signed, slots: request.slots, headroom: headroom,
+                &account, with: request.entries, signed: signed, slots: request.slots, within: quota,
                 in: transaction)
             if !request.entries.isEmpty { try transaction.session.announce(account.name) }
             return .success(
@@ -61,7 +72,7 @@ extension Relay {
 
     /// - Parameter signed: How many of the entries, from the first on, have had their signatures checked.
     func extend(
-        _ account: inout Account, with entries: [Entry], signed: Int = 0, slots: [Bytes], headroom: Int = 0,
+        _ account: inout Account, with entries: [Entry], signed: Int = 0, slots: [Bytes], within quota: Quota,
         in transaction: RelayTransaction
     ) throws {
         for (index, entry) in entries.enumerated() {
@@ -74,20 +85,16 @@ extension Relay {
             }
             try transaction.addEntry(entry, to: &account)
             if entry.header.kind == .prune { try carryOut(entry, since: before.prune, for: &account, in: transaction) }
-            switch entry.header.kind {
-            case .change, .checkpoint: try requireWithinQuota(account, headroom: headroom)
-            case .keyring, .prune:
-                // A full account must still be able to revoke and to shrink, but not to fill the disk that way.
-                if account.used > quota(of: account) {
-                    try spend(from: bucket(.keyringsOverQuota, account.chain.vault.bytes), transaction)
-                }
-            case .genesis, .leave: break
+            try quota.admit(entry, to: &account)
+            if entry.header.kind == .keyring || entry.header.kind == .prune, try quota.isExceeded(by: account) {
+                try spend(from: bucket(.keyringsOverQuota, account.chain.vault.bytes), transaction)
             }
             if entry.header.kind == .keyring { account.hold.until = 0 }
             if entry.header.kind == .keyring || entry.header.kind == .leave {
                 try updateMembers(of: account, from: before, in: transaction)
             }
         }
+        try quota.settle(&account, after: entries)
         try transaction.save(account)
 
         if !slots.isEmpty || entries.contains(where: { $0.header.kind == .keyring }) {

@@ -4,16 +4,6 @@ import NotewrapSupport
 
 /// Taking bodies and blobs out of a log, and putting back those that a refill left out.
 extension Relay {
-    /// How far a session may go over the quota. A prune uploads what is live before anything is deleted, and only a
-    /// credential can sign one.
-    func headroom(for session: Session, in account: Account) -> Int {
-        account.chain.activeMember(session.member)?.isCredential == true ? quota(of: account) + 64 << 20 : 0
-    }
-
-    func requireWithinQuota(_ account: Account, headroom: Int) throws {
-        if account.used - headroom > quota(of: account) { try requireWithinQuota(account) }
-    }
-
     /// Deletes what the prune that has just been appended supersedes.
     func carryOut(
         _ entry: Entry, since earlier: PruneMark?, for account: inout Account, in transaction: RelayTransaction
@@ -35,7 +25,9 @@ extension Relay {
 
     /// Takes entries that the log has already, for the bodies that it lacks and the blobs that nothing holds on to.
     /// False if they add nothing, which makes them an append that came too late.
-    func mend(_ entries: [Entry], of account: inout Account, in transaction: RelayTransaction) throws -> Bool {
+    func mend(_ entries: [Entry], of account: inout Account, within quota: Quota, in transaction: RelayTransaction)
+        throws -> Bool
+    {
         guard entries.allSatisfy({ $0.header.sequence <= account.chain.head.sequence }) else { return false }
         var hasMended = false
         for entry in entries {
@@ -46,16 +38,19 @@ extension Relay {
             for blob in header.blobs where try transaction.nameStrayBlob(blob, of: account, by: header.sequence) {
                 hasMended = true
             }
+            if hasMended, !header.blobs.isEmpty { try quota.admit(entry, to: &account) }
             guard stored.body == nil, let body = entry.body, !account.chain.isSuperseded(header) else { continue }
             guard body.count <= Limits.body, Digest(of: body) == header.bodyHash else {
                 throw Refusal(.invalidEntry, "Entry \(header.sequence) has a body that was altered.")
             }
             try transaction.setBody(body, ofEntry: header.sequence, in: account)
             account.used += body.count
-            try requireWithinQuota(account)
+            try quota.admit(entry, to: &account)
             hasMended = true
         }
-        if hasMended { try transaction.save(account) }
-        return hasMended
+        guard hasMended else { return false }
+        try quota.settle(&account, after: entries)
+        try transaction.save(account)
+        return true
     }
 }

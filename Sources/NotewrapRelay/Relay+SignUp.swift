@@ -38,7 +38,8 @@ extension Relay {
             }
             try transaction.addEntry(request.genesis, to: &account)
             try transaction.setMembership(Membership(since: 0), of: request.uploader, in: account)
-            try extend(&account, with: [request.keyring], slots: request.slots, in: transaction)
+            let quota = try quota(of: account, in: transaction)
+            try extend(&account, with: [request.keyring], slots: request.slots, within: quota, in: transaction)
             return chain.head
         }
     }

@@ -71,6 +71,8 @@ package struct Relay: Sendable {
         case .missingBlobs: return Answer(body: try missingBlobs(session(token), message()).encoded)
         case .uploadBlobs: return Answer(body: try uploadBlobs(session(token), message()).encoded)
         case .downloadBlobs: return Answer(body: try downloadBlobs(session(token), message()).encoded)
+        case .appendDeletion: return try appendDeletion(session(token), message())
+        case .usage: return Answer(body: try usage(session(token), message()).encoded)
         }
     }
 }

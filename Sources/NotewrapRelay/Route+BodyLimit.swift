@@ -6,9 +6,9 @@ extension Route {
     package var bodyLimit: Int {
         switch self {
         case .health: 0
-        case .challenge, .readLog: 256
+        case .challenge, .readLog, .usage: 256
         case .login: 4096
-        case .signUp: 131_072
+        case .signUp, .appendDeletion: 131_072
         case .missingBlobs, .downloadBlobs: Limits.blobsInList * Digest.byteCount + 8
         case .append, .uploadBlobs: Limits.message
         }

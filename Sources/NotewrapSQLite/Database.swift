@@ -1,4 +1,5 @@
 import CSQLite
+import Glibc
 import NotewrapSupport
 
 /// Never holds the values that were bound to a statement.
@@ -7,6 +8,8 @@ package struct DatabaseError: Error, CustomStringConvertible {
     package let description: String
 
     package var isDamage: Bool { code == SQLITE_CORRUPT || code == SQLITE_NOTADB }
+
+    package var isFull: Bool { code == SQLITE_FULL }
 }
 
 /// One SQLite connection in WAL mode. Callers serialise its use.
@@ -18,6 +21,10 @@ package final class Database {
 
     private static let patienceMilliseconds: Int32 = 30_000
 
+    /// Set when a write fails or is refused for lack of room. Whoever deals with that clears it.
+    package var hasLackedRoom: Bool = false
+    /// Nil for a database in memory, or on a file system of the caller's.
+    let pathOnDisk: String?
     private let connection: OpaquePointer
     private var statements: [String: Slot] = [:]
     private var depth: Int = 0
@@ -34,6 +41,8 @@ package final class Database {
                 code: code, description: "cannot open \(path.printable): \(String(cString: sqlite3_errstr(code)))")
         }
         connection = opened
+        let file = sqlite3_db_filename(opened, "main").map { String(cString: $0) }
+        pathOnDisk = fileSystem == nil && file != "" ? file : nil
         sqlite3_busy_timeout(connection, Self.patienceMilliseconds)
         try execute("PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
     }
@@ -42,6 +51,8 @@ package final class Database {
         for slot in statements.values { sqlite3_finalize(slot.statement) }
         sqlite3_close(connection)
     }
+
+    var isInTransaction: Bool { depth > 0 }
 
     /// Runs statements that take no values.
     package func execute(_ script: String) throws { try check(sqlite3_exec(connection, script, nil, nil, nil)) }
@@ -153,6 +164,11 @@ package final class Database {
 
     private func check(_ code: Int32) throws {
         guard code != SQLITE_OK else { return }
-        throw DatabaseError(code: code & 0xff, description: String(cString: sqlite3_errmsg(connection)))
+        // SQLite takes a user's disk quota for a fault of the disk.
+        let isOverQuota = code & 0xff == SQLITE_IOERR && [EDQUOT, ENOSPC].contains(sqlite3_system_errno(connection))
+        let error = DatabaseError(
+            code: isOverQuota ? SQLITE_FULL : code & 0xff, description: String(cString: sqlite3_errmsg(connection)))
+        if error.isFull { hasLackedRoom = true }
+        throw error
     }
 }

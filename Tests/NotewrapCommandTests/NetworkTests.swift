@@ -26,13 +26,29 @@ struct NetworkTests {
 
     @Test func plainHTTPNeedsConsentWhichIsRemembered() throws {
         let world = try World()
-        // This is loopback too, in a spelling that the client does not take for it.
-        let (a, url) = (world.device("a"), "http://127.1:\(world.relay.port)")
+        // This is loopback too, in a name that the client does not take for it.
+        let (a, url) = (world.device("a"), "http://relay.localhost:\(world.relay.port)")
         let enrolment = a.enrolment("init", relay: url) + world.byPassword
         try a.fails(enrolment, 2, "insecure_relay")
         try a.json(enrolment + ["--allow-http"])
         try a.write("n.md", "n")
         #expect(try a.sync()["uploaded"].int == 1)
+    }
+
+    /// The account's name is wrong too, and is checked next, so no connection is made whatever the guard says.
+    @Test(arguments: [
+        ("0127.0.0.1", false), ("127.0.0.08", false), ("127.0.0.+1", false), ("127.0.0.1.", false),
+        ("127.0.0.1.example.org", false), ("localhost.example.org", false), ("127.0.0.1", true), ("0177.0.0.1", true),
+        ("127.1", true), ("LOCALHOST:80", true), ("[::1]:80", true),
+    ])
+    func plainHTTPIsAllowedOnlyWhereLibcurlSeesLoopback(host: String, isLoopback: Bool) throws {
+        let scratch = try Scratch()
+        let result = try Subprocess.run([
+            Subprocess.product("notewrap"), "--json", "--home", scratch["home"], "init", "--relay", "http://" + host,
+            "--account", "not a name", "--key-store", "file",
+        ])
+        let code = try result.json["error"]["code"].string
+        #expect(isLoopback ? code == "usage" : code == "insecure_relay" || code == "invalid_input", "\(result.errors)")
     }
 
     @Test func statusShowsTheLastSuccessWhileTheRelayIsAway() throws {

@@ -24,16 +24,23 @@ struct RequestProbes {
             let logins = try [0, 3].map { try sample.loginRequest(to: vault, as: $0) }
             let (appends, names) = (try vault.continuations(), [BlobNames(hashes: [Digest(of: blob), .zero])])
             let reads = [0, 2].map { LogRequest(from: $0, bodiesFrom: 1, slotsHeld: .zero, waitSeconds: 55) }
+            let deletions: [Entry] = [
+                try Entry(
+                    .change, after: vault.chain, writeID: RepeatableRandom().value(), body: blob, blobs: [],
+                    signer: vault.laptop.signing)
+            ]
             return [
                 probe(.signUp, signUps), probe(.challenge, [vault.account, newcomer.account]), probe(.login, logins),
                 probe(.readLog, reads), probe(.append, appends), probe(.missingBlobs, names),
                 probe(.uploadBlobs, [BlobBatch(blobs: [blob, [1, 2, 3]])]), probe(.downloadBlobs, names),
+                probe(.appendDeletion, deletions), probe(.usage, [vault.account]),
                 probe(.signUp, signUps) { request in
                     guard let chain = try? Chain(genesis: request.genesis) else { return }
                     request.keyring = try newcomer.signed([request.keyring], after: chain)[0]
                 },
                 probe(.login, logins) { $0.signature = try vault.signer(for: $0.member).sign($0.signedMessage) },
                 probe(.append, appends) { $0.entries = try vault.signed($0.entries, after: vault.chain) },
+                probe(.appendDeletion, deletions) { $0 = try vault.signed([$0], after: vault.chain)[0] },
                 Probe("token", seeds: [token]) { input in
                     let isAccepted = try sample.call(.missingBlobs, [0], token: input) != nil
                     try require(isAccepted == (input == token), "only a token that was issued gets in")
@@ -61,7 +68,7 @@ struct RequestProbes {
             return try sample.rehearse {
                 guard try sample.call(route, message?.encoded ?? input, token: token) != nil else { return false }
                 try require(message != nil, "a malformed message is refused")
-                if route == .append { try checkLog() }
+                if route == .append || route == .appendDeletion { try checkLog() }
                 return true
             }
         }

@@ -10,7 +10,9 @@ import Testing
         let served = try Served()
         let ada = try Owner(at: served.endpoint)
         let good = try ada.request(for: route)
-        for body in [[], Bytes(good.dropLast()), good + [0], Bytes(repeating: 0xff, count: 40)] {
+        // A lone entry starts with its version, and a later one is refused under another name.
+        let junk: Bytes = (route == .appendDeletion ? [good[0]] : []) + Bytes(repeating: 0xff, count: 40)
+        for body in [[], Bytes(good.dropLast()), good + [0], junk] {
             let reply = try ada.relay.call(route, body, token: ada.token)
             #expect(reply.status == 400 && reply.code == "malformed")
         }

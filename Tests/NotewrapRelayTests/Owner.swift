@@ -60,7 +60,7 @@ final class Owner {
     func token(of key: SigningKey) throws -> Bytes { (try logIn(as: key).value() as LoginReply).token }
 
     /// The entry that starts a new epoch with the password and these devices.
-    func keyring(_ devices: [SigningKey]) throws -> Entry {
+    func keyring(_ devices: [SigningKey], sealing size: Int = 64) throws -> Entry {
         let enrolment = try password.sign(Member.enrolmentMessage(vault: chain.vault))
         let members =
             [Member(kind: .password, key: password.publicKey, slotHash: Digest(of: slots[0]), enrolment: enrolment)]
@@ -69,12 +69,12 @@ final class Owner {
             epoch: chain.keyring.epoch + 1, commitment: SystemRandom().value(), passwords: passwords, members: members)
         return try Entry(
             .keyring, after: chain, writeID: SystemRandom().value(),
-            body: KeyringBody(keyring: keyring, sealed: noise(64)).encoded, signer: password)
+            body: KeyringBody(keyring: keyring, sealed: noise(size)).encoded, signer: password)
     }
 
-    func change(by device: SigningKey? = nil, naming blobs: [Bytes] = []) throws -> Entry {
+    func change(by device: SigningKey? = nil, naming blobs: [Bytes] = [], size: Int = 1024) throws -> Entry {
         try Entry(
-            .change, after: chain, writeID: SystemRandom().value(), body: noise(1024),
+            .change, after: chain, writeID: SystemRandom().value(), body: noise(size),
             blobs: blobs.map { Digest(of: $0) }, signer: device ?? laptop)
     }
 
@@ -84,6 +84,14 @@ final class Owner {
         if reply.status == 200 { try chain.append(entry) }
         return reply
     }
+
+    func appendDeletion(_ entry: Entry) throws -> Wire.Reply {
+        let reply = try relay.call(.appendDeletion, entry.encoded, token: token)
+        if reply.status == 200 { try chain.append(entry) }
+        return reply
+    }
+
+    func usage() throws -> Usage { try relay.call(.usage, name.encoded, token: token).value() }
 
     func upload(_ blobs: Bytes...) throws -> Wire.Reply {
         try relay.call(.uploadBlobs, BlobBatch(blobs: blobs).encoded, token: token)
@@ -114,6 +122,8 @@ final class Owner {
         case .readLog: LogRequest(from: 0, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0).encoded
         case .append: AppendRequest(entries: [try change()], slots: [], blobs: []).encoded
         case .missingBlobs, .downloadBlobs: BlobNames(hashes: [Digest(of: blob)]).encoded
+        case .appendDeletion: try change().encoded
+        case .usage: name.encoded
         case .uploadBlobs: BlobBatch(blobs: [blob]).encoded
         }
     }

@@ -57,7 +57,7 @@ import Testing
         let served = try Served(on: kind)
         let writers = try Writers(8, at: served.endpoint)
         let (ada, blob) = (writers.owners[3], noise(5000))
-        try ada.upload(blob).checked()
+        try ada.append(ada.change(naming: [blob]), blobs: [blob]).checked()
         #expect(try served.relay.setQuota(5000, of: ada.name))
         #expect(try writers.round() == [200, 200, 200, 403, 200, 200, 200, 200])
         try writers.catchUp()

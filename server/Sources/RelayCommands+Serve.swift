@@ -12,6 +12,8 @@ extension RelayCommands {
         var address = try arguments.address(.listen) ?? .standard
         let (settings, monitor) = (try settings(arguments), try arguments.address(.metricsListen))
         let configuration = try configuration(arguments)
+        let claim = try claimDirectory(arguments)
+        defer { withExtendedLifetime(claim) {} }
         let store = try arguments.store(creating: true)
         let relay = try Relay(store: store, configuration: configuration)
 
@@ -37,6 +39,18 @@ extension RelayCommands {
         server.stop()
         store.tidy()
         log.info("stopped", "stopped")
+    }
+
+    /// Locks the data directory for as long as the result lives. A second relay would not wake this one's long polls.
+    private static func claimDirectory(_ arguments: Arguments) throws -> Directory? {
+        guard arguments[.database] == nil, let path = arguments[.data] else { return nil }
+        let directory = try Directory.create(path: path)
+        guard try directory.file.tryLock() else {
+            throw Failure(
+                "Another relay is serving \(path.printable), and was left alone. Stop it first, or use --database to "
+                    + "run several.")
+        }
+        return directory
     }
 
     private static func listening<Value>(on address: Address, _ start: () throws -> Value) throws -> Value {

@@ -13,7 +13,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from servers import Relay, SQLite
-from wire import Account, sized
+from wire import CHANGE, Account, sized
 
 # A schema cannot say which bytes are a valid message, so the check that valid input is accepted is left out.
 CHECKS = [
@@ -53,6 +53,8 @@ class CheckedAccount(Account):
             ("/v1/blobs/download", names),
             ("/v1/log/append", append),
             ("/v1/log/append", append),
+            ("/v1/log/append-deletion", self.entry(CHANGE, b"a deletion", self.devices[0])),
+            ("/v1/usage", sized(self.name)),
             ("/v1/log/read", b"\0\0" + self.keyring + b"\0"),
             ("/v1/log/read", bytes(257)),
         ]:

@@ -6,7 +6,8 @@
     F(curl_easy_cleanup) F(curl_easy_getinfo) F(curl_easy_header) F(curl_easy_init) F(curl_easy_setopt) \
     F(curl_easy_strerror) F(curl_global_init) F(curl_multi_add_handle) F(curl_multi_cleanup) F(curl_multi_info_read) \
     F(curl_multi_init) F(curl_multi_perform) F(curl_multi_poll) F(curl_multi_remove_handle) F(curl_multi_strerror) \
-    F(curl_multi_wakeup) F(curl_slist_append) F(curl_slist_free_all) F(curl_version_info)
+    F(curl_multi_wakeup) F(curl_slist_append) F(curl_slist_free_all) F(curl_version_info) F(curl_free) F(curl_url) \
+    F(curl_url_cleanup) F(curl_url_get) F(curl_url_set)
 NW_LATE(nw_curl, "libcurl.so.4", NW_CURL_FUNCTIONS)
 
 // Swift cannot call variadic C functions.
@@ -35,6 +36,13 @@ static inline long nw_curl_status(struct nw_curl curl, CURL *handle) {
     long status = 0;
     (curl.curl_easy_getinfo)(handle, CURLINFO_RESPONSE_CODE, &status);
     return status;
+}
+
+// How much of the request's body libcurl has handed to the system.
+static inline long nw_curl_sent(struct nw_curl curl, CURL *handle) {
+    curl_off_t count = 0;
+    (curl.curl_easy_getinfo)(handle, CURLINFO_SIZE_UPLOAD_T, &count);
+    return (long)count;
 }
 
 static inline const char *nw_curl_content_type(struct nw_curl curl, CURL *handle) {

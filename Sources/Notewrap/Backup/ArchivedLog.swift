@@ -60,7 +60,7 @@ struct ArchivedLog: Sendable {
         let key = StorageKey(id: 1, key: SecretKey(random: random))
         let binding = try StoreBinding(provider: "memory", namespace: "backup", key: key, random: random)
         let state = DeviceState(
-            relay: try RelayAddress(url: "https://backup.invalid"), account: account, secret: SecretKey(random: random),
+            relay: RelayAddress(unused: "https://backup.invalid"), account: account, secret: SecretKey(random: random),
             name: "backup", chain: chain)
         state.slots = try chain.keyring.members.compactMap { try archive.object($0.slotHash) }
         let replica = try Replica(

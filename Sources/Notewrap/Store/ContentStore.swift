@@ -37,11 +37,15 @@ package final class ContentStore {
     private var blobIsPresent: [Digest: Bool] = [:]
     /// Pieces that some `PackWriter` holds, but has not stored yet.
     private var claimed: Set<Digest> = []
+    /// Pieces that a writer has relied on finding here, or with another writer.
+    private var shared: Set<Digest> = []
+    private var budget: DiskBudget
     /// Hears of each new draft, from the worker that sealed it. Set only while there are no workers.
     var draftObserver: ((BlobReference) -> Void)?
 
     init(store: LocalStore, log: LocalLog, state: StateRecord, environment: Environment) {
         (self.log, self.state, self.environment, locations) = (log, state, environment, store.cached(.contents))
+        budget = DiskBudget(database: log.database)
     }
 
     /// Nil if this device does not have the content.
@@ -114,7 +118,7 @@ package final class ContentStore {
             try log.addBlob(sealed, hash: blob.hash, isDraft: !lasting)
             for (content, offset) in pieces {
                 try locations.set(content, .piece(.blob(blob), offset: offset))
-                claimed.remove(content.hash)
+                if claimed.remove(content.hash) != nil { budget.noteStored(content.size) }
             }
         }
         draftObserver?(blob)
@@ -128,9 +132,42 @@ package final class ContentStore {
     func sealedBlob(_ hash: Digest) throws -> Bytes? { try lock.withLock { try log.blob(hash) } }
 
     /// Whether the caller is the one who must store this piece.
+    ///
+    /// - Throws: `SystemError` if the disk has no room for it.
     func claim(_ content: Content) throws -> Bool {
-        try lock.withLock { try locate(content) == nil && claimed.insert(content.hash).inserted }
+        try lock.withLock {
+            guard try locate(content) == nil, !claimed.contains(content.hash) else {
+                shared.insert(content.hash)
+                return false
+            }
+            try budget.grant(content.size)
+            claimed.insert(content.hash)
+            return true
+        }
     }
+
+    /// Deletes the drafts of a content that could not be stored in full, but for those that another has come to need.
+    func abandon(_ chunks: [(content: Content, blob: Digest)]) throws {
+        try lock.withLock {
+            let doomed = chunks.filter { !shared.contains($0.content.hash) }.map(\.blob)
+            try log.removeBlobs(doomed)
+            for blob in doomed { blobIsPresent[blob] = false }
+        }
+    }
+
+    /// Stores a blob from the relay.
+    ///
+    /// - Throws: `SystemError` if the disk has no room for it.
+    func receive(_ blob: Bytes, hash: Digest) throws {
+        try lock.withLock {
+            try budget.grant(blob.count)
+            try log.addBlob(blob, hash: hash, isDraft: false)
+            budget.noteStored(blob.count)
+        }
+    }
+
+    /// The blobs in which some content is known to be.
+    func locatedBlobs() throws -> Set<Digest> { Set(try allPieces().compactMap(\.container.blob?.hash)) }
 
     func setChunks(_ chunks: [Content], of content: Content) throws {
         // Another client may have cut the same content elsewhere, and its chunks are the ones that stay.
@@ -171,7 +208,14 @@ package final class ContentStore {
     }
 
     /// Call after blobs were deleted, or changes discarded.
-    func forget() { lock.withLock { (blobIsPresent, claimed) = ([:], []) } }
+    func forget() {
+        lock.withLock {
+            blobIsPresent = [:]
+            claimed = []
+            shared = []
+            budget = DiskBudget(database: log.database)
+        }
+    }
 
     private func locate(_ content: Content) throws -> [Piece]? {
         guard content.size > 0 else { return [] }

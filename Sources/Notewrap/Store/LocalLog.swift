@@ -93,13 +93,15 @@ package struct LocalLog {
         }
     }
 
-    /// Deletes the bodies that the prune supersedes, and every blob that is not in the vault.
+    /// Deletes the bodies that the prune supersedes, and every blob that is not in the vault. The caller shrinks the
+    /// database, which takes their bytes out of the file.
     func dropPruned(by prune: PruneMark) throws {
-        try database.run(
-            "UPDATE entries SET body = NULL WHERE body IS NOT NULL AND kind IN (2, 3) AND sequence <= ?", prune.cut)
-        try database.execute(
-            "DELETE FROM blobs WHERE hash NOT IN (SELECT hash FROM named_blobs); DELETE FROM drafts; PRAGMA incremental_vacuum"
-        )
+        try database.withoutZeroing {
+            try database.run(
+                "UPDATE entries SET body = NULL WHERE body IS NOT NULL AND kind IN (2, 3) AND sequence <= ?", prune.cut)
+            try database.execute(
+                "DELETE FROM blobs WHERE hash NOT IN (SELECT hash FROM named_blobs); DELETE FROM drafts")
+        }
     }
 
     /// The first entry that added the blob to the vault.
@@ -141,16 +143,23 @@ package struct LocalLog {
         try database.first("SELECT 1 FROM drafts WHERE hash = ?", hash.bytes) { _ in true } ?? false
     }
 
-    /// Deletes drafts, apart from the newest `keeping` small ones. Says whether there were any to delete.
-    @discardableResult
-    func dropDrafts(keeping: Int) throws -> Bool {
-        let drafts = try database.all("SELECT hash, size FROM drafts ORDER BY id DESC") { ($0.bytes(0), $0.int(1)) }
-        let doomed = drafts.enumerated().filter { $0.offset >= keeping || $0.element.1 > 65_536 }.map(\.element.0)
-        for hash in doomed {
-            try database.run("DELETE FROM blobs WHERE hash = ?", hash)
-            try database.run("DELETE FROM drafts WHERE hash = ?", hash)
+    func draftsNewestFirst() throws -> [(hash: Digest, size: Int)] {
+        try database.all("SELECT hash, size FROM drafts ORDER BY id DESC") { (try $0.value(0), $0.int(1)) }
+    }
+
+    /// Deletes the blobs' bytes. It needs next to no room on the disk, however large they are.
+    func removeBlobs(_ hashes: [Digest]) throws {
+        guard !hashes.isEmpty else { return }
+        func remove() throws {
+            try database.write(durable: false) {
+                for hash in hashes {
+                    try database.run("DELETE FROM blobs WHERE hash = ?", hash.bytes)
+                    try database.run("DELETE FROM drafts WHERE hash = ?", hash.bytes)
+                }
+            }
         }
-        return !doomed.isEmpty
+        let size = try hashes.reduce(0) { try $0 + (blobSize($1) ?? 0) }
+        try size > Piece.smallestChunk ? database.withoutZeroing(remove) : remove()
     }
 
     private static func item(_ row: Row) throws -> Item {

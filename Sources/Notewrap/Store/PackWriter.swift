@@ -1,5 +1,7 @@
 import NotewrapCrypto
 import NotewrapSupport
+import NotewrapSystem
+import Synchronization
 
 /// Stores contents as drafts for one worker: small ones packed together, large ones in chunks, none twice.
 /// They can be read once every writer has finished.
@@ -13,6 +15,8 @@ package final class PackWriter {
     private var chunker: Chunker?
     private var pack: Bytes = []
     private var packed: [(content: Content, offset: Int)] = []
+    /// The drafts that have been made for the large content under way.
+    private let chunkDrafts: Mutex<[(content: Content, blob: Digest)]> = Mutex([])
 
     init(contents: ContentStore, sealer: Sealer, firstKey: ContentKey, isLasting: Bool) {
         (self.contents, self.sealer, self.firstKey, self.isLasting) = (contents, sealer, firstKey, isLasting)
@@ -33,7 +37,18 @@ package final class PackWriter {
         var window = try read(wanted)
         if window.count == wanted, wanted <= Piece.sizeLimit { window += try read(Piece.sizeLimit + 1 - wanted) }
         guard window.count > Piece.sizeLimit else { return try addPiece(window, alone: false) }
+        chunkDrafts.withLock { $0 = [] }
+        do {
+            return try addChunks(startingWith: window, from: read)
+        } catch let error as SystemError {
+            // The caller goes on with other files, which may need the room.
+            try contents.abandon(chunkDrafts.withLock { $0 })
+            throw error
+        }
+    }
 
+    private func addChunks(startingWith start: consuming Bytes, from read: (Int) throws -> Bytes) throws -> Content {
+        var window = start
         let chunker = try chunker ?? Chunker(key: firstKey)
         self.chunker = chunker
         let whole = SHA256()
@@ -86,7 +101,8 @@ package final class PackWriter {
         let content = Content(of: bytes)
         guard try contents.claim(content) else { return content }
         if alone {
-            try contents.store(bytes, pieces: [(content, 0)], sealer: sealer)
+            let draft = try contents.store(bytes, pieces: [(content, 0)], sealer: sealer)
+            chunkDrafts.withLock { $0.append((content, draft.hash)) }
         } else {
             try place(bytes[...], as: content)
         }

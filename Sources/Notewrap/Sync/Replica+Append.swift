@@ -27,11 +27,31 @@ extension Replica {
     func append(_ manifest: Manifest, data: Bytes, blobs: [Digest]) throws {
         let body = try body(of: manifest, data: data, advice: "Undo some renames, sync, and go on.")
         let entry = try entry(.change, body.encoded, blobs: blobs + body.manifestBlobs.map(\.hash))
-        try submit([entry]) {
-            // If the reply is lost, this is how the entry will be recognised, and not merged with later edits to
-            // itself. A prune may have taken its body from the relay by then.
-            state.inFlight = state.inFlight.suffix(255) + [entry.header.writeID]
-            try commit { try log.addBlob(entry.body ?? [], hash: entry.header.bodyHash, isDraft: true) }
+        try forgettingIfRefused(entry) { try submit([entry]) { try expect(entry) } }
+    }
+
+    /// Appends a manifest that cites no content and is within `inlineLimit`, by the route that a full account has left.
+    func appendDeletion(_ manifest: Manifest) throws {
+        let entry = try entry(.change, body(of: manifest, data: [], advice: "").encoded, blobs: [])
+        try expect(entry)
+        try forgettingIfRefused(entry) { try client().appendDeletion(entry) }
+        try accept([entry], slots: [])
+        try applyLog()
+    }
+
+    /// If the reply is lost, this is how the entry will be recognised, and not merged with later edits to itself. A
+    /// prune may have taken its body from the relay by then.
+    private func expect(_ entry: Entry) throws {
+        state.inFlight = state.inFlight.suffix(255) + [entry.header.writeID]
+        try commit { try log.addBlob(entry.body ?? [], hash: entry.header.bodyHash, isDraft: true) }
+    }
+
+    private func forgettingIfRefused(_ entry: Entry, _ send: () throws -> Void) throws {
+        do {
+            try send()
+        } catch let refusal as Refusal where refusal.code == .quotaFull {
+            state.inFlight.removeAll { $0 == entry.header.writeID }
+            throw refusal
         }
     }
 

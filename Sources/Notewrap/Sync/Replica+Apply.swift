@@ -48,6 +48,8 @@ extension Replica {
             item.entry.header.kind == .change, item.entry.header.writer == device.key,
             state.inFlight.contains(item.entry.header.writeID)
         else { return }
+        // A full disk may have cost the drafts that later edits had superseded.
+        try downloadBlobs(item.entry.header.blobs)
         let manifest = try statement(of: item).manifest
         for change in manifest.changes {
             try index.recordSent(change)

@@ -57,8 +57,8 @@ extension Replica {
         try environment.progress.measuring(.downloading, total: 0) {
             try client().download(
                 wanted,
-                receive: { [log, environment] hash, blob in
-                    try log.addBlob(blob, hash: hash, isDraft: false)
+                receive: { [contents, environment] hash, blob in
+                    try contents.receive(blob, hash: hash)
                     (count, bytes) = (count + 1, bytes + blob.count)
                     environment.progress.advance(by: blob.count, remaining: bytes / count * (wanted.count - count))
                 }, damaged: { missing.append($0) })

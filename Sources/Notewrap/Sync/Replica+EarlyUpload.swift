@@ -22,7 +22,9 @@ extension Replica {
         contents.draftObserver = upload.add
         let sealed = Result(catching: seal)
         contents.draftObserver = nil
-        upload.stop()
+        upload.stop(lettingFinish: (try? sealed.get()) != nil)
+        try? cancellation.whileWaiting(wake: upload.cancel) { finished.wait() }
+        upload.cancel()
         finished.wait()
         if let error = upload.storeError { throw error }
         return try sealed.get()
@@ -30,11 +32,14 @@ extension Replica {
 }
 
 private final class EarlyUpload: @unchecked Sendable {
+    private enum Phase { case asking, sending, stopped }
+
     private let client: RelayClient
     private let contents: ContentStore
     private let chain: Chain
     private let waiting: Mutex<[Digest]> = Mutex([])
     private let stopped: DispatchSemaphore = DispatchSemaphore(value: 0)
+    private let phase: Mutex<Phase> = Mutex(.asking)
     /// Set if a commit failed. Memory is then ahead of the disk, so the operation must not go on to commit the rest.
     private(set) var storeError: (any Error)?
 
@@ -52,10 +57,14 @@ private final class EarlyUpload: @unchecked Sendable {
         waiting.withLock { $0.append(draft.hash) }
     }
 
-    func stop() {
-        client.cancellation.cancel()
+    /// A request that is cut off goes on draining from the system's buffers, and holds up the push on a slow link.
+    func stop(lettingFinish: Bool) {
+        let before = phase.withLock { exchange(&$0, with: .stopped) }
+        if before != .sending || !lettingFinish { cancel() }
         stopped.signal()
     }
+
+    func cancel() { client.cancellation.cancel() }
 
     func run() throws {
         // Any news, or a fork, may be a revocation that retires the drafts' key.
@@ -64,6 +73,7 @@ private final class EarlyUpload: @unchecked Sendable {
                 from: chain.head.sequence + 1, bodiesFrom: ByteReader.largestNumber, slotsHeld: chain.keyringEntry.hash,
                 waitSeconds: 0))
         guard page.vault == chain.vault, page.head == chain.head, !client.isFormerMember else { return }
+        phase.withLock { if $0 == .asking { $0 = .sending } }
         var due = DispatchTime.now()
         while stopped.wait(timeout: max(due, .now() + .milliseconds(20))) == .timedOut {
             let drafts = waiting.withLock { exchange(&$0, with: []) }
@@ -72,9 +82,14 @@ private final class EarlyUpload: @unchecked Sendable {
             // The workers wait meanwhile, so it gets a twentieth of the time at most.
             let cost = try ContinuousClock().measure(storeLocations)
             due = .now() + cost / .seconds(1) * 20
-            try client.upload(drafts) { try contents.sealedBlob($0) ?? [] }
+            try client.upload(drafts, while: isSending) {
+                guard let blob = try contents.sealedBlob($0) else { throw CancellationError() }
+                return blob
+            }
         }
     }
+
+    private func isSending() -> Bool { phase.withLock { $0 == .sending } }
 
     private func storeLocations() throws {
         do {

@@ -42,7 +42,7 @@ extension Replica {
                     "The relay has lost entries \(page.head.sequence + 1) to \(chain.head.sequence), as after a restore "
                         + "from a backup. This device \(mayRefill ? "has sent" : "would send") them again.")
                 guard mayRefill else { return }
-                guard try refill(after: page.head.sequence) == chain.head.sequence else {
+                guard try refillWithinQuota(after: page.head.sequence) == chain.head.sequence else {
                     throw VaultError(
                         .relayForked,
                         "The relay has lost entries that this device had not downloaded in full. No note was changed.")

@@ -35,12 +35,12 @@ extension Replica {
         guard cut <= state.applied else {
             throw VaultError(.notFound, "There is no revision \(cut). The latest is \(state.applied).")
         }
-        // The checkpoints that bridge the relay's holes stay only if this device needs them too.
-        if try !log.items(of: .checkpoint).isEmpty { try fillHoles() }
-
         // The relay lets a credential go over the quota.
         defer { connection = nil }
         _ = try client().logIn(asOneOf: [credential])
+        // The checkpoints that bridge the relay's holes stay only if this device needs them too.
+        if try !log.items(of: .checkpoint).isEmpty { try fillHoles() }
+
         var prepared: (manifest: Digest, epoch: Int, body: ChangeBody)?
         try racing {
             try pull()
@@ -81,6 +81,8 @@ extension Replica {
     func takeInPrunes() throws {
         // This cannot be undone, so what came before must not have to be done again.
         try commit()
+        let unapplied = try Set(log.namedBlobs(after: state.applied))
+            .subtracting(log.namedBlobs(through: state.applied))
         for item in try log.items(of: .prune, from: (state.prune?.sequence ?? 0) + 1) {
             let prune = try Prune(decoding: item.entry.body ?? [])
             try requireBlobs(prune.keepLists)
@@ -88,25 +90,38 @@ extension Replica {
                 try log.unnameBlobs(before: item.sequence, keeping: kept)
             }
         }
+        try dropUnused(unapplied.sorted())
         (state.prune, state.holdsPruned) = (state.chain.prune, state.chain.prune != nil)
     }
 
     /// Deletes drafts and pruned history, unless unsent changes or the folder's bases may still need them.
     func dropLeftovers() throws {
+        var hasPruned = false
         try commit(durable: false) {
-            guard try index.outbox.usedPages() == .none, state.folder == nil || state.unmirrored == .none else {
-                return
-            }
-            guard state.holdsPruned, let prune = state.prune, prune == state.chain.prune else {
-                // An app may hold a recent revision.
-                if try log.dropDrafts(keeping: 64) { contents.forget() }
+            guard state.folder == nil || state.unmirrored == .none else { return }
+            let isAllSent = try index.outbox.usedPages() == .none
+            guard isAllSent, state.holdsPruned, let prune = state.prune, prune == state.chain.prune else {
+                if isAllSent || state.inFlight.isEmpty { try sweeper.sweep() }
                 return
             }
             try recordLocations(through: state.applied)
             try log.dropPruned(by: prune)
             try contents.dropLocations(prunedBy: prune)
             state.holdsPruned = false
+            hasPruned = true
         }
+        try hasPruned ? store.database.shrink() : sweeper.shrinkIfWorthIt()
+    }
+
+    /// Deletes those of the blobs that were pruned before this device had any use for them. They may be what fills its
+    /// disk, and keeps it from getting any further.
+    private func dropUnused(_ blobs: [Digest]) throws {
+        let pruned = try blobs.filter { try log.blobSize($0) != nil && log.entry(naming: $0) == nil }
+        guard !pruned.isEmpty else { return }
+        let used = try contents.locatedBlobs()
+        try log.removeBlobs(pruned.filter { !used.contains($0) })
+        contents.forget()
+        try sweeper.shrinkIfWorthIt()
     }
 
     /// The blobs of the changes that stay and of the checkpoints that bridge gaps among them; and the lists of earlier prunes, by which devices catch up.

@@ -6,26 +6,70 @@ import NotewrapSupport
 extension Replica {
     private static let batchChanges: Int = 100_000
     private static let batchBytes: Int = 128 << 20
+    /// Up to these sizes, trying costs less than asking whether the quota has room. Small notes get more: they fill
+    /// what room there is, so the next try is refused at once, while a large file would go up in part each time.
+    private static let unaskedBytes: Int = 64 << 20
+    private static let unaskedBytesInLargeFiles: Int = 2 << 20
 
-    /// Sends every unsent change. The log must have been pulled just before.
-    package func push() throws {
+    /// Sends every unsent change that is not postponed. The log must have been pulled just before.
+    ///
+    /// What the quota has no room for is left in `shortage`, so that the rest of the sync can go on.
+    ///
+    /// - Parameter vetting: Runs before anything is sent, blobs included, and again after each pull that a lost race
+    ///   makes necessary. It may change or postpone unsent changes.
+    package func push(vetting: () throws -> Void = {}) throws {
+        try vetting()
         try checkDeletions()
+        let wasShort = shortage.take() != nil
         var isCurrent = true
         try racing {
-            if !isCurrent { try pull() }
-            isCurrent = false
-            let edits = try index.unsentEdits()
-            guard !edits.isEmpty || !state.abandoned.isEmpty else { return true }
-
-            let inline = try inlineOrRepack(edits)
-            let batches = inline == nil ? Self.batches(of: edits) : [Array(edits.indices)]
-            for (number, places) in batches.enumerated() {
-                try send(
-                    places.map { try change(for: edits[$0]) }, inline: inline ?? [],
-                    abandoned: number == batches.count - 1 ? state.abandoned : [])
-                report.uploaded += places.count { (edits[$0].new ?? edits[$0].base)?.kind != .folder }
+            if !isCurrent {
+                try pull()
+                try vetting()
             }
+            isCurrent = false
+            if try !wasShort && sendAllIfItFits() { return true }
+            var rationed = RationedPush(self)
+            shortage = try rationed.run()
             return true
+        }
+    }
+
+    func shipment() throws -> Shipment {
+        Shipment(of: try index.unsentEdits()) { postponed.isEmpty || !postponed.contains($0.id) }
+    }
+
+    /// A lost branch counts as brought over only with the last of the unsent changes.
+    func abandoned(completedBy shipment: Shipment) -> [Digest] { shipment.waiting.isEmpty ? state.abandoned : [] }
+
+    func send(_ shipment: Shipment) throws {
+        let (edits, abandoned) = (shipment.edits, abandoned(completedBy: shipment))
+        guard !edits.isEmpty || !abandoned.isEmpty else { return }
+        let inline = try inlineOrRepack(edits)
+        let batches = inline == nil ? Self.batches(of: edits) : [Array(edits.indices)]
+        for (number, places) in batches.enumerated() {
+            try send(
+                places.map { try change(for: edits[$0]) }, inline: inline ?? [],
+                abandoned: number == batches.count - 1 ? abandoned : [])
+            report.uploaded += places.count { (edits[$0].new ?? edits[$0].base)?.kind != .folder }
+        }
+    }
+
+    private func sendAllIfItFits() throws -> Bool {
+        let shipment = try shipment()
+        var (size, inLargeFiles): (Int, Int) = (0, 0)
+        for edit in shipment.edits {
+            let bytes: Int = edit.size
+            size += bytes
+            if bytes > Piece.sizeLimit { inLargeFiles += bytes }
+        }
+        let isWorthAsking: Bool = size > Self.unaskedBytes || inLargeFiles > Self.unaskedBytesInLargeFiles
+        if isWorthAsking, let usage = try client().usage(), size > usage.room / 2 { return false }
+        do {
+            try send(shipment)
+            return true
+        } catch let refusal as Refusal where refusal.code == .quotaFull {
+            return false
         }
     }
 
@@ -48,10 +92,7 @@ extension Replica {
         let units: [[Int]] =
             numbers.filter { ranks[$0] == 0 }.map { [$0] } + [numbers.filter { ranks[$0] == 1 }]
             + numbers.filter { ranks[$0] == 2 }.map { [$0] }
-        func cost(_ number: Int) -> Int {
-            let size = edits[number].ancestry.parents.reduce(edits[number].new?.content.size ?? 0) { $0 + $1.size }
-            return max(size, batchBytes / batchChanges)
-        }
+        func cost(_ number: Int) -> Int { max(edits[number].size, batchBytes / batchChanges) }
         return units.batches(limit: batchBytes) { $0.reduce(0) { $0 + cost($1) } }.map { Array($0.joined()) }
     }
 

@@ -17,8 +17,36 @@ extension Replica {
         if let gap = state.gaps.first(where: { $0.checkpoint > last }) { last = min(last, max(gap.start, relayHead)) }
         try send(
             entries: { try log.forEach(after: relayHead, through: last, $0) },
-            blobs: { [log] in try log.blobSize($0) != nil }, with: client().append)
+            blobs: { [log] in try log.blobSize($0) != nil }, with: appendAgain)
         return last
+    }
+
+    /// A refill by a device, which cannot go over the quota as the credential behind a prune did.
+    func refillWithinQuota(after relayHead: Int) throws -> Int {
+        do {
+            return try refill(after: relayHead)
+        } catch let refusal as Refusal where refusal.code == .quotaFull {
+            throw VaultError(
+                .quotaFull,
+                "The relay has lost entries, and the account's quota has no room for them. A repair with a credential "
+                    + "may go over it.")
+        }
+    }
+
+    /// Entries that a full account once took as deletions need that route again.
+    private func appendAgain(_ request: AppendRequest) throws {
+        do {
+            try client().append(request)
+        } catch let refusal as Refusal where refusal.code == .quotaFull {
+            for entry in request.entries {
+                if entry.header.kind == .change, entry.header.blobs.isEmpty {
+                    try client().appendDeletion(entry)
+                } else {
+                    let isCurrent: Bool = entry.header.sequence == state.chain.keyringEntry.sequence
+                    try client().append(AppendRequest(entries: [entry], slots: isCurrent ? state.slots : [], blobs: []))
+                }
+            }
+        }
     }
 
     /// Sends the bodies and blobs that the relay's entries lack, as after a refill by a device with less history.
@@ -48,6 +76,15 @@ extension Replica {
 
     func uploadBlobs(_ blobs: [Digest]) throws {
         guard !blobs.isEmpty else { return }
+        do {
+            try uploadOnce(blobs)
+        } catch let refusal as Refusal where refusal.code == .quotaFull {
+            // If abandoned uploads were in the way, the relay has now removed them.
+            try uploadOnce(blobs)
+        }
+    }
+
+    private func uploadOnce(_ blobs: [Digest]) throws {
         try environment.progress.measuring(.uploading, total: blobs.reduce(0) { try $0 + (log.blobSize($1) ?? 0) }) {
             try client().upload(blobs) { hash in
                 guard let blob = try log.blob(hash) else { throw VaultError.stateDamaged("a blob is missing from it") }

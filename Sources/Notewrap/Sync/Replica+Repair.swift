@@ -6,7 +6,8 @@ import NotewrapSupport
 extension Replica {
     /// Leaves any merged edits in the outbox: sync afterwards.
     ///
-    /// - Parameter credential: Needed only if the relay does not know this device, or the keyrings differ.
+    /// - Parameter credential: Needed only if the relay does not know this device, the keyrings differ, or the
+    ///   account is full.
     package func repair(relay: RelayAddress?, invite: String, credential: MemberKeys?) throws -> RepairOutcome {
         guard !state.isRevoked else { throw VaultError.revoked }
         if let relay, relay != state.relay { (state.relay, state.token) = (relay, []) }
@@ -23,7 +24,12 @@ extension Replica {
             outcome = .refilled
             // Entries whose blobs never reached this device cannot be sent, and are given up like a branch.
             let sent = Result { try refill(after: fork.head.sequence) }
-            if case .failure(let error) = sent, (error as? Refusal)?.code != .headMoved { throw error }
+            if case .failure(let error) = sent, (error as? Refusal)?.code != .headMoved {
+                guard (error as? Refusal)?.code == .quotaFull, try client().speaks(for: device.key) else { throw error }
+                try logIn(with: credential, since: "The account's quota has no room for what the relay lacks")
+                (fork, theirs) = try findFork()
+                return false
+            }
             (fork, theirs) = try findFork()
             guard try fork.head.sequence >= sent.get() else {
                 throw VaultError.relayDamaged("it does not keep the entries that it is sent")
@@ -73,12 +79,10 @@ extension Replica {
         }
     }
 
-    private func logIn(with credential: MemberKeys?) throws {
-        guard let credential else {
-            throw VaultError(
-                .credentialRequired,
-                "The relay has the vault but does not know this device, so repair needs a credential.")
-        }
+    private func logIn(
+        with credential: MemberKeys?, since reason: String = "The relay has the vault but does not know this device"
+    ) throws {
+        guard let credential else { throw VaultError(.credentialRequired, "\(reason), so repair needs a credential.") }
         guard try logsIn(as: credential), try !client().isFormerMember else { throw VaultError.strangerToRelay }
     }
 

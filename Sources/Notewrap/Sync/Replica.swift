@@ -17,9 +17,13 @@ package final class Replica {
     package let device: MemberKeys
     /// What the current operation has done so far.
     package var report: SyncReport = SyncReport()
+    /// Unsent changes that the current operation leaves for a later one.
+    package var postponed: Set<NoteID> = []
     package internal(set) var cancellation: Cancellation = Cancellation()
     /// The conversation with the relay. It is the device's own, except while a credential lets a device in.
     var connection: RelayClient?
+    /// Set if the last push left changes unsent for lack of quota.
+    var shortage: VaultError?
     private let record: StateRecord
     private var isStale: Bool = false
     /// The report as it was at the last commit.
@@ -44,9 +48,10 @@ package final class Replica {
         -> Value
     {
         (self.cancellation, report, committedReport) = (cancellation, SyncReport(), SyncReport())
+        postponed = []
         do {
             if try store.wasChangedElsewhere() || isStale { try discardChanges() }
-            return try operation()
+            return try makingRoom(operation)
         } catch {
             isStale = true
             throw VaultError.explaining(error)
@@ -145,5 +150,6 @@ package final class Replica {
         try announceMembers()
         (state.lastSync, state.relayFault) = (environment.clock.now, "")
         try dropLeftovers()
+        if let shortage { throw shortage }
     }
 }

@@ -14,19 +14,19 @@ struct Authorities {
 /// One request on a libcurl handle, which this object owns.
 final class CurlTransfer {
     private static let connectSeconds: Int = 15
-    private static let silenceSeconds: Int = 20
-    /// Lets six full messages at once through a line of 60 kbit/s.
-    private static let totalSeconds: Int = 900
+    /// Lets a full message through at 1,000 bytes a second, the least that a relay takes.
+    private static let totalSeconds: Int = 1100
 
     let handle: UnsafeMutableRawPointer
     let call: Call
     let skipsBundle: Bool
+    let start: ContinuousClock.Instant = .now
     private let url: String
     private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
     private var headers: UnsafeMutablePointer<curl_slist>?
     private var received: Bytes = []
 
-    init(_ call: Call, to address: RelayAddress, trusting authorities: Authorities) throws {
+    init(_ call: Call, to address: RelayAddress, isLoopback: Bool, trusting authorities: Authorities) throws {
         guard let handle = libcurl.curl_easy_init() else { throw VaultError(.failed, "libcurl did not start.") }
         (self.handle, self.call, url, skipsBundle) = (handle, call, address.url, authorities.skipsBundle)
         errorText.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
@@ -44,8 +44,6 @@ final class CurlTransfer {
             nw_curl_set_long(libcurl, handle, CURLOPT_NOSIGNAL, 1),
             nw_curl_set_long(libcurl, handle, CURLOPT_BUFFERSIZE, 256 << 10),
             nw_curl_set_long(libcurl, handle, CURLOPT_CONNECTTIMEOUT, Self.connectSeconds),
-            nw_curl_set_long(libcurl, handle, CURLOPT_LOW_SPEED_LIMIT, 1),
-            nw_curl_set_long(libcurl, handle, CURLOPT_LOW_SPEED_TIME, Self.silenceSeconds + call.waitSeconds),
             nw_curl_set_long(libcurl, handle, CURLOPT_TIMEOUT, Self.totalSeconds),
             nw_curl_set_pointer(libcurl, handle, CURLOPT_WRITEDATA, Unmanaged.passUnretained(self).toOpaque()),
             nw_curl_set_writer(libcurl, handle) { data, _, count, context in
@@ -56,7 +54,7 @@ final class CurlTransfer {
                 return count
             },
         ]
-        if address.isLoopback { results.append(nw_curl_set_string(libcurl, handle, CURLOPT_NOPROXY, "*")) }
+        if isLoopback { results.append(nw_curl_set_string(libcurl, handle, CURLOPT_NOPROXY, "*")) }
         if let directory = authorities.directory {
             results.append(nw_curl_set_string(libcurl, handle, CURLOPT_CAPATH, directory))
         }
@@ -82,6 +80,10 @@ final class CurlTransfer {
         libcurl.curl_slist_free_all(headers)
         errorText.deallocate()
     }
+
+    var sentBytes: Int { nw_curl_sent(libcurl, handle) }
+
+    var receivedBytes: Int { received.count }
 
     func outcome(_ result: CURLcode) throws -> Result<Bytes, Refusal> {
         guard result == CURLE_OK else {
@@ -118,7 +120,7 @@ final class CurlTransfer {
         return min(max(seconds, 1), 86_400)
     }
 
-    private func unreachable(_ reason: String) -> VaultError {
+    func unreachable(_ reason: String) -> VaultError {
         VaultError(.relayUnreachable, "The relay at \(url) cannot be reached: \(reason).")
     }
 }

@@ -5,6 +5,8 @@ import NotewrapSupport
 /// One member's conversation with a relay. It logs in when it has to. It verifies blobs, but nothing of the log.
 /// It may pass between threads, but serves one at a time.
 package final class RelayClient: @unchecked Sendable {
+    private static let resumptionLimit: Int = 1000
+
     package let address: RelayAddress
     package let account: AccountName
     package var cancellation: Cancellation = Cancellation()
@@ -13,6 +15,8 @@ package final class RelayClient: @unchecked Sendable {
     package private(set) var isFormerMember: Bool = false
     private var signer: SigningKey?
     private let transport: any Transport
+    /// Counts the messages of blobs that have got through.
+    private var deliveries: Int = 0
 
     package init(
         address: RelayAddress, account: AccountName, signer: SigningKey? = nil, token: Bytes = [],
@@ -64,6 +68,24 @@ package final class RelayClient: @unchecked Sendable {
         let _: Position = try loggedIn { try send(.append, request) }
     }
 
+    /// Appends an entry that only deletes notes, which a full account still takes.
+    func appendDeletion(_ entry: Entry) throws {
+        do {
+            let _: Position = try loggedIn { try send(.appendDeletion, entry) }
+        } catch let refusal as Refusal where refusal.code == .notFound {
+            throw Refusal(.quotaFull, "The account is full, and the relay is too old to take deletions then.")
+        }
+    }
+
+    /// Nil from a relay that is too old to say.
+    package func usage() throws -> Usage? {
+        do {
+            return try loggedIn { try send(.usage, account) as Usage }
+        } catch let refusal as Refusal where refusal.code == .notFound {
+            return nil
+        }
+    }
+
     package func missing(of blobs: [Digest]) throws -> [Digest] {
         try blobs.batches(limit: Limits.blobsInList).flatMap { asked in
             let reply: BlobNames = try loggedIn { try send(.missingBlobs, BlobNames(hashes: asked)) }
@@ -72,11 +94,14 @@ package final class RelayClient: @unchecked Sendable {
     }
 
     /// Uploads the blobs that the relay lacks, so that an interrupted upload resumes.
-    package func upload(_ blobs: [Digest], load: (Digest) throws -> Bytes) throws {
-        try loggedIn {
+    ///
+    /// - Parameter goesOn: Once it is false, the requests under way are finished and no more are made.
+    package func upload(_ blobs: [Digest], while goesOn: () -> Bool = { true }, load: (Digest) throws -> Bytes) throws {
+        try resuming {
             var waiting = try missing(of: blobs)[...]
             var held: Bytes?
             try transport.perform(cancellation: cancellation) {
+                guard goesOn() else { return nil }
                 var batch = BlobBatch(blobs: [])
                 var room = Limits.messagePayload
                 while let blob = try held ?? waiting.popFirst().map(load) {
@@ -86,7 +111,10 @@ package final class RelayClient: @unchecked Sendable {
                     batch.blobs.append(blob)
                 }
                 guard !batch.blobs.isEmpty else { return nil }
-                return Call(route: .uploadBlobs, token: token, body: batch.encoded) { _ = try $0.get() }
+                return Call(route: .uploadBlobs, token: token, body: batch.encoded) { [self] result in
+                    _ = try result.get()
+                    deliveries += 1
+                }
             }
         }
     }
@@ -96,7 +124,7 @@ package final class RelayClient: @unchecked Sendable {
         _ blobs: [Digest], receive: @escaping (Digest, Bytes) throws -> Void, damaged: @escaping (Digest) throws -> Void
     ) throws {
         var outstanding = Set(blobs)
-        try loggedIn {
+        try resuming {
             var waiting: [Digest] = blobs.filter(outstanding.contains).reversed()
             // Sizes are unknown until blobs arrive, so each request asks for about as many as the last one brought.
             var appetite = min(max(waiting.count / 6, 1), 64)
@@ -104,7 +132,8 @@ package final class RelayClient: @unchecked Sendable {
                 let asked: [Digest] = waiting.suffix(appetite).reversed()
                 waiting.removeLast(asked.count)
                 guard !asked.isEmpty else { return nil }
-                return Call(route: .downloadBlobs, token: token, body: BlobNames(hashes: asked).encoded) { result in
+                return Call(route: .downloadBlobs, token: token, body: BlobNames(hashes: asked).encoded) {
+                    [self] result in
                     let batch: BlobBatch = try Self.decode(result.get())
                     guard (1...asked.count).contains(batch.blobs.count) else {
                         throw VaultError.relayDamaged("it sent the wrong number of blobs")
@@ -113,6 +142,7 @@ package final class RelayClient: @unchecked Sendable {
                         try Digest(of: blob) == hash ? receive(hash, blob) : damaged(hash)
                         outstanding.remove(hash)
                     }
+                    deliveries += 1
                     waiting += asked.dropFirst(batch.blobs.count).reversed()
                     appetite = min(batch.blobs.count * 2, 1024)
                 }
@@ -120,8 +150,23 @@ package final class RelayClient: @unchecked Sendable {
         }
     }
 
-    /// Runs `body`, and again after a login if the token has run out. Only long work outlasts a fresh token, so
-    /// the repeats are few.
+    /// Runs a transfer of blobs, and again whenever it breaks off after getting somewhere: a slow one outlasts tokens and
+    /// connections. It gives up at a try that delivers nothing, or after `resumptionLimit` tries.
+    private func resuming(_ transfer: () throws -> Void) throws {
+        for _ in 1..<Self.resumptionLimit {
+            let before = deliveries
+            do {
+                return try loggedIn(transfer)
+            } catch let error as VaultError where error.code == .relayUnreachable && deliveries > before {
+                continue
+            } catch let refusal as Refusal where refusal.code == .badToken && deliveries > before {
+                continue
+            }
+        }
+        try loggedIn(transfer)
+    }
+
+    /// Runs `body`, and again after a login if the token has run out.
     private func loggedIn<Value>(_ body: () throws -> Value) throws -> Value {
         var attempts = 0
         while true {

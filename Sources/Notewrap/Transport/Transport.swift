@@ -13,30 +13,32 @@ package struct RelayAddress: Equatable, Sendable, BinaryCodable {
         var url = Substring(text)
         while url.hasSuffix("/") { url.removeLast() }
         (self.url, self.allowsHTTP, self.extraAuthorities) = (String(url), allowsHTTP, extraAuthorities)
-        guard url.hasPrefix("https://") || url.hasPrefix("http://"), url.utf8.count <= 2048, !host.isEmpty,
-            url.utf8.allSatisfy({ (0x21...0x7e).contains($0) && !"@?#\\".utf8.contains($0) })
+        _ = try permittedHost()
+    }
+
+    /// For a replica that is read from a backup, and has no relay.
+    init(unused url: String) {
+        self.url = url
+        allowsHTTP = false
+        extraAuthorities = []
+    }
+
+    /// Throws unless the address may be used. A stored one is checked too, before its first connection.
+    func permittedHost() throws -> RelayHost {
+        guard url.hasPrefix("https://") || url.hasPrefix("http://"), url.utf8.count <= 2048,
+            url.utf8.allSatisfy({ (0x21...0x7e).contains($0) && !"@?#\\".utf8.contains($0) }),
+            let host = try RelayHost(url: url)
         else {
             throw VaultError(
                 .invalidInput, "A relay's address looks like https://relay.example.org, with no user name or query.")
         }
-        guard url.hasPrefix("https://") || isLoopback || allowsHTTP else {
+        guard url.hasPrefix("https://") || host.isLoopback || allowsHTTP else {
             throw VaultError(
                 .insecureRelay,
                 "\(url) is plain HTTP, so the network would see the login and could guess at the password offline. "
                     + "Use https://.")
         }
-    }
-
-    var isLoopback: Bool {
-        let numbers = host.split(separator: ".", omittingEmptySubsequences: false).map { UInt8($0) }
-        return host == "localhost" || host == "[::1]"
-            || (numbers.count == 4 && numbers[0] == 127 && !numbers.contains(nil))
-    }
-
-    private var host: String {
-        let authority = url.drop { $0 != "/" }.dropFirst(2).prefix { $0 != "/" }
-        let port = authority.reversed().prefix { $0.isNumber }.count
-        return (authority.dropLast(port).hasSuffix(":") ? authority.dropLast(port + 1) : authority).lowercased()
+        return host
     }
 
     package init(from reader: inout ByteReader) throws {

@@ -54,7 +54,7 @@ package final class RelayService: HTTPHandler {
     package func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void) {
         let (route, token, body) = (route(request.path) ?? .health, request.token, request.body)
         let address = request.address(behind: settings.limits.proxies)
-        let pool = [.signUp, .login, .append, .uploadBlobs].contains(route) ? writers : readers
+        let pool = [.signUp, .login, .append, .appendDeletion, .uploadBlobs].contains(route) ? writers : readers
         schedule(on: pool, reply) { self.answer(route, token, body, from: address, mayWait: true, reply) }
     }
 

@@ -27,6 +27,7 @@ package struct Account: Sendable {
     package var used: Int = 0
     /// Nil for the relay's default.
     package var quota: Int?
+    package var overdraft: Overdraft = Overdraft()
 }
 
 /// When a key belonged to an account, as sequence numbers of entries.

@@ -3,8 +3,10 @@ import NotewrapProtocol
 import NotewrapSupport
 
 extension RelayTransaction {
-    private static let selectAccounts: String =
-        "SELECT id, name, created, chain, hold_earned_by, hold_until, used, quota FROM accounts"
+    private static let selectAccounts: String = """
+        SELECT id, name, created, chain, hold_earned_by, hold_until, used, quota, overdraft, keyring_overdraft
+        FROM accounts
+        """
 
     func hasAccounts() throws -> Bool { try !run("SELECT 1 FROM accounts LIMIT 1").isEmpty }
 
@@ -35,9 +37,13 @@ extension RelayTransaction {
 
     func save(_ account: Account) throws {
         try run(
-            "UPDATE accounts SET chain = ?2, hold_earned_by = ?3, hold_until = ?4, used = ?5, quota = ?6 WHERE id = ?1",
+            """
+            UPDATE accounts SET chain = ?2, hold_earned_by = ?3, hold_until = ?4, used = ?5, quota = ?6,
+            overdraft = ?7, keyring_overdraft = ?8 WHERE id = ?1
+            """,
             .int(account.id), .bytes(account.chain.encoded), .int(account.hold.earnedBy), .int(account.hold.until),
-            .int(account.used), .int(account.quota))
+            .int(account.used), .int(account.quota), .int(account.overdraft.shrinking), .int(account.overdraft.keyrings)
+        )
     }
 
     /// Ends all access and frees the name. `removeRemains` takes the bulk away afterwards.
@@ -88,6 +94,7 @@ extension RelayTransaction {
     private static func account(_ row: SQLRow) throws -> Account {
         try Account(
             id: row.int(0), name: AccountName(decoding: row.bytes(1).encoded), created: row.int(2), chain: row.value(3),
-            hold: Hold(earnedBy: row.int(4), until: row.int(5)), used: row.int(6), quota: row.optionalInt(7))
+            hold: Hold(earnedBy: row.int(4), until: row.int(5)), used: row.int(6), quota: row.optionalInt(7),
+            overdraft: Overdraft(shrinking: row.int(8), keyrings: row.int(9)))
     }
 }

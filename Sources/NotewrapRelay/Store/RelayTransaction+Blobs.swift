@@ -3,8 +3,8 @@ import NotewrapProtocol
 import NotewrapSupport
 
 extension RelayTransaction {
-    /// What a blob's rows cost beside its bytes, so that tiny blobs cannot outgrow a quota.
-    private static let blobOverhead: Int = 128
+    /// Bounds the work of one request. The next removes more.
+    private static let unnamedAtOnce: Int = 65_536
 
     /// Adds to `account.used`, which the caller saves.
     func addBlob(_ data: Bytes, hash: Digest, to account: inout Account, now: Int) throws {
@@ -13,7 +13,7 @@ extension RelayTransaction {
         try run(
             "INSERT INTO blobs VALUES (?1, ?2, ?3, ?4, NULL, ?5)", .int(account.id), .bytes(hash.bytes),
             .int(data.count), .int(now), .int(id))
-        account.used += data.count + Self.blobOverhead
+        account.used += data.count + Limits.blobOverhead
     }
 
     func blob(_ hash: Digest, of account: Account) throws -> Bytes? {
@@ -56,6 +56,28 @@ extension RelayTransaction {
         }
     }
 
+    /// The account's bytes, without the blobs that no entry names.
+    func heldBytes(of account: Account) throws -> Int {
+        let unnamed = try run(
+            "SELECT CAST(coalesce(sum(size + ?2), 0) AS bigint) FROM blobs WHERE account = ?1 AND named_by IS NULL",
+            .int(account.id), .int(Limits.blobOverhead))
+        return max(try account.used - (unnamed.first?.int(0) ?? 0), 0)
+    }
+
+    func unnamedBlobs(of account: Account) throws -> [Digest] {
+        try run(
+            "SELECT hash FROM blobs WHERE account = ?1 AND named_by IS NULL LIMIT ?2", .int(account.id),
+            .int(Self.unnamedAtOnce)
+        ).map { try $0.value(0) }
+    }
+
+    func isUnnamed(_ hash: Digest, of account: Account) throws -> Bool {
+        try !run(
+            "SELECT 1 FROM blobs WHERE account = ?1 AND hash = ?2 AND named_by IS NULL", .int(account.id),
+            .bytes(hash.bytes)
+        ).isEmpty
+    }
+
     /// Removes a few of the blobs that no entry names and that were uploaded before `time`. Nil if there are none.
     func removeUnnamedBlobs(before time: Int) throws -> Int? {
         let due = try run(
@@ -90,6 +112,6 @@ extension RelayTransaction {
         let removed = try run(
             "DELETE FROM blobs WHERE account = ?1 AND hash = ?2 RETURNING data_id, size", .int(id), .bytes(hash.bytes))
         for row in removed { try run("DELETE FROM blob_data WHERE id = ?1", .int(row.int(0))) }
-        return try removed.first.map { try $0.int(1) + Self.blobOverhead } ?? 0
+        return try removed.first.map { try $0.int(1) + Limits.blobOverhead } ?? 0
     }
 }

@@ -36,7 +36,14 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
                 CREATE INDEX unnamed_blobs ON blobs (uploaded) WHERE named_by IS NULL;
                 CREATE TABLE blob_data (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
                 """
-            )
+            ),
+            (
+                "overdrafts",
+                """
+                ALTER TABLE accounts ADD COLUMN overdraft INTEGER NOT NULL DEFAULT 0;
+                ALTER TABLE accounts ADD COLUMN keyring_overdraft INTEGER NOT NULL DEFAULT 0;
+                """
+            ),
         ])
 
     private final class Connection: @unchecked Sendable {

@@ -1,0 +1,87 @@
+import Foundation
+import NotewrapTestSupport
+import Testing
+
+/// The state directory is on a disk of 24 MiB.
+@Suite(.needsNamespaces) struct FullDiskTests {
+    private let world: World
+    private let a: Device
+    private let b: Device
+
+    init() throws {
+        world = try World()
+        (a, b) = try world.pair(["old.md": "old"])
+    }
+
+    /// Runs the script in `a`'s folder. `try` prints a command's exit status, and `small` checks the state's size.
+    private func onSmallDisk(_ script: String) throws -> [String] {
+        let path = try world.scratch.write(
+            "script",
+            """
+            cp -a "$NOTEWRAP_HOME" ../copy; mount -t tmpfs -o size=24m small "$NOTEWRAP_HOME"
+            cp -a ../copy/. "$NOTEWRAP_HOME"
+            try() { "$PROGRAM" "$@" > /dev/null 2>> ../errors && echo 0 || echo $?; }
+            other() { "$PROGRAM" --home '\(b.home)' "$@" > /dev/null; }
+            small() { [ "$(du -sk "$NOTEWRAP_HOME" | cut -f1)" -lt "$1" ] && echo small || du -sk "$NOTEWRAP_HOME"; }
+            \(script)
+            """)
+        return try a.shell("unshare -Urm bash -eu '\(path)'").split(separator: "\n").map(String.init)
+    }
+
+    private var errors: String { world.scratch.text("errors") ?? "" }
+
+    @Test func fileThatIsTooLargeIsNamedAndTheRestSyncs() throws {
+        let output = try onSmallDisk(
+            """
+            head -c 36000000 /dev/urandom > film.bin; head -c 3000000 /dev/urandom > later.bin; echo note > note.md
+            try sync; small 4500; other sync; ls ../b
+            rm film.bin; try sync; small 4500
+            """)
+        #expect(output == ["1", "small", "later.bin", "note.md", "old.md", "0", "small"], "\(errors)")
+        #expect(errors.contains("film.bin"))
+        #expect(try b.mirrors(a))
+    }
+
+    @Test func manyFilesFillItAndAreRemovedWhileOffline() throws {
+        world.relay.stop()
+        let output = try onSmallDisk(
+            """
+            for n in $(seq 60); do head -c 500000 /dev/urandom > $n.jpg; done; try sync
+            rm *.jpg; head -c 8000000 /dev/urandom > clip.bin; try sync --allow-deletes; try sync; small 10000
+            try cat clip.bin
+            """)
+        #expect(output == ["6", "6", "6", "small", "0"], "\(errors)")
+    }
+
+    @Test func pruningAFileThatTookMostOfItShrinksTheState() throws {
+        let output = try onSmallDisk(
+            """
+            head -c 15000000 /dev/urandom > film.bin; try sync; rm film.bin; try sync
+            try prune --keep 0 --yes --password-file '\(world.passwordFile)'; try sync; small 1500
+            """)
+        #expect(output == ["0", "0", "0", "0", "small"], "\(errors)")
+    }
+
+    @Test func downloadThatIsTooLargeEndsWithItsPrune() throws {
+        let output = try onSmallDisk(
+            """
+            head -c 30000000 /dev/urandom > ../b/film.bin; other sync; try sync
+            echo mine > ../mine; try put mine.md ../mine
+            rm ../b/film.bin; head -c 3000000 /dev/urandom > ../b/clip.bin; other sync
+            other prune --keep 0 --yes --password-file '\(world.passwordFile)'
+            try sync; small 4500; other sync
+            """)
+        #expect(output == ["1", "0", "0", "small"], "\(errors)")
+        #expect(try b.mirrors(a))
+    }
+
+    @Test func syncGoesOnOnceAnotherProgramHasGivenTheDiskBack() throws {
+        let output = try onSmallDisk(
+            """
+            cat /dev/zero > "$NOTEWRAP_HOME/filler" 2> /dev/null || true; echo note > note.md; try sync
+            rm "$NOTEWRAP_HOME/filler"; try sync; other sync
+            """)
+        #expect(output == ["1", "0"], "\(errors)")
+        #expect(b.read("note.md") == "note\n")
+    }
+}
