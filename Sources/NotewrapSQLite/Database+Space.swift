@@ -3,6 +3,10 @@ import Glibc
 /// Living on a disk that may fill up. A page takes room twice: in the write-ahead log, and then in the file.
 extension Database {
     private static let smallestStep: Int = 8
+    /// Well over what SQLite's cache holds back from the log.
+    private static let comfortableRoom: Int = 8 << 20
+    /// For the few pages that only the commit itself writes.
+    private static let roomToCommit: Int = 64 << 10
 
     /// The disk's free bytes. Nil if the database is not on one, or the file system does not say.
     package var freeBytes: Int? {
@@ -16,13 +20,27 @@ extension Database {
     /// The bytes inside the file that hold nothing.
     package func unusedBytes() throws -> Int { try setting("freelist_count") * setting("page_size") }
 
-    /// How many more bytes can be stored, counting no further than `limit`.
-    package func room(upTo limit: Int) throws -> Int {
-        // Far from full, there is no need to know what the log still has to pass on to the file.
-        guard let before = freeBytes, before / 4 < limit else { return limit }
+    /// The room for the log and the file together, once the log has been emptied. Unused pages spare only the file.
+    package func room() throws -> Int? {
         if !isInTransaction { _ = try emptyLogUnlessBusy() }
-        let free = freeBytes ?? before
-        return min(free, free / 2 + (try unusedBytes()) / 2, limit)
+        guard let free = freeBytes else { return nil }
+        return try min(free, .max / 2) + min(free, unusedBytes())
+    }
+
+    /// Whether the log should be emptied before it gets any longer.
+    func isShortOfRoomToGrow() throws -> Bool {
+        guard let free = freeBytes else { return false }
+        let growth: Int = try pendingGrowth()
+        return growth > 0 && free < 2 * growth + Self.comfortableRoom
+    }
+
+    func hasRoomToGrow() throws -> Bool { try freeBytes ?? .max >= pendingGrowth() + Self.roomToCommit }
+
+    /// How much longer the file will be once it has taken in the log.
+    private func pendingGrowth() throws -> Int {
+        var status = stat()
+        guard let path = pathOnDisk, stat(path, &status) == 0 else { return 0 }
+        return try max(setting("page_count") * setting("page_size") - Int(status.st_size), 0)
     }
 
     /// Runs deletions without zeroing the pages that they free, which would take as much room as they have.

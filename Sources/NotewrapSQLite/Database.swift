@@ -23,6 +23,9 @@ package final class Database {
 
     /// Set when a write fails or is refused for lack of room. Whoever deals with that clears it.
     package var hasLackedRoom: Bool = false
+    /// Refuses a write that the disk could take into the log, but not on into the file. Such a log could never be
+    /// emptied, and would leave no room to record even a deletion.
+    package var refusesToOverfill: Bool = false
     /// Nil for a database in memory, or on a file system of the caller's.
     let pathOnDisk: String?
     private let connection: OpaquePointer
@@ -102,7 +105,20 @@ package final class Database {
             try execute("PRAGMA synchronous = " + (durable ? "FULL" : "NORMAL"))
             isDurable = durable
         }
-        return try transaction("BEGIN IMMEDIATE", body)
+        guard depth == 0, refusesToOverfill else { return try transaction("BEGIN IMMEDIATE", body) }
+        let changes: Int32 = sqlite3_total_changes(connection)
+        var isShort: Bool = false
+        defer { if isShort { _ = try? emptyLogUnlessBusy() } }
+        return try transaction("BEGIN IMMEDIATE") {
+            let value: Value = try body()
+            isShort = try sqlite3_total_changes(connection) != changes && isShortOfRoomToGrow()
+            if isShort {
+                let flushed: Int32 = sqlite3_db_cacheflush(connection)
+                let code: Int32 = try flushed != SQLITE_OK || hasRoomToGrow() ? flushed & 0xff : SQLITE_FULL
+                guard code == SQLITE_OK else { throw failure(code, String(cString: sqlite3_errstr(code))) }
+            }
+            return value
+        }
     }
 
     /// Runs `body`, then undoes all that it wrote.
@@ -166,9 +182,11 @@ package final class Database {
         guard code != SQLITE_OK else { return }
         // SQLite takes a user's disk quota for a fault of the disk.
         let isOverQuota = code & 0xff == SQLITE_IOERR && [EDQUOT, ENOSPC].contains(sqlite3_system_errno(connection))
-        let error = DatabaseError(
-            code: isOverQuota ? SQLITE_FULL : code & 0xff, description: String(cString: sqlite3_errmsg(connection)))
-        if error.isFull { hasLackedRoom = true }
-        throw error
+        throw failure(isOverQuota ? SQLITE_FULL : code & 0xff, String(cString: sqlite3_errmsg(connection)))
+    }
+
+    private func failure(_ code: Int32, _ description: String) -> DatabaseError {
+        if code == SQLITE_FULL { hasLackedRoom = true }
+        return DatabaseError(code: code, description: description)
     }
 }

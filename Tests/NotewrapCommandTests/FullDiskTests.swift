@@ -2,7 +2,7 @@ import Foundation
 import NotewrapTestSupport
 import Testing
 
-/// The state directory is on a disk of 24 MiB.
+/// The state directory is on a small disk.
 @Suite(.needsNamespaces) struct FullDiskTests {
     private let world: World
     private let a: Device
@@ -14,11 +14,11 @@ import Testing
     }
 
     /// Runs the script in `a`'s folder. `try` prints a command's exit status, and `small` checks the state's size.
-    private func onSmallDisk(_ script: String) throws -> [String] {
+    private func onSmallDisk(of mebibytes: Int = 24, _ script: String) throws -> [String] {
         let path = try world.scratch.write(
             "script",
             """
-            cp -a "$NOTEWRAP_HOME" ../copy; mount -t tmpfs -o size=24m small "$NOTEWRAP_HOME"
+            cp -a "$NOTEWRAP_HOME" ../copy; mount -t tmpfs -o size=\(mebibytes)m small "$NOTEWRAP_HOME"
             cp -a ../copy/. "$NOTEWRAP_HOME"
             try() { "$PROGRAM" "$@" > /dev/null 2>> ../errors && echo 0 || echo $?; }
             other() { "$PROGRAM" --home '\(b.home)' "$@" > /dev/null; }
@@ -30,10 +30,13 @@ import Testing
 
     private var errors: String { world.scratch.text("errors") ?? "" }
 
-    @Test func fileThatIsTooLargeIsNamedAndTheRestSyncs() throws {
+    /// On the larger disk, the write-ahead log reaches its full length first.
+    @Test(arguments: [24, 100]) func fileThatIsTooLargeIsNamedAndTheRestSyncs(disk: Int) throws {
         let output = try onSmallDisk(
+            of: disk,
             """
-            head -c 36000000 /dev/urandom > film.bin; head -c 3000000 /dev/urandom > later.bin; echo note > note.md
+            head -c \(disk * 1_500_000) /dev/urandom > film.bin
+            head -c 3000000 /dev/urandom > later.bin; echo note > note.md
             try sync; small 4500; other sync; ls ../b
             rm film.bin; try sync; small 4500
             """)
@@ -51,6 +54,18 @@ import Testing
             try cat clip.bin
             """)
         #expect(output == ["6", "6", "6", "small", "0"], "\(errors)")
+    }
+
+    /// It would fit in the write-ahead log, but not in the file as well.
+    @Test func indexThatIsTooLargeLeavesRoomToGoOn() throws {
+        let output = try onSmallDisk(
+            of: 4,
+            """
+            mkdir many; for n in $(seq 1500); do echo $n > many/$(printf %0200d $n).md; done; try sync
+            rm -r many; echo note > note.md; try sync --allow-deletes; other sync
+            """)
+        #expect(output == ["1", "0"], "\(errors)")
+        #expect(b.files == ["old.md": "old", "note.md": "note\n"])
     }
 
     @Test func pruningAFileThatTookMostOfItShrinksTheState() throws {

@@ -51,6 +51,7 @@ extension Replica {
     /// sync to finish. That may fail for the same lack of room, which must not hide the operation's own outcome.
     func makingRoom<Value>(_ operation: () throws -> Value) throws -> Value {
         func free() throws {
+            _ = try? store.database.emptyLogUnlessBusy()
             try sweeper.sweep()
             try store.database.shrink()
         }

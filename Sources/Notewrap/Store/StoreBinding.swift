@@ -40,6 +40,7 @@ package struct StoreBinding: Sendable, Equatable {
     /// Sets the connection up, and says whether its tables must be created or upgraded.
     package static func needsPreparing(_ database: Database) throws -> Bool {
         try database.execute("PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 4194304")
+        database.refusesToOverfill = true
         return try !schema.isCurrent(database)
     }
 
