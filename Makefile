@@ -79,7 +79,7 @@ lint:
 	swift format lint --strict --recursive --parallel Package.swift Sources Tests client server Examples scripts
 	git ls-files -z | xargs -0 grep -IlZE '^#!/(usr/)?bin/(env )?(ba)?sh' | xargs -0 shellcheck
 	git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8 --max-line-length 120
-	for header in Sources/C/*/shim.h; do \
+	for header in Sources/C/*/shim.h Tests/Support/refuse_leases.c; do \
 		clang -fsyntax-only -Wall -Wextra -Werror -Wno-unused-function -Wno-unused-const-variable $$(pkg-config --cflags glib-2.0) -x c $$header || exit; \
 	done
 

@@ -21,12 +21,13 @@ enum Commands {
         ) { try await $0.create() },
         Command(
             "join", summary: "Add this device to a vault, with any one of its credentials. Asks for what it needs.",
-            options: enrolment + [Options.expect, Options.replaceState],
+            options: enrolment + [Options.expect, Options.replaceState, Options.allowUnignored],
             example: "join --relay https://relay.example.org --account ada --folder ~/Notes"
         ) { try await $0.join() },
         Command(
             "sync", summary: "Send this device's changes, and get the others'.",
-            options: [Options.watch, Options.dryRun, Options.allowDeletes], example: "sync --watch"
+            options: [Options.watch, Options.dryRun, Options.allowDeletes, Options.allowUnignored],
+            example: "sync --watch"
         ) { try await $0.sync() },
         Command("status", summary: "Say whether the notes are safe, without the network.", example: "status") {
             try await $0.status()

@@ -42,8 +42,11 @@ struct Console: Sendable {
                 + (change.by.map { " with the \($0.title)." } ?? ".")
         }
         let conflicts = report.conflicts.map { "Both sides changed a note. This side's version is in \($0)" }
+        let warnings = report.warnings.map {
+            report.concerns[$0] == .withheld ? $0 + " To accept the rules: notewrap sync --allow-unignored" : $0
+        }
         let kinds: [(String, Colour, [String])] = [
-            ("notice", .cyan, members), ("conflict", .yellow, conflicts), ("warning", .yellow, report.warnings),
+            ("notice", .cyan, members), ("conflict", .yellow, conflicts), ("warning", .yellow, warnings),
             ("error", .red, report.failures),
         ]
         progressBar?.clear()

@@ -105,8 +105,8 @@ struct Failure: Error {
         case .quotaFull: ["To make room by deleting old history: notewrap prune --keep 30d"]
         case .massDeletion:
             [
-                "To delete them everywhere: notewrap sync --allow-deletes",
-                "To get them back:          notewrap restore --all",
+                "To get them all back:       notewrap restore --all",
+                "To do the same everywhere:  notewrap sync --allow-deletes",
             ]
         case .folderMissing:
             [

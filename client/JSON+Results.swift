@@ -24,11 +24,19 @@ extension JSON {
             "uploaded": .number(report.uploaded), "downloaded": .number(report.downloaded),
             "merged": .number(report.merged),
             "conflicts": .number(report.conflicts.count), "warnings": JSON(report.warnings),
-            "failures": JSON(report.failures),
+            "failures": JSON(report.failures), "ignored": .number(report.ignored), "withheld": .number(report.withheld),
+            "waiting": .array(report.waiting.map { .object(JSON.path($0)) }),
             "memberChanges": .array(
                 report.memberChanges.map {
                     JSON(JSON($0.member).fields ?? [], ["change": $0.wasAdded ? "added" : "removed"])
                 }),
+        ]
+    }
+
+    init(_ failure: SyncFailure) {
+        self = [
+            "code": .string(failure.error.code.rawValue), "message": .string(failure.error.message),
+            "time": JSON(failure.time), "since": JSON(failure.since),
         ]
     }
 

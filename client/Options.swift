@@ -45,7 +45,10 @@ enum Options {
 
     static let watch: Option = Option("watch", summary: "Keep syncing until stopped.")
     static let dryRun: Option = Option("dry-run", summary: "Say what would happen, and change nothing.")
-    static let allowDeletes: Option = Option("allow-deletes", summary: "Go ahead although many notes would be deleted.")
+    static let allowDeletes: Option = Option(
+        "allow-deletes", summary: "Go ahead although many notes would be deleted or wiped.")
+    static let allowUnignored: Option = Option(
+        "allow-unignored", summary: "Accept, on this device, ignore rules that were loosened elsewhere.")
     static let revision: Option = Option("revision", "R", summary: "A revision of the vault, as history shows it.")
     static let parent: Option = Option(
         "parent", "N", summary: "The Nth text that the revision's writer had before merging it.")

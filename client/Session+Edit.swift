@@ -67,6 +67,7 @@ extension Session {
 
     private static func original(at path: NotePath, in replica: Replica) throws -> Original {
         if let problem = path.problem { throw UsageError("'\(path)' cannot be a note's path: \(problem).") }
+        try replica.requireShownInFolder([path])
         guard let note = try replica.index.note(at: path), note.version.kind != .folder else {
             guard let obstacle = try replica.index.obstacle(to: path, kind: .file) else {
                 try requireNoFileMeant(by: path, in: replica)

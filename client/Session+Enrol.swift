@@ -180,7 +180,9 @@ extension Session {
             pause()
             console.showProgress(of: vault)
             // A signal becomes an error, so that `--json` still prints the recovery code.
-            let report = try await untilTerminated { try await vault.syncFolder() }
+            let report = try await untilTerminated {
+                try await vault.syncFolder(allowingUnignored: arguments.has(Options.allowUnignored))
+            }
             try? await vault.perform { $0.store.abandonTables() }
             try show(report, fields: fields)
         } catch {

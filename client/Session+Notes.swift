@@ -2,6 +2,7 @@ import FoundationEssentials
 import Glibc
 import Notewrap
 import NotewrapCommandLine
+import NotewrapFolder
 import NotewrapSupport
 import NotewrapSystem
 
@@ -11,10 +12,14 @@ extension Session {
         let source = try input(arguments.operands.dropFirst().first ?? [0x2d])
         // A person or a pipe may take any time, which must not be spent holding the vault's lock.
         let status = try source.status()
+        guard !status.isRegular || status.size <= Content.sizeLimit else {
+            throw UsageError("A note has at most \(Content.sizeLimit >> 30) GiB, and this file has more. Split it.")
+        }
         let piped = try status.isRegular ? nil : readPipe(source)
         let note = try await changing(
             before: { try $0.index.note(at: path) },
             { replica, base in
+                try replica.requireShownInFolder([path])
                 let writer = try replica.contents.makeWriter()
                 let content = try piped.map(writer.add) ?? writer.add(expecting: status.size, from: source.read)
                 try writer.finish()
@@ -82,6 +87,9 @@ extension Session {
             let target =
                 ["", "."].contains(named)
                 ? NotePath(bytes: source.name) : endsInSlash || isFolder ? named.appending(source.name) : named
+            try replica.requireShownInFolder(
+                try replica.notes(under: source).filter { $0.version.kind != .folder }.map(\.version.path),
+                afterMoving: FolderMoves.Move(source: source, target: target))
             try replica.move(source, to: target)
             return target
         }

@@ -9,11 +9,12 @@ import NotewrapSystem
 extension Session {
     func status() async throws {
         let vault = try await openVault()
-        var (status, warnings) = try await vault.statusWithFolder()
+        let (status, report) = try await vault.statusWithFolder()
+        var warnings = report.warnings + report.failures
         let (folder, provider) = (try await vault.folder?.path, vault.keyProvider)
         let unshown = try await vault.unshownCodes()
         let credentials = status.credentials - unshown.count
-        var verdict = Verdict(status, unshownCodes: unshown, folderProblems: warnings)
+        var verdict = Verdict(status, unshownCodes: unshown, folder: report)
         if status.isRevoked { warnings.append(VaultError.revoked.message) }
         for code in unshown where !code.isReplaced {
             warnings.append("\(Verdict.problem(with: code)) To replace it: notewrap credential add recovery-code")
@@ -46,6 +47,8 @@ extension Session {
                 "credentials": .number(credentials), "revoked": .bool(status.isRevoked),
                 "keyStore": .string(provider.name),
                 "keyProtection": .string(provider.protection.rawValue), "lastSync": JSON(status.lastSync),
+                "lastError": status.lastFailure.map(JSON.init) ?? .null, "ignored": .number(report.ignored),
+                "withheld": .number(report.withheld), "waiting": .array(report.waiting.map { .object(JSON.path($0)) }),
                 "warnings": JSON(warnings), "safe": .bool(verdict.isSafe),
                 "risks": .array(verdict.risks.map(JSON.init)), "advice": .array(verdict.advice.map(JSON.init)),
             ],

@@ -10,10 +10,13 @@ extension Session {
             throw UsageError("--watch and --dry-run do not go together.")
         }
         guard !arguments.has(Options.watch) else { return try await watch() }
-        let (vault, allowed) = (try await openVault(), arguments.has(Options.allowDeletes))
-        guard arguments.has(Options.dryRun) else { return try show(await vault.syncFolder(allowingDeletions: allowed)) }
+        let vault = try await openVault()
+        let (deletes, unignored) = (arguments.has(Options.allowDeletes), arguments.has(Options.allowUnignored))
+        guard arguments.has(Options.dryRun) else {
+            return try show(await vault.syncFolder(allowingDeletions: deletes, allowingUnignored: unignored))
+        }
 
-        let preview = try await vault.previewSync(allowingDeletions: allowed)
+        let preview = try await vault.previewSync(allowingDeletions: deletes, allowingUnignored: unignored)
         for warning in preview.report.warnings + preview.report.failures { console.warn(warning) }
         let lists: JSON = [
             "outgoing": .array(preview.outgoing.map(JSON.init)), "incoming": .array(preview.incoming.map(JSON.init)),
@@ -36,11 +39,11 @@ extension Session {
             failure.fields = json.fields ?? []
             throw failure
         }
-        try console.result(json, [report.summary ?? "Up to date."])
+        try console.result(json, report.outcome)
     }
 
     func setFolder() async throws {
-        let (vault, folder) = (try await openVault(), try directory(arguments.operands[0]))
+        let (vault, folder) = (try await openVault(fromAnyFolder: true), try directory(arguments.operands[0]))
         try await vault.attachFolder(folder)
         try console.tell(changed: await vault.performMirrored(before: { _ in }, { _, _ in }).report)
         try console.result(["folder": .string(folder.path)], ["The notes are mirrored to \(folder.path.printable)."])
@@ -98,6 +101,16 @@ extension Session {
 }
 
 extension SyncReport {
+    /// What moved, and what did not.
+    var outcome: [String] {
+        let isWhole = withheld == 0 && waiting.isEmpty
+        return [summary ?? (isWhole ? "Up to date." : "Up to date, but for what waits.")] + (leftOut.map { [$0] } ?? [])
+    }
+
+    var leftOut: String? {
+        ignored == 0 ? nil : "The ignore rules leave \(counted(ignored, "note")) of the vault out of this folder."
+    }
+
     /// Nil if nothing moved.
     var summary: String? {
         let parts = [

@@ -19,7 +19,10 @@ extension Session {
         // What is still wrong in the next round is not said again.
         var (standing, interruption): (Set<String>, VaultError.Code?) = ([], nil)
         var isFirst = true
-        for try await event in vault.watchFolder(allowingDeletions: arguments.has(Options.allowDeletes)) {
+        let events = vault.watchFolder(
+            allowingDeletions: arguments.has(Options.allowDeletes),
+            allowingUnignored: arguments.has(Options.allowUnignored))
+        for try await event in events {
             switch event {
             case .synced(var report):
                 let problems = Set(report.warnings + report.failures)
@@ -33,6 +36,7 @@ extension Session {
                 }
                 (standing, interruption, isFirst) = (problems, nil, false)
                 total.add(report)
+                (total.ignored, total.withheld, total.waiting) = (report.ignored, report.withheld, report.waiting)
             case .interrupted(let error):
                 var failure = Failure(error)
                 if var report = failure.report.take() {

@@ -31,9 +31,17 @@ struct Session: Sendable {
         return URL(filePath: resolvedPath(path))
     }
 
-    func openVault() async throws -> Vault {
+    /// - Parameter fromAnyFolder: Goes on although the working directory is in another vault's folder.
+    func openVault(fromAnyFolder: Bool = false) async throws -> Vault {
         let stores = try keyStores
         let vault = try await Vault.open(directory: stores.home) { try stores.provider(named: $0, namespace: $1) }
+        if !fromAnyFolder, !arguments.has(Options.home), environmentValue("NOTEWRAP_HOME") == nil,
+            let folder = try await vault.otherFolder(around: ".")
+        {
+            throw UsageError(
+                "You are in \(folder.printable), which is not the folder of the vault in \(stores.home.path.printable). "
+                    + "Nothing was done. Name the state directory that you mean with --home DIR, or leave this folder.")
+        }
         try stores.rememberOptions()
         console.showProgress(of: vault)
         return vault

@@ -16,8 +16,8 @@ struct Verdict {
     private(set) var advice: [Finding] = []
     private let lastSync: String?
 
-    /// - Parameter folderProblems: Why the folder, or some file in it, cannot be taken in.
-    init(_ status: VaultStatus, unshownCodes: [UnshownCode], folderProblems: [String], now: Date = Date()) {
+    /// - Parameter folder: What a look at the folder found.
+    init(_ status: VaultStatus, unshownCodes: [UnshownCode], folder: SyncReport, now: Date = Date()) {
         let age = status.lastSync.map { Int(min(max(now.timeIntervalSince($0), 0), 1e12)) }
         lastSync = age.map(Self.ago)
         let unsent =
@@ -40,14 +40,8 @@ struct Verdict {
         } else if let age, age >= Self.staleDays * 86_400 {
             advise("Your other devices' changes have not been fetched for \(age / 86_400) days.", "notewrap sync")
         }
-        for problem in folderProblems {
-            let isBrake = problem.firstRange(of: "notes are missing from") != nil
-            risk(
-                problem,
-                isBrake
-                    ? "notewrap restore --all, or else notewrap sync --allow-deletes"
-                    : "put that right, then run notewrap sync")
-        }
+        judge(folder)
+        if let failure = status.lastFailure { judge(failure, hasRemedy: status.relayFault != nil || status.isRevoked) }
         judgeCredentials(count: status.credentials, unshown: unshownCodes)
         if status.conflicts > 0 {
             advise(
@@ -69,6 +63,28 @@ struct Verdict {
 
     static func problem(with code: UnshownCode) -> String {
         "The \(code.member.title) was never shown, so it does not count as a credential."
+    }
+
+    private mutating func judge(_ folder: SyncReport) {
+        for problem in folder.warnings + folder.failures {
+            switch folder.concerns[problem] {
+            case .brake: risk(problem, "notewrap restore --all, or else notewrap sync --allow-deletes")
+            case .withheld: risk(problem, "notewrap sync --allow-unignored, or ignore them again in .notewrapignore")
+            case .inUse: risk(problem, "close it in that program, then run notewrap sync")
+            case .leftAlone: advise(problem, "nothing, unless you expected it to sync")
+            case nil: risk(problem, "put that right, then run notewrap sync")
+            }
+        }
+        if let leftOut = folder.leftOut { advise(leftOut, "to get them here, take their rules out of .notewrapignore") }
+    }
+
+    /// - Parameter hasRemedy: An earlier finding says what to do about it.
+    private mutating func judge(_ failure: SyncFailure, hasRemedy: Bool) {
+        let since =
+            failure.since.timestamp == failure.time.timestamp ? "" : ", as all have since \(failure.since.timestamp)"
+        risk(
+            "The last sync failed at \(failure.time.timestamp)\(since): \(failure.error.message)",
+            hasRemedy ? risks.first?.remedy ?? "notewrap sync" : "notewrap sync")
     }
 
     private mutating func judgeCredentials(count: Int, unshown: [UnshownCode]) {

@@ -9,19 +9,10 @@ struct FileReader {
         let content: Content
         let stamp: Stamp
         let isTrusted: Bool
-
-        /// The version that the file shows. An executable bit counts only if it changed on disk, since some file
-        /// systems make one up.
-        func version(at path: NotePath, base: FileBase?) -> NoteVersion {
-            var version = base?.note.version ?? NoteVersion(path: path, content: content, modified: 0)
-            version.rename(to: path)
-            if content != version.content || base == nil { version.modified = stamp.modified / 1_000_000 }
-            if stamp.isExecutable != base?.stamp?.isExecutable {
-                version.kind = stamp.isExecutable ? .executable : .file
-            }
-            version.content = content
-            return version
-        }
+        /// Nil where nothing could have been damaged.
+        let appearance: Appearance?
+        /// Its device, if its access time is still the one that sync gave it.
+        let deviceIfUnread: UInt64?
     }
 
     private static let attempts: Int = 5
@@ -30,8 +21,15 @@ struct FileReader {
 
     let writer: PackWriter
     private let replica: Replica
+    private let witness: ReadWitness?
+    private let notesAppearance: Bool
 
-    init(_ replica: Replica) throws { (writer, self.replica) = (try replica.contents.makeWriter(), replica) }
+    init(_ replica: Replica, witness: ReadWitness?, notesAppearance: Bool = true) throws {
+        writer = try replica.contents.makeWriter()
+        self.replica = replica
+        self.witness = witness
+        self.notesAppearance = notesAppearance
+    }
 
     /// Asks the disk for several files at a time. Waiting for each in turn takes twice as long when none is cached.
     func read(_ names: [Bytes], in directory: any FolderDirectory) throws -> [Result<Reading, SystemError>] {
@@ -43,7 +41,7 @@ struct FileReader {
 
     /// Reads until the file holds still.
     ///
-    /// - Throws: `SystemError` with EBUSY if it never does.
+    /// - Throws: `SystemError` with EBUSY if it never does, and ETXTBSY for a database that is in use.
     func read(_ name: Bytes, in directory: any FolderDirectory) throws -> Reading {
         let clock = replica.environment.clock
         for attempt in 1...Self.attempts {
@@ -54,20 +52,34 @@ struct FileReader {
             let age = now - before.changed / 1_000_000
             // A file that has only just become empty is most likely in the middle of being saved.
             if before.size > 0 || attempt > 2 || !(0..<30).contains(age) {
-                let content = try writer.add(expecting: before.size) { count in
-                    try replica.cancellation.check()
-                    let part = try file.read(upTo: count)
-                    replica.environment.progress.advance(by: part.count)
-                    return part
+                func stored() throws -> (Content, Appearance?) {
+                    try store(file, size: before.size, name, in: directory)
                 }
-                if try Stamp(file.status()) == Stamp(before) {
-                    // A second write within one tick of the file system's clock would leave the same stamp.
-                    let tick: Int64 = before.changed.isMultiple(of: 10_000_000) ? 2100 : 20
-                    return Reading(content: content, stamp: Stamp(before), isTrusted: age > tick)
+                let (content, appearance) = try witness?.excusing(before.inode, stored) ?? stored()
+                if case let stamp = Stamp(before), try Stamp(file.status()) == stamp {
+                    return Reading(
+                        content: content, stamp: stamp, isTrusted: stamp.isSettled(at: now), appearance: appearance,
+                        deviceIfUnread: StaleSave.isUnreadTime(before.accessed) ? before.device : nil)
                 }
             }
             clock.sleep(milliseconds: 10 * attempt)
         }
         throw SystemError(EBUSY, "read")
+    }
+
+    private func store(_ file: any ReadableFile, size: Int, _ name: Bytes, in directory: any FolderDirectory) throws
+        -> (Content, Appearance?)
+    {
+        guard !DatabaseFiles.isLive(name, size: size, in: directory) else { throw SystemError(ETXTBSY, "read") }
+        var appearance: Appearance?
+        let content = try writer.add(expecting: size) { count in
+            try replica.cancellation.check()
+            let part = try file.read(upTo: count)
+            if notesAppearance, appearance == nil { appearance = Appearance(of: part[...]) }
+            replica.environment.progress.advance(by: part.count)
+            return part
+        }
+        guard !DatabaseFiles.isLive(name, size: size, in: directory) else { throw SystemError(ETXTBSY, "read") }
+        return (content, appearance)
     }
 }

@@ -7,6 +7,11 @@ import NotewrapSystem
 /// The part of a file's status that tells whether it has changed. The change time catches a rewrite that keeps the
 /// size and the modification time.
 struct Stamp: Equatable, BinaryCodable {
+    struct Identity: Hashable {
+        let inode: UInt64
+        let born: Int64
+    }
+
     var isExecutable: Bool
     var size: Int
     var inode: UInt64
@@ -19,6 +24,14 @@ struct Stamp: Equatable, BinaryCodable {
             status.kind == .executable, min(status.size, ByteReader.largestNumber), status.inode
         )
         (modified, changed, born) = (status.modified, status.changed, status.born)
+    }
+
+    /// Inode numbers are reused at once, so a number alone proves nothing.
+    var identity: Identity? { born == 0 ? nil : Identity(inode: inode, born: born) }
+
+    /// Whether any write from this moment on would show. One within a tick of the file system's clock may not.
+    func isSettled(at milliseconds: Int64) -> Bool {
+        milliseconds - changed / 1_000_000 > (changed.isMultiple(of: 10_000_000) ? 2100 : 20)
     }
 
     init(from reader: inout ByteReader) throws {
@@ -44,6 +57,8 @@ struct FileBase: BinaryCodable {
     var isTrusted: Bool = false
     /// The file has been ignored since, so its absence says nothing.
     var wasIgnored: Bool = false
+    /// The text that sync replaced with this version, which an editor may still hold.
+    var earlier: Content?
 
     var isFolder: Bool { note.version.kind == .folder }
 
@@ -51,15 +66,17 @@ struct FileBase: BinaryCodable {
         writer.value(note)
         writer.optional(stamp)
         writer.flag(isTrusted)
-        writer.flag(wasIgnored)
+        writer.byte((wasIgnored ? 1 : 0) | (earlier == nil ? 0 : 2))
+        if let earlier { writer.value(earlier) }
     }
 }
 
 extension FileBase {
     init(from reader: inout ByteReader) throws {
-        self.init(
-            note: try reader.value(), stamp: try reader.optional(), isTrusted: try reader.flag(),
-            wasIgnored: try reader.flag())
+        self.init(note: try reader.value(), stamp: try reader.optional(), isTrusted: try reader.flag())
+        let bits = try reader.byte()
+        wasIgnored = bits & 1 != 0
+        if bits & 2 != 0 { earlier = try reader.value() as Content }
     }
 }
 
@@ -123,6 +140,7 @@ struct Intents: BinaryCodable {
         writer.list(folders)
     }
 }
+
 struct FolderState: BinaryCodable, Equatable {
     /// Also in the marker, and new whenever the bases change. If the two differ, one side was restored or replaced.
     var generation: RandomID

@@ -9,12 +9,17 @@ final class FolderWatcher: @unchecked Sendable {
     /// Some changes make no event, such as writes through a hard link or from another machine.
     private static let longestWithoutScan: Duration = .seconds(60)
 
+    /// Only the round that is running uses these.
+    let pace: Pace = Pace()
+    let witness: ReadWitness = ReadWitness()
+
     private let wakeUps: WakeUps
     private let lock: Lock = Lock()
     private var inotify: Inotify?
     private var watched: [Int32: NotePath] = [:]
     private var root: Bytes?
-    private var rules: IgnoreRules?
+    private var sieve: Sieve?
+    private var retry: Task<Void, any Error>?
     private var isOutdated: Bool = true
     private var polling: Task<Void, any Error>?
     /// When the last scan began, unless something may have changed since.
@@ -23,7 +28,10 @@ final class FolderWatcher: @unchecked Sendable {
 
     init(wakeUps: WakeUps) { self.wakeUps = wakeUps }
 
-    deinit { polling?.cancel() }
+    deinit {
+        polling?.cancel()
+        retry?.cancel()
+    }
 
     /// Whether this round can do without a scan. If not, the caller makes one.
     func startRound(in path: Bytes) -> Bool {
@@ -33,16 +41,28 @@ final class FolderWatcher: @unchecked Sendable {
                 && quietSince.map { .now < $0 + Self.longestWithoutScan } == true
             if !isQuiet { quietSince = .now }
             isRoundUnfinished = true
+            retry?.cancel()
+            pace.startRound()
             return isQuiet
         }
     }
 
-    func finishRound() { lock.withLock { isRoundUnfinished = false } }
+    /// The next round scans in any case if this one has left anything.
+    func finishRound(_ report: SyncReport) {
+        lock.withLock {
+            isRoundUnfinished = !report.failures.isEmpty || report.withheld > 0 || pace.retry != nil
+            guard let pause = pace.retry else { return }
+            retry = Task { [wakeUps] in
+                try await Task.sleep(for: .milliseconds(pause))
+                wakeUps.wake()
+            }
+        }
+    }
 
     /// Watches the folders that a scan has just found. Returns a warning if it has to fall back to polling.
-    func follow(_ folders: [NotePath], in path: Bytes, rules: IgnoreRules) -> String? {
+    func follow(_ folders: [NotePath], in path: Bytes, sieve: Sieve) -> String? {
         lock.withLock {
-            self.rules = rules
+            self.sieve = sieve
             guard polling == nil, isOutdated || root != path || Set(watched.values) != Set(folders + [.root]) else {
                 return nil
             }
@@ -83,10 +103,9 @@ final class FolderWatcher: @unchecked Sendable {
                 guard !event.affectsDirectories, let folder = watched[event.watch], !event.name.isEmpty else {
                     return true
                 }
-                guard event.name != NotePath.markerName, !event.name.starts(with: NotePath.temporaryPrefix) else {
-                    return false
-                }
-                return rules?.ignoresEntry(folder.appending(event.name).bytes[...], isDirectory: false) != true
+                guard event.name != NotePath.markerName else { return folder != .root }
+                guard !event.name.starts(with: NotePath.temporaryPrefix) else { return false }
+                return sieve?.stop(folder.appending(event.name), isDirectory: false) == nil
             }
         }
         guard matters else { return }

@@ -1,114 +1,116 @@
+import CUtf8proc
+import Glibc
 import Notewrap
-import NotewrapCrypto
 import NotewrapSupport
 
 /// The default rules, then those of `.notewrapignore`, in gitignore's syntax. The last rule that matches decides.
 package struct IgnoreRules: Sendable {
-    package static let fileName: NotePath = ".notewrapignore"
-    package static let sizeLimit: Int = 1 << 20
-
-    private static let defaultText: String = """
-        *.swp
-        *.swo
-        *.swx
-        .*.sw[a-p]
-        4913
-        *~
-        .#*
-        \\#*#
-        .~lock.*#
-        ~$*
-        *.kate-swp
-        *.crswap
-        .goutputstream-*
-        *___jb_tmp___
-        *___jb_old___
-        .git
-        .trash
-        **/.obsidian/workspace*.json
-        **/.obsidian/plugins
-        """
-    private static let defaults: [Rule] = rules(in: Bytes(defaultText.utf8))
-
-    private struct Rule: Sendable {
-        var isNegated: Bool
-        var needsDirectory: Bool
-        /// Matches the last name of a path.
-        var name: Glob
-        /// Matches the folders above it, where nil is `**`. Nil for a rule that applies at any depth.
-        var folders: [Glob?]?
+    /// A line that ignores something.
+    struct Match: Sendable {
+        let line: Bytes
+        /// It only keeps other programs' litter out of the vault. A note that is in there already goes on syncing.
+        let isClutter: Bool
     }
 
-    /// Changes whenever the rules do.
-    let digest: Digest
-    private let rules: [Rule]
-    /// For each byte, whether a name that starts with it (1) or ends with it (2) can match a rule.
-    private var ends: Bytes = Bytes(repeating: 0, count: 256)
+    /// Matches one name, however its accents are spelt.
+    private struct Name: Sendable {
+        let spellings: [Glob]
 
-    package init(file: Bytes) throws {
-        let text = try file.decodedTextFile()
-        (digest, rules) = (Digest(of: Bytes(Self.defaultText.utf8) + text), Self.defaults + Self.rules(in: text))
-        for glob in rules.map(\.name) {
-            if let last = glob.last {
-                ends[Int(last)] |= 2
-            } else {
-                for first in glob.first.map({ $0...$0 }) ?? 0...255 { ends[Int(first)] |= 1 }
-            }
-        }
-    }
-
-    /// False if no rule can match a name that starts and ends so.
-    func mayIgnore(first: UInt8, last: UInt8) -> Bool { ends[Int(first)] & 1 != 0 || ends[Int(last)] & 2 != 0 }
-
-    /// Judges only the last name, for a caller that has not come through an ignored folder.
-    func ignoresEntry(_ path: ArraySlice<UInt8>, isDirectory: Bool) -> Bool {
-        let start = path.lastIndex(of: 0x2f).map { $0 + 1 } ?? path.startIndex
-        let name = path[start...]
-        guard mayIgnore(first: name.first ?? 0, last: name.last ?? 0) else { return false }
-        for number in rules.indices.reversed() where isDirectory || !rules[number].needsDirectory {
-            guard rules[number].name.matches(name) else { continue }
-            if let folders = rules[number].folders {
-                let above = path[..<start].split(separator: 0x2f)
-                guard
-                    wildcardMatch(folders, above[...], isWildcard: { $0 == nil }, matches: { $0?.matches($1) ?? true })
-                else {
-                    continue
+        init(_ pattern: ArraySlice<UInt8>) {
+            var forms: Set<Bytes> = [Bytes(pattern)]
+            // A set matches one byte, so another spelling of it would match other names.
+            if pattern.contains(where: { $0 >= 0x80 }), !pattern.contains(UInt8(ascii: "[")), !pattern.contains(0) {
+                for case let normal? in [utf8proc_NFC(Bytes(pattern) + [0]), utf8proc_NFD(Bytes(pattern) + [0])] {
+                    forms.insert(Bytes(String(cString: normal).utf8))
+                    free(normal)
                 }
             }
-            // Rules that hid their own file could never be put right from another device.
-            return !rules[number].isNegated && path != Self.fileName.bytes[...]
+            spellings = forms.map { Glob($0[...]) }
         }
-        return false
+
+        func matches(_ name: ArraySlice<UInt8>) -> Bool { spellings.contains { $0.matches(name) } }
+    }
+
+    private struct Rule: Sendable {
+        let match: Match
+        let isNegated: Bool
+        let needsDirectory: Bool
+        /// Matches the last name of a path.
+        let name: Name
+        /// Matches the folders above it, where nil is `**`. Nil for a rule that applies at any depth.
+        let folders: [Name?]?
+    }
+
+    package static let fileName: NotePath = IgnoreFile.path
+
+    private static let clutter: String =
+        "*.crdownload *.part .syncthing.*.tmp .stversions .Trash-* .nfs* .fuse_hidden* .DS_Store"
+    private static let builtIn: String = """
+        *.swp *.swo *.swx .*.sw[a-p] 4913 *~ .#* \\#*# .~lock.*# ~$* *.kate-swp *.crswap .goutputstream-* \
+        *___jb_tmp___ *___jb_old___ .git .trash **/.obsidian/workspace*.json **/.obsidian/plugins
+        """
+    private static let defaults: [Rule] = [clutter, builtIn].flatMap { list in
+        list.utf8.split(separator: .space).compactMap { rule(Bytes($0), isClutter: list == clutter) }
+    }
+
+    private let rules: [Rule]
+    private(set) var ends: NameEnds = NameEnds()
+
+    package init(file: Bytes) throws { self.init(text: try IgnoreFile.text(of: file)) }
+
+    init(text: Bytes) {
+        rules = Self.defaults + IgnoreFile.lines(of: text).compactMap { Self.rule($0, isClutter: false) }
+        for rule in rules { for glob in rule.name.spellings { ends.add(first: glob.first, last: glob.last) } }
+        // A conflict copy of a name with no extension.
+        ends.add(first: nil, last: UInt8(ascii: ")"))
+    }
+
+    /// Every line that is in force.
+    var lines: [Bytes] { rules.map(\.match.line) }
+
+    /// Judges only the last name, for a caller that has not come through an ignored folder. A conflict copy is judged
+    /// as the note that it is a copy of.
+    func match(entry: ArraySlice<UInt8>, isDirectory: Bool) -> Match? {
+        // Rules that hid their own file could never be put right from another device.
+        guard entry != Self.fileName.bytes[...] else { return nil }
+        let path = ConflictName.original(ofPath: entry)?.bytes[...] ?? entry
+        let start = path.lastIndex(of: .slash).map { $0 + 1 } ?? path.startIndex
+        for rule in rules.reversed() where (isDirectory || !rule.needsDirectory) && rule.name.matches(path[start...]) {
+            if let folders = rule.folders {
+                let above = path[..<start].split(separator: .slash)[...]
+                guard wildcardMatch(folders, above, isWildcard: { $0 == nil }, matches: { $0?.matches($1) ?? true })
+                else { continue }
+            }
+            return rule.isNegated ? nil : rule.match
+        }
+        return nil
     }
 
     package func ignores(_ path: NotePath, isDirectory: Bool) -> Bool {
-        let bytes = path.bytes
-        var start = 0
-        for end in 0...bytes.count where end == bytes.count || bytes[end] == 0x2f {
-            if start == end || mayIgnore(first: bytes[start], last: bytes[end - 1]),
-                ignoresEntry(bytes[..<end], isDirectory: isDirectory || end < bytes.count)
-            {
-                return true
-            }
-            start = end + 1
-        }
-        return false
+        ends.first(along: path, isDirectory: isDirectory, match) != nil
     }
 
-    private static func rules(in text: Bytes) -> [Rule] {
-        text.split { $0 == 0x0a || $0 == 0x0d }.compactMap { whole in
-            var line = whole
-            while line.last == 0x20, line.dropLast().last != 0x5c { line.removeLast() }
-            guard line.first != 0x23 else { return nil }
-            let (isNegated, needsDirectory) = (line.first == 0x21, line.last == 0x2f)
-            line = line.dropFirst(isNegated ? 1 : 0).dropLast(needsDirectory ? 1 : 0)
-            var parts = line.split(separator: 0x2f)
-            // A trailing `**` is everything inside, which is at least one more name.
-            if line.contains(0x2f), parts.last == [0x2a, 0x2a] { parts.append([0x2a]) }
-            guard let name = parts.popLast() else { return nil }
-            return Rule(
-                isNegated: isNegated, needsDirectory: needsDirectory, name: Glob(name),
-                folders: line.contains(0x2f) ? parts.map { $0 == [0x2a, 0x2a] ? nil : Glob($0) } : nil)
-        }
+    /// Whether a rule that is not about clutter ignores it.
+    func keepsBack(_ path: NotePath, isDirectory: Bool) -> Bool {
+        ends.first(along: path, isDirectory: isDirectory) {
+            match(entry: $0, isDirectory: $1).flatMap { $0.isClutter ? nil : $0 }
+        } != nil
+    }
+
+    private static func rule(_ whole: Bytes, isClutter: Bool) -> Rule? {
+        let stars = Bytes("**".utf8)[...]
+        var line = whole[...]
+        while line.last == .space, line.dropLast().last != UInt8(ascii: "\\") { line.removeLast() }
+        guard line.first != UInt8(ascii: "#") else { return nil }
+        let match = Match(line: Bytes(line), isClutter: isClutter)
+        let (isNegated, needsDirectory) = (line.first == UInt8(ascii: "!"), line.last == .slash)
+        line = line.dropFirst(isNegated ? 1 : 0).dropLast(needsDirectory ? 1 : 0)
+        var parts = line.split(separator: .slash)
+        // A trailing `**` is everything inside, which is at least one more name.
+        if line.contains(.slash), parts.last == stars { parts.append(stars.dropLast()) }
+        guard let name = parts.popLast() else { return nil }
+        return Rule(
+            match: match, isNegated: isNegated, needsDirectory: needsDirectory, name: Name(name),
+            folders: line.contains(.slash) ? parts.map { $0 == stars ? nil : Name($0) } : nil)
     }
 }

@@ -27,13 +27,15 @@ final class ListingCache {
     private let table: PagedTable<NotePath, Entry>
     private let clock: any WallClock
     private let isTrusting: Bool
-    private let lock: Lock = Lock()
+    private let lock: Lock
     private var current: Set<NotePath> = []
     /// The folders whose names came from here, and not from the disk.
     private(set) var recalled: Set<NotePath> = []
 
     /// - Parameter isTrusting: False lists every folder again.
-    init(_ replica: Replica, isTrusting: Bool) {
+    /// - Parameter lock: Held by whichever worker uses the device's store.
+    init(_ replica: Replica, isTrusting: Bool, lock: Lock) {
+        self.lock = lock
         (table, clock) = (replica.store.cached(.folderNames), replica.environment.clock)
         self.isTrusting = isTrusting
     }

@@ -14,6 +14,11 @@ package struct Marker {
     var device: String
     /// Set while files are being brought up to this later revision, which some of them may show already.
     var upTo: Int?
+    /// Some files may be kept back by rules that only the device's state has.
+    var keepsBack: Bool = false
+
+    /// How the names of a device's temporary files begin. It deletes no others.
+    static func temporaryPrefix(of device: String) -> Bytes { NotePath.temporaryPrefix + Bytes("\(device)-".utf8) }
 
     /// Nil if the folder has no marker.
     static func read(in root: any FolderDirectory) throws -> Marker? {
@@ -40,7 +45,7 @@ package struct Marker {
         }
         return Marker(
             vault: vault, revision: Position(sequence: sequence, hash: hash), generation: generation, device: device,
-            upTo: json?["upTo"]?.number)
+            upTo: json?["upTo"]?.number, keepsBack: json?["keepsBack"] == .bool(true))
     }
 
     func write(in root: any FolderDirectory, replacing: Bool) throws {
@@ -49,8 +54,11 @@ package struct Marker {
             "entry": .string(revision.hash.description), "generation": .string(generation.description),
             "device": .string(device),
         ]
-        let json = JSON.object((fields.fields ?? []) + (upTo.map { [JSON.Field("upTo", .number($0))] } ?? []))
-        let temporary = NotePath.temporaryPrefix + Bytes("marker".utf8)
+        let optional = [
+            upTo.map { JSON.Field("upTo", .number($0)) }, keepsBack ? JSON.Field("keepsBack", .bool(true)) : nil,
+        ]
+        let json = JSON.object((fields.fields ?? []) + optional.compactMap { $0 })
+        let temporary = Self.temporaryPrefix(of: device) + Bytes("marker".utf8)
         try? root.remove(temporary)
         try root.create(temporary, as: NewFile(isFlushed: true)) { try $0(Bytes((json.text + "\n").utf8)[...]) }
         if replacing {

@@ -1,19 +1,25 @@
+import Glibc
 import Notewrap
 import NotewrapSupport
 import NotewrapSystem
 
 /// What swapping files in and staging folders have in common.
 extension Mirror {
-    func temporaryPrefix() -> Bytes { NotePath.temporaryPrefix + Bytes(replica.environment.random.bytes(4).hex.utf8) }
+    func temporaryPrefix() -> Bytes { Self.temporaryPrefix(replica) }
 
-    /// Makes a file that does not exist yet, or leaves none.
+    static func temporaryPrefix(_ replica: Replica) -> Bytes {
+        Marker.temporaryPrefix(of: replica.device.key.memberID) + Bytes(replica.environment.random.bytes(4).hex.utf8)
+    }
+
+    /// Makes a file that does not exist yet, or leaves none. It is flushed now if `flush` could not do that later.
     func write(
         _ version: NoteVersion, as name: Bytes, in directory: any FolderDirectory, _ reader: ContentReader,
-        permissions: UInt16? = nil, flush: Bool
+        _ template: NewFile
     ) throws {
-        let file = NewFile(
-            isExecutable: version.kind == .executable, permissions: permissions, modified: version.modifiedNanoseconds,
-            isFlushed: flush)
+        var file = template
+        file.isExecutable = version.kind == .executable
+        file.modified = version.modifiedNanoseconds
+        file.isFlushed = file.isFlushed || !flushesAll(directory)
         do {
             try directory.create(name, as: file) { append in
                 try reader.read(version.content) {
@@ -23,19 +29,25 @@ extension Mirror {
                 }
             }
         } catch {
-            try? directory.remove(name)
+            if (error as? SystemError)?.code != EEXIST { try? directory.remove(name) }
             throw error
         }
     }
 
-    /// The base of a file that has just been written.
-    ///
-    /// A rewrite within one tick of the file system's clock that keeps both size and modification time would leave the
-    /// same stamp. So the next scan reads the file again, unless that would be costly.
-    func base(ofWritten note: NoteRecord, stamp: Stamp?, among count: Int) -> FileBase {
-        FileBase(
-            note: note, stamp: stamp,
-            isTrusted: stamp != nil && (!Self.isFew(count) || note.version.content.size > Piece.sizeLimit))
+    /// Gives a temporary file the name of a conflict copy of the note beside it.
+    func nameAsCopy(_ temporary: Bytes, of path: NotePath) throws -> NotePath {
+        let directory = try root.directory(path.parent)
+        let date = String(timestamp(milliseconds: replica.environment.clock.now).prefix(10))
+        for counter in 1...1000 {
+            let name = ConflictName(device: replica.state.name, date: date, counter: counter)
+            let copy = name.applied(to: path, at: path, isFolder: false)
+            guard try replica.index.note(at: copy) == nil,
+                try unless(EEXIST, do: { try directory.rename(temporary, to: copy.name) }) != nil
+            else { continue }
+            try flush([copy], made: [copy])
+            return copy
+        }
+        throw SystemError(EEXIST, "keep a copy of \(path)")
     }
 
     /// Works on the items in parallel, opening a folder once for a run of them, and keeps their order.

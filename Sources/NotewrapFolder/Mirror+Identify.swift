@@ -4,17 +4,6 @@ import NotewrapSupport
 
 /// Working out which note a file without a base is.
 extension Mirror {
-    private struct Inode: Hashable {
-        let number: UInt64
-        let born: Int64
-
-        /// Inode numbers are reused at once, so a number alone proves nothing.
-        init?(_ stamp: Stamp?) {
-            guard let stamp, stamp.born != 0 else { return nil }
-            (number, born) = (stamp.inode, stamp.born)
-        }
-    }
-
     /// Pairs new files with missing ones, as renames. The other missing files are deletions.
     ///
     /// A note is never taken to be both unedited in one file and edited in another. The edit would overwrite the first
@@ -26,17 +15,17 @@ extension Mirror {
             markUnmirrored(base.note.version.path)
         }
         var unclaimed = [FileBase?](missing)
-        var byInode: [Inode: Int] = [:]
+        var byInode: [Stamp.Identity: Int] = [:]
         var byContent: [Content: [Int]] = [:]
         for (number, base) in missing.enumerated().reversed() where !base.isFolder {
-            if let inode = Inode(base.stamp) { byInode[inode] = number }
+            if let inode = base.stamp?.identity { byInode[inode] = number }
             if base.note.version.content.size > 0 { byContent[base.note.version.content, default: []].append(number) }
         }
 
         var (strangers, adopted): ([FreshFile], [NoteID]) = ([], [])
         strangers.reserveCapacity(fresh.count)
         let origins = fresh.map { file in
-            Inode(file.reading.stamp).flatMap { byInode[$0] }.flatMap { unclaimed[$0].take() }
+            file.reading.stamp.identity.flatMap { byInode[$0] }.flatMap { unclaimed[$0].take() }
         }
         for (file, moved) in zip(fresh, origins) {
             var origin = moved
@@ -58,7 +47,7 @@ extension Mirror {
         if isAdopting { strangers = try recognise(strangers, adopted: adopted, edits: &edits) }
         try create(strangers, edits: &edits)
         let deletions = unclaimed.compactMap { $0 }.map {
-            Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(hasVanished: true))
+            Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(isSuspect: true))
         }
         edits.insert(contentsOf: deletions, at: start)
     }
@@ -68,17 +57,17 @@ extension Mirror {
     func newPlace(of base: FileBase, replacedBy reading: FileReader.Reading, justRead: (NotePath) -> Stamp?) throws
         -> NotePath?
     {
-        guard let inode = Inode(base.stamp), inode != Inode(reading.stamp),
+        guard let inode = base.stamp?.identity, inode != reading.stamp.identity,
             let place = try replica.index.version(of: base.note.id)?.path, place != base.note.version.path
         else { return nil }
         let there = try justRead(place) ?? bases.get(place)?.stamp
-        return Inode(there) == inode ? place : nil
+        return there?.identity == inode ? place : nil
     }
 
     /// Takes the file for an unedited copy of this version.
     private func adopt(_ file: FreshFile, as note: NoteRecord) throws {
         var shown = note
-        shown.version.kind = file.reading.stamp.isExecutable ? .executable : .file
+        shown.version.kind = version(at: file.path, file.reading, base: FileBase(note: note)).kind
         try setBase(file.path, FileBase(note: shown, stamp: file.reading.stamp, isTrusted: file.reading.isTrusted))
         markUnmirrored(file.path)
     }
@@ -97,7 +86,7 @@ extension Mirror {
             }
             let note = NoteRecord(
                 id: byPath.removeValue(forKey: file.path) ?? fresh,
-                version: file.reading.version(at: file.path, base: nil))
+                version: version(at: file.path, file.reading, base: nil))
             try setBase(file.path, FileBase(note: note, stamp: file.reading.stamp, isTrusted: file.reading.isTrusted))
             markUnmirrored(file.path)
             edits.append(Edit(id: note.id, base: nil, new: note.version))

@@ -14,28 +14,33 @@ extension Mirror {
     func stageFolders(for steps: [Step]) throws -> [Step] {
         let (folders, rest) = try divide(steps)
         guard !folders.isEmpty else { return rest }
+        let modes = Dictionary(steps.compactMap { step in step.access.map { (step.path, $0) } }) { $1 }
         let files = folders.enumerated().flatMap { number, folder in
             folder.notes.map { (folder: number, path: folder.staged($0.version.path), version: $0.version) }
         }
         let (count, paths) = (files.count, files.map(\.path))
         // Flushing keeps only one core busy, so most of it is done while the others still write.
-        let pause = count > 4096 ? paths[count * 3 / 5] : nil
+        let pause = count > 4096 && rootTraits.flushesAll ? paths[count * 3 / 5] : nil
         let stamps = try inFolders(
             files, path: \.path, creating: true, tool: { ContentReader(replica.contents) },
             { file, directory, reader -> Stamp? in
                 if file.path == pause { try root.flush(everything: true) }
                 return try? attempt {
                     let (directory, name) = (try directory.get(), file.path.name)
-                    try write(file.version, as: name, in: directory, reader, flush: Self.isFew(count))
+                    let access = modes.isEmpty ? nil : modes[file.version.path]
+                    try write(
+                        file.version, as: name, in: directory, reader,
+                        NewFile(access: access, isFlushed: Self.isFew(count)))
                     return Stamp(try directory.status(of: name))
                 }.get()
             })
         try replica.cancellation.check()
         let failed = Set(zip(files, stamps).filter { $1 == nil }.map(\.0.folder))
         let ready = folders.indices.filter { !failed.contains($0) }
-        try flush(paths, made: paths)
+        try flush(paths, made: paths, hasNewFolders: true)
         try commit(Intents(folders: ready.map { folders[$0] }))
 
+        let now = replica.environment.clock.now
         let placed = Set(
             ready.filter {
                 (try? root.directory(folders[$0].path.parent).rename(folders[$0].temporary, to: folders[$0].path.name))
@@ -45,7 +50,8 @@ extension Mirror {
         var unused = stamps[...]
         for (number, folder) in folders.enumerated() {
             for (note, stamp) in zip(folder.notes, unused) where placed.contains(number) {
-                try setBase(note.version.path, base(ofWritten: note, stamp: stamp, among: count))
+                try setBase(
+                    note.version.path, FileBase(note: note, stamp: stamp, isTrusted: stamp?.isSettled(at: now) == true))
             }
             unused = unused.dropFirst(folder.notes.count)
         }
@@ -54,7 +60,8 @@ extension Mirror {
 
         let abandoned = folders.indices.filter { !placed.contains($0) }.map { folders[$0] }
         for folder in abandoned { try? root.directory(folder.path.parent).removeTree(folder.temporary) }
-        return rest + abandoned.flatMap(\.notes).map { Step(path: $0.version.path, old: nil, new: $0) }
+        let again = Set(abandoned.flatMap(\.notes).map(\.version.path))
+        return again.isEmpty ? rest : rest + steps.filter { again.contains($0.path) }
     }
 
     /// Sets the bases in those folders of an interrupted run that got their names. The caller commits.

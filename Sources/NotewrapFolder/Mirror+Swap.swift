@@ -1,6 +1,5 @@
 import Glibc
 import Notewrap
-import NotewrapCrypto
 import NotewrapSupport
 import NotewrapSystem
 
@@ -28,7 +27,7 @@ extension Mirror {
         guard !steps.isEmpty else { return [] }
         let prefix = temporaryPrefix()
         let all = steps.enumerated().map {
-            (Intent(path: $1.path, temporary: prefix + Bytes("\($0)".utf8), new: $1.new), $1.old)
+            (Intent(path: $1.path, temporary: prefix + Bytes("\($0)".utf8), new: $1.new), $1)
         }
 
         let isFew = Self.isFew(steps.count)
@@ -36,13 +35,13 @@ extension Mirror {
             all, path: \.0.path, creating: steps[0].new != nil, tool: { ContentReader(replica.contents) },
             {
                 item, directory, reader in
-                try attempt { try prepare(item.0, old: item.1, in: directory.get(), reader, flush: isFew) }
+                try attempt { try prepare(item.0, for: item.1, in: directory.get(), reader, flush: isFew) }
             })
         var misses: [Miss] = []
         var ready: [(intent: Intent, old: FileBase?)] = []
-        for ((intent, old), result) in zip(all, prepared) {
+        for ((intent, step), result) in zip(all, prepared) {
             switch result {
-            case .success(true): ready.append((intent, old))
+            case .success(true): ready.append((intent, step.old))
             case .success(false): misses.append((intent.path, nil))
             case .failure(let error) where intent.new == nil && [ENOENT, ENOTDIR].contains(error.code):
                 try setBase(intent.path, nil)
@@ -60,12 +59,17 @@ extension Mirror {
         }
         try commit(Intents(files: ready.map(\.intent)))
 
+        let openFiles = OpenFiles(root)
         let swaps = try inFolders(
             ready, path: \.intent.path, tool: {},
             { item, directory, _ in
                 var swap = Swap()
                 if case .failure(let error) = try attempt({
-                    try perform(item.intent, replacing: item.old != nil, in: directory.get(), &swap)
+                    let directory = try directory.get()
+                    if item.old != nil, openFiles.isInUse(item.intent.path.name, in: directory) {
+                        throw SystemError(ETXTBSY, "replace")
+                    }
+                    try perform(item.intent, replacing: item.old != nil, in: directory, &swap)
                 }) {
                     swap.error = error
                 }
@@ -97,47 +101,34 @@ extension Mirror {
             if try exists(intent.aside) { return Swap(displaced: intent.aside, isPlaced: isPlaced) }
             guard isWaiting,
                 try !directory.status(of: intent.temporary).isRegular
-                    || content(of: intent.temporary, in: directory) != new.version.content
+                    || directory.content(of: intent.temporary) != new.version.content
             else { return Swap() }
             return Swap(displaced: intent.temporary, isPlaced: true)
         }
         try conclude(pending, swaps)
     }
 
-    /// Deletes the temporary files of an interrupted run. One that holds an edit, because its folder was moved before
-    /// its intent could be settled, gets a visible name instead. Returns whether there was such a one.
-    func clearLeftovers(_ paths: [NotePath]) throws -> Bool {
-        var hasRescued = false
-        for path in paths {
-            _ = try attempt {
-                let directory = try root.directory(path.parent)
-                guard state.swappedBatches.contains(where: path.name.starts),
-                    try replica.contents.pieces(of: content(of: path.name, in: directory)) == nil
-                else { return try directory.removeTree(path.name) }
-                let name = try rescue(path.name, beside: path)
-                replica.report.warn("A file that was saved during an interrupted sync is now called \(name).")
-                hasRescued = true
-            }
-        }
-        return hasRescued
-    }
-
     /// Returns false if the file is no longer what the scan saw.
     private func prepare(
-        _ intent: Intent, old: FileBase?, in directory: any FolderDirectory, _ reader: ContentReader, flush: Bool
+        _ intent: Intent, for step: Step, in directory: any FolderDirectory, _ reader: ContentReader, flush: Bool
     ) throws -> Bool {
-        var permissions: UInt16?
-        if let old {
+        var file = NewFile(access: step.access, isFlushed: flush)
+        if let old = step.old {
             let found =
                 try intent.new == nil
                 ? directory.status(of: intent.path.name) : unless(ENOENT) { try directory.status(of: intent.path.name) }
             guard let found else { return false }
             guard found.isRegular || found.kind == .directory else { throw SystemError(EEXIST, "replace") }
             guard Stamp(found) == old.stamp else { return false }
-            permissions = found.permissions
+            file.access = step.access?.narrowed(to: Access(found)) ?? Access(found)
+            file.model = intent.path.name
+            file.accessed = StaleSave.unreadTime(at: replica.environment.clock.now)
         }
         if let version = intent.new?.version {
-            try write(version, as: intent.temporary, in: directory, reader, permissions: permissions, flush: flush)
+            try write(version, as: intent.temporary, in: directory, reader, file)
+            if let witness, step.old != nil, version.content.size <= StaleSave.sizeLimit {
+                witness.watch(try directory.openForReading(intent.temporary))
+            }
         }
         return true
     }
@@ -161,8 +152,13 @@ extension Mirror {
             do {
                 try directory.rename(intent.temporary, to: name)
             } catch let error as SystemError where error.code == EEXIST {
+                guard try directory.hasExactly(name) else { throw SystemError(ENOTUNIQ, "create") }
                 // A new file is merged by the next scan. A symlink or a folder will still be in the way.
                 throw try directory.status(of: name).isRegular ? error : SystemError(EBUSY, "replace")
+            } catch let error as SystemError where error.code == ENOENT {
+                // That is also how some file systems refuse a name.
+                _ = try directory.status(of: intent.temporary)
+                throw SystemError(EILSEQ, "create")
             }
         }
         swap.isPlaced = true
@@ -178,26 +174,12 @@ extension Mirror {
         let displaced = zip(intents, swaps).compactMap { intent, swap in
             swap.displaced.map { (path: intent.path, name: $0) }
         }
-        let readings = try inFolders(
-            displaced, path: \.path, tool: { try FileReader(replica) }, finish: { try $0.writer.finish() },
-            {
-                item, directory, reader in try attempt { try readDisplaced(item.name, in: directory.get(), reader) }
-            })
-        var edits: [Edit] = []
-        for (item, result) in zip(displaced, readings) {
-            guard let base = try bases.get(item.path) else { continue }
-            switch result {
-            case .success(let reading): edits += try rebase(item.path, reading, from: base)
-            case .failure(let error) where error.code != ENOENT:
-                let name = try rescue(item.name, beside: item.path)
-                replica.report.fail(
-                    "The old \(item.path) could not be read: \(error.reason). It is now called \(name).")
-            case .failure: break
-            }
-        }
+        let (edits, replaced) = try takeInDisplaced(displaced)
         for (intent, swap) in zip(intents, swaps) where swap.isPlaced || swap.displaced != nil {
-            let placed = swap.isPlaced ? intent.new : nil
-            try setBase(intent.path, placed.map { base(ofWritten: $0, stamp: swap.stamp, among: intents.count) })
+            // A rewrite within a tick of the swap could keep the stamp, so the next scan reads the file again.
+            var base = (swap.isPlaced ? intent.new : nil).map { FileBase(note: $0, stamp: swap.stamp) }
+            if let old = replaced[intent.path], old.id == base?.note.id { base?.earlier = old.text }
+            try setBase(intent.path, base)
         }
         try replica.reconcile(edits)
         if !edits.isEmpty { hasDisplacedEdits = true }
@@ -214,32 +196,5 @@ extension Mirror {
             { item, directory, _ in
                 (try? directory.get().remove(item.name)) != nil
             })
-    }
-
-    /// An editor that opened the file before the swap is still writing to it, so it gets a second to finish.
-    private func readDisplaced(_ name: Bytes, in directory: any FolderDirectory, _ reader: FileReader) throws
-        -> FileReader.Reading
-    {
-        for _ in 0..<100 {
-            guard try directory.openForReading(name).hasWriter else { break }
-            replica.environment.clock.sleep(milliseconds: 10)
-        }
-        return try reader.read(name, in: directory)
-    }
-
-    /// Gives a displaced file a visible name, where deleting it could lose an edit.
-    private func rescue(_ name: Bytes, beside path: NotePath) throws -> NotePath {
-        let visible = Bytes("rescued-".utf8) + name.dropFirst(NotePath.temporaryPrefix.count)
-        try root.directory(path.parent).rename(name, to: visible)
-        let rescued = (path.parent ?? .root).appending(visible)
-        try flush([path], made: [rescued])
-        return rescued
-    }
-
-    private func content(of name: Bytes, in directory: any FolderDirectory) throws -> Content {
-        let (file, hash) = (try directory.openForReading(name), SHA256())
-        let size = try file.status().size
-        while case let part = try file.read(upTo: min(size, 1 << 20) + 1), !part.isEmpty { hash.update(part[...]) }
-        return Content(hash: hash.finish(), size: size)
     }
 }

@@ -5,7 +5,7 @@ import NotewrapSystem
 
 /// From the folder to the vault.
 extension Mirror {
-    /// What to do when so many files are missing that it may be an accident.
+    /// What to do when so many files are missing or wiped that it may be an accident.
     package enum Deletions: Sendable {
         /// Throw, and take in nothing.
         case brake
@@ -16,53 +16,39 @@ extension Mirror {
 
     typealias FreshFile = (path: NotePath, reading: FileReader.Reading)
 
-    /// How the scan differs from the bases.
-    private struct Differences {
-        var changed: [NotePath] = []
-        var changedBytes: Int = 0
-        /// The latest change time of the files that need several blobs, in nanoseconds.
-        var largeFilesChanged: Int64?
-        var newFolders: [NotePath] = []
-        var missing: [FileBase] = []
-        /// Pages that will still need a close look next time.
-        var unsure: PageSet = .none
-    }
-
     /// - Parameter touchingDisk: False in a dry run, which leaves an interrupted run's files as they are.
     /// - Parameter isSyncing: A push follows, so large changes may start on their way while they are read.
     package func takeIn(deletions: Deletions, touchingDisk: Bool = true, isSyncing: Bool = false) throws {
         let isAdopting = !knowsFolder
+        (currentSieve, hasTouchedRules, waiting) = (nil, false, [])
         if isAdopting { try forgetFolder() } else if touchingDisk { try recoverIntents() }
-        let rules = try ignoreRules()
-        if rules.digest != state.rules {
-            (state.rules, state.digests, replica.state.unmirrored) = (rules.digest, state.digests.map { _ in 0 }, .all)
-        }
-        func look(recallingNames: Bool) throws -> Scan {
-            try Scan(root, rules: rules, seed: bases.seed, replica: replica, recallingNames: recallingNames)
-        }
         var scan = try look(recallingNames: true)
-        if touchingDisk, try clearLeftovers(scan.leftovers) { scan = try look(recallingNames: true) }
-        var differences = try compare(scan, rules: rules)
+        if touchingDisk, try [clearLeftovers(scan.leftovers), removeRemnants(in: scan)].contains(true) {
+            scan = try look(recallingNames: true)
+        }
+        try takeBack(touchingDisk: touchingDisk)
+        var differences = try compare(scan)
         if scan.needsListing(toBeSureOf: differences.missing.map(\.note.version.path)) {
             scan = try look(recallingNames: false)
-            differences = try compare(scan, rules: rules)
+            differences = try compare(scan)
         }
-        folders = Array(scan.folders.keys)
-        for warning in scan.warnings.sorted() { replica.report.warn(warning) }
-        for failure in scan.failures.sorted() { replica.report.fail(failure) }
-        if !scan.failures.isEmpty { replica.report.isFolderUnread = true }
-
+        report(scan)
         lookAgainForMissing(&differences)
+        try withhold(from: &differences, scan: scan)
+        leaveGrowingFiles(&differences)
+
         var (edits, fresh): ([Edit], [FreshFile]) = ([], [])
         // What goes up early is wasted if the brake stops this sync, or if a file is still being written.
+        let now = replica.environment.clock.now
         let isSure =
-            isSyncing && differences.missing.isEmpty
-            && differences.largeFilesChanged.map { $0 / 1_000_000 < replica.environment.clock.now - 2000 } != false
+            isSyncing && differences.missing.isEmpty && withheld.isEmpty
+            && differences.large.allSatisfy { $0.stamp.changed / 1_000_000 < now - 2000 }
         let readings = try replica.environment.progress.measuring(.reading, total: differences.changedBytes) {
             try replica.uploadingDrafts(of: isSure ? differences.changedBytes : 0) {
                 try read(differences.changed, unsure: &differences.unsure)
             }
         }
+        settleMissing(&differences, readings: readings, scan: scan)
         lazy var stamps = Dictionary(readings.map { ($0.path, $0.reading.stamp) }) { first, _ in first }
         fresh.reserveCapacity(readings.count)
         edits.reserveCapacity(readings.count + differences.missing.count + differences.newFolders.count)
@@ -84,22 +70,33 @@ extension Mirror {
 
         try replica.reconcile(edits)
         switch deletions {
-        case .brake: try replica.checkDeletions()
-        case .allow: try replica.allowDeletions()
+        case .brake: try replica.brake.check()
+        case .allow: try replica.brake.release()
         case .hold: break
         }
+        if !absentMounts.isEmpty { differences.unsure = .all }
         for page in scan.digests.indices { state.digests[page] = differences.unsure[page] ? 0 : scan.digests[page] }
         try commit(durable: !edits.isEmpty || isAdopting)
     }
 
-    /// Makes the reading the file's new base, and gives the edit that leads there, if there is one.
-    func rebase(_ path: NotePath, _ reading: FileReader.Reading, from base: FileBase) throws -> [Edit] {
-        let version = reading.version(at: path, base: base)
-        let note = NoteRecord(id: base.note.id, version: version)
-        try setBase(path, FileBase(note: note, stamp: reading.stamp, isTrusted: reading.isTrusted))
-        guard !version.matches(base.note.version) else { return [] }
-        markUnmirrored(path)
-        return [Edit(id: note.id, base: base.note.version, new: version)]
+    private func look(recallingNames: Bool) throws -> Scan {
+        var scan = try Scan(root, sieve: sieve(), bases: bases, replica: replica, recallingNames: recallingNames)
+        try noteLandmarks(in: &scan)
+        return scan
+    }
+
+    private func report(_ scan: Scan) {
+        folders = Array(scan.folders.keys) + scan.foreign
+        for warning in scan.warnings.sorted() { replica.report.warn(warning) }
+        for folder in scan.foreign.sorted() {
+            replica.report.warn("\(folder) was skipped: it has a .notewrap marker of its own.", about: .leftAlone)
+        }
+        for failure in scan.failures.sorted() { replica.report.fail(failure) }
+        if !scan.failures.isEmpty { replica.report.isFolderUnread = true }
+        for path in scan.databases.sorted() {
+            guard let directory = try? root.directory(path.parent) else { continue }
+            if DatabaseFiles.isLive(path.name, size: 0, in: directory) { waiting.insert(path) }
+        }
     }
 
     private func forgetFolder() throws {
@@ -110,25 +107,31 @@ extension Mirror {
         state.swappedBatches = batches
         (state.markerGeneration, state.mirrored) = (marker.generation, marker.revision)
         knowsFolder = true
+        try adoptRules()
     }
 
-    private func compare(_ scan: Scan, rules: IgnoreRules) throws -> Differences {
+    private func compare(_ scan: Scan) throws -> Differences {
+        let sieve = try sieve()
         var differences = Differences()
         let pages = scan.digests.indices.filter { scan.digests[$0] != state.digests[$0] }
         guard !pages.isEmpty else { return differences }
+        let (hasBases, hasPrivate) = (try bases.usedPages() != .none, try privateModes.usedPages() != .none)
         var seen: Set<NotePath> = []
-        try scan.forEachFile(unlike: state.digests) { path, stamp in
+        try scan.forEachFile(unlike: state.digests) { path, stamp, access in
             let base = try bases.get(path)
-            if base?.isFolder == false { seen.insert(path) }
+            if hasPrivate || access.isPrivate { try notePrivacy(of: path, access) }
+            if base?.isFolder == false {
+                seen.insert(path)
+            } else if hasBases {
+                differences.strangers.append((path, stamp))
+            }
             if base?.isTrusted != true || base?.stamp != stamp || base?.wasIgnored == true {
                 differences.changed.append(path)
                 differences.changedBytes += min(stamp.size, Content.sizeLimit)
-                if stamp.size > Piece.sizeLimit {
-                    differences.largeFilesChanged = max(differences.largeFilesChanged ?? .min, stamp.changed)
-                }
+                if stamp.size > Piece.sizeLimit { differences.large.append((path, stamp)) }
             }
         }
-        for (path, isEmpty) in scan.folders where isEmpty {
+        for (path, isEmpty) in scan.folders where isEmpty && !landmarks.remnants.contains(path) {
             if try bases.get(path)?.isFolder != true { differences.newFolders.append(path) }
         }
         for page in pages {
@@ -136,7 +139,10 @@ extension Mirror {
                 if base.isFolder, scan.folders[path] != nil { continue }
                 if scan.isOpaque(path) {
                     differences.unsure[page] = true
-                } else if rules.ignores(path, isDirectory: base.isFolder) {
+                    if !base.wasIgnored, scan.symlinks.contains(where: path.isAtOrInside) {
+                        differences.shadowed.append(base)
+                    }
+                } else if sieve.stop(path, isDirectory: base.isFolder) != nil {
                     try setBase(path, FileBase(note: base.note, stamp: base.stamp, wasIgnored: true))
                 } else if base.wasIgnored {
                     try setBase(path, nil)
@@ -168,10 +174,44 @@ extension Mirror {
         }
     }
 
+    /// A watcher would otherwise send a download once for each round that it lasts.
+    private func leaveGrowingFiles(_ differences: inout Differences) {
+        guard let pace else { return }
+        let openFiles = OpenFiles(root)
+        let growing = pace.growing(among: differences.large, now: replica.environment.clock.now) { path in
+            (try? openFiles.hasWriter(root.directory(path.parent).openForReading(path.name))) == true
+        }
+        guard !growing.isEmpty else { return }
+        differences.changed.removeAll(where: growing.contains)
+        for (path, stamp) in differences.large where growing.contains(path) {
+            differences.changedBytes -= min(stamp.size, Content.sizeLimit)
+            differences.unsure[bases.hash(of: path).page] = true
+        }
+    }
+
+    /// A file that has moved but could not be read yet is not missing. One that has left a symlink behind is.
+    private func settleMissing(_ differences: inout Differences, readings: [FreshFile], scan: Scan) {
+        let moves = differences.likelyMoves(of: differences.missing + differences.shadowed)
+        guard !moves.isEmpty else { return }
+        let read = Set(readings.map(\.path)).union(withheld)
+        let unread = Set(moves.filter { !read.contains($0.path) }.map(\.base.note.version.path))
+        for path in unread { differences.unsure[bases.hash(of: path).page] = true }
+        differences.missing.removeAll { unread.contains($0.note.version.path) }
+
+        let moved = Set(moves.map(\.base.note.version.path)).subtracting(unread)
+        let links = scan.symlinks.filter { link in moved.contains { $0.isInside(link) } }
+        differences.missing += differences.shadowed.filter { base in
+            let path = base.note.version.path
+            return base.isFolder ? links.contains(where: path.isAtOrInside) : moved.contains(path)
+        }.sorted(byPath: \.note.version.path)
+    }
+
     private func read(_ paths: [NotePath], unsure: inout PageSet) throws -> [FreshFile] {
         let batches = paths.grouped { $0.parent }.flatMap { $0.elements.batches(limit: 256) }
+        let hasBases = try bases.usedPages() != .none
         let results = try replica.environment.map(
-            batches, with: { try FileReader(replica) }, finish: { try $0.writer.finish() },
+            batches, with: { try FileReader(replica, witness: witness, notesAppearance: hasBases) },
+            finish: { try $0.writer.finish() },
             {
                 batch, reader -> [Result<FileReader.Reading, SystemError>] in
                 switch try attempt({ try root.directory(batch[0].parent) }) {
@@ -186,6 +226,7 @@ extension Mirror {
             case .success(let reading):
                 files.append((path, reading))
                 if reading.isTrusted { continue }
+            case .failure(let error) where error.code == ETXTBSY: waiting.insert(path)
             case .failure(let error) where error.code == EBUSY:
                 replica.report.warn("\(path) keeps changing, and is left for the next sync.")
             case .failure(let error) where error.code == EFBIG:

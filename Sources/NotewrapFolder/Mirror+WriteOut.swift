@@ -4,21 +4,8 @@ import NotewrapProtocol
 import NotewrapSupport
 import NotewrapSystem
 
-/// From the vault to the folder: what to do, and in which order.
+/// From the vault to the folder, in an order that frees each name before it is needed.
 extension Mirror {
-    /// A path at which the folder does not show what the vault has. A first sync sorts and passes on one for each note,
-    /// which costs less with a reference.
-    package final class Step {
-        package let path: NotePath
-        let old: FileBase?
-        /// Nil to remove what is there.
-        package let new: NoteRecord?
-
-        init(path: NotePath, old: FileBase?, new: NoteRecord?) { (self.path, self.old, self.new) = (path, old, new) }
-
-        package var isFolder: Bool { (new ?? old?.note)?.version.kind == .folder }
-    }
-
     private static let batchBytes: Int = 256 << 20
     /// Each batch rewrites all the bases, so a vault's worth of small files must not make many.
     private static let batchFiles: Int = 1_000_000
@@ -28,34 +15,19 @@ extension Mirror {
         var isSettled = true
         var skipped: Set<NotePath> = []
         // A displaced edit is merged into the vault, and that result is written in the next pass.
-        for _ in 0..<4 where replica.state.unmirrored != .none {
-            var steps = try plan()
-            if !skipped.isEmpty { steps.removeAll { skipped.contains($0.path) } }
+        for _ in 0..<4 where replica.state.unmirrored != .none && !hasTouchedRules {
+            guard areMountsInPlace else { return false }
+            let steps = try plan(without: skipped)
             guard !steps.isEmpty else {
                 try commit(durable: false)
                 break
             }
-            if steps.contains(where: { $0.path == IgnoreRules.fileName }) { isSettled = false }
-            let removals = steps.filter { $0.new == nil }
-
-            var misses = try swapFiles(removals.filter { !$0.isFolder })
-            try removeFolders(removals.filter(\.isFolder), andThoseEmptiedBy: removals)
-            // A path that changes from file to folder or back waits until what was there is gone.
-            try steps.removeAll { try $0.new == nil || ($0.old == nil && bases.get($0.path) != nil) }
-            misses += try makeFolders(steps.filter(\.isFolder))
-            steps.removeAll(where: \.isFolder)
-            try replica.environment.progress.measuring(
-                .writing, total: steps.reduce(0) { $0 + ($1.new?.version.content.size ?? 0) }
-            ) {
-                for batch in steps.batches(limit: Self.batchBytes, cost: Self.cost) {
-                    misses += try swapFiles(stageFolders(for: batch))
-                }
-            }
-
-            for (path, error) in misses {
+            for (path, error) in try carryOut(steps, skipped: &skipped) {
                 skipped.insert(path)
-                if let error {
-                    replica.report.fail("\(path) could not be written: \(error.reason).")
+                if error?.code == ETXTBSY {
+                    waiting.insert(path)
+                } else if let error {
+                    replica.report.fail("\(path) could not be written: \(Self.reason(error)).")
                     replica.report.isFolderBehind = true
                 } else {
                     isSettled = false
@@ -68,46 +40,66 @@ extension Mirror {
         {
             state.mirrored = Position(sequence: replica.state.applied, hash: hash)
         }
-        return isSettled
+        return isSettled && !hasTouchedRules
     }
 
-    /// Compares the pages that may differ, and ticks off those that do not.
-    package func plan() throws -> [Step] {
-        let (rules, wanted) = (try ignoreRules(), replica.index.notes)
-        var steps: [Step] = []
-        if try bases.usedPages() == .none { steps.reserveCapacity(replica.state.noteCount) }
-        try replica.state.unmirrored.formIntersection(wanted.usedPages(), or: bases.usedPages())
-        for page in replica.state.unmirrored.pages {
-            var found: [Step] = []
-            for (path, base) in try bases.rows(onPage: page)
-            where try wanted.get(path).map({ ($0.version.kind == .folder) != base.isFolder }) ?? true {
-                found.append(Step(path: path, old: base, new: nil))
-            }
-            for (path, note) in try wanted.rows(onPage: page) {
-                let base = try bases.get(path).flatMap { $0.isFolder == (note.version.kind == .folder) ? $0 : nil }
-                guard var same = base, same.note.version.matches(note.version) else {
-                    found.append(Step(path: path, old: base, new: note))
-                    continue
-                }
-                guard same.note != note else { continue }
-                same.note = note
-                try setBase(path, same)
-            }
-            found.removeAll { rules.ignores($0.path, isDirectory: $0.isFolder) }
-            if found.isEmpty { replica.state.unmirrored[page] = false }
-            // Once written, such rules would stop every later sync, and so keep out their own correction.
-            if let place = found.firstIndex(where: { $0.path == IgnoreRules.fileName && $0.new != nil }),
-                try vaultRules() == nil
-            {
-                replica.report.warn(
-                    "The vault's \(found.remove(at: place).path) is too long or is not text, and is not used.")
-            }
-            steps += found
+    private func plan(without skipped: Set<NotePath>) throws -> [Step] {
+        var steps = try plan()
+        if !skipped.isEmpty { steps.removeAll { skipped.contains($0.path) } }
+        try inheritPrivacy(steps)
+        return steps
+    }
+
+    private func carryOut(_ planned: [Step], skipped: inout Set<NotePath>) throws -> [Miss] {
+        var misses = try blockedByDisk(planned)
+        let blocked = try blockedByPrograms(planned) + misses.map(\.path)
+        skipped.formUnion(blocked)
+        var steps = blocked.isEmpty ? planned : planned.filter { !skipped.contains($0.path) }
+        var vacated: [NotePath] = []
+
+        if case let renames = Self.renames(among: planned), !renames.isEmpty {
+            // Deletions come first, or a crash would leave them looking like files that the user has moved.
+            let moving = Set(renames.map(\.from.path))
+            let deletions = steps.filter { $0.new == nil && !$0.isFolder && !moving.contains($0.path) }
+            misses += try swapFiles(deletions)
+            skipped.formUnion(misses.map(\.path))
+            vacated = deletions.map(\.path) + (try moveFolders(renames, skipped: &skipped))
+            steps = try plan(without: skipped)
+            try makePrivateFolders(for: steps)
+            vacated += try moveFiles(Self.renames(among: steps))
+            steps = try plan(without: skipped)
         }
-        return steps.sorted(byPath: \.path)
+        if planned.contains(where: { $0.path == IgnoreFile.path && !skipped.contains($0.path) }) {
+            hasTouchedRules = true
+        }
+
+        let removals = steps.filter { $0.new == nil }
+        misses += try swapFiles(removals.filter { !$0.isFolder })
+        try removeFolders(removals.filter(\.isFolder), andThoseAbove: vacated + removals.map(\.path))
+        // A path that changes from file to folder or back waits until what was there is gone.
+        try steps.removeAll { try $0.new == nil || ($0.old == nil && bases.get($0.path) != nil) }
+        try makePrivateFolders(for: steps)
+        misses += try makeFolders(steps.filter(\.isFolder))
+        steps.removeAll(where: \.isFolder)
+        let total = steps.reduce(0) { $0 + ($1.new?.version.content.size ?? 0) }
+        try replica.environment.progress.measuring(.writing, total: total) {
+            for batch in steps.batches(limit: Self.batchBytes, cost: Self.cost) {
+                misses += try swapFiles(stageFolders(for: batch))
+            }
+        }
+        return misses
     }
 
     private static func cost(_ step: Step) -> Int { max(step.new?.version.content.size ?? 0, batchBytes / batchFiles) }
+
+    private static func reason(_ error: SystemError) -> String {
+        switch error.code {
+        case EILSEQ: "this disk cannot hold that name. It stays in the vault; rename it to get it here"
+        case ENOTUNIQ:
+            "this disk takes its name for another that is there. It stays in the vault; rename one to get both here"
+        default: error.reason
+        }
+    }
 
     private func makeFolders(_ steps: [Step]) throws -> [Miss] {
         guard !steps.isEmpty else { return [] }
@@ -120,20 +112,23 @@ extension Mirror {
             case .failure(let error): misses.append((step.path, error))
             }
         }
-        try flush(steps.map(\.path), made: made)
+        try flush(steps.map(\.path), made: made, hasNewFolders: true)
         try commit()
         return misses
     }
 
-    /// Removes folders that the vault no longer has. One that still holds anything stays.
-    private func removeFolders(_ steps: [Step], andThoseEmptiedBy removals: [Step]) throws {
-        let above = Set(removals.compactMap(\.path.parent)).flatMap { sequence(first: $0, next: \.parent) }
+    /// Removes folders that the vault no longer has. One that still holds anything stays until it does not.
+    private func removeFolders(_ steps: [Step], andThoseAbove vacated: [NotePath]) throws {
+        let above = Set(vacated.compactMap(\.parent)).flatMap { [$0] + $0.ancestors }
         var removed: [NotePath] = []
         for path in Set(steps.map(\.path) + above).sorted(by: >) {
             guard try !replica.index.hasChildren(path), try replica.index.note(at: path)?.version.kind != .folder else {
                 continue
             }
-            if (try? root.directory(path.parent).removeDirectory(path.name)) != nil { removed.append(path) }
+            switch try attempt({ try root.directory(path.parent).removeDirectory(path.name) }) {
+            case .success: removed.append(path)
+            case .failure(let error): if error.code == ENOTEMPTY { landmarks.remnants.insert(path) }
+            }
         }
         try flush(removed, made: [])
         for step in steps { try setBase(step.path, nil) }

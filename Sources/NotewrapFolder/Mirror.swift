@@ -23,6 +23,31 @@ package final class Mirror {
     var hasDisplacedEdits: Bool = false
     /// The folders that the last scan found, if there has been one.
     var folders: [NotePath]?
+    /// Someone on this device has said that the ignore rules are meant, however they came to be.
+    package var allowsUnignored: Bool = false
+    /// A watcher lends these, which last from round to round.
+    package var pace: Pace?
+    var witness: ReadWitness?
+
+    let rootTraits: FileSystemTraits
+    let probe: DiskProbe
+    let contentReader: ContentReader
+    /// The device that the marker named at first. If it is not this one, this one has taken the folder over.
+    let formerDevice: String
+    let privateModes: PagedTable<NotePath, Access>
+    var landmarks: Landmarks
+    var keptBack: KeptBack?
+    var leftOut: LeftOut
+    var currentSieve: CurrentSieve?
+    /// The rules that a command has just put in the vault.
+    var chosenRules: Bytes?
+    /// The ignore file has been written, so nothing more is until the folder has been scanned again.
+    var hasTouchedRules: Bool = false
+    /// Files that stay back until loosened rules are accepted.
+    var withheld: Set<NotePath> = []
+    /// Files that another program is using.
+    var waiting: Set<NotePath> = []
+    var absentMounts: Set<NotePath> = []
     private let record: SealedValue<FolderState>
     /// Whether the generation has changed since the last commit.
     private var hasNewGeneration: Bool = false
@@ -40,6 +65,14 @@ package final class Mirror {
         (self.replica, self.root, self.marker) = (replica, root, marker)
         (bases, intents) = (replica.store.cached(.folderFiles), replica.store.cached(.folderIntents))
         record = replica.store.cached(.folderState)
+        rootTraits = root.traits
+        probe = DiskProbe(root, clock: replica.environment.clock) { Self.temporaryPrefix(replica) }
+        contentReader = ContentReader(replica.contents)
+        formerDevice = marker.device
+        privateModes = replica.store.cached(.privateModes)
+        landmarks = try Self.stored(.folderLandmarks, in: replica).get() ?? Landmarks()
+        keptBack = try Self.stored(.keptBack, in: replica).get()
+        leftOut = try Self.stored(.leftOut, in: replica).get() ?? LeftOut()
         let stored = try record.get()
         knowsFolder = stored?.generation == marker.generation || stored?.markerGeneration == marker.generation
         state = stored ?? FolderState(generation: marker.generation)
@@ -64,6 +97,8 @@ package final class Mirror {
             .write(in: root, replacing: false)
         }
         (replica.store.cached(.folderState) as SealedValue<FolderState>).set(nil)
+        let record: SealedValue<Landmarks> = stored(.folderLandmarks, in: replica)
+        record.set(try record.get().map { Landmarks(privateFolders: $0.privateFolders) })
         replica.state.folder = path
         try replica.commit()
     }
@@ -89,12 +124,52 @@ package final class Mirror {
                 try replica.pull()
             }
             var isSettled = try writeOut()
-            try replica.push()
+            try replica.push(vetting: vet)
             if isSettled || replica.state.unmirrored != .none { isSettled = try writeOut() && isSettled }
             if isSettled { break }
         }
         try updateMarker()
+        reportWhatWaits()
         try replica.finishSync()
+    }
+
+    /// Finds what a sync would leave out or wait for, and reports it. It changes no file.
+    package func survey() throws -> [Step] {
+        try takeBack(touchingDisk: false)
+        let steps = try plan()
+        let blocked = Set(try blockedByPrograms(steps))
+        reportWhatWaits()
+        return steps.filter { !blocked.contains($0.path) }
+    }
+
+    /// The last look at the unsent changes, with the rules that the pull brought.
+    private func vet() throws {
+        currentSieve = nil
+        let wasVetted = try sieve().digest == record.get()?.rules && keptBack?.isVetted == true
+        try takeBack()
+        if !wasVetted { try commit() }
+        guard let pace, case let suspects = try replica.brake.waiting(), !suspects.isEmpty,
+            pace.isDamageGoingOn(count: try replica.brake.casualties().count, now: replica.environment.clock.now)
+        else { return }
+        replica.postponed.formUnion(suspects.map(\.id))
+    }
+
+    private func reportWhatWaits() {
+        replica.report.ignored = leftOut.ignored.reduce(0, +)
+        replica.report.withheld = withheld.count + leftOut.barred.reduce(0, +)
+        replica.report.waiting = waiting.sorted()
+        if case let count = replica.report.withheld, count > 0 {
+            let examples = withheld.sorted().prefix(3).map(\.description).joined(separator: ", ")
+            replica.report.warn(
+                "\(count) \(count == 1 ? "file waits" : "files wait"), because ignore rules that held here were "
+                    + "loosened elsewhere, or a folder has moved from under them"
+                    + (withheld.isEmpty ? "." : ": \(examples)\(count > min(withheld.count, 3) ? " and more." : ".")"),
+                about: .withheld)
+        }
+        for path in replica.report.waiting {
+            replica.report.warn("\(path) waits: another program is using it, or did not close it.", about: .inUse)
+        }
+        if !waiting.isEmpty { pace?.waitForFileInUse() }
     }
 
     /// Brings the folder up to date with the vault, without the relay.
@@ -121,6 +196,9 @@ package final class Mirror {
 
     func commit(durable: Bool = true) throws {
         if try record.get() != state { record.set(state) }
+        try store(landmarks == Landmarks() ? nil : landmarks, as: .folderLandmarks)
+        try store(keptBack, as: .keptBack)
+        try store(leftOut == LeftOut() ? nil : leftOut, as: .leftOut)
         try replica.commit(durable: durable)
         hasNewGeneration = false
     }
@@ -134,39 +212,24 @@ package final class Mirror {
 
     private func renewGeneration() { (state.generation, hasNewGeneration) = (replica.environment.random.value(), true) }
 
-    /// The vault's ignore rules, unless they are too long or no text.
-    func vaultRules() throws -> IgnoreRules? {
-        guard let content = try replica.index.note(at: IgnoreRules.fileName)?.version.content,
-            content.size <= IgnoreRules.sizeLimit
-        else { return nil }
-        let text = try replica.contents.bytes(of: content)
-        return try? IgnoreRules(file: text)
+    private static func stored<Value>(_ kind: RecordKind, in replica: Replica) -> SealedValue<Value> {
+        replica.store.cached(kind)
     }
 
-    /// The folder's ignore rules. Until the vault's own have been written out, those count.
-    func ignoreRules() throws -> IgnoreRules {
-        let name = IgnoreRules.fileName
-        do {
-            if let kind = try unless(ENOENT, do: { try root.status(of: name.bytes).kind }), kind != .directory,
-                let file = try root.smallFile(name.bytes, limit: IgnoreRules.sizeLimit)
-            {
-                return try IgnoreRules(file: file)
-            }
-            return try (bases.get(name) == nil ? vaultRules() : nil) ?? IgnoreRules(file: [])
-        } catch let error where error is FormatError || error is SystemError {
-            // Going on without the rules could upload what they were meant to keep back.
-            throw VaultError(.failed, "Nothing was synced, because \(name) cannot be used: \(error).")
-        }
+    private func store<Value: BinaryCodable & Equatable>(_ value: Value?, as kind: RecordKind) throws {
+        let record: SealedValue<Value> = Self.stored(kind, in: replica)
+        if try record.get() != value { record.set(value) }
     }
 
     private func updateMarker() throws {
-        guard state.generation != state.markerGeneration else { return }
+        let keepsBack = keptBack?.isActive == true
+        guard state.generation != state.markerGeneration || keepsBack != marker.keepsBack else { return }
         // The new generation must be on disk before the marker names it.
         try commit()
         marker = Marker(
             vault: marker.vault, revision: state.mirrored, generation: state.generation,
             device: replica.device.key.memberID,
-            upTo: replica.state.applied > state.mirrored.sequence ? replica.state.applied : nil)
+            upTo: replica.state.applied > state.mirrored.sequence ? replica.state.applied : nil, keepsBack: keepsBack)
         do {
             try marker.write(in: root, replacing: true)
         } catch let error as SystemError {

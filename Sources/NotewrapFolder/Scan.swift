@@ -12,9 +12,17 @@ struct Scan {
         let folder: NotePath
         let listing: Listing
         let start: Int
-        var files: [(number: Int, page: Int, stamp: Stamp)] = []
+        var files: [(number: Int, page: Int, stamp: Stamp, access: Access)] = []
 
         var numbers: Range<Int> { start..<min(start + Self.size, listing.count) }
+    }
+
+    /// What every worker goes by.
+    private struct Lens {
+        let sieve: Sieve
+        let seed: QuickHash
+        /// Whether the vault has, or had, a note at or under the path.
+        let isKnown: (NotePath) throws -> Bool
     }
 
     private var parts: [Part] = []
@@ -31,28 +39,44 @@ struct Scan {
     private(set) var folders: [NotePath: Bool] = [:]
     /// What could not be looked into, or is no plain file or folder. Nothing at or under it counts as deleted.
     private(set) var opaque: Set<NotePath> = []
-    /// Temporary files that an interrupted run left.
+    private(set) var symlinks: Set<NotePath> = []
+    /// Temporary files, which an interrupted run may have left.
     private(set) var leftovers: [NotePath] = []
+    /// What would sync if the ignore rules were accepted.
+    private(set) var barred: [NotePath] = []
+    /// The databases that have a log or a journal beside them.
+    private(set) var databases: Set<NotePath> = []
+    private(set) var mounts: [NotePath: UInt64] = [:]
+    /// Subfolders with a marker of their own, which are not looked into.
+    private(set) var foreign: Set<NotePath> = []
+    private(set) var privateFolders: [NotePath: Access] = [:]
     private(set) var warnings: [String] = []
     private(set) var failures: [String] = []
     /// Never 0, which stands for "unknown".
     private(set) var digests: [UInt64] = [UInt64](repeating: 1, count: PageSet.pageCount)
 
     /// - Parameter recallingNames: False lists even the folders that have not changed.
-    init(_ root: any FolderDirectory, rules: IgnoreRules, seed: QuickHash, replica: Replica, recallingNames: Bool)
-        throws
-    {
-        let cache = ListingCache(replica, isTrusting: recallingNames)
+    init(
+        _ root: any FolderDirectory, sieve: Sieve, bases: PagedTable<NotePath, FileBase>, replica: Replica,
+        recallingNames: Bool
+    ) throws {
+        let lock = Lock()
+        let cache = ListingCache(replica, isTrusting: recallingNames, lock: lock)
+        let lens = Lens(sieve: sieve, seed: bases.seed) { path in
+            try lock.withLock {
+                try bases.get(path) != nil || replica.index.note(at: path) != nil || replica.index.hasChildren(path)
+            }
+        }
         var level: [NotePath] = [.root]
         while !level.isEmpty {
             try replica.cancellation.check()
             var scans = try Self.share(level, replica.environment) { folder, scan in
                 try scan.looking(into: folder, of: root) {
-                    try $0.add(folder, cache.listing(of: folder, $1), in: $1, rules: rules, seed: seed)
+                    try $0.add(folder, cache.listing(of: folder, $1), in: $1, lens)
                 }
             }
             scans += try Self.share(scans.flatMap(\.unseen), replica.environment) { part, scan in
-                try scan.looking(into: part.folder, of: root) { $0.examine(part, in: $1, rules: rules, seed: seed) }
+                try scan.looking(into: part.folder, of: root) { $0.examine(part, in: $1, lens) }
             }
             level = scans.flatMap(\.found).sorted()
             for scan in scans { absorb(scan) }
@@ -92,12 +116,16 @@ struct Scan {
     }
 
     /// A small folder is looked into at once. The names of a large one are left to be shared out among the workers.
-    private mutating func add(
-        _ folder: NotePath, _ listing: Listing, in directory: any FolderDirectory, rules: IgnoreRules, seed: QuickHash
-    ) {
-        if folder != .root { add(folder: folder, isEmpty: listing.count == 0, seed: seed) }
+    private mutating func add(_ folder: NotePath, _ listing: Listing, in directory: any FolderDirectory, _ lens: Lens) {
+        if folder != .root {
+            guard !listing.contains(NotePath.markerName) else {
+                foreign.insert(folder)
+                return
+            }
+            add(folder: folder, isEmpty: listing.count == 0, seed: lens.seed)
+        }
         if listing.count <= Part.size {
-            return examine(Part(folder: folder, listing: listing, start: 0), in: directory, rules: rules, seed: seed)
+            return examine(Part(folder: folder, listing: listing, start: 0), in: directory, lens)
         }
         unseen += stride(from: 0, to: listing.count, by: Part.size).map {
             Part(folder: folder, listing: listing, start: $0)
@@ -105,11 +133,11 @@ struct Scan {
     }
 
     /// Looks at some of one folder's names. A plain file, which is nearly every one, costs no allocation.
-    private mutating func examine(
-        _ names: Part, in directory: any FolderDirectory, rules: IgnoreRules, seed: QuickHash
-    ) {
+    private mutating func examine(_ names: Part, in directory: any FolderDirectory, _ lens: Lens) {
         var part = names
         let (folder, listing) = (part.folder, part.listing)
+        let (ends, seed) = (lens.sieve.ends, lens.seed)
+        let isInClutter = lens.sieve.isClutter(folder, isDirectory: true)
 
         part.files.reserveCapacity(part.numbers.count)
         // Checking every path in full would slow the scan, and a short name in a sound folder can only be too deep.
@@ -129,8 +157,8 @@ struct Scan {
             }
             do {
                 let status = try directory.status(ofListed: name)
-                if rules.mayIgnore(first: name[0], last: name[name.count - 1]),
-                    rules.ignoresEntry(path.bytes[...], isDirectory: status.kind == .directory)
+                if isInClutter || ends.mayMatch(first: name[0], last: name[name.count - 1]),
+                    try passesOver(path, isDirectory: status.kind == .directory, lens)
                 {
                     return
                 }
@@ -138,14 +166,20 @@ struct Scan {
                     opaque.insert(path)
                     failures.append("\(path) was not synced: \(problem).")
                 } else if status.isRegular {
+                    if let owner = DatabaseFiles.owner(of: name), DatabaseFiles.isSidecar(Bytes(name), in: directory) {
+                        opaque.insert(path)
+                        databases.insert(folder.appending(owner))
+                        return
+                    }
                     var key = seed
                     key.mix(bytes)
                     let stamp = Stamp(status)
                     add(stamp, key)
-                    part.files.append((number, key.page, stamp))
+                    part.files.append((number, key.page, stamp, Access(status)))
                 } else if status.kind == .directory {
-                    found.append(path)
+                    try add(subfolder: path, status, in: directory)
                 } else {
+                    if status.kind == .symlink { symlinks.insert(path) }
                     opaque.insert(path)
                     warnings.append(
                         "\(path) was skipped: it is \(status.kind == .symlink ? "a symlink" : "not a plain file").")
@@ -160,11 +194,34 @@ struct Scan {
         parts.append(part)
     }
 
+    private mutating func passesOver(_ path: NotePath, isDirectory: Bool, _ lens: Lens) throws -> Bool {
+        guard let stop = lens.sieve.stop(entry: path.bytes[...], isDirectory: isDirectory) else {
+            return try lens.sieve.isClutter(path, isDirectory: isDirectory) && !lens.isKnown(path)
+        }
+        if case .barred = stop { barred.append(path) }
+        return true
+    }
+
+    private mutating func add(subfolder path: NotePath, _ status: FileStatus, in parent: any FolderDirectory) throws {
+        found.append(path)
+        if Access(status).isPrivate { privateFolders[path] = Access(status) }
+        if try status.isMountPoint ?? (status.device != parent.status(of: []).device) { mounts[path] = status.device }
+    }
+
+    /// Forgets what was seen in a folder, and makes it opaque.
+    mutating func hide(_ folder: NotePath, because failure: String) {
+        if !isOpaque(folder) { failures.append(failure) }
+        opaque.insert(folder)
+        parts.removeAll { $0.folder.isAtOrInside(folder) }
+        folders = folders.filter { !$0.key.isAtOrInside(folder) }
+        privateFolders = privateFolders.filter { !$0.key.isAtOrInside(folder) }
+    }
+
     /// Visits the files on the pages whose digests differ from these.
-    func forEachFile(unlike known: [UInt64], _ visit: (NotePath, Stamp) throws -> Void) rethrows {
+    func forEachFile(unlike known: [UInt64], _ visit: (NotePath, Stamp, Access) throws -> Void) rethrows {
         for part in parts {
             for file in part.files where digests[file.page] != known[file.page] {
-                try visit(part.folder.appending(Bytes(part.listing[file.number])), file.stamp)
+                try visit(part.folder.appending(Bytes(part.listing[file.number])), file.stamp, file.access)
             }
         }
     }
@@ -211,7 +268,13 @@ struct Scan {
         shrunk.formUnion(part.shrunk)
         folders.merge(part.folders) { $1 }
         opaque.formUnion(part.opaque)
+        symlinks.formUnion(part.symlinks)
         leftovers += part.leftovers
+        barred += part.barred
+        databases.formUnion(part.databases)
+        mounts.merge(part.mounts) { $1 }
+        foreign.formUnion(part.foreign)
+        privateFolders.merge(part.privateFolders) { $1 }
         warnings += part.warnings
         failures += part.failures
         for page in digests.indices { digests[page] &+= part.digests[page] &- 1 }

@@ -22,11 +22,11 @@ extension Vault {
     }
 
     /// Mirrors the vault to a plain folder, in place of any other. The next ``syncFolder(allowingDeletions:)`` merges
-    /// the files that are there. Nothing is deleted.
+    /// the files that are there. Nothing is deleted. A folder that has to be created is its owner's alone.
     public func attachFolder(_ url: URL) async throws {
         let path = try Self.checkFolder(url, home: directory.path)
         try await change {
-            try Mirror.attach(Directory.create(path: path, permissions: 0o777), at: Bytes(path.utf8), to: $0)
+            try Mirror.attach(Directory.create(path: path), at: Bytes(path.utf8), to: $0)
         }
     }
 
@@ -41,25 +41,41 @@ extension Vault {
 
     /// Takes in the folder's changes, syncs, and brings the folder up to date. With no folder it only syncs.
     ///
-    /// - Parameter allowingDeletions: Goes on although so many files are missing that it may be an accident.
+    /// - Parameter allowingDeletions: Goes on although so many files are missing or wiped that it may be an accident.
     @discardableResult
     public func syncFolder(allowingDeletions: Bool = false) async throws -> SyncReport {
-        try await syncFolder(allowingDeletions: allowingDeletions, watcher: nil)
+        try await syncFolder(allowingDeletions: allowingDeletions, allowingUnignored: false)
+    }
+
+    /// Like ``syncFolder(allowingDeletions:)``.
+    ///
+    /// - Parameter allowingUnignored: Accepts ignore rules that were loosened elsewhere, so that the files which
+    ///   ``SyncReport/withheld`` counts are synced.
+    @discardableResult
+    public func syncFolder(allowingDeletions: Bool = false, allowingUnignored: Bool) async throws -> SyncReport {
+        try await syncFolder(allowingDeletions: allowingDeletions, allowingUnignored: allowingUnignored, watcher: nil)
     }
 
     /// Says what ``syncFolder(allowingDeletions:)`` would do. It reads from the relay, and changes nothing anywhere.
     public func previewSync(allowingDeletions: Bool = false) async throws -> SyncPreview {
+        try await previewSync(allowingDeletions: allowingDeletions, allowingUnignored: false)
+    }
+
+    /// Says what ``syncFolder(allowingDeletions:allowingUnignored:)`` would do.
+    public func previewSync(allowingDeletions: Bool = false, allowingUnignored: Bool) async throws -> SyncPreview {
         try await perform { replica in
             try replica.rehearse {
                 let mirror = try replica.mirror()
+                mirror?.allowsUnignored = allowingUnignored
                 let before = try mirror == nil ? replica.index.all() : []
                 if mirror?.knowsFolder == false { try replica.pull(mayRefill: false) }
                 try mirror?.takeIn(deletions: allowingDeletions ? .allow : .brake, touchingDisk: false)
                 try replica.pull(mayRefill: false)
+                let steps = try mirror?.survey()
                 let outgoing = try replica.index.unsentEdits().compactMap { NoteChange(from: $0.base, to: $0.new) }
                 replica.report.uploaded = outgoing.count
                 let incoming =
-                    try mirror?.plan().compactMap { NoteChange(from: $0.old?.note.version, to: $0.new?.version) }
+                    try steps?.compactMap { NoteChange(from: $0.old?.note.version, to: $0.new?.version) }
                     ?? Self.changes(from: before, to: replica.index.all())
                 return SyncPreview(report: replica.report, outgoing: outgoing, incoming: incoming)
             }
@@ -70,10 +86,19 @@ extension Vault {
     ///
     /// - Parameter allowingDeletions: Applies to the first sync only.
     public func watchFolder(allowingDeletions: Bool = false) -> AsyncThrowingStream<WatchEvent, any Error> {
+        watchFolder(allowingDeletions: allowingDeletions, allowingUnignored: false)
+    }
+
+    /// Like ``watchFolder(allowingDeletions:)``. Both permissions apply to the first sync only.
+    public func watchFolder(allowingDeletions: Bool = false, allowingUnignored: Bool) -> AsyncThrowingStream<
+        WatchEvent, any Error
+    > {
         let wakeUps = WakeUps()
         let watcher = FolderWatcher(wakeUps: wakeUps)
         return watch(wakeUps: wakeUps) { isFirst in
-            try await self.syncFolder(allowingDeletions: allowingDeletions && isFirst, watcher: watcher)
+            try await self.syncFolder(
+                allowingDeletions: allowingDeletions && isFirst, allowingUnignored: allowingUnignored && isFirst,
+                watcher: watcher)
         }
     }
 
@@ -97,6 +122,21 @@ extension Vault {
         }
     }
 
+    /// The nearest mirrored folder at or above `path`, if it is not this vault's.
+    package func otherFolder(around path: String) async throws -> String? {
+        let own = try await perform { (vault: $0.state.chain.vault, folder: $0.state.folder) }
+        var names = resolvedPath(path).split(separator: "/")
+        while !names.isEmpty {
+            let folder = "/" + names.joined(separator: "/")
+            if let marker = try? Self.marker(in: folder) {
+                let isOwn = own.folder == Bytes(folder.utf8) || (marker.vault == own.vault && own.folder == nil)
+                return isOwn ? nil : folder
+            }
+            names.removeLast()
+        }
+        return nil
+    }
+
     private static func marker(in path: String) throws -> Marker? {
         do {
             return try unless(ENOENT) { try Directory(path: path) }.flatMap { try Marker.read(in: $0) }
@@ -118,39 +158,52 @@ extension Vault {
             guard let mirror = try replica.takingInFolder(deletions: deletions) else {
                 return (try operation(replica, seen), replica.report)
             }
-            let value = try operation(replica, seen)
+            // Going back in time may undo rules that nobody thought of, so only other commands choose them.
+            let value =
+                try deletions == .hold
+                ? operation(replica, seen) : mirror.choosingRules { try operation(replica, seen) }
             try mirror.showChanges(deletions: deletions)
             return (value, replica.report)
         }
     }
 
     /// The status as it would be with the folder's changes taken in.
-    package func statusWithFolder() async throws -> (status: VaultStatus, warnings: [String]) {
+    package func statusWithFolder() async throws -> (status: VaultStatus, report: SyncReport) {
         try await perform { replica in
             try replica.rehearse {
-                if try replica.takingInFolder(deletions: .hold, touchingDisk: false) != nil {
-                    do { try replica.checkDeletions() } catch let error as VaultError {
-                        replica.report.warn(error.message)
+                if let mirror = try replica.takingInFolder(deletions: .hold, touchingDisk: false) {
+                    _ = try mirror.survey()
+                    do { try replica.brake.check() } catch let error as VaultError {
+                        replica.report.warn(error.message, about: .brake)
                     }
                 }
-                return (try replica.status(), replica.report.warnings + replica.report.failures)
+                return (try replica.status(), replica.report)
             }
         }
     }
 
-    private func syncFolder(allowingDeletions: Bool, watcher: FolderWatcher?) async throws -> SyncReport {
+    private func syncFolder(allowingDeletions: Bool, allowingUnignored: Bool, watcher: FolderWatcher?) async throws
+        -> SyncReport
+    {
         try await perform { replica in
-            guard let mirror = try replica.mirror(), let path = replica.state.folder else {
-                if allowingDeletions { try replica.allowDeletions() }
-                return try replica.reporting(replica.sync)
-            }
-            let isQuiet = watcher?.startRound(in: path) == true
+            var mirror: Mirror?
             let result = Result {
-                try replica.reporting { try mirror.sync(allowDeletions: allowingDeletions, isFolderQuiet: isQuiet) }
+                try replica.reporting {
+                    mirror = try replica.mirror()
+                    guard let mirror, let path = replica.state.folder else {
+                        if allowingDeletions { try replica.brake.release() }
+                        return try replica.sync()
+                    }
+                    mirror.allowsUnignored = allowingUnignored
+                    mirror.pace = watcher?.pace
+                    mirror.witness = watcher?.witness
+                    try mirror.sync(
+                        allowDeletions: allowingDeletions, isFolderQuiet: watcher?.startRound(in: path) == true)
+                }
             }
-            if (try? result.get()) != nil, replica.report.failures.isEmpty { watcher?.finishRound() }
-            if let watcher, let folders = mirror.folders, let rules = try? mirror.ignoreRules(),
-                let warning = watcher.follow(folders, in: path, rules: rules)
+            if let report = try? result.get() { watcher?.finishRound(report) }
+            if let watcher, let path = replica.state.folder, let folders = mirror?.folders,
+                let sieve = mirror?.currentSieve?.sieve, let warning = watcher.follow(folders, in: path, sieve: sieve)
             {
                 replica.report.warn(warning)
             }
@@ -173,8 +226,26 @@ extension Replica {
     /// Nil if no folder is attached.
     fileprivate func mirror() throws -> Mirror? {
         try state.folder.map { path in
-            try Mirror(replica: self, root: unless(ENOENT, ENOTDIR) { try Directory(path: path.text) })
+            do {
+                return try Mirror(replica: self, root: unless(ENOENT, ENOTDIR) { try Directory(path: path.text) })
+            } catch let error as SystemError {
+                throw VaultError(
+                    .failed,
+                    "The folder \(path.printable) cannot be read: \(error.reason). Nothing was changed or deleted.")
+            }
         }
+    }
+
+    /// Refuses to put notes where the folder's ignore rules would hide them. With no folder to hand, any path will do.
+    ///
+    /// - Parameter move: The paths are about to move so. Those that are hidden already may stay so.
+    package func requireShownInFolder(_ paths: [NotePath], afterMoving move: FolderMoves.Move? = nil) throws {
+        guard let mirror = try? mirror(), mirror.knowsFolder, let sieve = try? mirror.sieve() else { return }
+        guard let move else { return try mirror.requireShown(paths) }
+        try mirror.requireShown(
+            paths.filter { sieve.stop($0, isDirectory: false) == nil }.map {
+                $0.moved(from: move.source, to: move.target)
+            })
     }
 
     func takingInFolder(deletions: Mirror.Deletions, touchingDisk: Bool = true) throws -> Mirror? {
@@ -189,7 +260,7 @@ extension Replica {
         } catch let error as VaultError where [.folderMissing, .massDeletion, .failed].contains(error.code) {
             try discardChanges()
             report = SyncReport()
-            report.warn(error.message)
+            report.warn(error.message, about: error.code == .massDeletion ? .brake : nil)
             report.isFolderUnread = error.code != .folderMissing
             return nil
         }

@@ -80,27 +80,43 @@ package struct Directory: Sendable {
     /// This directory's status, if it is large enough to be slow to list, and any change to its names would show there.
     package func statusVouchingForNames() throws -> FileStatus? {
         let status = try file.status()
-        return status.size > 4096 && nw_times_follow_names(file.descriptor) != 0 ? status : nil
+        return status.size > 4096 && traits.timesFollowNames ? status : nil
     }
 
-    package func makeDirectory(_ name: Bytes) throws { try call("create", name) { mkdirat($0, $1, 0o777) } }
+    package var traits: FileSystemTraits { FileSystemTraits(of: file) }
+
+    /// False if a name that is spelt otherwise may lead to the same file.
+    package var hasExactNames: Bool { traits.isFaithful && nw_folds_case(file.descriptor) == 0 }
+
+    /// Opens a file so that reading it does not count as an access, which only its owner may ask for.
+    package func openUnnoticed(_ name: Bytes) throws -> File {
+        try unless(EPERM) { try open(name, flags: O_RDONLY | NW_KEEP_ACCESS_TIME) } ?? open(name)
+    }
+
+    package func makeDirectory(_ name: Bytes, permissions: UInt16 = 0o777) throws {
+        try call("create", name) { mkdirat($0, $1, mode_t(permissions)) }
+    }
 
     package func remove(_ name: Bytes) throws { try call("remove", name) { unlinkat($0, $1, 0) } }
 
     package func removeDirectory(_ name: Bytes) throws { try call("remove", name) { unlinkat($0, $1, AT_REMOVEDIR) } }
 
     /// Fails with EEXIST rather than replace anything.
-    package func rename(_ name: Bytes, to target: Bytes) throws {
-        let done: Void? = try unless(EINVAL, ENOSYS) {
-            try name.withCString { source in try call("create", target) { nw_rename_no_replace($0, source, $0, $1) } }
+    package func rename(_ name: Bytes, to target: Bytes, in destination: Directory) throws {
+        func change(_ call: (Int32, UnsafePointer<CChar>, Int32, UnsafePointer<CChar>) -> Int32) throws {
+            try name.withCString { source in
+                try destination.call("create", target) { call(file.descriptor, source, $0, $1) }
+            }
         }
-        guard done == nil else { return }
+        guard try unless(EINVAL, ENOSYS, do: { try change(nw_rename_no_replace) }) == nil else { return }
         // NFS and some FUSE file systems lack the flag, which leaves a moment between the look and the rename.
-        guard try unless(ENOENT, do: { try status(of: target) }) == nil else {
+        guard try unless(ENOENT, do: { try destination.status(of: target) }) == nil else {
             throw SystemError(EEXIST, "create \(target.printable)")
         }
-        try rename(name, over: target)
+        try change(renameat)
     }
+
+    package func rename(_ name: Bytes, to target: Bytes) throws { try rename(name, to: target, in: self) }
 
     /// Swaps two names atomically. False if the file system cannot.
     package func exchange(_ name: Bytes, with target: Bytes) throws -> Bool {

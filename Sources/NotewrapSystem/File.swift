@@ -78,17 +78,15 @@ package final class File: Sendable {
         try systemCall("set the permissions of \(name.printable)") { fchmod(descriptor, mode_t(permissions)) }
     }
 
-    package func setModified(nanoseconds: Int64) throws {
-        var (seconds, rest) = nanoseconds.quotientAndRemainder(dividingBy: 1_000_000_000)
-        if rest < 0 { (seconds, rest) = (seconds - 1, rest + 1_000_000_000) }
-        let unchanged = timespec(tv_sec: 0, tv_nsec: (1 << 30) - 2)
-        try systemCall("set the time of \(name.printable)") {
-            futimens(descriptor, [unchanged, timespec(tv_sec: Int(seconds), tv_nsec: Int(rest))])
+    /// Takes nanoseconds since 1970. Nil leaves a time as it is.
+    package func setTimes(modified: Int64?, accessed: Int64? = nil) throws {
+        let times = [accessed, modified].map { time in
+            guard let time else { return timespec(tv_sec: 0, tv_nsec: (1 << 30) - 2) }
+            let seconds = time / 1_000_000_000 - (time % 1_000_000_000 < 0 ? 1 : 0)
+            return timespec(tv_sec: Int(seconds), tv_nsec: Int((time % 1_000_000_000 + 1_000_000_000) % 1_000_000_000))
         }
+        try systemCall("set the time of \(name.printable)") { futimens(descriptor, times) }
     }
-
-    /// Whether some process has this file open for writing. False where the file system cannot tell.
-    package var hasWriter: Bool { nw_has_writer(descriptor) != 0 }
 
     /// Takes an exclusive advisory lock, which lasts until `unlock` or closing. False if another holds it.
     package func tryLock() throws -> Bool {

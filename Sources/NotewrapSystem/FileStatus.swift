@@ -8,13 +8,21 @@ package struct FileStatus: Equatable, Sendable {
         case file, executable, directory, symlink, other
     }
 
+    private static let mountRoot: UInt64 = 0x2000
+
     package var kind: Kind
     package var permissions: UInt16 = 0o644
+    package var user: UInt32 = 0
+    package var group: UInt32 = 0
+    /// Whether something is mounted here. Kernels before 5.8 do not say.
+    package var isMountPoint: Bool?
+    var setGroupFlag: UInt16 = 0
     package var size: Int = 0
     package var device: UInt64 = 0
     package var inode: UInt64 = 0
     package var modified: Int64 = 0
     package var changed: Int64 = 0
+    package var accessed: Int64 = 0
     /// Zero where the file system does not record it.
     package var born: Int64 = 0
 
@@ -36,6 +44,11 @@ package struct FileStatus: Equatable, Sendable {
         default: kind = .other
         }
         permissions = raw.mode & 0o777
+        setGroupFlag = raw.mode & 0o2000
+        user = raw.user
+        group = raw.group
+        isMountPoint = raw.attributes_mask & Self.mountRoot == 0 ? nil : raw.attributes & Self.mountRoot != 0
+        accessed = Self.nanoseconds(raw.accessed)
         size = Int(clamping: raw.size)
         device = UInt64(raw.device_major) << 32 | UInt64(raw.device_minor)
         inode = raw.inode

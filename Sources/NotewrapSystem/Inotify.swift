@@ -10,6 +10,7 @@ package final class Inotify: Sendable {
         package let name: Bytes
         /// A directory came or went, or events were dropped: what is watched may need to change.
         package let affectsDirectories: Bool
+        fileprivate let mask: UInt32
     }
 
     private let file: File
@@ -43,7 +44,7 @@ package final class Inotify: Sendable {
 
     package func forget(_ watch: Int32) { inotify_rm_watch(file.descriptor, watch) }
 
-    private static func drain(_ file: File) -> [Event] {
+    fileprivate static func drain(_ file: File) -> [Event] {
         let structural = UInt32(IN_ISDIR | IN_Q_OVERFLOW | IN_UNMOUNT | IN_DELETE_SELF | IN_MOVE_SELF)
         return withUnsafeTemporaryAllocation(byteCount: 65_536, alignment: 8) { buffer in
             var events: [Event] = []
@@ -52,10 +53,39 @@ package final class Inotify: Sendable {
             while offset < count {
                 let head = buffer.loadUnaligned(fromByteOffset: offset, as: (Int32, UInt32, UInt32, UInt32).self)
                 let name = buffer[offset + 16..<offset + 16 + Int(head.3)].prefix { $0 != 0 }
-                events.append(Event(watch: head.0, name: Bytes(name), affectsDirectories: head.1 & structural != 0))
+                events.append(
+                    Event(watch: head.0, name: Bytes(name), affectsDirectories: head.1 & structural != 0, mask: head.1))
                 offset += 16 + Int(head.3)
             }
             return events
         }
+    }
+}
+
+/// Says which files have been read. Unlike `Inotify` it answers when asked, so a caller can tell its own reads apart.
+package final class ReadEvents: Sendable {
+    private let file: File
+
+    package init() throws {
+        file = File(try systemCall("watch for reads") { inotify_init1(O_NONBLOCK | O_CLOEXEC) }, name: [])
+    }
+
+    package func watch(_ watched: File) throws -> Int32 {
+        try withExtendedLifetime(watched) {
+            try systemCall("watch a file") {
+                inotify_add_watch(file.descriptor, "/proc/self/fd/\(watched.descriptor)", UInt32(IN_ACCESS))
+            }
+        }
+    }
+
+    package func forget(_ watch: Int32) { inotify_rm_watch(file.descriptor, watch) }
+
+    /// The watches that have heard a read since the last call. An overflow comes as -1.
+    package func take() -> Set<Int32> {
+        var watches: Set<Int32> = []
+        while case let events = Inotify.drain(file), !events.isEmpty {
+            watches.formUnion(events.filter { $0.mask & UInt32(IN_ACCESS | IN_Q_OVERFLOW) != 0 }.map(\.watch))
+        }
+        return watches
     }
 }

@@ -43,6 +43,10 @@ package struct Listing: Sendable {
 
     package var names: [Bytes] { items.indices.map { Bytes(self[$0]) } }
 
+    package func contains(_ name: Bytes) -> Bool {
+        items.contains { $0.count == name.count && bytes[$0.start..<$0.start + $0.count].elementsEqual(name) }
+    }
+
     package subscript(number: Int) -> ArraySlice<UInt8> {
         bytes[items[number].start..<items[number].start + items[number].count]
     }

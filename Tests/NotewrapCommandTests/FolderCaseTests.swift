@@ -86,7 +86,9 @@ struct FolderCaseTests {
         try b.write("private/1.md", "1\nedited\n")
         #expect(try b.sync()["uploaded"].int == 0)
         try a.shell(": > .notewrapignore; notewrap sync")
-        for device in [b, a] { try device.sync() }
+        #expect(try b.sync()["withheld"].int == 1)
+        try b.json("sync", "--allow-unignored")
+        try a.sync()
         #expect(
             a.files.filter { $0.key.hasPrefix("private") } == [
                 "private/1.md": "1\nedited\n", "private/2.md": "2\n", "private/3.md": "new\n",
@@ -98,7 +100,7 @@ struct FolderCaseTests {
         let (a, b) = try World().pair(["n.md": "n"])
         try a.put(".notewrapignore", "\0")
         try a.sync()
-        #expect(try b.run("sync").checked().errors.contains("is not used") && b.files == ["n.md": "n"])
+        #expect(try b.run("sync").checked().errors.contains("is not written here") && b.files == ["n.md": "n"])
     }
 
     @Test(arguments: ["2050-01-01", "1970-01-01", "1960-06-01"]) func fileDatesDecideNothing(date: String) throws {
@@ -144,7 +146,7 @@ struct FolderCaseTests {
                 "edited", "edited", "added",
             ])
         try a.shell("echo '!.obsidian/plugins' > .notewrapignore; notewrap sync")
-        try b.sync()
+        try b.json("sync", "--allow-unignored")
         #expect(b.read(".obsidian/plugins/p/main.js") == "")
     }
 

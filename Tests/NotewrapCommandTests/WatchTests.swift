@@ -3,15 +3,9 @@ import NotewrapTestSupport
 import Testing
 
 struct WatchTests {
-    private func watch(_ device: Device) throws -> Subprocess {
-        let process = try device.start(["sync", "--watch", "--json"])
-        try eventually("it watches") { !process.errors.isEmpty }
-        return process
-    }
-
     @Test func changesFlowBothWaysAndSIGTERMEndsCleanly() throws {
         let (a, b) = try World().pair(["n.md": "1"])
-        let watchers = try [a, b].map(watch)
+        let watchers = try [a, b].map { try $0.watch() }
         try a.shell("mkdir -p new/deep; echo a > new/deep/a.md")
         try eventually("a's file arrives") { b.read("new/deep/a.md") == "a\n" }
         try b.write("new/deep/a.md", "b")
@@ -26,7 +20,7 @@ struct WatchTests {
 
     @Test(.needs("vim", Subprocess.exists("vim"))) func vimAndRapidSavesArriveWholeWithNoConflict() throws {
         let (a, b) = try World().pair(["vim.md": "0\n", "fast.md": ""])
-        let watchers = try [a, b].map(watch)
+        let watchers = try [a, b].map { try $0.watch() }
         try a.shell(
             """
             for n in $(seq 8); do vim -Nesu NONE -i NONE -c 'set writebackup backupskip= backupcopy=no' -c "normal Go$n" -c wq vim.md; sleep 0.05; done &
@@ -42,7 +36,7 @@ struct WatchTests {
 
     @Test func savesThatNeverPauseDoNotStarveTheSync() throws {
         let (a, b) = try World().pair()
-        let watchers = try [a, b].map(watch)
+        let watchers = try [a, b].map { try $0.watch() }
         let writer = try Subprocess([
             "bash", "-c", "for n in $(seq 20000); do echo $n >> \"$0/log.md\"; sleep 0.005; done", a.folder,
         ])
@@ -54,7 +48,7 @@ struct WatchTests {
     @Test func relayRestartIsRiddenOut() throws {
         let world = try World()
         let (a, b) = try world.pair()
-        let watchers = try [a, b].map(watch)
+        let watchers = try [a, b].map { try $0.watch() }
         world.relay.stop(SIGKILL)
         try a.write("meanwhile.md", "m")
         try eventually("the failure is reported") { watchers[0].errors.contains("Trying again") }
@@ -65,7 +59,7 @@ struct WatchTests {
 
     @Test func suspendAndAQueueOverflowLoseNothing() throws {
         let (a, b) = try World().pair(["n.md": "n"])
-        let watcher = try watch(a)
+        let watcher = try a.watch()
         kill(watcher.id, SIGSTOP)
         try a.shell(
             """
@@ -96,7 +90,7 @@ struct WatchTests {
     @Test func revocationEndsTheWatch() throws {
         let world = try World()
         let (a, b) = try world.pair()
-        let watcher = try watch(b)
+        let watcher = try b.watch()
         try a.shell("notewrap sync")
         try a.json(["device", "revoke", a.json("device", "list").id(where: "name", is: "b")] + world.byRecoveryCode)
         #expect(try watcher.wait().status == 3)

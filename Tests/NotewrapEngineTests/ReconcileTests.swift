@@ -107,7 +107,8 @@ struct ReconcileTests {
         for (canExchange, isDeleted) in [(true, false), (false, false), (true, true)] {
             for moment in 0... {
                 let lab = try Lab(files: ["n.md": "1\n2\n3\n", "other.md": "o"])
-                let c = SimulatedDevice(name: "c", relay: lab.relay, chance: lab.chance, canExchange: canExchange)
+                let c = SimulatedDevice(
+                    name: "c", relay: lab.relay, chance: lab.chance, quirks: canExchange ? [] : [.cannotExchange])
                 try c.join(with: lab.owner)
                 try c.sync()
                 if isDeleted { lab.a.folder.delete("n.md") } else { lab.a.folder.save("n.md", "one\n2\n3\n") }

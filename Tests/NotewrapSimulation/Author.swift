@@ -2,8 +2,8 @@
 ///
 /// Each edit adds a word that no other has. It must be there at the end, unless a user who could see it removed it.
 final class Author {
-    private static let paths = ["a.md", "b.md", "c.md", "d/e.md", "d/f.md", "d", "g/h/i.md", "j.json", "k.bin", "l.md"]
-
+    var paths = ["a.md", "b.md", "c.md", "d/e.md", "d/f.md", "d", "g/h/i.md", "j.json", "k.bin", "l.md"]
+    var folders = ["d", "g", "m"]
     private(set) var promised: Set<Substring> = []
     private let chance: Chance
     private var count = 0
@@ -15,7 +15,7 @@ final class Author {
             .filter { $0.first == 0x77 && $0.last == 0x78 }.map(Substring.init)
     }
 
-    func anyPath() -> String { chance.pick(Self.paths) ?? "" }
+    func anyPath() -> String { chance.pick(paths) ?? "" }
 
     func promise(_ text: String, replacing old: String) {
         let (before, after) = (Set(Self.marks(in: old)), Set(Self.marks(in: text)))
@@ -74,12 +74,12 @@ final class Author {
             folder.delete(path)
             return "delete \(path)"
         default:
-            let target = node.isDirectory ? chance.pick(["d", "g", "m"]) ?? "" : anyPath()
+            let target = node.isDirectory ? chance.pick(folders) ?? "" : anyPath()
             return folder.move(path, to: target) ? "rename \(path) \(target)" : nil
         }
     }
 
-    private func line() -> String { "\(mark()) is about \(mark()) and then some" }
+    func line() -> String { "\(mark()) is about \(mark()) and then some" }
 
     private func mark() -> String {
         count += 1

@@ -14,6 +14,8 @@ package final class FolderDisk: @unchecked Sendable {
         var namesChanged: Int64
         var flushed: (data: Bytes, entries: [Bytes: Node]) = ([], [:])
         var isRemoved = false
+        /// A program has it open for writing.
+        var isOpen = false
         private let clock: SimulatedClock
 
         init(status: FileStatus, clock: SimulatedClock) {
@@ -26,8 +28,17 @@ package final class FolderDisk: @unchecked Sendable {
         func flush() { flushed = (data, entries) }
     }
 
+    /// How a disk differs from ext4.
+    package enum Quirk: String, CaseIterable {
+        case cannotExchange = "cannot exchange names"
+        case idleSyncfs = "syncfs does nothing"
+        case foldsCase = "folds case"
+        case inventsModes = "invents modes"
+        case refusesLeases = "refuses every lease"
+    }
+
     let machine: Machine
-    let canExchange: Bool
+    let quirks: Set<Quirk>
     let top: Node
     /// How often a directory has been listed.
     package internal(set) var listings = 0
@@ -35,8 +46,8 @@ package final class FolderDisk: @unchecked Sendable {
     package internal(set) var flushes = 0
     private var inodes: UInt64 = 0
 
-    package init(machine: Machine, canExchange: Bool = true) {
-        (self.machine, self.canExchange) = (machine, canExchange)
+    package init(machine: Machine, quirks: Set<Quirk> = []) {
+        (self.machine, self.quirks) = (machine, quirks)
         top = Node(status: FileStatus(kind: .directory), clock: machine.clock)
     }
 
@@ -49,9 +60,34 @@ package final class FolderDisk: @unchecked Sendable {
 
     func makeNode(_ kind: FileStatus.Kind) -> Node {
         inodes += 1
-        var status = FileStatus(kind: kind)
+        var status = FileStatus(kind: kind != .directory && quirks.contains(.inventsModes) ? .executable : kind)
+        (status.permissions, status.isMountPoint) = (status.kind == .file ? 0o644 : 0o755, false)
         (status.inode, status.born, status.modified, status.changed) = (inodes, now, now, now)
         return Node(status: status, clock: machine.clock)
+    }
+
+    /// The name in a directory that answers to this one.
+    func spelling(of name: Bytes, in directory: Node) -> Bytes? {
+        guard directory.entries[name] == nil else { return name }
+        guard quirks.contains(.foldsCase) else { return nil }
+        return directory.entries.keys.first { $0.text.lowercased() == name.text.lowercased() }
+    }
+
+    /// Every node, hidden ones too.
+    func nodes(under node: Node? = nil) -> [Node] {
+        [node ?? top] + (node ?? top).sorted.flatMap { nodes(under: $0.value) }
+    }
+
+    /// Makes the names that lead to a node durable, and no others.
+    func pin(_ node: Node) {
+        for parent in nodes() {
+            guard let name = parent.entries.first(where: { $0.value === node })?.key else { continue }
+            if parent.flushed.entries[name] !== node {
+                // It may have come by a rename, which is atomic.
+                parent.flush()
+            }
+            pin(parent)
+        }
     }
 
     /// Every file and folder that a user sees, by path.
@@ -80,7 +116,7 @@ package final class FolderDisk: @unchecked Sendable {
             let isLost = isChanged && !chance.oneIn(3)
             if isLost { (node.data, node.entries) = node.flushed }
             node.flush()
-            node.isRemoved = false
+            (node.isRemoved, node.isOpen) = (false, false)
             return node.sorted.map { revert($0.value) }.contains(true) || isLost
         }
         return revert(top)
@@ -89,10 +125,17 @@ package final class FolderDisk: @unchecked Sendable {
 
 /// What the user does. It is flushed at once, so the user's own work is never what a power cut takes.
 extension FolderDisk {
+    /// - Parameter isBlind: The editor has not read what the file holds now.
     @discardableResult
-    package func save(_ path: String, _ text: String, inPlace: Bool = true, keepingTime: Bool = false) -> Bool {
+    package func save(
+        _ path: String, _ text: String, inPlace: Bool = true, keepingTime: Bool = false, isBlind: Bool = false
+    ) -> Bool {
         guard let (parent, name) = place(path), parent.entries[name]?.isDirectory != true else { return false }
-        let node = (inPlace ? parent.entries[name] : nil) ?? makeNode(.file)
+        let old = parent.entries[name]
+        let node = (inPlace ? old : nil) ?? makeNode(.file)
+        if node !== old { old?.isOpen = false }
+        node.status.permissions = old?.status.permissions ?? node.status.permissions
+        if !isBlind { node.status.accessed = now }
         (node.data, node.status.changed) = (Bytes(text.utf8), now)
         if !keepingTime { node.status.modified = now }
         if parent.entries[name] !== node { parent.entries[name] = node }
@@ -115,8 +158,20 @@ extension FolderDisk {
 
     package func delete(_ path: String) {
         guard let (parent, name) = place(path) else { return }
-        parent.entries[name] = nil
+        parent.entries.removeValue(forKey: name)?.isOpen = false
         parent.flush()
+    }
+
+    /// Writes through a descriptor, to a file that may have lost its name.
+    func append(_ text: String, to node: Node) {
+        node.data += text.utf8
+        (node.status.modified, node.status.changed) = (now, now)
+        node.flush()
+        pin(node)
+    }
+
+    func makePrivate(_ node: Node) {
+        (node.status.permissions, node.status.changed) = (node.status.permissions & 0o700, now)
     }
 
     /// Hides what `body` does to the names in a folder.
@@ -131,12 +186,13 @@ extension FolderDisk {
         let names = path.split(separator: "/").map { Bytes($0.utf8) }
         var parent = top
         for name in names.dropLast() {
+            guard spelling(of: name, in: parent) ?? name == name else { return nil }
             let next = parent.entries[name] ?? makeNode(.directory)
             guard next.isDirectory else { return nil }
             if parent.entries[name] == nil { parent.entries[name] = next }
             parent.flushed.entries[name] = next
             parent = next
         }
-        return names.last.map { (parent, $0) }
+        return names.last.flatMap { spelling(of: $0, in: parent) ?? $0 == $0 ? (parent, $0) : nil }
     }
 }

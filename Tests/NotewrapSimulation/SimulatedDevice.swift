@@ -19,13 +19,14 @@ package final class SimulatedDevice {
     package private(set) var isRunning = false
     /// Called with each operation's report, whether or not it succeeded.
     var observer: (SyncReport) -> Void = { _ in }
+    var habits = Habits()
     private let chance: Chance
     private let key: StorageKey
     private var loaded: Replica?
 
-    package init(name: String, relay: SimulatedRelay, chance: Chance, canExchange: Bool = true) {
+    package init(name: String, relay: SimulatedRelay, chance: Chance, quirks: Set<FolderDisk.Quirk> = []) {
         (self.name, self.chance, key) = (name, chance, StorageKey(id: 1, key: SecretKey(random: chance)))
-        (folder, state) = (FolderDisk(machine: machine, canExchange: canExchange), DatabaseDisk(machine: machine))
+        (folder, state) = (FolderDisk(machine: machine, quirks: quirks), DatabaseDisk(machine: machine))
         environment = relay.environment(on: machine)
     }
 
@@ -79,9 +80,11 @@ package final class SimulatedDevice {
     }
 
     @discardableResult
-    package func sync() throws -> SyncReport {
+    package func sync(allowingUnignored: Bool = false) throws -> SyncReport {
         try perform { replica in
-            try mirror(replica).sync(allowDeletions: true)
+            let mirror = try mirror(replica)
+            mirror.allowsUnignored = allowingUnignored
+            try mirror.sync(allowDeletions: true)
             return replica.report
         }
     }

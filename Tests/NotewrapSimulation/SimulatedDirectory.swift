@@ -9,9 +9,14 @@ struct SimulatedDirectory: FolderDirectory {
         let node: FolderDisk.Node
         let machine: Machine
         var position = 0
-        let hasWriter = false
+        let isLocked = false
+        let refusesLeases: Bool
 
-        init(_ node: FolderDisk.Node, _ machine: Machine) { (self.node, self.machine) = (node, machine) }
+        init(_ node: FolderDisk.Node, _ disk: FolderDisk) {
+            (self.node, machine, refusesLeases) = (node, disk.machine, disk.quirks.contains(.refusesLeases))
+        }
+
+        func tryLease() -> LeaseAnswer { node.isOpen || refusesLeases ? .refused : .granted }
 
         func status() -> FileStatus {
             node.status.size = node.data.count
@@ -30,6 +35,29 @@ struct SimulatedDirectory: FolderDirectory {
     let disk: FolderDisk
     let node: FolderDisk.Node
 
+    var traits: FileSystemTraits {
+        var traits = FileSystemTraits()
+        traits.flushesAll = !disk.quirks.contains(.idleSyncfs)
+        traits.isFaithful = !disk.quirks.contains(.inventsModes)
+        return traits
+    }
+
+    var hasExactNames: Bool { !disk.quirks.contains(.foldsCase) }
+
+    func reopened() -> SimulatedDirectory { self }
+
+    func readAsOthersDo(_ name: Bytes) throws { try child(name).status.accessed = disk.now }
+
+    func filesOpenForWriting() -> Set<FileIdentity> {
+        Set(disk.nodes().filter(\.isOpen).map { FileIdentity($0.status) })
+    }
+
+    func setAccess(of name: Bytes, _ access: Access) throws {
+        try change()
+        let child = try child(name)
+        if traits.isFaithful { (child.status.permissions, child.status.changed) = (access.permissions, disk.now) }
+    }
+
     func listing() throws -> Listing {
         try look()
         disk.listings += 1
@@ -43,14 +71,14 @@ struct SimulatedDirectory: FolderDirectory {
         try look()
         var status = node.status
         status.changed = node.namesChanged
-        return disk.canExchange ? status : nil
+        return disk.quirks.contains(.cannotExchange) ? nil : status
     }
 
     func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus { try status(of: Bytes(name)) }
 
     func status(of name: Bytes) throws -> FileStatus {
         try look()
-        return OpenFile(name.isEmpty ? node : try child(name), disk.machine).status()
+        return OpenFile(name.isEmpty ? node : try child(name), disk).status()
     }
 
     func subdirectory(_ name: Bytes) throws -> SimulatedDirectory {
@@ -61,7 +89,7 @@ struct SimulatedDirectory: FolderDirectory {
 
     func openForReading(_ name: Bytes) throws -> any ReadableFile {
         try look()
-        return OpenFile(try child(name), disk.machine)
+        return OpenFile(try child(name), disk)
     }
 
     func readAhead(_ name: Bytes, count: Int) {}
@@ -73,18 +101,26 @@ struct SimulatedDirectory: FolderDirectory {
             try change()
             file.data += part
         }
-        file.status.modified = new.modified ?? disk.now
+        (file.status.modified, file.status.accessed) = (new.modified ?? disk.now, new.accessed ?? disk.now)
+        if traits.isFaithful, let permissions = new.permissions { file.status.permissions = permissions }
         guard new.isFlushed else { return }
         try change()
         disk.flushes += 1
         file.flush()
     }
 
-    func rename(_ name: Bytes, to target: Bytes) throws {
+    func move(_ name: Bytes, to target: Bytes, in destination: any FolderDirectory) throws {
         try change()
-        _ = try child(name)
-        guard node.entries[target] == nil else { throw SystemError(EEXIST, "rename") }
-        try move(name, target)
+        guard let other = (destination as? SimulatedDirectory)?.node else { throw SystemError(EXDEV, "rename") }
+        let moving = try child(name)
+        guard disk.spelling(of: target, in: other) == nil else { throw SystemError(EEXIST, "rename") }
+        guard other !== node else { return try move(name, target) }
+        guard disk.nodes().contains(where: { $0 === other }) else { throw SystemError(ENOENT, "rename") }
+        guard !disk.nodes(under: moving).contains(where: { $0 === other }) else { throw SystemError(EINVAL, "rename") }
+        // A journal keeps both halves or neither, and the folders that were made for it.
+        (node.entries[stored(name)], other.entries[target], moving.status.changed) = (nil, moving, disk.now)
+        node.flush()
+        disk.pin(moving)
     }
 
     func rename(_ name: Bytes, over target: Bytes) throws {
@@ -93,10 +129,10 @@ struct SimulatedDirectory: FolderDirectory {
     }
 
     func exchange(_ name: Bytes, with target: Bytes) throws -> Bool {
-        guard disk.canExchange else { return false }
+        guard !disk.quirks.contains(.cannotExchange) else { return false }
         try change()
         let other = try child(target)
-        try move(name, target)
+        try move(name, stored(target))
         (node.entries[name], other.status.changed) = (other, disk.now)
         return true
     }
@@ -104,10 +140,14 @@ struct SimulatedDirectory: FolderDirectory {
     func remove(_ name: Bytes) throws {
         try change()
         guard try !child(name).isDirectory else { throw SystemError(EISDIR, "remove") }
-        node.entries[name] = nil
+        node.entries[stored(name)] = nil
     }
 
-    func makeDirectory(_ name: Bytes) throws { try add(disk.makeNode(.directory), as: name) }
+    func makeDirectory(_ name: Bytes, access: Access?) throws {
+        let directory = disk.makeNode(.directory)
+        if traits.isFaithful, let access { directory.status.permissions = access.permissions }
+        try add(directory, as: name)
+    }
 
     func removeDirectory(_ name: Bytes) throws {
         try change()
@@ -115,7 +155,7 @@ struct SimulatedDirectory: FolderDirectory {
         guard directory.isDirectory, directory.entries.isEmpty else { throw SystemError(ENOTEMPTY, "remove") }
         // A journal would not let the removal outlast the emptying.
         directory.flush()
-        (directory.isRemoved, node.entries[name]) = (true, nil)
+        (directory.isRemoved, node.entries[stored(name)]) = (true, nil)
     }
 
     func flush(everything: Bool) throws {
@@ -125,23 +165,25 @@ struct SimulatedDirectory: FolderDirectory {
         }
         try change()
         disk.flushes += 1
-        if everything { flushAll(disk.top) } else { node.flush() }
+        if !everything { node.flush() } else if traits.flushesAll { flushAll(disk.top) }
     }
 
     private func add(_ child: FolderDisk.Node, as name: Bytes) throws {
         try change()
         guard !node.isRemoved else { throw SystemError(ENOENT, "create") }
-        guard node.entries[name] == nil else { throw SystemError(EEXIST, "create") }
+        guard disk.spelling(of: name, in: node) == nil else { throw SystemError(EEXIST, "create") }
         node.entries[name] = child
     }
 
     private func move(_ name: Bytes, _ target: Bytes) throws {
         let moving = try child(name)
-        (node.entries[name], node.entries[target], moving.status.changed) = (nil, moving, disk.now)
+        (node.entries[stored(name)], node.entries[target], moving.status.changed) = (nil, moving, disk.now)
     }
 
+    private func stored(_ name: Bytes) -> Bytes { disk.spelling(of: name, in: node) ?? name }
+
     private func child(_ name: Bytes) throws -> FolderDisk.Node {
-        guard let child = node.entries[name] else { throw SystemError(ENOENT, "find") }
+        guard let child = node.entries[stored(name)] else { throw SystemError(ENOENT, "find") }
         return child
     }
 

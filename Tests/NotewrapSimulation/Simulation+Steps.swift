@@ -6,6 +6,7 @@ import NotewrapSupport
 extension Simulation {
     /// Returns whether the step counts as an operation.
     func step(_ device: SimulatedDevice) throws -> Bool {
+        if chance.oneIn(5), let theme = chance.pick(themes) { return try follow(theme, on: device) }
         let roll = chance.below(200)
         switch roll {
         case 0..<121: return work(on: device)
@@ -57,7 +58,7 @@ extension Simulation {
         do {
             do {
                 let before = try device.perform { $0.state.applied }
-                let report = try device.sync()
+                let report = try checkingHabits(of: device) { try device.sync(allowingUnignored: isAllAccepted) }
                 if let gap = try device.perform({ $0.state.gaps.first }), gap.end > before {
                     count("history", before == 0 ? "started from a checkpoint" : "pruned while away")
                 }
@@ -123,6 +124,7 @@ extension Simulation {
     /// Whoever gives up a state directory gives up what only it has: whatever its folder does not show yet.
     private func abandonState(of device: SimulatedDevice) throws {
         removals[device.name] = nil
+        device.habits.privateNotes = []
         try device.perform { replica in
             let mirror = try device.mirror(replica)
             if !mirror.isAheadOfVault { try mirror.takeIn(deletions: .allow) }
@@ -140,7 +142,9 @@ extension Simulation {
     private func writeAsApp(on device: SimulatedDevice) throws {
         try underFaults(device) {
             let found = try device.perform { replica in
-                try chance.pick(replica.index.all().filter { $0.version.kind != .folder }).map {
+                try chance.pick(
+                    replica.index.all().filter { $0.version.kind != .folder && $0.version.path != IgnoreFile.path }
+                ).map {
                     (note: $0, text: try replica.contents.bytes(of: $0.version.content).text)
                 }
             }

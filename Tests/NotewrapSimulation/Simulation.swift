@@ -17,6 +17,7 @@ package final class Simulation {
         + (Machine.Fault.allCases.map(\.rawValue) + Mishap.allCases.map(\.rawValue) + [
             "unflushed writes vanish", "save during sync", "relay restored", "relay wiped", "device state restored",
         ]).map { "fault: " + $0 }
+        + FolderDisk.Quirk.allCases.map { "disk: " + $0.rawValue } + Episode.allCases.map { "folder: " + $0.rawValue }
         + Planner.Rule.allCases.map { "merge: \($0)" } + ["refilled", "merged", "new keyring"].map { "repair: " + $0 }
         + ["checkpoint written", "started from a checkpoint", "pruned while away", "leapt over lost entries"].map {
             "history: " + $0
@@ -40,6 +41,10 @@ package final class Simulation {
     var needsAnotherRepair = false
     /// One in this many operations and messages goes wrong. Zero while the run settles.
     var odds = 0
+    /// What this run's users do, beyond editing.
+    var themes: [Theme] = []
+    /// Every user has accepted the ignore rules, and goes on doing so.
+    var isAllAccepted = false
     private let trace: ((String) -> Void)?
 
     /// - Parameter trace: Gets a line for each thing that happens.
@@ -57,6 +62,7 @@ package final class Simulation {
     package func run() throws -> String {
         relay.wire = { [unowned self] in try carry($0) }
         if chance.oneIn(3) { relay.checkpointSaving = 0 }
+        chooseThemes()
         let first = addDevice()
         for _ in 0..<4 { work(on: first) }
         try first.create(with: owner)
@@ -74,6 +80,7 @@ package final class Simulation {
             if let device = chance.pick(devices), try step(device) { done += 1 }
         }
         odds = 0
+        try endHabits()
         try settle()
         return try check()
     }
@@ -86,12 +93,15 @@ package final class Simulation {
     }
 
     func addDevice() -> SimulatedDevice {
-        let device = SimulatedDevice(
-            name: "dev\(devices.count)", relay: relay, chance: chance, canExchange: !chance.oneIn(4))
+        // The first disk shows every name, so that the others can be compared with it.
+        let quirks = FolderDisk.Quirk.allCases.filter { chance.oneIn(4) && ($0 != .foldsCase || !devices.isEmpty) }
+        let device = SimulatedDevice(name: "dev\(devices.count)", relay: relay, chance: chance, quirks: Set(quirks))
+        for quirk in quirks { count("disk", quirk.rawValue, device.name) }
         device.machine.clock.now += Int64(chance.below(3) - 1) * 3_600_000
         device.observer = { [unowned self] report in
             for rule in report.rules { count("merge", rule.rawValue) }
             for line in report.warnings + report.failures { note("  said: " + line) }
+            countEpisodes(in: report)
             if report.wroteCheckpoint { count("history", "checkpoint written") }
             if report.warnings.contains(where: { $0.hasPrefix("The relay lacks") }) {
                 count("history", "leapt over lost entries")
@@ -108,7 +118,8 @@ package final class Simulation {
 
     @discardableResult
     func work(on device: SimulatedDevice) -> Bool {
-        guard let action = author.act(in: device.folder) else { return false }
+        guard let action = watchingSecrets(on: device, { useOpenFile(on: device) ?? author.act(in: device.folder) })
+        else { return false }
         count("operation", String(action.prefix { $0 != " " }), "on \(device.name): \(action)")
         return true
     }
@@ -118,10 +129,12 @@ package final class Simulation {
         note("settling")
         var quiet = 0
         for turn in 0..<devices.count * 10 where quiet < devices.count {
-            let report = try syncMendingAll(devices[turn % devices.count])
-            quiet =
-                report.map { $0.uploaded == 0 && $0.warnings.isEmpty && $0.failures.isEmpty } == true && isInStep(turn)
-                ? quiet + 1 : 0
+            let device = devices[turn % devices.count]
+            device.folder.delete(IgnoreFile.path.description)
+            let isQuiet = try syncMendingAll(device).map { report in
+                report.uploaded == 0 && report.warnings.isEmpty && report.failures.allSatisfy(Self.isAboutCase)
+            }
+            quiet = isQuiet == true && device.rules == nil && isInStep(turn) ? quiet + 1 : 0
         }
         guard quiet < devices.count else { return }
         guard needsAnotherRepair, mayRepairAll else { throw Violation("the devices never settle") }
@@ -163,9 +176,16 @@ package final class Simulation {
         let views = devices.map {
             $0.folder.walk().map { "\($0.path)\($0.node.isDirectory ? "/" : "") \($0.node.data.text)" }
         }
-        for (device, view) in zip(devices, views) where view != views[0] {
-            throw Violation(
-                "\(device.name) differs from dev0 in \(Set(view).symmetricDifference(views[0]).map { $0.prefix(200) })")
+        let paths = devices[0].folder.walk().map(\.path)
+        for (device, view) in zip(devices, views) {
+            let lacking = zip(paths, views[0]).filter { path, line in
+                !view.contains(line)
+                    && !(device.folder.quirks.contains(.foldsCase) && device.folder.isInTheWay(of: path))
+            }
+            let differing = lacking.map(\.1) + Set(view).subtracting(views[0])
+            guard differing.isEmpty else {
+                throw Violation("\(device.name) differs from dev0 in \(differing.map { $0.prefix(200) })")
+            }
         }
         guard !hasFalseAlarm else { throw Violation("an honest checkpoint was disputed") }
         var found: Set<Substring> = []
@@ -184,8 +204,11 @@ package final class Simulation {
                     throw Violation("a member that \(device.name) removed is back")
                 }
                 let notes = try replica.index.all().filter { $0.version.kind != .folder }
-                guard notes.map(\.version.path.bytes.text).sorted() == device.folder.files.keys.sorted() else {
-                    throw Violation("\(device.name)'s folder does not show its vault")
+                guard notes.map(\.version.path.bytes.text).sorted() == devices[0].folder.files.keys.sorted() else {
+                    throw Violation("\(device.name)'s vault is not what the folders show")
+                }
+                guard notes.allSatisfy({ $0.version.kind == .file }) else {
+                    throw Violation("an invented mode was sent")
                 }
             }
         }

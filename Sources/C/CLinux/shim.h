@@ -7,11 +7,15 @@
 #include <stdint.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+
+static const int NW_PATH_ONLY = __O_PATH, NW_KEEP_ACCESS_TIME = __O_NOATIME;
 
 struct nw_time {
     int64_t seconds;
@@ -62,22 +66,59 @@ static inline long nw_getdents(int directory, void *buffer, unsigned count) {
     return syscall(SYS_getdents64, directory, buffer, count);
 }
 
-// Whether the file system is one that renews a directory's change time with each name. FAT, FUSE and shares may not.
-static inline int nw_times_follow_names(int directory) {
+enum nw_file_system { NW_OTHER, NW_EXT4, NW_XFS, NW_BTRFS, NW_TMPFS, NW_F2FS, NW_OVERLAY, NW_ZFS, NW_SHARE };
+
+static inline enum nw_file_system nw_file_system(int descriptor) {
     struct statfs system;
-    if (fstatfs(directory, &system) != 0) return 0;
-    const uint32_t kind = (uint32_t)system.f_type;
-    return kind == EXT4_SUPER_MAGIC || kind == XFS_SUPER_MAGIC || kind == BTRFS_SUPER_MAGIC || kind == TMPFS_MAGIC;
+    if (fstatfs(descriptor, &system) != 0) return NW_OTHER;
+    switch ((uint32_t)system.f_type) {
+    case EXT4_SUPER_MAGIC: return NW_EXT4;
+    case XFS_SUPER_MAGIC: return NW_XFS;
+    case BTRFS_SUPER_MAGIC: return NW_BTRFS;
+    case TMPFS_MAGIC: return NW_TMPFS;
+    case F2FS_SUPER_MAGIC: return NW_F2FS;
+    case OVERLAYFS_SUPER_MAGIC: return NW_OVERLAY;
+    case 0x2fc12fc1: return NW_ZFS;
+    case NFS_SUPER_MAGIC: case 0xff534d42: case 0xfe534d42: return NW_SHARE;  // NFS, CIFS and SMB2.
+    default: return NW_OTHER;
+    }
 }
 
-// A read lease is refused with EAGAIN exactly while some process has the file open for writing.
-static inline int nw_has_writer(int descriptor) {
+// Whether the directory has the attribute that makes ext4, F2FS or tmpfs ignore case in it.
+static inline int nw_folds_case(int directory) {
+    const int case_folded = 0x40000000;
+    int flags[2] = {0, 0};
+    return ioctl(directory, _IOR('f', 1, long), flags) == 0 && (flags[0] & case_folded) != 0;
+}
+
+// Gives 0 if a read lease can be had, or else the error number.
+static inline int nw_try_lease(int descriptor) {
     const int set_signal = 10, set_lease = 1024;
     fcntl(descriptor, set_signal, SIGURG);  // The default, SIGIO, would end this process if the lease were broken.
-    if (fcntl(descriptor, set_lease, F_RDLCK) != 0) return errno == EAGAIN;
+    if (fcntl(descriptor, set_lease, F_RDLCK) != 0) return errno;
     fcntl(descriptor, set_lease, F_UNLCK);
     return 0;
 }
+
+static inline int nw_is_locked(int descriptor) {
+    const int test_lock_of_description = 36;
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return fcntl(descriptor, test_lock_of_description, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static inline long nw_list_attributes(int descriptor, void *names, long size) {
+    return flistxattr(descriptor, names, (size_t)size);
+}
+
+static inline long nw_get_attribute(int descriptor, const char *name, void *value, long size) {
+    return fgetxattr(descriptor, name, value, (size_t)size);
+}
+
+static inline int nw_set_attribute(int descriptor, const char *name, const void *value, long size) {
+    return fsetxattr(descriptor, name, value, (size_t)size, 0);
+}
+
+static inline int nw_remove_attribute(int descriptor, const char *name) { return fremovexattr(descriptor, name); }
 
 static inline int nw_forbid_core_dumps(void) { return prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }
 

@@ -18,6 +18,14 @@ public struct SyncReport: Sendable {
     public package(set) var warnings: [String] = []
     /// Files that could not be read or written. The rest did sync.
     public package(set) var failures: [String] = []
+    /// The number of notes in the vault that the ignore rules leave out of the mirrored folder.
+    public package(set) var ignored: Int = 0
+    /// The number of files that wait for someone on this device to accept ignore rules that were loosened elsewhere.
+    public package(set) var withheld: Int = 0
+    /// Files that are not sent or replaced yet, because another program is using them.
+    public package(set) var waiting: [NotePath] = []
+    /// What the warnings that need a remedy of their own are about.
+    package private(set) var concerns: [String: Concern] = [:]
     package var rules: [Planner.Rule] = []
     package var wroteCheckpoint: Bool = false
     /// The folder is there, but not all its changes could be taken in.
@@ -28,9 +36,29 @@ public struct SyncReport: Sendable {
 
     package init() {}
 
-    package mutating func warn(_ message: String) { if said.insert(message).inserted { warnings.append(message) } }
+    package mutating func warn(_ message: String, about concern: Concern? = nil) {
+        concerns[message] = concern
+        if said.insert(message).inserted { warnings.append(message) }
+    }
 
     package mutating func fail(_ message: String) { if said.insert(message).inserted { failures.append(message) } }
+}
+
+/// The kinds of warning about the mirrored folder.
+package enum Concern: Sendable {
+    case brake, withheld, inUse
+    /// Something that is left alone on purpose, and puts no note at risk.
+    case leftAlone
+}
+
+/// A sync that failed, or that left some notes out.
+public struct SyncFailure: Sendable {
+    /// What went wrong.
+    public let error: VaultError
+    /// When it did.
+    public let time: Date
+    /// When syncs began to fail, with no success since.
+    public let since: Date
 }
 
 /// How things stand on this device. It needs no network.
@@ -59,6 +87,8 @@ public struct VaultStatus: Sendable {
     public let relayFault: VaultError.Code?
     /// When a sync last finished.
     public let lastSync: Date?
+    /// Nil if the latest sync did all that it should.
+    public let lastFailure: SyncFailure?
 }
 
 /// What a repair found.

@@ -32,7 +32,8 @@ extension Vault {
         try await change { try $0.restore(path, revision: revision) }
     }
 
-    /// Makes the whole vault as it was in a revision; with no revision, undoes the deletions that are not sent yet.
+    /// Makes the whole vault as it was in a revision; with no revision, undoes the deletions that are not sent yet,
+    /// and all of an accident in the mirrored folder that stopped a sync.
     @discardableResult
     public func restoreAll(revision: Int? = nil) async throws -> Int {
         try await change { try $0.restore(nil, revision: revision) }

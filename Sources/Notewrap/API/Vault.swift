@@ -90,6 +90,7 @@ extension Replica {
             revision: state.applied, epoch: state.chain.keyring.epoch, notes: state.noteCount, pending: pending,
             conflicts: state.conflictCount, credentials: state.chain.keyring.members.count(where: \.isCredential),
             isRevoked: state.isRevoked, relayFault: state.relayFault.isEmpty ? nil : .init(rawValue: state.relayFault),
-            lastSync: state.lastSync == 0 ? nil : Date(milliseconds: state.lastSync))
+            lastSync: state.lastSync == 0 ? nil : Date(milliseconds: state.lastSync),
+            lastFailure: try lastFailure.get().map(SyncFailure.init))
     }
 }

@@ -68,9 +68,12 @@ final class Extraction {
             let limit = Int64.max / 1_000_000
             // FAT and some shares keep no times.
             try unless(EPERM, ENOTSUP) {
-                try file.setModified(nanoseconds: min(max(version.modified, -limit), limit) * 1_000_000)
+                try file.setTimes(modified: min(max(version.modified, -limit), limit) * 1_000_000)
             }
+            let flushesAll = folder.traits.flushesAll
+            if !flushesAll { try file.flush() }
             try folder.rename(temporary, to: name)
+            if !flushesAll { try unless(EINVAL) { try folder.file.flush() } }
         } catch {
             try? folder.remove(temporary)
             throw error
@@ -99,6 +102,7 @@ final class Extraction {
         let folder = try path.bytes.split(separator: 0x2f).map(Bytes.init).reduce(root) { parent, name in
             if let existing = try unless(ENOENT, do: { try parent.directory(name) }) { return existing }
             try unless(EEXIST) { try parent.makeDirectory(name) }
+            if !parent.traits.flushesAll { try unless(EINVAL) { try parent.file.flush() } }
             return try parent.directory(name)
         }
         recent = (path, folder)

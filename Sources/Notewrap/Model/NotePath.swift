@@ -57,6 +57,11 @@ extension NotePath: BinaryCodable {
     /// The folder that it is in. Nil at the top level.
     public var parent: NotePath? { bytes.lastIndex(of: 0x2f).map { NotePath(bytes: Bytes(bytes[..<$0])) } }
 
+    /// The folders above it, nearest first, without the top.
+    package var ancestors: some Sequence<NotePath> { sequence(first: self, next: \.parent).dropFirst() }
+
+    package func isAtOrInside(_ folder: NotePath) -> Bool { self == folder || isInside(folder) }
+
     package func appending(_ name: Bytes) -> NotePath {
         guard !bytes.isEmpty else { return NotePath(bytes: name) }
         var joined = Bytes()

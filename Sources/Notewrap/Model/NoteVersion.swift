@@ -94,18 +94,18 @@ package struct Ancestry: Equatable, Sendable {
     /// The hashes of superseded drafts. A device restored from a backup uses them to tell that the draft in its
     /// outbox has already been dealt with.
     package var drafts: [Digest] = []
-    /// The file went missing from the folder, which may have been an accident.
-    package var hasVanished: Bool = false
+    /// The file went missing from the folder, or was emptied or overwritten there, which may have been an accident.
+    package var isSuspect: Bool = false
 
-    package init(parents: [Content] = [], drafts: [Digest] = [], hasVanished: Bool = false) {
-        (self.parents, self.drafts, self.hasVanished) = (parents, drafts, hasVanished)
+    package init(parents: [Content] = [], drafts: [Digest] = [], isSuspect: Bool = false) {
+        (self.parents, self.drafts, self.isSuspect) = (parents, drafts, isSuspect)
     }
 
     func adding(_ later: Ancestry) -> Ancestry {
         Ancestry(
             parents: (parents.filter { !later.parents.contains($0) } + later.parents).suffix(Self.parentLimit),
             drafts: (drafts.filter { !later.drafts.contains($0) } + later.drafts).suffix(Self.draftLimit),
-            hasVanished: later.hasVanished)
+            isSuspect: later.isSuspect)
     }
 }
 

@@ -267,6 +267,17 @@ package final class ContentReader {
         for piece in pieces { try receive(read(piece)) }
     }
 
+    package func bytes(of content: Content) throws -> Bytes {
+        var bytes: Bytes = []
+        try read(content) { bytes += $0 }
+        return bytes
+    }
+
+    /// The first piece. Nil if this device lacks the content.
+    package func start(of content: Content) throws -> ArraySlice<UInt8>? {
+        try contents.pieces(of: content).map { try $0.first.map(read) ?? [] }
+    }
+
     func read(_ piece: Piece) throws -> ArraySlice<UInt8> {
         if let known = recent.last(where: { $0.container == piece.container }) {
             return try piece.slice(of: known.data)

@@ -7,7 +7,8 @@ import NotewrapSupport
 /// Which sealed table or value a record belongs to. The numbers are stored.
 package enum RecordKind: Int {
     case state, notes, paths, folders, outbox, aliases, contents, folderState, folderFiles, folderIntents, folderNames
-    case unshownCode, lastFailure, recentDamage, acceptedRules, folderTraits, privateModes, unsentDeleted
+    case unshownCode, lastFailure, recentDamage, keptBack, folderLandmarks, privateModes, wasteItems, wasteTexts
+    case leftOut
 }
 
 /// Something decoded from records, changed in memory, and written back at the next commit.

@@ -12,7 +12,7 @@ package final class NoteIndex {
             writer.optional(base)
             writer.list(ancestry.parents)
             writer.list(ancestry.drafts)
-            writer.flag(ancestry.hasVanished)
+            writer.flag(ancestry.isSuspect)
         }
     }
 
@@ -36,13 +36,16 @@ package final class NoteIndex {
 
     package func isUnsent(_ id: NoteID) throws -> Bool { try outbox.get(id) != nil }
 
+    /// The note as the log has it, without its unsent change.
+    package func sentVersion(of id: NoteID) throws -> NoteVersion? { try outbox.get(id).map(\.base) ?? version(of: id) }
+
     package func hasChildren(_ path: NotePath) throws -> Bool { try folders.get(path) != nil }
 
     package func all() throws -> [NoteRecord] {
         try notes.all().map(\.value).sorted(byPath: \.version.path)
     }
 
-    func versions() throws -> [NoteID: NoteVersion] {
+    package func versions() throws -> [NoteID: NoteVersion] {
         Dictionary(try notes.all().map { ($0.value.id, $0.value.version) }) { $1 }
     }
 
@@ -110,6 +113,20 @@ package final class NoteIndex {
         try outbox.set(change.id, Unsent(base: change.version, ancestry: ancestry))
     }
 
+    /// Drops a note's unsent change, so that no trace of it is uploaded. If another note has taken its old path, it is
+    /// deleted instead.
+    package func revert(_ id: NoteID) throws {
+        guard let unsent = try outbox.get(id) else { return }
+        try remove(id)
+        try outbox.set(id, nil)
+        guard let base = unsent.base else { return }
+        if try obstacle(to: base.path, kind: base.kind) == nil {
+            try insert(id, base)
+        } else {
+            try outbox.set(id, Unsent(base: base, ancestry: Ancestry()))
+        }
+    }
+
     /// Returns the index to the log's state, and hands back the unsent changes.
     func withdrawUnsent() throws -> [Edit] {
         let edits = try unsentEdits()
@@ -143,6 +160,6 @@ extension NoteIndex.Unsent {
     init(from reader: inout ByteReader) throws {
         self.init(
             base: try reader.optional(),
-            ancestry: Ancestry(parents: try reader.list(), drafts: try reader.list(), hasVanished: try reader.flag()))
+            ancestry: Ancestry(parents: try reader.list(), drafts: try reader.list(), isSuspect: try reader.flag()))
     }
 }

@@ -18,6 +18,7 @@ final class Advance {
     var withdrawn: Withdrawn?
     private let isForgiving: Bool
     private var arrived: Set<NoteID> = []
+    private var stragglers: Stragglers = Stragglers()
 
     var state: DeviceState { replica.state }
     var index: NoteIndex { replica.index }
@@ -50,7 +51,7 @@ final class Advance {
                 for case let version? in [former.notes[id], notes[id]] { index.markUnmirrored(version.path) }
             }
         }
-        try replica.reconcile(withdrawn?.edits ?? [])
+        try replica.reconcile(stragglers.following(withdrawn?.edits ?? [], in: index))
         replica.report.downloaded += arrived.count
     }
 
@@ -125,6 +126,7 @@ final class Advance {
     }
 
     private func announce(_ id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {
+        if withdrawn?.isEmpty == false { stragglers.noteArrival(of: id, from: old) }
         guard (new ?? old)?.kind ?? .folder != .folder, !NoteIndex.isSame(old, new) else { return }
         if let old, old.path != new?.path { replica.report.changedPaths.append(old.path) }
         if let new { replica.report.changedPaths.append(new.path) }

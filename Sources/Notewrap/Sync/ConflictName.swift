@@ -21,6 +21,27 @@ package struct ConflictName {
             ? result : NotePath(bytes: tagged(path.name, keepingExtension: !isFolder))
     }
 
+    /// The path that a conflict copy's was made from. Nil for any other path.
+    package static func original(ofPath path: ArraySlice<UInt8>) -> NotePath? {
+        guard path.contains(UInt8(ascii: ")")) else { return nil }
+        let bytes = Bytes(
+            path.split(separator: .slash).map { original(of: $0) ?? Bytes($0) }.joined(separator: [.slash]))
+        return bytes.count == path.count ? nil : NotePath(bytes: bytes)
+    }
+
+    private static func original(of name: ArraySlice<UInt8>) -> Bytes? {
+        guard let close = name.lastIndex(of: UInt8(ascii: ")")), let tag = name[..<close].ranges(of: opening).last
+        else { return nil }
+        let words = name[tag.upperBound..<close].split(separator: .space)
+        let digits = UInt8(ascii: "0")...UInt8(ascii: "9")
+        let hasDate = words.suffix(2).contains { word in
+            word.map { digits.contains($0) ? digits.lowerBound : $0 }.elementsEqual("0000-00-00".utf8)
+        }
+        guard hasDate, tag.lowerBound > name.startIndex else { return nil }
+        let shorter = name[..<tag.lowerBound] + name[(close + 1)...]
+        return original(of: shorter) ?? Bytes(shorter)
+    }
+
     private func tagged(_ name: Bytes, keepingExtension: Bool) -> Bytes {
         let dot = name.lastIndex(of: 0x2e).flatMap { keepingExtension && $0 > 0 && name.count - $0 <= 32 ? $0 : nil }
         let ending = tag + name[(dot ?? name.count)...]

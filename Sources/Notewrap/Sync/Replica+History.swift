@@ -132,13 +132,15 @@ extension Replica {
     }
 
     /// Makes a note, a folder or (with no path) the whole vault as it was. With no revision it undeletes: what was
-    /// last at the path, or every deletion that has not been sent. Returns how many notes changed.
+    /// last at the path, or every deletion that has not been sent and all that the brake counts. Returns how many
+    /// notes changed.
     package func restore(_ path: NotePath?, revision: Int?) throws -> Int {
         func isWanted(_ version: NoteVersion) -> Bool {
             path.map { version.path == $0 || version.path.isInside($0) } ?? true
         }
         var wanted =
             try revision.map(snapshot)?.filter { isWanted($0.value) } ?? deleted(everSent: path != nil, isWanted)
+        if revision == nil { try addAccidents(to: &wanted, isWholeVault: path == nil, isWanted) }
         if let path, let revision, wanted.count <= 1, wanted.allSatisfy({ $1.path == path && $1.kind != .folder }) {
             // One note gets its old text where it is now, and in place of whatever has taken over its path.
             var old = try note(at: path, revision: revision)
@@ -170,6 +172,24 @@ extension Replica {
         try reconcile(edits)
         try commit()
         return edits.count { ($0.new ?? $0.base)?.kind != .folder }
+    }
+
+    /// Adds what the brake counts, and gives each note the last text that it had here, if that was never sent.
+    private func addAccidents(
+        to wanted: inout [NoteID: NoteVersion], isWholeVault: Bool, _ isWanted: (NoteVersion) -> Bool
+    ) throws {
+        let undoable = try brake.undoable().filter { isWanted($0.value) }
+        for (id, version) in undoable where try contents.pieces(of: version.content) != nil { wanted[id] = version }
+        var byPath = Dictionary(wanted.map { ($1.path, $0) }) { max($0, $1) }
+        var recovered: [NoteID] = []
+        for (id, item) in try wastebasket.all() where isWanted(item.version) {
+            let isFree = try index.version(of: id) == nil && index.note(at: item.version.path) == nil
+            guard wanted[id] != nil || (isFree && (!isWholeVault || item.time >= state.lastSync)) else { continue }
+            if let older = byPath.updateValue(id, forKey: item.version.path) { wanted[older] = nil }
+            wanted[id] = item.version
+            recovered.append(id)
+        }
+        try wastebasket.takeOut(recovered.filter { wanted[$0] != nil })
     }
 
     private func isUnsentAndNew(_ id: NoteID) throws -> Bool {

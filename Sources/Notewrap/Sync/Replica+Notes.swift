@@ -96,7 +96,8 @@ extension Replica {
     func replacing(_ id: NoteID, with version: NoteVersion?) throws -> Edit {
         let current = try index.version(of: id)
         var ancestry = Ancestry()
-        if let content = current?.content, content != version?.content, let unsent = try index.outbox.get(id),
+        if let content = current?.content, content != version?.content, content != .empty,
+            let unsent = try index.outbox.get(id),
             unsent.base?.content != content
         {
             ancestry.parents = [content]

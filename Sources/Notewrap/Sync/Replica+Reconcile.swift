@@ -18,6 +18,7 @@ extension Replica {
         var outcomes: [Outcome] = []
         var places: [NoteID: Int] = [:]
         var copies: [NoteVersion] = []
+        let shelf = TextShelf(contents)
         outcomes.reserveCapacity(edits.count)
         places.reserveCapacity(edits.count)
         for edit in edits {
@@ -30,15 +31,23 @@ extension Replica {
                     return outcomes.count - 1
                 }()
             places[id] = place
-            if let copy = try decide(edit, &outcomes[place]) { copies.append(copy) }
+            if let copy = try decide(edit, &outcomes[place], shelf) { copies.append(copy) }
+        }
+
+        try shelf.finish()
+        outcomes.removeAll { NoteIndex.isSame($0.old, $0.new) && $0.ancestry.parents.isEmpty }
+        try wastebasket.add(outcomes.compactMap(unsentLoss), room: store.database.room)
+        if try !wastebasket.isEmpty {
+            for outcome in outcomes where outcome.new != nil && !outcome.ancestry.isSuspect {
+                try wastebasket.remove(outcome.id)
+            }
         }
 
         // All that moves is lifted out first, so that notes can swap names.
-        outcomes.removeAll { NoteIndex.isSame($0.old, $0.new) && $0.ancestry.parents.isEmpty }
         for outcome in outcomes where outcome.old != nil { try index.remove(outcome.id) }
         for isStaying in [true, false] {
             for outcome in outcomes where (outcome.old?.path == outcome.new?.path) == isStaying {
-                if let version = outcome.new { try place(outcome.id, version) }
+                if let version = outcome.new { try place(outcome.id, version, shelf) }
                 try index.recordChange(of: outcome.id, from: outcome.old, ancestry: outcome.ancestry)
             }
         }
@@ -47,15 +56,25 @@ extension Replica {
             try placeAside(id, copy, from: index.obstacle(to: copy.path, kind: copy.kind) ?? copy.path)
             try index.recordChange(of: id, from: nil, ancestry: Ancestry())
         }
+        try shelf.finish()
     }
 
-    func resolve(_ id: NoteID) throws -> NoteID {
+    /// The note, if the outcome deletes or wipes a text of it that has not been sent.
+    private func unsentLoss(in outcome: Outcome) throws -> NoteRecord? {
+        guard let old = outcome.old, old.kind != .folder, outcome.new == nil || outcome.ancestry.isSuspect,
+            let unsent = try index.outbox.get(outcome.id), unsent.base?.content != old.content,
+            !unsent.ancestry.isSuspect
+        else { return nil }
+        return NoteRecord(id: outcome.id, version: old)
+    }
+
+    package func resolve(_ id: NoteID) throws -> NoteID {
         guard try index.version(of: id) == nil, let twin = try index.aliases.get(id) else { return id }
         return try index.version(of: twin) == nil ? id : twin
     }
 
     /// Updates the outcome, and returns the conflict copy if one is needed.
-    private func decide(_ edit: Edit, _ outcome: inout Outcome) throws -> NoteVersion? {
+    private func decide(_ edit: Edit, _ outcome: inout Outcome, _ shelf: TextShelf) throws -> NoteVersion? {
         let (action, rule) = Planner.plan(base: edit.base, local: edit.new, remote: outcome.new)
         if let rule { report.rules.append(rule) }
         outcome.ancestry = outcome.ancestry.adding(edit.ancestry)
@@ -65,7 +84,7 @@ extension Replica {
         case .mergeContents(let remote):
             outcome.new = remote
             guard var local = edit.new else { return nil }
-            guard let merged = try mergeText(of: edit, remote: remote, local: local.content) else {
+            guard let merged = try mergeText(of: edit, remote: remote, local: local.content, shelf) else {
                 (local.path, local.conflictOf) = (remote.path, outcome.id)
                 return local
             }
@@ -80,20 +99,23 @@ extension Replica {
         return nil
     }
 
-    private func mergeText(of edit: Edit, remote: NoteVersion, local: Content) throws -> Content? {
+    private func mergeText(of edit: Edit, remote: NoteVersion, local: Content, _ shelf: TextShelf) throws -> Content? {
+        if remote.path == IgnoreFile.path {
+            return try mergeRules(base: edit.base?.content, earlier: remote.content, later: local, shelf)
+        }
         guard let base = edit.base?.content, max(base.size, remote.content.size, local.size) <= TextMerge.sizeLimit,
-            try contents.pieces(of: base) != nil
+            try shelf.has(base)
         else {
             report.rules.append(.cannotMerge)
             return nil
         }
         switch TextMerge.merge(
-            base: try contents.bytes(of: base), earlier: try contents.bytes(of: remote.content),
-            later: try contents.bytes(of: local), name: remote.path.name, isBaseInDoubt: edit.isBaseInDoubt)
+            base: try shelf.bytes(of: base), earlier: try shelf.bytes(of: remote.content),
+            later: try shelf.bytes(of: local), name: remote.path.name, isBaseInDoubt: edit.isBaseInDoubt)
         {
         case .merged(let bytes, let method):
             report.rules.append(method == .words ? .mergedWords : method == .sameSpot ? .mergedSameSpot : .mergedLines)
-            return try contents.add(bytes)
+            return try shelf.add(bytes)
         case .conflict(let reason):
             let rules: [TextMerge.Reason: Planner.Rule] = [
                 .sameWords: .sameWords, .notText: .notText, .structured: .structured, .frontMatterKey: .frontMatterKey,
@@ -103,6 +125,16 @@ extension Replica {
         }
     }
 
+    /// A side that is too long to be used gives way to the other.
+    private func mergeRules(base: Content?, earlier: Content, later: Content, _ shelf: TextShelf) throws -> Content {
+        guard earlier.size <= IgnoreFile.sizeLimit else { return later }
+        guard later.size <= IgnoreFile.sizeLimit else { return earlier }
+        report.rules.append(.mergedRules)
+        let old = try base.flatMap { try $0.size <= IgnoreFile.sizeLimit && shelf.has($0) ? shelf.bytes(of: $0) : nil }
+        return try shelf.add(
+            IgnoreFile.merge(base: old ?? [], earlier: shelf.bytes(of: earlier), later: shelf.bytes(of: later)))
+    }
+
     /// Whether a text may have been made from one of these versions, rather than from the base that they came after.
     package func showsTraces(of versions: [Content], in text: Content, since base: Content) throws -> Bool {
         guard versions.count <= 32, (versions + [text, base]).allSatisfy({ $0.size <= 256 << 10 }) else { return true }
@@ -110,7 +142,7 @@ extension Replica {
         return try versions.contains { try Traces.ofLines(addedIn: contents.bytes(of: $0), to: base, areIn: text) }
     }
 
-    private func place(_ id: NoteID, _ version: NoteVersion) throws {
+    private func place(_ id: NoteID, _ version: NoteVersion, _ shelf: TextShelf) throws {
         guard let obstacle = try index.obstacle(to: version.path, kind: version.kind) else {
             return try index.insert(id, version)
         }
@@ -122,10 +154,25 @@ extension Replica {
             return try index.aliases.set(id, owner.id)
         }
         let isOfFiles = obstacle == version.path && version.kind != .folder && owner?.version.kind ?? .folder != .folder
+        if isOfFiles, let owner, obstacle == IgnoreFile.path {
+            let both = try mergeRules(base: nil, earlier: owner.version.content, later: version.content, shelf)
+            return try absorb(id, into: owner, as: both)
+        }
         report.rules.append(isOfFiles ? .samePathOtherBytes : .fileMeetsFolder)
         var copy = version
         copy.conflictOf = version.kind == .folder ? nil : owner?.id ?? id
         try placeAside(id, copy, from: obstacle)
+    }
+
+    /// Makes two notes one, with this content.
+    private func absorb(_ id: NoteID, into owner: NoteRecord, as content: Content) throws {
+        var merged = owner.version
+        merged.content = content
+        try index.remove(owner.id)
+        try index.insert(owner.id, merged)
+        try index.recordChange(of: owner.id, from: owner.version, ancestry: Ancestry())
+        try index.aliases.set(id, owner.id)
+        report.merged += 1
     }
 
     /// Puts a note under a conflict name. `obstacle` is its path, or the folder above it that must be renamed.

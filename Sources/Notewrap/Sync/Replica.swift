@@ -125,7 +125,7 @@ package final class Replica {
         try finishSync()
     }
 
-    /// Runs a sync. Its error tells what it had done by then, and `status` remembers a fault of the relay's.
+    /// Runs a sync. Its error tells what it had done by then, and `status` remembers it.
     package func reporting(_ sync: () throws -> Void) throws -> SyncReport {
         do {
             try sync()
@@ -135,12 +135,7 @@ package final class Replica {
             failure.report = committedReport
             // This count rises only after the commit of what it counts.
             failure.report?.uploaded = report.uploaded
-            if [.relayDamaged, .relayForked, .relayForgot, .newerFormat].contains(failure.code),
-                (try? discardChanges()) != nil
-            {
-                state.relayFault = failure.code.rawValue
-                try? store.commit(durable: false, also: record.flush)
-            }
+            try? remember(failure)
             throw failure
         }
     }
@@ -148,8 +143,32 @@ package final class Replica {
     package func finishSync() throws {
         try checkpointIfDue()
         try announceMembers()
-        (state.lastSync, state.relayFault) = (environment.clock.now, "")
+        state.lastSync = environment.clock.now
+        state.relayFault = ""
+        if let first = report.failures.first {
+            let more = report.failures.count > 1 ? " And \(report.failures.count - 1) more." : ""
+            try setLastFailure(VaultError(.incomplete, first + more))
+        } else if try lastFailure.get() != nil {
+            lastFailure.set(nil)
+        }
+        try brake.forgetOld()
+        try wastebasket.tidy { try index.version(of: $0) != nil && !index.isUnsent($0) && brake.passed.get($0) == nil }
         try dropLeftovers()
         if let shortage { throw shortage }
+    }
+
+    var lastFailure: SealedValue<StoredFailure> { store.cached(.lastFailure) }
+
+    private func setLastFailure(_ error: VaultError) throws {
+        lastFailure.set(StoredFailure(error, at: environment.clock.now, after: try lastFailure.get()))
+    }
+
+    private func remember(_ failure: VaultError) throws {
+        try discardChanges()
+        if [.relayDamaged, .relayForked, .relayForgot, .newerFormat].contains(failure.code) {
+            state.relayFault = failure.code.rawValue
+        }
+        try setLastFailure(failure)
+        try store.commit(durable: false, also: record.flush)
     }
 }

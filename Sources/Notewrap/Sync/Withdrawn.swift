@@ -6,6 +6,8 @@ struct Withdrawn {
 
     init(_ edits: [Edit]) { byID = Dictionary(edits.enumerated().map { ($1.id, ($0, $1)) }) { $1 } }
 
+    var isEmpty: Bool { byID.isEmpty }
+
     var edits: [Edit] { byID.values.sorted { $0.place < $1.place }.map(\.edit) }
 
     /// Adds the edit, unless its note has one.

@@ -1,0 +1,132 @@
+import NotewrapSupport
+import NotewrapSystem
+
+/// Stops a folder whose files were deleted, emptied or overwritten by accident from doing that to every device.
+///
+/// It counts the unsent changes that the folder marked as suspect, and those that were sent in the last ten minutes. A
+/// change by command is deliberate, and a move is no damage.
+package struct Brake {
+    /// A suspect change that has been let through.
+    struct Passed: BinaryCodable {
+        let time: Int64
+        let before: NoteVersion
+        /// Nil for a deletion.
+        let after: Content?
+
+        func write(to writer: inout ByteWriter) {
+            writer.signed(time)
+            writer.value(before)
+            writer.optional(after)
+        }
+    }
+
+    package static let tolerated: Int = 20
+    private static let windowMilliseconds: Int64 = 600_000
+
+    let index: NoteIndex
+    let state: DeviceState
+    let passed: PagedTable<NoteID, Passed>
+    let lastFailure: SealedValue<StoredFailure>
+    let clock: any WallClock
+
+    /// The suspect changes that have not been sent.
+    package func waiting() throws -> [Edit] {
+        guard try index.outbox.contains(where: \.ancestry.isSuspect) else { return [] }
+        return try index.unsentEdits().filter { $0.ancestry.isSuspect && $0.base?.kind ?? .folder != .folder }
+    }
+
+    /// What each damaged note was before: those that wait, and those that were let through lately and are damaged still.
+    package func casualties() throws -> [NoteID: NoteVersion] {
+        var found: [NoteID: NoteVersion] = [:]
+        try passed.visitRows { id, change in
+            if try isRecent(change), try index.version(of: id)?.content == change.after { found[id] = change.before }
+        }
+        for edit in try waiting() { found[edit.id] = edit.base }
+        return found
+    }
+
+    /// Throws if the damage is to all notes, or to over 20 and over a quarter of them.
+    package func check() throws {
+        let waiting = try waiting()
+        guard !waiting.isEmpty else { return }
+        let casualties = try casualties()
+        var total = state.noteCount
+        for edit in try index.unsentEdits() where (edit.base ?? edit.new)?.kind != .folder {
+            total += (edit.base == nil ? 0 : 1) - (edit.new == nil ? 0 : 1)
+        }
+        let missing = try casualties.keys.count { try index.version(of: $0) == nil }
+        // Emptying one's only note is ordinary, and `rm *` leaves the ignore file.
+        let rules = try index.note(at: IgnoreFile.path).map { casualties[$0.id] == nil ? 1 : 0 } ?? 0
+        let isAll = waiting.count >= total - rules && (waiting.count > 1 || waiting[0].new == nil)
+        total += missing - waiting.count { $0.new == nil }
+        guard isAll || (casualties.count > Self.tolerated && casualties.count * 4 > total) else { return }
+
+        let folder = state.folder?.printable ?? "the folder"
+        let what =
+            missing == casualties.count
+            ? "are missing from \(folder)"
+            : missing == 0
+                ? "in \(folder) were emptied or overwritten with something that is not text"
+                : "in \(folder) are missing, emptied or overwritten"
+        let sent = casualties.count - waiting.count
+        throw VaultError(
+            .massDeletion,
+            "\(casualties.count) of \(total) notes \(what), so "
+                + (sent == 0 ? "nothing was synced." : "syncing stopped after \(sent) of them."))
+    }
+
+    /// Remembers that these are about to be sent.
+    func letThrough(_ edits: [Edit]) throws {
+        for edit in edits {
+            try passed.set(edit.id, edit.base.map { Passed(time: clock.now, before: $0, after: edit.new?.content) })
+        }
+    }
+
+    /// The user has said that all of it is meant.
+    package func release() throws {
+        try passed.removeAll()
+        for (id, change) in try index.outbox.all() where change.ancestry.isSuspect {
+            var allowed = change
+            allowed.ancestry.isSuspect = false
+            try index.outbox.set(id, allowed)
+        }
+    }
+
+    /// What `restore --all` brings back. What has been sent is part of it only if there was an accident.
+    func undoable() throws -> [NoteID: NoteVersion] {
+        let casualties = try casualties()
+        guard try casualties.count <= Self.tolerated && !hasStopped else { return casualties }
+        return try casualties.filter { try index.isUnsent($0.key) }
+    }
+
+    func forgetOld() throws {
+        for (id, change) in try passed.all() where try !isRecent(change) { try passed.set(id, nil) }
+    }
+
+    private var hasStopped: Bool { get throws { try lastFailure.get()?.hasBraked == true } }
+
+    /// Time stands still while syncing is stopped, so that waiting does not release the brake.
+    private func isRecent(_ change: Passed) throws -> Bool {
+        try hasStopped || abs(clock.now - change.time) < Self.windowMilliseconds
+    }
+}
+
+extension Brake.Passed {
+    init(from reader: inout ByteReader) throws {
+        self.init(time: try reader.signed(), before: try reader.value(), after: try reader.optional())
+    }
+}
+
+extension Replica {
+    package var brake: Brake {
+        Brake(
+            index: index, state: state, passed: store.cached(.recentDamage), lastFailure: store.cached(.lastFailure),
+            clock: environment.clock)
+    }
+
+    /// The last look before a push.
+    func checkDeletions() throws {
+        try brake.check()
+        try brake.letThrough(brake.waiting().filter { !postponed.contains($0.id) })
+    }
+}

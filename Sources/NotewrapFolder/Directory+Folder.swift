@@ -1,0 +1,57 @@
+import Glibc
+import NotewrapSupport
+import NotewrapSystem
+
+extension File: ReadableFile {}
+
+/// A real disk.
+extension Directory: FolderDirectory {
+    package func reopened() throws -> Directory { try directory([.dot]) }
+
+    package func subdirectory(_ name: Bytes) throws -> Directory { try directory(name) }
+
+    package func openForReading(_ name: Bytes) throws -> any ReadableFile { try openUnnoticed(name) }
+
+    package func readAsOthersDo(_ name: Bytes) throws { _ = try open(name).read(upTo: 1) }
+
+    package func filesOpenForWriting() -> Set<FileIdentity> { File.allOpenForWriting() }
+
+    package func readAhead(_ name: Bytes, count: Int) { try? open(name).readAhead(count) }
+
+    package func create(_ name: Bytes, as new: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void)
+        throws
+    {
+        let mode: mode_t = new.access != nil ? 0o600 : new.isExecutable ? 0o777 : 0o666
+        let file = try open(name, flags: O_WRONLY | O_CREAT | O_EXCL, mode: mode)
+        try fill(file.write)
+        if let model = new.model.flatMap({ try? openUnnoticed($0) }) { try file.takeAttributes(of: model) }
+        if var access = new.access, let permissions = new.permissions {
+            access.permissions = permissions
+            try file.setAccess(access)
+        }
+        // FAT and some shares keep no times.
+        if new.modified != nil {
+            try unless(EPERM, ENOTSUP) { try file.setTimes(modified: new.modified, accessed: new.accessed) }
+        }
+        if new.isFlushed { try file.flush() }
+    }
+
+    package func move(_ name: Bytes, to target: Bytes, in destination: any FolderDirectory) throws {
+        guard let destination = destination as? Directory else { throw SystemError(EXDEV, "move \(name.printable)") }
+        try rename(name, to: target, in: destination)
+    }
+
+    package func setAccess(of name: Bytes, _ access: Access) throws { try open(name).setAccess(access) }
+
+    package func makeDirectory(_ name: Bytes, access: Access?) throws {
+        guard let access else { return try makeDirectory(name) }
+        try makeDirectory(name, permissions: 0o700)
+        try setAccess(of: name, access)
+    }
+
+    package func flush(everything: Bool) throws {
+        // Which disk lies under a FUSE file system cannot be known.
+        guard !everything || traits.flushesAll else { return sync() }
+        try unless(EINVAL) { try everything ? file.flushFileSystem() : file.flush() }
+    }
+}

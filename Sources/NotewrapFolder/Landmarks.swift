@@ -1,0 +1,47 @@
+import Notewrap
+import NotewrapSupport
+import NotewrapSystem
+
+/// What is special about some subfolders on this device. None of it syncs.
+struct Landmarks: Equatable {
+    /// Above this many, those that are gone are forgotten.
+    private static let privateLimit: Int = 100_000
+
+    /// The device that was mounted on each mount point.
+    var mounts: [NotePath: UInt64] = [:]
+    /// Folders with a marker of their own.
+    var foreign: Set<NotePath> = []
+    /// Folders that were deleted elsewhere, and stay only for the ignored files in them.
+    var remnants: Set<NotePath> = []
+    /// Folders that not everyone may read. They are remembered after they go, in case they come back.
+    var privateFolders: [NotePath: Access] = [:]
+
+    mutating func notePrivateFolders(in scan: Scan) {
+        let isFull = privateFolders.count > Self.privateLimit
+        privateFolders = privateFolders.filter { scan.folders[$0.key] == nil && !isFull }
+        privateFolders.merge(scan.privateFolders) { $1 }
+    }
+
+    func isInPrivateFolder(_ path: NotePath) -> Bool {
+        !privateFolders.isEmpty
+            && path.ancestors.contains { privateFolders[$0].map { $0.permissions & 0o011 != 0o011 } == true }
+    }
+}
+
+extension Landmarks: BinaryCodable {
+    init(from reader: inout ByteReader) throws {
+        for path in try reader.list() as [NotePath] { mounts[path] = try reader.varint() }
+        foreign = Set(try reader.list() as [NotePath])
+        remnants = Set(try reader.list() as [NotePath])
+        for path in try reader.list() as [NotePath] { privateFolders[path] = try reader.value() as Access }
+    }
+
+    func write(to writer: inout ByteWriter) {
+        writer.list(Array(mounts.keys))
+        for device in mounts.values { writer.varint(device) }
+        writer.list(Array(foreign))
+        writer.list(Array(remnants))
+        writer.list(Array(privateFolders.keys))
+        for access in privateFolders.values { writer.value(access) }
+    }
+}

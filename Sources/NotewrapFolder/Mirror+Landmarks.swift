@@ -1,0 +1,60 @@
+import Notewrap
+import NotewrapSupport
+import NotewrapSystem
+
+/// Mount points, other vaults' folders, and what is left of deleted ones.
+extension Mirror {
+    /// Remembers what the scan found, and hides from it each mount point whose disk is away.
+    func noteLandmarks(in scan: inout Scan) throws {
+        var mounts = scan.mounts
+        absentMounts = []
+        for (path, device) in landmarks.mounts.sorted(by: { $0.key < $1.key }) where scan.mounts[path] != device {
+            let hasMoved = scan.mounts.contains { $1 == device && landmarks.mounts[$0] == nil }
+            guard try scan.isOpaque(path) || (!hasMoved && isAway(path, in: scan)) else { continue }
+            mounts[path] = device
+            absentMounts.insert(path)
+            scan.hide(
+                path,
+                because: "\(path) is missing: the disk that was mounted there is not. Nothing in it was deleted or "
+                    + "written. Mount it, or, if it is gone for good, set the folder again.")
+        }
+        landmarks.mounts = mounts
+        landmarks.notePrivateFolders(in: scan)
+        landmarks.remnants = try landmarks.remnants.filter {
+            try scan.folders[$0] != nil && !replica.index.hasChildren($0) && replica.index.note(at: $0) == nil
+        }
+        if landmarks.foreign != scan.foreign {
+            landmarks.foreign = scan.foreign
+            currentSieve = nil
+        }
+    }
+
+    /// Whether each disk that the last scan found mounted still is.
+    var areMountsInPlace: Bool {
+        landmarks.mounts.allSatisfy { path, device in
+            absentMounts.contains(path)
+                || (try? root.directory(path.parent).status(of: path.name)).map {
+                    $0.device == device && $0.isMountPoint != false
+                } == true
+        }
+    }
+
+    /// Removes the deleted folders whose last ignored file has gone. Returns whether there were any.
+    func removeRemnants(in scan: Scan) -> Bool {
+        guard landmarks.remnants.contains(where: { scan.folders[$0] == true }) else { return false }
+        return landmarks.remnants.sorted(by: >).count {
+            (try? root.directory($0.parent).removeDirectory($0.name)) != nil
+        } > 0
+    }
+
+    /// A disk may come back under another number, and the user may have copied its files to the bare folder.
+    private func isAway(_ mount: NotePath, in scan: Scan) throws -> Bool {
+        if scan.mounts[mount] == nil, scan.folders[mount] == true { return true }
+        let expected = Set(try bases.all().filter { !$1.isFolder && !$1.wasIgnored && $0.isInside(mount) }.map(\.key))
+        var found = 0
+        scan.forEachFile(unlike: scan.digests.map { _ in 0 }) { path, _, _ in
+            if expected.contains(path) { found += 1 }
+        }
+        return found * 2 < expected.count
+    }
+}

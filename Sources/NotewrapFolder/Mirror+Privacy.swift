@@ -1,0 +1,56 @@
+import Notewrap
+import NotewrapSupport
+import NotewrapSystem
+
+/// A note is never readable by more people here than it was. Modes do not sync, so this device remembers its own.
+extension Mirror {
+    /// For each page of the table. Above it, the modes of files that are gone are forgotten.
+    private static let privateModesLimit: Int = 4096
+
+    func notePrivacy(of path: NotePath, _ access: Access) throws {
+        let wanted = access.isPrivate ? access : nil
+        guard try privateModes.get(path) != wanted else { return }
+        try privateModes.set(path, wanted)
+        let rows = try privateModes.rows(onPage: privateModes.hash(of: path).page)
+        guard rows.underestimatedCount > Self.privateModesLimit else { return }
+        for (other, _) in rows where try other != path && bases.get(other) == nil { try privateModes.set(other, nil) }
+    }
+
+    /// Gives each note that arrives at a path the mode that it had before: there, under its old name, or as the
+    /// original of this conflict copy.
+    func inheritPrivacy(_ steps: [Step]) throws {
+        guard try privateModes.usedPages() != .none || !landmarks.privateFolders.isEmpty else { return }
+        let oldPaths = Dictionary(steps.compactMap { step in step.old.map { ($0.note.id, step.path) } }) { $1 }
+        let arrivals = steps.filter { $0.new != nil && $0.new?.id != $0.old?.note.id && !$0.isFolder }
+        for step in arrivals {
+            let origin = step.new.flatMap { oldPaths[$0.id] } ?? ConflictName.original(ofPath: step.path.bytes[...])
+            let modes = try [privateModes.get(step.path), origin.flatMap { try mode(leaving: $0, for: step.path) }]
+            step.access = modes.compactMap { $0 }.reduce(nil) { $0?.narrowed(to: $1) ?? $1 }
+        }
+        // Stored now, since the old name may be gone by the time that the file is written.
+        for step in arrivals { if let access = step.access { try privateModes.set(step.path, access) } }
+    }
+
+    /// Makes the private folders that these steps need, which would otherwise get the umask's mode.
+    func makePrivateFolders(for steps: [Step]) throws {
+        guard !landmarks.privateFolders.isEmpty else { return }
+        let ends = Set(steps.filter { $0.new != nil }.compactMap { $0.isFolder ? $0.path : $0.path.parent })
+        let made = Set(ends.flatMap { [$0] + $0.ancestors }).sorted().filter { folder in
+            guard let access = landmarks.privateFolders[folder] else { return false }
+            // Whatever is in the way is reported for the notes inside.
+            return (try? root.directory(folder.parent, creating: true).makeDirectory(folder.name, access: access))
+                != nil
+        }
+        try flush(made, made: made, hasNewFolders: true)
+    }
+
+    /// Whether only a folder above `old` kept others out.
+    func losesShelter(_ old: NotePath, movingTo new: NotePath) -> Bool {
+        landmarks.isInPrivateFolder(old) && !landmarks.isInPrivateFolder(new)
+    }
+
+    private func mode(leaving old: NotePath, for new: NotePath) throws -> Access? {
+        guard losesShelter(old, movingTo: new) else { return try privateModes.get(old) }
+        return Access(try root.status(of: NotePath.markerName)).forOwnerAlone
+    }
+}

@@ -1,0 +1,109 @@
+import Glibc
+import Notewrap
+import NotewrapSupport
+import NotewrapSystem
+
+/// Which ignore rules are in force.
+extension Mirror {
+    /// A sieve, and the versions of the ignore file that it was made for.
+    struct CurrentSieve {
+        let sieve: Sieve
+        let inVault: Content?
+        let inBase: Content?
+    }
+
+    /// When the answer changes, the whole folder and all unsent changes are due to be looked at again.
+    func sieve() throws -> Sieve {
+        let (inVault, inBase) = (try rulesInVault(), try bases.get(IgnoreFile.path)?.note.version.content)
+        if let currentSieve, currentSieve.inVault == inVault, currentSieve.inBase == inBase {
+            return currentSieve.sieve
+        }
+        let text = try folderRules() ?? (inBase == nil ? nil : [])
+        // With no record, the folder was last synced by a release that kept none, and its rules count as accepted.
+        var record = keptBack ?? KeptBack(accepting: text ?? [])
+        record.observe(text, next: inVault == inBase ? nil : try self.text(of: inVault), chosen: chosenRules)
+        if allowsUnignored { record.acceptAll() }
+        let sieve = Sieve(record, foreign: landmarks.foreign)
+        if sieve.digest != state.rules {
+            state.rules = sieve.digest
+            state.digests = state.digests.map { _ in 0 }
+            replica.state.unmirrored = .all
+            record.isVetted = false
+        }
+        keptBack = record
+        currentSieve = CurrentSieve(sieve: sieve, inVault: inVault, inBase: inBase)
+        return sieve
+    }
+
+    func adoptRules() throws {
+        var record = keptBack ?? KeptBack(accepting: [])
+        record.adopt(
+            try folderRules() ?? [], isOwn: marker.revision.sequence == 0 && marker.upTo == nil,
+            hasUnknownFormer: marker.keepsBack)
+        keptBack = record
+    }
+
+    /// Runs a command of the user's. What it does to the ignore rules counts as done here.
+    package func choosingRules<Value>(_ command: () throws -> Value) throws -> Value {
+        let before = try rulesInVault()
+        let wasShown = try before == bases.get(IgnoreFile.path)?.note.version.content
+        let value = try command()
+        if wasShown, case let after = try rulesInVault(), after != before { chosenRules = try text(of: after) }
+        return value
+    }
+
+    /// Refuses to put a note where this folder would not show it.
+    func requireShown(_ paths: [NotePath]) throws {
+        let (sieve, covers) = (try sieve(), keptBack?.cover())
+        for path in paths {
+            let why: String
+            switch sieve.stop(path, isDirectory: false) {
+            case .ignored(let rule), .barred(let rule):
+                why = "is ignored in the folder, by the rule '\(rule.printable)'"
+            case .foreign(let folder): why = "is in \(folder), which is the folder of another vault"
+            case nil where try covers?(path, false) == true && bases.get(path)?.wasIgnored != false:
+                why = "is kept back until the changed ignore rules are accepted here"
+            case nil: continue
+            }
+            throw VaultError(
+                .invalidInput, "\(path) \(why). Nothing was changed. Choose another path, or change \(IgnoreFile.path)."
+            )
+        }
+    }
+
+    /// Whether the folder could use the vault's rules. If not, they would stop every later sync, and so keep out their
+    /// own correction.
+    func canUseVaultRules() throws -> Bool {
+        guard let content = try rulesInVault(), content.size <= IgnoreFile.sizeLimit else { return false }
+        let file = try replica.contents.bytes(of: content)
+        return (try? IgnoreFile.text(of: file)) != nil
+    }
+
+    private func rulesInVault() throws -> Content? { try replica.index.note(at: IgnoreFile.path)?.version.content }
+
+    private func text(of content: Content?) throws -> Bytes {
+        guard let content, content.size <= IgnoreFile.sizeLimit else { return [] }
+        let file = try replica.contents.bytes(of: content)
+        return (try? file.decodedTextFile()) ?? []
+    }
+
+    private func folderRules() throws -> Bytes? {
+        let name = IgnoreFile.path.bytes
+        func read() throws -> Bytes? {
+            guard let kind = try unless(ENOENT, do: { try root.status(of: name).kind }), kind != .directory else {
+                return nil
+            }
+            return try root.smallFile(name, limit: IgnoreFile.sizeLimit).map(IgnoreFile.text)
+        }
+        do {
+            let text = try read()
+            guard text ?? [] == [], keptBack?.texts.first?.isEmpty == false else { return text }
+            // An editor may be in the middle of saving it.
+            replica.environment.clock.sleep(milliseconds: 100)
+            return try read()
+        } catch let error where error is FormatError || error is SystemError {
+            // Going on without the rules could upload what they were meant to keep back.
+            throw VaultError(.failed, "Nothing was synced, because \(IgnoreFile.path) cannot be used: \(error).")
+        }
+    }
+}

@@ -1,0 +1,81 @@
+import Foundation
+import NotewrapTestSupport
+import Testing
+
+/// Damage does not spread.
+struct BrakeTests {
+    @Test func watcherHoldsDeletionsWhileMoreKeepComing() throws {
+        let (a, b) = try World().pair(numberedNotes(400))
+        let watcher = try a.watch()
+        try a.shell("for n in $(seq 300); do rm n$n.md; [ $((n % 10)) = 0 ] && sleep 0.1; done; true")
+        try eventually("the brake is on") { watcher.errors.contains("restore --all") }
+        watcher.stop()
+        try b.json("sync")
+        #expect(b.files.count >= 380)
+        try a.json("restore", "--all")
+        try syncEach(a, b)
+        #expect(a.files == numberedNotes(400) && b.files == a.files)
+    }
+
+    @Test func watcherSendsAnOrdinaryClearOutOnceItEnds() throws {
+        let (a, b) = try World().pair(numberedNotes(200))
+        let watchers = try [a.watch(), b.watch()]
+        try a.shell("rm n{1..30}.md")
+        try eventually("the deletions arrive") { b.files.count == 170 }
+        withExtendedLifetime(watchers) {}
+    }
+
+    @Test func brakeCountsAcrossProcesses() throws {
+        let (a, b) = try World().pair(numberedNotes(100))
+        try a.shell("rm n{1..15}.md; notewrap sync; rm n{16..30}.md")
+        #expect(try a.fails(["sync"], 5, "mass_deletion").contains("30 of 100"))
+        try a.json("restore", "--all")
+        try syncEach(a, b)
+        #expect(b.files == numberedNotes(100))
+    }
+
+    @Test(arguments: [": > $f", "head -c 20 /dev/zero > $f", "head -c 300 /dev/urandom > $f; mv $f $f.locked"])
+    func wipingCountsAsDeleting(damage: String) throws {
+        let (a, b) = try World().pair(numberedNotes(61))
+        try a.shell("for f in n{1..60}.md; do \(damage); done")
+        try a.fails(["sync"], 5, "mass_deletion")
+        #expect(try a.json("status")["safe"].bool == false)
+        try a.json("restore", "--all")
+        try syncEach(a, b)
+        #expect(a.files == numberedNotes(61) && b.files == a.files)
+    }
+
+    @Test func searchAndReplaceEverywhereSyncs() throws {
+        let (a, b) = try World().pair(numberedNotes(61))
+        try a.shell("sed -i 's/This is note/Заметка/' *.md; : > n1.md")
+        try syncEach(a, b)
+        #expect(try b.mirrors(a))
+    }
+
+    @Test func unsentTextComesBackAfterADeletion() throws {
+        let a = try World().create(files: ["old.md": "sent\n", "other.md": "o"])
+        try a.shell("echo unsent >> old.md; echo new > new.md; notewrap rm old.md new.md")
+        try a.json("restore", "old.md")
+        try a.json("restore", "new.md")
+        #expect(a.read("old.md") == "sent\nunsent\n" && a.read("new.md") == "new\n")
+    }
+
+    @Test func statusNamesTheWatchersLastError() throws {
+        let a = try World().create(files: ["n.md": "n"])
+        a.world.relay.stop()
+        let watcher = try a.watch()
+        let status = try a.json("status")
+        #expect(status["safe"].bool == false && status["lastError"]["code"].string == "unreachable")
+        #expect(try a.run("status").text.contains(#require(status["lastError"]["time"].string).prefix(13)))
+        try a.world.relay.start()
+        try eventually("it is safe again") { try a.json("status")["safe"].bool == true }
+        watcher.stop()
+    }
+
+    @Test func fileOverTheLimitIsRefusedUnread() throws {
+        let a = try World().create()
+        try a.shell("truncate -s 17G ../huge; touch -a -d @1000 ../huge")
+        #expect(try a.fails(["put", "huge", a.world.scratch["huge"]], 2, "usage").contains("16 GiB"))
+        #expect(try a.shell("stat -c %X ../huge") == "1000\n")
+    }
+}
