@@ -4,7 +4,7 @@ import NotewrapSystem
 
 /// A note is never readable by more people here than it was. Modes do not sync, so this device remembers its own.
 extension Mirror {
-    /// For each page of the table. Above it, the modes of files that are gone are forgotten.
+    /// For each page of a table. Above it, the modes of files that are gone are forgotten.
     private static let privateModesLimit: Int = 4096
 
     func notePrivacy(of path: NotePath, _ access: Access) throws {
@@ -19,16 +19,37 @@ extension Mirror {
     /// Gives each note that arrives at a path the mode that it had before: there, under its old name, or as the
     /// original of this conflict copy.
     func inheritPrivacy(_ steps: [Step]) throws {
-        guard try privateModes.usedPages() != .none || !landmarks.privateFolders.isEmpty else { return }
-        let oldPaths = Dictionary(steps.compactMap { step in step.old.map { ($0.note.id, step.path) } }) { $1 }
-        let arrivals = steps.filter { $0.new != nil && $0.new?.id != $0.old?.note.id && !$0.isFolder }
-        for step in arrivals {
-            let origin = step.new.flatMap { oldPaths[$0.id] } ?? ConflictName.original(ofPath: step.path.bytes[...])
-            let modes = try [privateModes.get(step.path), origin.flatMap { try mode(leaving: $0, for: step.path) }]
+        let departed: PagedTable<NoteID, Access> = replica.store.cached(.departedModes)
+        guard
+            try privateModes.usedPages() != .none || departed.usedPages() != .none || !landmarks.privateFolders.isEmpty
+        else { return }
+        var oldPaths: [NoteID: NotePath] = [:]
+        for step in steps where !step.isFolder {
+            guard let id = step.old?.note.id, id != step.new?.id else { continue }
+            oldPaths[id] = step.path
+            try departed.set(id, privateModes.get(step.path))
+            let rows = try departed.rows(onPage: departed.hash(of: id).page)
+            if rows.underestimatedCount > Self.privateModesLimit {
+                for (other, _) in rows where try other != id && replica.index.version(of: other) == nil {
+                    try departed.set(other, nil)
+                }
+            }
+        }
+        var arrivals: [(id: NoteID, step: Step)] = []
+        for step in steps where !step.isFolder {
+            guard let id = step.new?.id, id != step.old?.note.id else { continue }
+            let origin = oldPaths[id] ?? ConflictName.original(ofPath: step.path.bytes[...])
+            let modes = try [
+                privateModes.get(step.path), departed.get(id), origin.flatMap { try mode(leaving: $0, for: step.path) },
+            ]
             step.access = modes.compactMap { $0 }.reduce(nil) { $0?.narrowed(to: $1) ?? $1 }
+            if step.access != nil { arrivals.append((id, step)) }
         }
         // Stored now, since the old name may be gone by the time that the file is written.
-        for step in arrivals { if let access = step.access { try privateModes.set(step.path, access) } }
+        for (id, step) in arrivals {
+            try privateModes.set(step.path, step.access)
+            if oldPaths[id] != nil { try departed.set(id, step.access) }
+        }
     }
 
     /// Makes the private folders that these steps need, which would otherwise get the umask's mode.

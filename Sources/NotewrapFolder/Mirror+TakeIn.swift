@@ -231,6 +231,8 @@ extension Mirror {
                 replica.report.warn("\(path) keeps changing, and is left for the next sync.")
             case .failure(let error) where error.code == EFBIG:
                 replica.report.fail("\(path) was not synced: it is over the limit of \(Content.sizeLimit >> 30) GiB.")
+            case .failure(let error) where error.code == ENOSPC:
+                replica.report.fail("\(path) was not synced: the state directory's disk has no room for it.")
             case .failure(let error) where error.code != ENOENT:
                 replica.report.fail("\(path) could not be read: \(error.reason).")
             case .failure: break

@@ -67,6 +67,13 @@ struct KeptBackTests {
         #expect(b.read(".git/hooks/pre-commit") != nil)
     }
 
+    /// The first release kept no record of the rules.
+    @Test(.needs("sqlite3", Subprocess.exists("sqlite3"))) func rulesInForceAtAnUpgradeCountAsAccepted() throws {
+        let (a, b) = try World().pair([rules: "!.git\n", ".git/HEAD": "main"])
+        try b.shell("sqlite3 '\(b.home)/vault.db' 'DELETE FROM records WHERE kind = 14'")
+        #expect(try b.sync()["withheld"].int == 0 && b.mirrors(a))
+    }
+
     @Test func withheldFilesOutlastTheStateDirectory() throws {
         let (a, b) = try World().pair([rules: "diary/\n"])
         try b.write("diary/x.md", "secret")

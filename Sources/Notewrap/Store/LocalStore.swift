@@ -8,7 +8,7 @@ import NotewrapSupport
 package enum RecordKind: Int {
     case state, notes, paths, folders, outbox, aliases, contents, folderState, folderFiles, folderIntents, folderNames
     case unshownCode, lastFailure, recentDamage, keptBack, folderLandmarks, privateModes, wasteItems, wasteTexts
-    case leftOut
+    case leftOut, departedModes
 }
 
 /// Something decoded from records, changed in memory, and written back at the next commit.

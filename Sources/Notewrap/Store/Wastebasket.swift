@@ -17,7 +17,7 @@ struct Wastebasket {
     /// A larger note is there only for as long as its draft is.
     private static let textLimit: Int = 4 << 20
     private static let totalLimit: Int = 32 << 20
-    private static let shareOfRoom: Int = 8
+    private static let shareOfRoom: Int = 16
     private static let countLimit: Int = 100_000
     private static let keptMilliseconds: Int64 = 30 * 86_400_000
 
@@ -28,13 +28,13 @@ struct Wastebasket {
 
     var isEmpty: Bool { get throws { try items.usedPages() == .none } }
 
-    func add(_ notes: [NoteRecord], room: (_ upTo: Int) throws -> Int) throws {
+    func add(_ notes: [NoteRecord], room: () throws -> Int?) throws {
         guard !notes.isEmpty else { return }
         for note in notes { try items.set(note.id, Item(time: clock.now, version: note.version)) }
         try trim()
         let reader = ContentReader(contents)
         // Deleting files must still free a disk that is nearly full.
-        var allowance = try room(Self.totalLimit * Self.shareOfRoom) / Self.shareOfRoom
+        var allowance = try (room() ?? .max) / Self.shareOfRoom
         for note in notes {
             let content = note.version.content
             let isKept = try items.get(note.id) != nil && content.size <= min(Self.textLimit, allowance)
