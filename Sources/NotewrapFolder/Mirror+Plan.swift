@@ -109,6 +109,7 @@ extension Mirror {
             return Step(path: path, old: base, new: note)
         }
         if same.note != note {
+            if same.note.id != note.id { try noteDeparture(of: same.note.id, from: path) }
             same.note = note
             try setBase(path, same)
         }

@@ -7,6 +7,20 @@ extension Mirror {
     /// For each page of a table. Above it, the modes of files that are gone are forgotten.
     private static let privateModesLimit: Int = 4096
 
+    /// What each note's mode was when it left its path.
+    private var departed: PagedTable<NoteID, Access> { replica.store.cached(.departedModes) }
+
+    func noteDeparture(of id: NoteID, from path: NotePath) throws {
+        let (departed, access) = (departed, try privateModes.get(path))
+        try departed.set(id, access)
+        guard access != nil, case let rows = try departed.rows(onPage: departed.hash(of: id).page),
+            rows.underestimatedCount > Self.privateModesLimit
+        else { return }
+        for (other, _) in rows where try other != id && replica.index.version(of: other) == nil {
+            try departed.set(other, nil)
+        }
+    }
+
     func notePrivacy(of path: NotePath, _ access: Access) throws {
         let wanted = access.isPrivate ? access : nil
         guard try privateModes.get(path) != wanted else { return }
@@ -19,7 +33,7 @@ extension Mirror {
     /// Gives each note that arrives at a path the mode that it had before: there, under its old name, or as the
     /// original of this conflict copy.
     func inheritPrivacy(_ steps: [Step]) throws {
-        let departed: PagedTable<NoteID, Access> = replica.store.cached(.departedModes)
+        let departed = departed
         guard
             try privateModes.usedPages() != .none || departed.usedPages() != .none || !landmarks.privateFolders.isEmpty
         else { return }
@@ -27,13 +41,7 @@ extension Mirror {
         for step in steps where !step.isFolder {
             guard let id = step.old?.note.id, id != step.new?.id else { continue }
             oldPaths[id] = step.path
-            try departed.set(id, privateModes.get(step.path))
-            let rows = try departed.rows(onPage: departed.hash(of: id).page)
-            if rows.underestimatedCount > Self.privateModesLimit {
-                for (other, _) in rows where try other != id && replica.index.version(of: other) == nil {
-                    try departed.set(other, nil)
-                }
-            }
+            try noteDeparture(of: id, from: step.path)
         }
         var arrivals: [(id: NoteID, step: Step)] = []
         for step in steps where !step.isFolder {
