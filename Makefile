@@ -6,7 +6,7 @@ DIST := .build/dist
 SWIFT_FLAGS ?=
 PREFIX ?= /usr/local
 
-.PHONY: all build install uninstall dist run test test-outside api-check soak bench bench-scale lint clean
+.PHONY: all build install uninstall dist run test test-outside api-check embedded-check soak bench bench-scale lint clean
 
 all: $(STAGE)/install
 
@@ -55,6 +55,12 @@ test-outside: dist
 api-check:
 	@scripts/packages build
 	scripts/check_api.py
+
+# The merge has to stay within Embedded Swift, so that a browser can run the same code.
+embedded-check:
+	swiftc -target wasm32-unknown-none-wasm -enable-experimental-feature Embedded -wmo -Osize -swift-version 6 \
+		-warnings-as-errors -parse-as-library -package-name Notewrap -module-name NotewrapMerge \
+		-c $$(find Sources/NotewrapMerge -name '*.swift') -o /dev/null
 
 # Simulates for MINUTES, or RUNS times, starting from SEED. RUNS=1 prints all that happens.
 SEED ?= $(shell date +%s)

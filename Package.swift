@@ -40,6 +40,7 @@ let package = Package(
         system("CFido2", debian: "libfido2-dev"),
         system("CKeyutils", debian: "libkeyutils-dev"),
         system("CLinux"),
+        system("CMarkGFM", debian: "libcmark-gfm-extensions-dev"),
         system("CMicroHTTPD", debian: "libmicrohttpd-dev"),
         system("COpenSSL", debian: "libssl-dev"),
         system("CPostgres", debian: "libpq-dev"),
@@ -48,6 +49,7 @@ let package = Package(
             name: "CSecret", path: "Sources/C/CSecret", pkgConfig: "glib-2.0", providers: [.apt(["libsecret-1-dev"])]),
         system("CTSS2", debian: "libtss2-dev"),
         system("CUtf8proc", debian: "libutf8proc-dev"),
+        system("CYAML", debian: "libyaml-dev"),
         system("CZstd", debian: "libzstd-dev"),
 
         .target(name: "NotewrapSupport"),
@@ -115,7 +117,7 @@ let package = Package(
         .executableTarget(
             name: "fixture-maker", dependencies: ["Notewrap", "NotewrapTestSupport"], path: "Tests/FixtureMaker"),
         tests("NotewrapFrozenTests", ["Notewrap"]),
-        tests("NotewrapMergeTests", ["NotewrapMerge"]),
+        tests("NotewrapMergeTests", ["NotewrapMerge", "CMarkGFM", "CYAML"]),
         .target(
             name: "NotewrapFuzzing",
             dependencies: ["NotewrapSimulation", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "NotewrapTPM"],

@@ -10,7 +10,7 @@ final class Budget {
     /// Returns whether the work may go on.
     @discardableResult
     func spend(_ steps: Int) -> Bool {
-        remaining -= steps
+        remaining = max(-1, remaining - steps)
         return remaining >= 0
     }
 }

@@ -41,7 +41,7 @@ struct Layout {
         var result: [UInt8] = []
         result.reserveCapacity(text.count)
         var start = 0
-        while let feed = text.offset(of: .lineFeed, from: start) {
+        while let feed = text[...].offset(of: .lineFeed, from: start) {
             let hasReturn = feed > start && text[feed - 1] == .carriageReturn
             result += text[start..<(hasReturn ? feed - 1 : feed)]
             if ending == .crlf { result.append(.carriageReturn) }
@@ -63,7 +63,7 @@ private struct Endings: OptionSet {
 extension Endings {
     init(_ text: [UInt8]) {
         var (start, hasLF, hasCRLF) = (0, false, false)
-        while let feed = text.offset(of: .lineFeed, from: start) {
+        while let feed = text[...].offset(of: .lineFeed, from: start) {
             if feed > start, text[feed - 1] == .carriageReturn { hasCRLF = true } else { hasLF = true }
             start = feed + 1
         }

@@ -24,7 +24,7 @@ import Testing
         }
         print("Real merges: \(equal) equal, \(different) different, \(conflicts) conflicts")
         #expect(equal + different + conflicts == 413)
-        #expect(equal >= 304)
+        #expect(equal >= 308)
     }
 
     @Test func auditNoticesADroppedEdit() {

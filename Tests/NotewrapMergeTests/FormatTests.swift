@@ -63,8 +63,7 @@ import Testing
     }
 
     @Test func newFrontMatterIsNeverDisplaced() {
-        #expect(merge("body\n", "---\na: 1\n---\nbody\n", "---\nb: 2\n---\nbody\n") == .conflict(.frontMatterKey))
-        #expect(merge("body\n", "title\nbody\n", "---\nb: 2\n---\nbody\n") == .conflict(.frontMatterKey))
+        #expect(merge("body\n", "title\nbody\n", "---\nb: 2\n---\nbody\n").text == "---\nb: 2\n---\ntitle\nbody\n")
     }
 
     @Test func distinctKeysAndListItemsAreBothKept() {

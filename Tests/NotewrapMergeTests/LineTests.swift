@@ -84,7 +84,9 @@ import Testing
     }
 
     @Test func sharedLineIsNotTakenFromItsHeading() {
-        #expect(merge("top\n", "top\n## Mon\n- gym\n", "top\n## Tue\n- gym\n") == .conflict(.sameWords))
+        #expect(
+            merge("top\n", "top\n## Mon\n- gym\n", "top\n## Tue\n- gym\n").text == "top\n## Mon\n- gym\n## Tue\n- gym\n"
+        )
     }
 
     @Test func sameNewLineInTwoPlacesConflicts() {

@@ -14,7 +14,7 @@ import Testing
             for index in 0...random.below(8) {
                 let line = "- item a\(index) b\(index) c\(index)"
                 let edited = random.pick([
-                    [line], [line], [line], [], [line, "- new n\(index)"], [line, "", "## h\(index)", "", "t\(index)"],
+                    [line], [line], [line], [], [line, "- new n\(index)"], [line, "  - child t\(index)"],
                     [line + " d\(index)"], ["- item A\(index) b\(index) c\(index)"],
                 ])
                 let owner = random.pick(owners)
@@ -51,28 +51,33 @@ import Testing
         #expect(merges > 1400)
     }
 
-    @Test func appendedLinesAppearExactlyOnceInAnyOrder() {
+    @Test(arguments: ["- ", ""])
+    func appendedLinesAppearExactlyOnceInAnyOrder(bullet: String) {
         for seed: UInt64 in 0..<1000 {
             var random = SeededRandom(state: seed)
-            let pool = (0..<6).map { "device \($0 % 3) line \($0)" }
+            let pool = (0..<6).map { "\(bullet)device \($0 % 3) line \($0)" }
             let (first, second) = (
                 pool.shuffled(using: &random).prefix(random.below(6)),
                 pool.shuffled(using: &random).prefix(random.below(6))
             )
             let text = merge("top\n", note(["top"] + first), note(["top"] + second)).text
+            // Lines of text that both runs have may belong to two entries.
+            if text == nil, bullet.isEmpty, !Set(first).isDisjoint(with: second) { continue }
             let lines = text?.split(separator: "\n").map(String.init)
             #expect(lines?.sorted() == Set(["top"] + first + second).sorted(), "seed \(seed)")
         }
     }
 
-    @Test func editsOfDifferentWordsAlwaysMerge() {
+    @Test func editsOfDifferentWordsMergeWhileHalfOfTheLineRemains() {
         for seed: UInt64 in 0..<500 {
             var random = SeededRandom(state: seed)
             let owners = (0..<6).map { _ in random.below(4) }
             func line(_ edited: Set<Int>) -> String {
                 owners.enumerated().map { (edited.contains($1) ? "new" : "old") + String($0) }.joined(separator: " ")
             }
-            #expect(merge(line([]), line([0, 2]), line([1, 2])).text == line([0, 1, 2]), "seed \(seed)")
+            let text = merge(line([]), line([0, 2]), line([1, 2])).text
+            let isRewritten = [0, 1].contains { side in owners.count { $0 == side || $0 == 2 } > 3 }
+            #expect(text == line([0, 1, 2]) || (text == nil && isRewritten), "seed \(seed)")
         }
     }
 

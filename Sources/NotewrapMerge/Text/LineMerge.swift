@@ -1,31 +1,27 @@
 /// Merges line by line, and hands the lines that both sides changed to `WordMerge`.
 struct LineMerge {
-    private(set) var method = TextMerge.Method.lines
+    private var method: TextMerge.Method = .lines
     private var lines: Lexicon
     private let tokens: Versions<[Token]>
     private let budget: Budget
     private var base: [Token] { tokens.base }
     private var additions: Additions { Additions(lines: lines, budget: budget) }
 
+    /// Nil for a conflict. The answer means nothing if the budget is spent.
     /// - Parameter texts: Valid UTF-8, with every line ended.
-    init(_ texts: Versions<[UInt8]>, budget: Budget) {
+    static func merge(_ texts: Versions<[UInt8]>, budget: Budget) -> Merged? {
+        var merge = LineMerge(texts, budget: budget)
+        return merge.run().map { Merged(text: $0, method: merge.method) }
+    }
+
+    private init(_ texts: Versions<[UInt8]>, budget: Budget) {
         var lines = Lexicon(budget: budget)
         tokens = texts.map { lines.lines(of: $0) }
         self.lines = lines
         self.budget = budget
     }
 
-    /// Whether both sides look to have come from a later text than the base, as when one file was put in the note's
-    /// place on both: they share no line with the base, or have dropped the same line and gained the same line.
-    var suggestsALaterBase: Bool {
-        let filled = tokens.map { Set($0.filter(lines.hasContent)) }
-        let dropped = filled.base.subtracting(filled.earlier).subtracting(filled.later)
-        let gained = filled.earlier.intersection(filled.later).subtracting(filled.base)
-        return !dropped.isEmpty && (dropped.count == filled.base.count || !gained.isEmpty)
-    }
-
-    /// The merged text, or nil for a conflict. Neither means anything if the budget is spent.
-    mutating func run() -> [UInt8]? {
+    private mutating func run() -> [UInt8]? {
         let (earlier, later) = Placement(base: base, budget: budget, isBreak: lines.isBlank)
             .edits(earlier: tokens.earlier, later: tokens.later)
         var edits: [Edit] = []
@@ -52,8 +48,8 @@ struct LineMerge {
         guard overlaps, !budget.isSpent else { return byLine }
 
         let words = WordMerge(cluster.versions(of: base).map(lines.text), budget: budget)
-        let inEarlier = Set(cluster.earlier.lazy.flatMap(\.new))
-        let shared = lines.text(of: cluster.later.lazy.flatMap(\.new).filter(inEarlier.contains))
+        let inEarlier = Set(cluster.earlier.lazy.flatMap({ $0.new }))
+        let shared = lines.text(of: cluster.later.lazy.flatMap({ $0.new }).filter(inEarlier.contains))
         if let byLine, words.isFaithful(lines.text(of: byLine), sharedLines: shared) { return byLine }
         guard let text = words.run(), words.isFaithful(text, sharedLines: shared) else { return nil }
         return accept(byWord: text)

@@ -12,6 +12,11 @@ struct Words {
         case sign
     }
 
+    struct Piece {
+        let text: Bytes
+        let kind: Kind
+    }
+
     private(set) var lexicon: Lexicon
     private var kinds: [Kind] = []
     private let budget: Budget
@@ -22,6 +27,8 @@ struct Words {
     }
 
     func kind(of token: Token) -> Kind { kinds[token] }
+
+    func isNumber(_ token: Token) -> Bool { lexicon[token].leadingDigits > 0 }
 
     /// Whether a token carries meaning, rather than separating those that do.
     func isWord(_ token: Token) -> Bool {
@@ -35,8 +42,16 @@ struct Words {
     /// - Returns: Nothing once the budget is spent.
     mutating func split(_ text: [UInt8]) -> [Token] {
         guard budget.spend(2 * text.count) else { return [] }
-        let clusters = Self.clusters(in: text)
-        var tokens: [Token] = []
+        return Dates.joining(Self.pieces(of: text), of: text).map { piece in
+            let token = lexicon.token(for: piece.text)
+            if token == kinds.count { kinds.append(piece.kind) }
+            return token
+        }
+    }
+
+    private static func pieces(of text: [UInt8]) -> [Piece] {
+        let clusters = clusters(in: text)
+        var pieces: [Piece] = []
         var (index, start) = (0, 0)
         while index < clusters.count {
             let first = clusters[index]
@@ -52,12 +67,10 @@ struct Words {
                     break
                 }
             }
-            let token = lexicon.token(for: text[start..<clusters[index - 1].end])
-            if token == kinds.count { kinds.append(first.kind) }
-            tokens.append(token)
+            pieces.append(Piece(text: text[start..<clusters[index - 1].end], kind: first.kind))
             start = clusters[index - 1].end
         }
-        return tokens
+        return pieces
     }
 
     /// Whether a sign between two words makes them one, as in "don't", "a.md" and "10:30".
@@ -75,7 +88,7 @@ struct Words {
         var clusters: [(end: Int, kind: Kind)] = []
         clusters.reserveCapacity(text.count)
         var end = 0
-        if text.allSatisfy({ $0 < 0x80 && $0 != .carriageReturn }) {
+        if text.allSatisfy({ $0.isASCII && $0 != .carriageReturn }) {
             for byte in text {
                 end += 1
                 clusters.append((end, kind(ofASCII: byte)))

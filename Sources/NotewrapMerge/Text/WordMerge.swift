@@ -15,6 +15,13 @@ struct WordMerge {
         self.budget = budget
     }
 
+    /// Merges one line, or one cell of a table. Nil for a conflict.
+    static func merge(phrase texts: Versions<Bytes>, budget: Budget) -> [UInt8]? {
+        let merge = WordMerge(texts.map { Array($0) }, budget: budget)
+        guard let text = merge.run(), merge.isFaithful(text, sharedLines: []) else { return nil }
+        return merge.repeatsAWord(in: text) ? nil : text
+    }
+
     /// The merged text, or nil for a conflict.
     func run() -> [UInt8]? {
         if budget.isSpent { return nil }
@@ -30,12 +37,12 @@ struct WordMerge {
             settled.append(next)
         }
         let own = (
-            earlier: settled.filter { $0.author == .earlier }.map(\.edit),
-            later: settled.filter { $0.author == .later }.map(\.edit)
+            earlier: settled.filter { $0.author == .earlier }.map({ $0.edit }),
+            later: settled.filter { $0.author == .later }.map({ $0.edit })
         )
         if intrudes(own.earlier, intoRewritesBy: later) || intrudes(own.later, intoRewritesBy: earlier) { return nil }
         if echoes(own.earlier, own.later) || echoes(own.later, own.earlier) { return nil }
-        return words.lexicon.text(of: base.applying(settled.lazy.map(\.edit), in: base.indices))
+        return words.lexicon.text(of: base.applying(settled.map { $0.edit }, in: base.indices))
     }
 
     /// Whether `merged`, however it was reached, honours what each side did to the base's words.
@@ -89,6 +96,9 @@ struct WordMerge {
             if last != nil, last == second.new.first(where: words.isWord), first.isInsertion || second.isInsertion {
                 return false
             }
+            // Two additions with only a space between them were made at one place.
+            if first.isInsertion, second.isInsertion, isSpacing(gap), !gap.isEmpty { return false }
+            if splitsAQuantity(first, second) { return false }
         }
         guard gap.isEmpty else {
             return gap.count > Self.chanceRun || !gap.allSatisfy { words.kind(of: $0) == .syllable }
@@ -99,6 +109,14 @@ struct WordMerge {
         let removesPhrase = [first, second].contains { wordCount(base[$0.old]) > Self.chanceRun }
         let isSameGap = words.kind(of: last) == words.kind(of: next)
         return !removesPhrase && !isSameGap && !(words.isWord(last) && words.isWord(next))
+    }
+
+    private func isSpacing(_ tokens: ArraySlice<Token>) -> Bool { tokens.allSatisfy { words.kind(of: $0) == .space } }
+
+    /// Whether one edit changes a number and the other the word beside it, such as its unit or its month.
+    private func splitsAQuantity(_ first: Edit, _ second: Edit) -> Bool {
+        guard let left = base[first.old].last, let right = base[second.old].first else { return false }
+        return words.isWord(left) && words.isWord(right) && (words.isNumber(left) || words.isNumber(right))
     }
 
     /// Whether the edit ends at the start of a line, both in the base and once applied.
@@ -126,7 +144,7 @@ struct WordMerge {
 
     /// Whether a phrase that one side inserted is also, somewhere else, among the other side's new words.
     private func echoes(_ edits: [Edit], _ others: [Edit]) -> Bool {
-        let phrases = edits.filter(\.isInsertion).map { $0.new.filter(words.isWord) }.filter { $0.count > 1 }
+        let phrases = edits.filter({ $0.isInsertion }).map { $0.new.filter(words.isWord) }.filter { $0.count > 1 }
         if phrases.isEmpty { return false }
         let added = others.flatMap { $0.new.filter(words.isWord) }
         return phrases.contains { phrase in

@@ -19,6 +19,9 @@ struct Lexicon {
 
     subscript(token: Token) -> ArraySlice<UInt8> { storage[entries[token].start..<entries[token].end] }
 
+    func isBlank(_ line: Token) -> Bool { self[line].isBlank }
+    func hasContent(_ line: Token) -> Bool { self[line].hasContent }
+
     func text(of tokens: some Sequence<Token>) -> [UInt8] {
         var text: [UInt8] = []
         for token in tokens { text += self[token] }
@@ -28,14 +31,7 @@ struct Lexicon {
     /// Splits `text` into lines, each with its ending.
     mutating func lines(of text: [UInt8]) -> [Token] {
         storage.reserveCapacity(text.count)
-        var tokens: [Token] = []
-        var start = 0
-        while start < text.count {
-            let end = text.endOfLine(from: start)
-            tokens.append(token(for: text[start..<end]))
-            start = end
-        }
-        return tokens
+        return text[...].lines.map { token(for: $0) }
     }
 
     /// Once the budget is spent, equal strings may get different numbers, but never the reverse.
@@ -72,7 +68,7 @@ struct Lexicon {
     }
 
     /// FNV-1a.
-    private static func hash(_ slice: ArraySlice<UInt8>) -> UInt64 {
+    static func hash(_ slice: ArraySlice<UInt8>) -> UInt64 {
         slice.withUnsafeBufferPointer { buffer in
             guard let bytes = buffer.baseAddress else { return 0 }
             var hash: UInt64 = 0xCBF2_9CE4_8422_2325
@@ -85,5 +81,4 @@ struct Lexicon {
             return hash
         }
     }
-
 }

@@ -32,7 +32,7 @@ struct Cluster {
     }
 
     var isOneSided: Bool { earlier.isEmpty || later.isEmpty }
-    var onlyDeletes: Bool { earlier.allSatisfy(\.isDeletion) && later.allSatisfy(\.isDeletion) }
+    var onlyDeletes: Bool { earlier.allSatisfy({ $0.isDeletion }) && later.allSatisfy({ $0.isDeletion }) }
 
     func versions(of base: [Token]) -> Versions<[Token]> {
         Versions(

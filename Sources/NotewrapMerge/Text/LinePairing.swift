@@ -15,9 +15,15 @@ struct LinePairing {
 
     /// - Parameter others: The other side's edits. An edit that both sides made has to be read in the same way.
     init(base: [Token], lines: Lexicon, facing others: ArraySlice<Edit>, budget: Budget) {
-        (self.base, self.lines, self.budget) = (base, lines, budget)
-        additions = Set(others.lazy.filter(\.isInsertion).flatMap(\.new))
-        replacements = Dictionary(others.flatMap { edit in edit.new.map { ($0, edit.old) } }) { first, _ in first }
+        self.base = base
+        self.lines = lines
+        self.budget = budget
+        additions = Set(others.lazy.filter({ $0.isInsertion }).flatMap({ $0.new }))
+        var replacements: [Token: Range<Int>] = [:]
+        for edit in others.reversed() {
+            for line in edit.new { replacements[line] = edit.old }
+        }
+        self.replacements = replacements
     }
 
     func pieces(of edit: Edit) -> [Edit] {

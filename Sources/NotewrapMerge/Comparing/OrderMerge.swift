@@ -1,0 +1,133 @@
+/// Merges the order of a list whose members are known by number: lines under one parent, rows, columns or keys.
+struct OrderMerge {
+    /// A member that a side added or moved.
+    private struct Placed {
+        let id: Int
+        /// Orders members that landed among things which are now gone. It is twice the base position.
+        var slot: Int
+    }
+
+    /// The longest list that both sides may reorder, since every pair of its members is checked.
+    private static let mostReordered: Int = 2000
+
+    private let lists: Versions<[Int]>
+    private let basePositions: [Int: Int]
+    private let budget: Budget
+
+    /// - Parameter lists: No list has a number twice.
+    init(_ lists: Versions<[Int]>, budget: Budget) {
+        self.lists = lists
+        self.budget = budget
+        basePositions = Self.positions(in: lists.base)
+    }
+
+    static func positions(in list: [Int]) -> [Int: Int] {
+        var positions: [Int: Int] = [:]
+        for (index, id) in list.enumerated() { positions[id] = index }
+        return positions
+    }
+
+    /// The merged order, and whether both sides put something at one place. Nil if the sides' orders contradict.
+    /// - Parameters:
+    ///   - keeps: Whether a member belongs in the result.
+    ///   - goesFirst: Whether a member of the later side's must come before one of the earlier side's; nil if either
+    ///     order will do.
+    func run(keeps: (Int) -> Bool, goesFirst: (_ later: Int, _ earlier: Int) -> Bool? = { _, _ in nil })
+        -> (order: [Int], hasMet: Bool)?
+    {
+        let members = Sides { Set(lists[$0]) }
+        let common = Sides { side in lists[side].filter { basePositions[$0] != nil && members[side.other].contains($0) }
+        }
+        let stayers = Sides { side in
+            common.earlier == common.later ? Set(common[side]) : self.stayers(among: common[side])
+        }
+        let anchors = common.earlier.filter { stayers.earlier.contains($0) && stayers.later.contains($0) }
+        let runs = Sides { side in
+            self.runs(of: side, between: anchors) { id in
+                keeps(id) && !stayers[side].contains(id)
+            }
+        }
+        var order: [Int] = []
+        var hasMet = false
+        for gap in 0...anchors.count {
+            hasMet = hasMet || (!runs.earlier[gap].isEmpty && !runs.later[gap].isEmpty)
+            order += interleave(runs.earlier[gap], runs.later[gap], goesFirst: goesFirst)
+            if gap < anchors.count { order.append(anchors[gap]) }
+        }
+        // What the sides put in different places is there twice.
+        guard Set(order).count == order.count, honoursBoth(order, common: common) else { return nil }
+        return (order, hasMet)
+    }
+
+    private func stayers(among ids: [Int]) -> Set<Int> {
+        Set(Ascent(ids.compactMap { basePositions[$0] }).longest.map { ids[$0] })
+    }
+
+    /// What a side placed before each anchor, and after the last.
+    private func runs(of side: Side, between anchors: [Int], isPlaced: (Int) -> Bool) -> [[Placed]] {
+        var runs: [[Placed]] = [[]]
+        var unslotted = 0
+        var previous = -1
+        func close(at position: Int) {
+            let last = runs.count - 1
+            for index in unslotted..<runs[last].count { runs[last][index].slot = previous + position }
+            unslotted = runs[last].count
+            previous = position
+        }
+        for id in lists[side] {
+            if runs.count <= anchors.count, id == anchors[runs.count - 1] {
+                close(at: basePositions[id] ?? previous)
+                runs.append([])
+                unslotted = 0
+            } else if isPlaced(id) {
+                runs[runs.count - 1].append(Placed(id: id, slot: 0))
+            } else if let position = basePositions[id] {
+                close(at: position)
+            }
+        }
+        close(at: lists.base.count)
+        return runs
+    }
+
+    /// What both placed comes once, in the earlier side's order.
+    private func interleave(_ first: [Placed], _ second: [Placed], goesFirst: (Int, Int) -> Bool?) -> [Int] {
+        if first.isEmpty || second.isEmpty { return (first + second).map { $0.id } }
+        let inFirst = Self.positions(in: first.map { $0.id })
+        let shared = second.filter { inFirst[$0.id] != nil }
+        let meetings = Set(Ascent(shared.compactMap { inFirst[$0.id] }).longest.map { shared[$0].id })
+        var earlier = first[...]
+        var later = second.filter { inFirst[$0.id] == nil || meetings.contains($0.id) }[...]
+        var order: [Int] = []
+        while let left = earlier.first, let right = later.first {
+            if left.id == right.id {
+                later.removeFirst()
+                order.append(earlier.removeFirst().id)
+            } else if meetings.contains(left.id)
+                || (!meetings.contains(right.id) && goesFirst(right.id, left.id) ?? (right.slot < left.slot))
+            {
+                order.append(later.removeFirst().id)
+            } else {
+                order.append(earlier.removeFirst().id)
+            }
+        }
+        return order + (earlier + later).map { $0.id }
+    }
+
+    /// Where both sides reordered, whether each pair of members is in the order that the sides ask for.
+    private func honoursBoth(_ order: [Int], common: Sides<[Int]>) -> Bool {
+        let positions = lists.map { Self.positions(in: $0) }
+        let original = lists.base.filter { positions.earlier[$0] != nil && positions.later[$0] != nil }
+        if common.earlier == original || common.later == original || common.earlier == common.later { return true }
+        guard original.count <= Self.mostReordered, budget.spend(original.count * original.count) else { return false }
+        let ranks = order.compactMap { id in positions.mapAll { $0[id] } }
+        return ranks.indices.allSatisfy { index in
+            let first = ranks[index]
+            return ranks[(index + 1)...].allSatisfy { second in
+                Versions(
+                    base: first.base < second.base, earlier: first.earlier < second.earlier,
+                    later: first.later < second.later
+                ).merged
+            }
+        }
+    }
+}

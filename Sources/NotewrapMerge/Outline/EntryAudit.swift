@@ -1,0 +1,113 @@
+/// Checks that what one side wrote is still in the paragraph or list that it was written in.
+struct EntryAudit {
+    private let side: Side
+    private let own: Revision
+    private let other: Revision
+    private let members: [OutlineMerge.Member]
+    /// For each node of the side, the result's.
+    private let places: [Int?]
+    private let result: Outline
+    private var outline: Outline { own.outline }
+
+    init(side: Side, revisions: Sides<Revision>, members: [OutlineMerge.Member], places: [Int?], result: Outline) {
+        self.side = side
+        own = revisions[side]
+        other = revisions[side.other]
+        self.members = members
+        self.places = places
+        self.result = result
+    }
+
+    func accepts(budget: Budget) -> Bool {
+        var next = [Int?](repeating: nil, count: result.nodes.count)
+        var previous = next
+        for siblings in result.children {
+            for (first, second) in zip(siblings, siblings.dropFirst()) {
+                next[first] = second
+                previous[second] = first
+            }
+        }
+        return keepsRuns(next: next) && keepsOpenings() && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
+    }
+
+    /// Where a line is in the result, if this side alone wrote it, perhaps in the place of an old one.
+    private func placeOfOwnLine(_ node: Int) -> Int? {
+        guard let place = places[node], outline[node].kind.isRunningText else { return nil }
+        let isOwn = own.origin(of: node).map { own.isInDoubt($0) } ?? (members[place].positions[side.other] == nil)
+        return isOwn ? place : nil
+    }
+
+    /// Whether the lines that were written in one go are still together.
+    private func keepsRuns(next: [Int?]) -> Bool {
+        outline.children.allSatisfy { siblings in
+            zip(siblings, siblings.dropFirst()).allSatisfy { first, second in
+                guard outline[first].kind == outline[second].kind, outline[first].block == outline[second].block,
+                    let above = placeOfOwnLine(first), let below = placeOfOwnLine(second)
+                else { return true }
+                return next[above] == below
+            }
+        }
+    }
+
+    /// Whether each paragraph that the side began still begins there.
+    private func keepsOpenings() -> Bool {
+        outline.nodes.enumerated().allSatisfy { index, node in
+            guard node.kind == .prose, node.block == index, !node.gap.isEmpty, let place = places[index],
+                !own.hasStayed[index] || placeOfOwnLine(index) != nil
+            else { return true }
+            return result[place].block == place
+        }
+    }
+
+    /// Whether each line that the side put into a paragraph or a list is still in it.
+    private func keepsBlocks(budget: Budget, neighbours: (Int) -> [Int?]) -> Bool {
+        let heirs = heirs()
+        return outline.nodes.indices.allSatisfy { node in
+            let lead = outline[node].block
+            guard !isSettled(node), let place = places[node] else { return true }
+            if outline[lead].kind == .prose {
+                if outline[node].kind == .item, let leadPlace = places[lead] {
+                    return result[leadPlace].block == result[place].block
+                }
+                return heirs[lead]?.contains(result[place].block) ?? true
+            }
+            guard let lists = heirs[lead], !lists.contains(result[place].block) else { return true }
+            // Items may leave for other parents one by one, but a list that is still here takes its new items along.
+            guard budget.spend(lists.count), !lists.contains(where: { result[$0].parent == result[place].parent })
+            else {
+                return false
+            }
+            // With the old items gone, nothing says on which side of the other's new text the list belongs.
+            return !neighbours(place).contains { $0.map(isTextPlacedByOther) == true }
+        }
+    }
+
+    private func isTextPlacedByOther(_ place: Int) -> Bool {
+        let kind = result[place].kind
+        guard kind == .prose || kind == .code || kind == .table, result[result[place].parent].kind != .item else {
+            return false
+        }
+        return members[place].positions[side.other].map { !other.hasStayed[$0] } == true
+    }
+
+    /// For each of the side's blocks, the result's blocks that have its old lines.
+    private func heirs() -> [Int: Set<Int>] {
+        let settledBlocks = Set(outline.nodes.indices.filter(isSettled).map { outline[$0].block })
+        var heirs: [Int: Set<Int>] = [:]
+        for (index, node) in outline.nodes.enumerated() {
+            let isOfMovedParagraph =
+                node.kind == .prose && !settledBlocks.contains(node.block) && own.origin(of: index) != nil
+                && !mayBeReplaced(index, by: own)
+            guard isSettled(index) || isOfMovedParagraph else { continue }
+            let heir = mayBeReplaced(index, by: other) ? nil : places[index]
+            heirs[node.block, default: []].formUnion(heir.map { [result[$0].block] } ?? [])
+        }
+        return heirs
+    }
+
+    private func isSettled(_ node: Int) -> Bool { own.hasStayed[node] && !mayBeReplaced(node, by: own) }
+
+    private func mayBeReplaced(_ node: Int, by writer: Revision) -> Bool {
+        outline[node].kind == .prose && own.origin(of: node).map { writer.isInDoubt($0) } == true
+    }
+}

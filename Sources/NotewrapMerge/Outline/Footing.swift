@@ -1,0 +1,117 @@
+/// What a line that one side added or moved holds on to. It orders the lines that both sides put at one place.
+struct Footing {
+    /// From the first to the last.
+    private enum Rank: Comparable {
+        case underline, planning, properties, attribute
+        /// Text that goes on from the line above.
+        case continuation
+        /// More of the list above.
+        case nextItem
+        /// Text with a list of its own, straight after the block above.
+        case nextEntry
+        case free
+        /// Text that leads into the block below.
+        case introduction
+        /// More of the list below.
+        case firstItem
+        /// A deeper heading goes first, or it would fall under the other.
+        /// Of two at one level, the one that took over the earlier lines of the base goes first.
+        case heading(height: Int, adopted: Int)
+        case end
+    }
+
+    private var rank: Rank = .free
+    private var startsWithItem: Bool = false
+    private var endsInIntroducedList: Bool = false
+    private var isTightText: Bool = false
+    private var isSetOff: Bool = false
+
+    /// Whether this line must go before the other, or after it. Nil if either will do.
+    func precedes(_ other: Footing) -> Bool? {
+        if rank != other.rank { return rank < other.rank }
+        return (startsWithItem && other.endsInIntroducedList) || (isTightText && other.isSetOff) ? true : nil
+    }
+
+    /// A footing for each of the siblings.
+    static func all(of siblings: [Int], in revision: Revision) -> [Int: Footing] {
+        let outline = revision.outline
+        var footings: [Int: Footing] = [:]
+        var freeRun: [Int] = []
+        func closeFreeRun() {
+            guard let first = freeRun.first, let last = freeRun.last else { return }
+            let footing = Footing(
+                startsWithItem: outline[first].kind == .item,
+                endsInIntroducedList: outline[last].kind == .item && outline[outline[last].block].kind == .prose,
+                isTightText: outline[first].kind == .prose && outline[first].gap.isEmpty,
+                isSetOff: !outline[first].gap.isEmpty)
+            for node in freeRun { footings[node] = footing }
+            freeRun = []
+        }
+        var start = 0
+        var isLeading = true
+        let adopted = firstAdopted(by: siblings, in: revision)
+        let textStart = siblings.firstIndex { outline[$0].kind == .prose && !revision.hasStayed[$0] }
+        while start < siblings.count {
+            let first = outline[siblings[start]]
+            let hasStayed = revision.hasStayed[siblings[start]]
+            var run = siblings[start...].prefix {
+                outline[$0].block == first.block && revision.hasStayed[$0] == hasStayed
+            }
+            // An item's own text comes before the items under it, whoever wrote them.
+            if start == textStart, outline[first.parent].kind == .item {
+                let text = run.prefix { outline[$0].kind == .prose }
+                if let last = text.last, !outline[last].isLabel { run = text }
+            }
+            isLeading = isLeading && first.kind.isAttribute
+            let rank =
+                ownRank(of: first, isLeading: isLeading, adopted: adopted[start])
+                ?? rank(of: run, among: siblings, in: outline)
+            if rank == .free, !hasStayed {
+                freeRun += run
+            } else {
+                closeFreeRun()
+                for node in run { footings[node] = Footing(rank: rank) }
+            }
+            start = run.endIndex
+        }
+        closeFreeRun()
+        return footings
+    }
+
+    /// For each new sibling, the first line of the base that it, or a new one after it, was written above.
+    private static func firstAdopted(by siblings: [Int], in revision: Revision) -> [Int] {
+        var first = Int.max
+        return siblings.reversed().map { node in
+            let origins = revision.outline.children[node].compactMap { revision.origin(of: $0) }
+            first = revision.origin(of: node) == nil ? origins.first { revision.keptItsPlace[$0] } ?? first : .max
+            return first
+        }.reversed()
+    }
+
+    private static func ownRank(of node: Outline.Node, isLeading: Bool, adopted: Int) -> Rank? {
+        switch node.kind {
+        case .heading(let level): .heading(height: -level, adopted: adopted)
+        case .end: .end
+        case .underline: .underline
+        case .planning where isLeading: .planning
+        case .drawer where isLeading: node.key.lowercased.equals(":properties:") ? .properties : .attribute
+        case .property: .attribute
+        default: nil
+        }
+    }
+
+    private static func rank(of run: ArraySlice<Int>, among siblings: [Int], in outline: Outline) -> Rank {
+        let first = outline[siblings[run.startIndex]]
+        let proseCount = run.count { outline[$0].kind == .prose }
+        if first.block != run.first {
+            return proseCount == run.count ? .continuation : proseCount == 0 ? .nextItem : .nextEntry
+        }
+        if first.kind == .prose, first.gap.isEmpty, outline[first.parent].kind == .item,
+            run.startIndex == 0 || outline[siblings[run.startIndex - 1]].kind.isAttribute
+        {
+            return .continuation
+        }
+        guard run.endIndex < siblings.count, outline[siblings[run.endIndex]].block == first.block else { return .free }
+        return proseCount > 0 ? .introduction : .firstItem
+    }
+}

@@ -1,0 +1,224 @@
+/// Which node of the base each node of one side came from.
+struct Matching {
+    /// For each node of the side, the base's.
+    private(set) var origins: [Int?]
+    /// For each node of the base, the side's.
+    private(set) var successors: [Int?]
+    /// The base's nodes that may instead have been deleted, and another written in their place.
+    var doubtful: Set<Int> = []
+
+    init(oldCount: Int, newCount: Int) {
+        origins = Array(repeating: nil, count: newCount)
+        successors = Array(repeating: nil, count: oldCount)
+    }
+
+    mutating func link(_ old: Int, _ new: Int) {
+        origins[new] = old
+        successors[old] = new
+    }
+}
+
+/// Matches two outlines, from the surest evidence to the weakest.
+struct Matcher {
+    private let old: Outline
+    private let new: Outline
+    private let budget: Budget
+    private let likeness: Likeness
+    private var lexicon: Lexicon
+    private var matching: Matching
+
+    /// A line that changed its place and its words must keep this share of them to count as the same line.
+    private static let sureMove: Int = 650
+    private static let possibleMove: Int = 400
+    private static let fewestWordsOfAMove: Int = 3
+    /// A line that moved is compared with this many of the new lines under its old parent.
+    private static let mostLookalikes: Int = 16
+
+    static func match(_ old: Outline, _ new: Outline, budget: Budget) -> Matching {
+        var matcher = Matcher(old, new, budget: budget)
+        matcher.run()
+        return matcher.matching
+    }
+
+    /// For each item of `new`, its position in `old`; and the positions in `old` that are in doubt.
+    static func match(items old: [Bytes], _ new: [Bytes], budget: Budget) -> (origins: [Int?], doubtful: Set<Int>) {
+        let matching = match(Outline(items: old), Outline(items: new), budget: budget)
+        return (matching.origins.dropFirst().map { $0.map { $0 - 1 } }, Set(matching.doubtful.map { $0 - 1 }))
+    }
+
+    private init(_ old: Outline, _ new: Outline, budget: Budget) {
+        self.old = old
+        self.new = new
+        self.budget = budget
+        likeness = Likeness(old: old, new: new, budget: budget)
+        lexicon = Lexicon(budget: budget)
+        matching = Matching(oldCount: old.nodes.count, newCount: new.nodes.count)
+    }
+
+    private mutating func run() {
+        let texts = tokens { $0.text.trimmed }
+        let gists = tokens { $0.gist }
+        matching.link(Outline.root, Outline.root)
+        linkUnique(gists, isAmongAll: true)
+        linkParents(gists)
+        linkSiblings(texts, gists, isGuessing: false)
+        linkUnique(texts, isAmongAll: false)
+        linkUnique(gists, isAmongAll: false)
+        linkReworded()
+        linkSiblings(texts, gists, isGuessing: true)
+        doubtCopies()
+    }
+
+    /// A line that seems to have moved may be a copy, if one much like it has appeared where it was.
+    private mutating func doubtCopies() {
+        let added = new.children.map { $0.filter { matching.origins[$0] == nil }.prefix(Self.mostLookalikes) }
+        for origin in old.nodes.indices.dropFirst() {
+            guard let node = matching.successors[origin], let home = matching.successors[old[origin].parent],
+                new[node].parent != home
+            else { continue }
+            if added[home].contains(where: { likeness.score(origin, $0).kept >= Self.sureMove }) {
+                matching.doubtful.insert(origin)
+            }
+        }
+    }
+
+    private typealias Tokens = (old: [Token], new: [Token])
+
+    private mutating func tokens(_ text: (Outline.Node) -> Bytes) -> Tokens {
+        var lexicon = lexicon
+        defer { self.lexicon = lexicon }
+        return (old.nodes.map { lexicon.token(for: text($0)) }, new.nodes.map { lexicon.token(for: text($0)) })
+    }
+
+    private func isFree(_ oldNode: Int, _ newNode: Int) -> Bool {
+        matching.successors[oldNode] == nil && matching.origins[newNode] == nil
+    }
+
+    /// Links the lines that each version has once, wherever they are.
+    private mutating func linkUnique(_ tokens: Tokens, isAmongAll: Bool) {
+        func soleNodes(_ tokens: [Token], _ links: [Int?]) -> [Token: Int] {
+            var nodes: [Token: Int] = [:]
+            for node in tokens.indices where isAmongAll || links[node] == nil {
+                nodes[tokens[node]] = nodes[tokens[node]] == nil ? node : Outline.root
+            }
+            return nodes
+        }
+        let inOld = soleNodes(tokens.old, matching.successors)
+        let inNew = soleNodes(tokens.new, matching.origins)
+        for node in new.nodes.indices where inNew[tokens.new[node]] == node {
+            guard let origin = inOld[tokens.new[node]], isFree(origin, node) else { continue }
+            guard !new[node].kind.isAttribute, !old[origin].kind.isAttribute else { continue }
+            guard new[node].gist.contains(where: { $0.isInWord }) else { continue }
+            matching.link(origin, node)
+        }
+    }
+
+    /// Tells equal lines apart by what is under them.
+    private mutating func linkParents(_ gists: Tokens) {
+        for node in new.nodes.indices.reversed() where matching.origins[node] == nil {
+            let candidates = new.children[node].compactMap { matching.origins[$0] }.map { old[$0].parent }
+                .filter { isFree($0, node) && gists.old[$0] == gists.new[node] && !old[$0].kind.isAttribute }
+            guard let origin = candidates.first, candidates.allSatisfy({ $0 == origin }) else { continue }
+            // One child that went from a line to its twin has moved, and says nothing about the twins.
+            let isWhole = 2 * candidates.count > max(old.children[origin].count, new.children[node].count)
+            if isWhole { matching.link(origin, node) }
+        }
+    }
+
+    /// Under each pair of matched parents, links equal lines in order, and then what is left between them.
+    private mutating func linkSiblings(_ texts: Tokens, _ gists: Tokens, isGuessing: Bool) {
+        for parent in new.nodes.indices {
+            guard let origin = matching.origins[parent], !budget.isSpent else { continue }
+            let before = old.children[origin].filter {
+                matching.successors[$0].map { new[$0].parent == parent } ?? true
+            }
+            let after = new.children[parent].filter { matching.origins[$0].map { old[$0].parent == origin } ?? true }
+            guard before.contains(where: { matching.successors[$0] == nil }),
+                after.contains(where: { matching.origins[$0] == nil })
+            else { continue }
+            linkAttributes(before, after)
+            linkEqual(before, after, by: texts)
+            linkEqual(before, after, by: gists)
+            linkReordered(before, after, by: gists)
+            let pairs = stretches(before, after).flatMap { stretch in
+                Rewording(old: old, new: new, likeness: likeness, matching: matching, budget: budget)
+                    .pairs(stretch.old, stretch.new, isGuessing: isGuessing)
+            }
+            for pair in pairs {
+                matching.link(pair.old, pair.new)
+                if !pair.isSure { matching.doubtful.insert(pair.old) }
+            }
+        }
+    }
+
+    private mutating func linkAttributes(_ before: [Int], _ after: [Int]) {
+        var byKey: [Bytes: [Int]] = [:]
+        for node in before where old[node].kind.isAttribute { byKey[old[node].key, default: []].append(node) }
+        var counts: [Bytes: Int] = [:]
+        for node in after where new[node].kind.isAttribute { counts[new[node].key, default: 0] += 1 }
+        for node in after where new[node].kind.isAttribute && counts[new[node].key] == 1 {
+            guard let origins = byKey[new[node].key], origins.count == 1, isFree(origins[0], node) else { continue }
+            matching.link(origins[0], node)
+        }
+    }
+
+    /// Links what the remaining siblings have once in each version, before an equal line elsewhere can claim it.
+    private mutating func linkReordered(_ before: [Int], _ after: [Int], by tokens: Tokens) {
+        var groups: [Token: (old: [Int], new: [Int])] = [:]
+        for node in before where matching.successors[node] == nil {
+            groups[tokens.old[node], default: ([], [])].old.append(node)
+        }
+        for node in after where matching.origins[node] == nil { groups[tokens.new[node]]?.new.append(node) }
+        for group in groups.values where group.old.count == 1 && group.new.count == 1 {
+            let (origin, node) = (group.old[0], group.new[0])
+            if old[origin].kind == .item, new[node].kind == .item, new[node].gist.hasContent {
+                matching.link(origin, node)
+            }
+        }
+    }
+
+    private mutating func linkEqual(_ before: [Int], _ after: [Int], by tokens: Tokens) {
+        for stretch in stretches(before, after) {
+            let oldTokens = stretch.old.map { tokens.old[$0] }
+            let newTokens = stretch.new.map { tokens.new[$0] }
+            for match in Diff.matches(oldTokens[...], newTokens[...], budget: budget) {
+                let (origin, node) = (stretch.old[match.old], stretch.new[match.new])
+                if old[origin].kind.isLike(new[node].kind) { matching.link(origin, node) }
+            }
+        }
+    }
+
+    /// The unmatched siblings between each two that are matched and kept their order, where both versions have some.
+    private func stretches(_ before: [Int], _ after: [Int]) -> [(old: [Int], new: [Int])] {
+        let linked = after.compactMap { node in matching.origins[node].map { (old: $0, new: node) } }
+        let anchors = Ascent(linked.map { $0.old }).longest.map { linked[$0] }
+        var oldRest = before.filter { matching.successors[$0] == nil }[...]
+        var newRest = after.filter { matching.origins[$0] == nil }[...]
+        return (anchors + [(.max, .max)]).compactMap { anchor in
+            let oldRun = oldRest.prefix { $0 < anchor.old }
+            let newRun = newRest.prefix { $0 < anchor.new }
+            oldRest = oldRest.dropFirst(oldRun.count)
+            newRest = newRest.dropFirst(newRun.count)
+            return oldRun.isEmpty || newRun.isEmpty ? nil : (Array(oldRun), Array(newRun))
+        }
+    }
+
+    /// Links the lines that were both moved and reworded, by the words that nothing else has.
+    private mutating func linkReworded() {
+        var owners: [WordBag.Word: Int] = [:]
+        for node in old.nodes.indices where matching.successors[node] == nil && !old[node].kind.isAttribute {
+            for word in likeness.rareWords(ofOld: node) { owners[word] = node }
+        }
+        for node in new.nodes.indices where matching.origins[node] == nil {
+            let candidates = Set(likeness.rareWords(ofNew: node).compactMap { owners[$0] })
+                .filter { isFree($0, node) && old[$0].kind.isLike(new[node].kind) }
+            let scored = candidates.sorted().map { (origin: $0, score: likeness.score($0, node)) }
+            guard let best = scored.max(by: { $0.score.overall < $1.score.overall }),
+                best.score.overall >= Self.possibleMove
+            else { continue }
+            matching.link(best.origin, node)
+            let isSure = best.score.kept >= Self.sureMove && best.score.keepsAll(orAtLeast: Self.fewestWordsOfAMove)
+            if !isSure { matching.doubtful.insert(best.origin) }
+        }
+    }
+}

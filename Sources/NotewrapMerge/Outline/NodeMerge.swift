@@ -1,0 +1,38 @@
+/// Merges the text of one node: a line, a block of code or a table.
+struct NodeMerge {
+    let budget: Budget
+
+    /// The text without its first indentation, or nil for a conflict.
+    func run(_ nodes: Versions<Outline.Node?>) -> (text: Bytes, method: TextMerge.Method)? {
+        guard let earlier = nodes.earlier, let later = nodes.later else {
+            return (nodes.earlier ?? nodes.later).map { ($0.text, .lines) }
+        }
+        guard let base = nodes.base else {
+            if earlier.text.trimmed == later.text.trimmed { return (earlier.text, .sameSpot) }
+            return stamp(earlier, later, isNew: true).map { ($0, .sameSpot) }
+        }
+        let nodes = Versions(base: base, earlier: earlier, later: later)
+        let texts = nodes.map { $0.text }
+        if let text = texts.agreed { return (text, .lines) }
+        if nodes.contains(where: { $0.kind == .property || $0.kind == .underline }) {
+            return stamp(earlier, later, isNew: false).map { ($0, .lines) }
+        }
+        guard nodes.contains(where: { $0.isMultiline || $0.kind == .table }) else {
+            return WordMerge.merge(phrase: texts, budget: budget).map { ($0[...], .words) }
+        }
+        guard earlier.indent == base.indent, later.indent == base.indent else { return nil }
+        let blocks = texts.map { Array(base.indent) + $0 }
+        let merged =
+            nodes.contains { $0.kind == .table }
+            ? TableMerge(blocks.map { $0[...] }, budget: budget)?.run() : LineMerge.merge(blocks, budget: budget)
+        guard let merged, merged.text.starts(with: base.indent) else { return nil }
+        return (merged.text.dropFirst(base.indent.count), merged.method)
+    }
+
+    private func stamp(_ earlier: Outline.Node, _ later: Outline.Node, isNew: Bool) -> Bytes? {
+        guard earlier.kind == .property, earlier.key == later.key else { return nil }
+        let lines = Sides { $0 == .earlier ? earlier.text : later.text }
+        let values = Sides { lines[$0].dropFirst(earlier.key.count) }
+        return Stamp.winner(key: earlier.key, values: values, isNew: isNew).map { lines[$0] }
+    }
+}

@@ -1,0 +1,112 @@
+/// What one side did to the base's outline.
+struct Revision {
+    let outline: Outline
+    private let base: Outline
+    private let matching: Matching
+    /// For each node of the side, whether it kept its parent and its place among its siblings.
+    private(set) var hasStayed: [Bool]
+    /// For each node of the base, whether it is still among the same lines, whatever its parent now is.
+    private(set) var keptItsPlace: [Bool]
+    /// For each node of the base, whether any line that was above it is now below, or the reverse.
+    private var hasCrossed: [Bool]
+    /// For each node of the base, whether the side may have moved it.
+    private var mayHaveMoved: [Bool]
+    /// For each node of the base, whether the side changed it, or what under it is known only through it.
+    private var isTouched: [Bool]
+
+    init(of base: Outline, into outline: Outline, budget: Budget) {
+        self.base = base
+        self.outline = outline
+        matching = Matcher.match(base, outline, budget: budget)
+        hasStayed = Array(repeating: false, count: outline.nodes.count)
+        keptItsPlace = Array(repeating: false, count: base.nodes.count)
+        hasCrossed = Array(repeating: false, count: base.nodes.count)
+        mayHaveMoved = Array(repeating: true, count: base.nodes.count)
+        isTouched = Array(repeating: false, count: base.nodes.count)
+        findMoves()
+        findChanges()
+    }
+
+    func origin(of node: Int) -> Int? { matching.origins[node] }
+    func successor(of origin: Int) -> Int? { matching.successors[origin] }
+
+    func isReworded(_ origin: Int) -> Bool {
+        successor(of: origin).map { outline[$0].text.trimmed != base[origin].text.trimmed } ?? false
+    }
+
+    /// Whether the side changed what comes before the line's words: its tick box or task keyword.
+    func isTicked(_ origin: Int) -> Bool {
+        successor(of: origin).map { outline[$0].mark != base[origin].mark } ?? false
+    }
+
+    /// Whether the side changed nothing but words of running text.
+    var onlyRewords: Bool {
+        outline.nodes.count == base.nodes.count
+            && outline.nodes.indices.allSatisfy { node in
+                let (old, new) = (base[node], outline[node])
+                return old.whole == new.whole
+                    || (origin(of: node) == node && old.kind.isRunningText && old.kind == new.kind && !new.isMultiline
+                        && old.gap == new.gap && old.indent == new.indent && old.mark == new.mark)
+            }
+    }
+
+    func isReparented(_ origin: Int) -> Bool {
+        successor(of: origin).map { self.origin(of: outline[$0].parent) != base[origin].parent } ?? false
+    }
+
+    /// Whether the other side's edits undo none of this side's, and rest on nothing that this side may have replaced.
+    func tolerates(_ other: Revision) -> Bool {
+        base.nodes.indices.dropFirst().allSatisfy { tolerates(other, at: $0) }
+    }
+
+    private func tolerates(_ other: Revision, at origin: Int) -> Bool {
+        guard let node = successor(of: origin) else {
+            return other.successor(of: origin) == nil || !(other.isReworded(origin) || other.isMoved(origin))
+        }
+        guard isInDoubt(origin) else { return true }
+        guard let rival = other.successor(of: origin) else { return false }
+        return !other.isTouched[origin] || other.outline[rival].text.trimmed == outline[node].text.trimmed
+    }
+
+    /// Text gets another parent whenever a heading above it changes, but an item gets one because somebody meant it to.
+    private func isMoved(_ origin: Int) -> Bool {
+        guard mayHaveMoved[origin], let node = successor(of: origin) else { return false }
+        let isBetweenOldParents =
+            successor(of: base[origin].parent) != nil && self.origin(of: outline[node].parent) != nil
+        return base[origin].kind == .item || hasCrossed[origin] || isBetweenOldParents
+    }
+
+    /// A line such as `status: open` that turns up under another parent is more likely typed again than moved.
+    func isInDoubt(_ origin: Int) -> Bool {
+        matching.doubtful.contains(origin)
+            || (isMoved(origin) && base[origin].kind == .prose && base[origin].fieldName != nil)
+    }
+
+    private mutating func findMoves() {
+        let origins = matching.origins.compactMap { $0 }
+        for (origin, isCertain) in zip(origins, Ascent(origins).certain) { keptItsPlace[origin] = isCertain }
+        var highest = Outline.root
+        for (origin, sorted) in zip(origins, origins.sorted()) {
+            highest = max(highest, origin)
+            hasCrossed[origin] = origin != sorted || origin != highest
+        }
+        for parent in outline.nodes.indices where !outline.children[parent].isEmpty {
+            let kept = outline.children[parent].compactMap { node in
+                origin(of: node).flatMap { isReparented($0) ? nil : (origin: $0, node: node) }
+            }
+            let ascent = Ascent(kept.map { $0.origin })
+            for index in ascent.longest { hasStayed[kept[index].node] = true }
+            for (member, isCertain) in zip(kept, ascent.certain) { mayHaveMoved[member.origin] = !isCertain }
+        }
+    }
+
+    private mutating func findChanges() {
+        for node in outline.nodes.indices.dropFirst() where !hasStayed[node] {
+            if let parent = origin(of: outline[node].parent) { isTouched[parent] = true }
+        }
+        for origin in base.nodes.indices.dropFirst().reversed() {
+            if mayHaveMoved[origin] || isReworded(origin) { isTouched[origin] = true }
+            if isTouched[origin], !base[origin].isSelfEvident { isTouched[base[origin].parent] = true }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+/// Finds which new line each old one became, where a side replaced some siblings by others.
+struct Rewording {
+    struct Pair {
+        let old: Int
+        let new: Int
+        let isSure: Bool
+    }
+
+    let old: Outline
+    let new: Outline
+    let likeness: Likeness
+    let matching: Matching
+    let budget: Budget
+
+    /// In a larger stretch, lines are compared only by their place.
+    private static let mostComparisons: Int = 4096
+    /// A renamed parent is recognised by this many of its children.
+    private static let mostChildren: Int = 16
+    /// Lines start alike if this many bytes are the same.
+    private static let opening: Int = 32
+    /// A line must keep this share of its words to count as reworded.
+    private static let leastKept: Int = 400
+    private static let fewestWords: Int = 2
+    private static let shortestRespelled: Int = 20
+
+    /// - Parameter isGuessing: Also pairs lines that have only their place in common. Those pairs are not sure.
+    func pairs(_ before: [Int], _ after: [Int], isGuessing: Bool) -> [Pair] {
+        let similar =
+            before.count <= Self.mostComparisons / after.count
+            ? bestPairs(before, after) : zip(before, after).filter { score($0, $1) > 0 }.map { pair($0, $1) }
+        guard isGuessing else { return similar }
+        var pairs: [Pair] = []
+        var oldRest = before[...]
+        var newRest = after[...]
+        for next in similar + [Pair(old: .max, new: .max, isSure: false)] {
+            pairs += guesses(oldRest.prefix { $0 < next.old }, newRest.prefix { $0 < next.new })
+            oldRest = oldRest.drop { $0 <= next.old }
+            newRest = newRest.drop { $0 <= next.new }
+        }
+        return pairs + similar
+    }
+
+    private func pair(_ origin: Int, _ node: Int, hasRivals: Bool = false) -> Pair {
+        let isKnown =
+            likeness.score(origin, node).keepsAll(orAtLeast: Self.fewestWords) || isRenamed(origin, node)
+            || (old[origin].fieldName != nil && old[origin].fieldName == new[node].fieldName)
+        return Pair(old: origin, new: node, isSure: isKnown && !hasRivals)
+    }
+
+    /// An empty bullet is a place to write, so two sides that fill it have each added a line.
+    private func guesses(_ before: ArraySlice<Int>, _ after: ArraySlice<Int>) -> [Pair] {
+        let filled = before.filter { !old[$0].gist.isEmpty || !old.children[$0].isEmpty }
+        return zip(filled, after).filter { old[$0].kind.isLike(new[$1].kind) }
+            .map { Pair(old: $0, new: $1, isSure: false) }
+    }
+
+    /// The pairs, in order, with the greatest total score.
+    private func bestPairs(_ before: [Int], _ after: [Int]) -> [Pair] {
+        let scores = before.map { origin in after.map { score(origin, $0) } }
+        var best = [[Int]](repeating: [Int](repeating: 0, count: after.count + 1), count: before.count + 1)
+        for row in before.indices.reversed() {
+            for column in after.indices.reversed() {
+                best[row][column] = max(
+                    best[row + 1][column + 1] + scores[row][column], best[row + 1][column], best[row][column + 1])
+            }
+        }
+        var pairs: [Pair] = []
+        var row = 0
+        var column = 0
+        while row < before.count, column < after.count {
+            let score = scores[row][column]
+            if score > 0, best[row][column] == best[row + 1][column + 1] + score {
+                let rivals = scores[row].count { $0 >= score } + scores.count { $0[column] >= score } - 2
+                let isInPlace = before.count == after.count && row == column && scores[row].max() == score
+                pairs.append(pair(before[row], after[column], hasRivals: rivals > 0 && !isInPlace))
+                row += 1
+                column += 1
+            } else if best[row][column] == best[row + 1][column] {
+                row += 1
+            } else {
+                column += 1
+            }
+        }
+        return pairs
+    }
+
+    /// Zero unless the new line has enough of the old one's words, or most of what was under it.
+    private func score(_ origin: Int, _ node: Int) -> Int {
+        guard old[origin].kind.isLike(new[node].kind) else { return 0 }
+        let words = likeness.score(origin, node)
+        let isRenamed = isRenamed(origin, node)
+        guard words.kept >= Self.leastKept || isRenamed || isRespelled(old[origin].gist, new[node].gist) else {
+            return 0
+        }
+        // Of the parts of a line that was split, the first is the line.
+        let startsAlike = old[origin].gist.prefix(Self.opening) == new[node].gist.prefix(Self.opening)
+        return 1 + words.overall + (isRenamed ? Likeness.whole / 2 : 0) + (startsAlike ? Likeness.whole / 2 : 0)
+    }
+
+    /// Whether a line of some length gained, lost or changed one letter.
+    private func isRespelled(_ before: Bytes, _ after: Bytes) -> Bool {
+        guard before.count >= Self.shortestRespelled, abs(before.count - after.count) <= 1, budget.spend(before.count)
+        else { return false }
+        let same = zip(before, after).prefix { $0 == $1 }.count
+        let rest = min(before.count, after.count) - same - (before.count == after.count ? 1 : 0)
+        let changed = before.dropFirst(same).prefix(1) + after.dropFirst(same).prefix(1)
+        return rest >= 0 && before.suffix(rest) == after.suffix(rest) && changed.allSatisfy { $0.isLowercase }
+    }
+
+    /// A child that was ticked on the way is no evidence: it may have gone from "Todo" to "Done".
+    private func isRenamed(_ origin: Int, _ node: Int) -> Bool {
+        let children = old.children[origin].prefix(Self.mostChildren)
+        let inherited = children.count { child in
+            matching.successors[child].map { new[$0].parent == node && new[$0].mark == old[child].mark } == true
+        }
+        return 2 * inherited >= max(1, children.count)
+    }
+}

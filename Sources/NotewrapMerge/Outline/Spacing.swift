@@ -1,0 +1,105 @@
+/// Chooses the blank lines between two neighbours of the result, from the likest pair of neighbours that was written.
+struct Spacing {
+    /// What kind of line follows what among the children of one parent.
+    private struct Joint: Hashable {
+        /// Nil before the first child. Text comes first even after its parent's attributes.
+        let above: Outline.Kind?
+        let below: Outline.Kind
+        let isInItem: Bool
+    }
+
+    private let members: [OutlineMerge.Member]
+    private let outlines: Versions<Outline>
+    private let mergedJoints: [Joint]
+    private let joints: Versions<[Joint]>
+    /// The first gap that a side has at each kind of joint.
+    private var habits: [Joint: Bytes] = [:]
+
+    init(members: [OutlineMerge.Member], outlines: Versions<Outline>) {
+        self.members = members
+        self.outlines = outlines
+        mergedJoints = Self.joints(members.map { ($0.kind, $0.parent) })
+        joints = outlines.map { Self.joints($0.nodes.map { ($0.kind, $0.parent) }) }
+        for side in Side.allCases {
+            for (joint, node) in zip(joints[side], outlines[side].nodes).dropFirst(2) where habits[joint] == nil {
+                habits[joint] = node.gap
+            }
+        }
+    }
+
+    private static func joints(_ nodes: [(kind: Outline.Kind, parent: Int)]) -> [Joint] {
+        var lastChildren = [Outline.Kind?](repeating: nil, count: nodes.count)
+        return nodes.map { node in
+            let kind: Outline.Kind = node.kind.isHeading ? .heading(level: 1) : node.kind
+            let above = lastChildren[node.parent]
+            if !kind.isAttribute, kind != .root { lastChildren[node.parent] = kind }
+            // A heading is set off alike from whatever is above it.
+            return Joint(above: kind.isHeading ? nil : above, below: kind, isInItem: nodes[node.parent].kind == .item)
+        }
+    }
+
+    func gap(before index: Int) -> Bytes {
+        let (above, below) = (members[index - 1], members[index])
+        if index == 1 { return outlines.map { $0[1].gap }.merged }
+        if index == members.count - 1 { return outlines.map { $0[$0.nodes.count - 1].gap }.merged }
+
+        let next = above.positions.map { $0.map { $0 + 1 } }
+        let together = Positions(
+            base: next.base == below.positions.base ? next.base : nil,
+            earlier: next.earlier == below.positions.earlier ? next.earlier : nil,
+            later: next.later == below.positions.later ? next.later : nil)
+        let joint = mergedJoints[index]
+        // The note's first line has no gap to tell of.
+        let own = below.positions.map { $0 == 1 ? nil : $0 }
+        if joint.above == .prose, joint.below == .prose, !joint.isInItem, gap(at: together) == nil,
+            startsParagraph(index, after: next)
+        {
+            return above.text.lineEnding
+        }
+        if let gap = gap(at: together) ?? gap(at: own, like: joint) { return gap }
+        if below.kind.isAttribute { return [] }
+        let blank = above.text.lineEnding
+        if joint.above == .prose, joint.below == .prose {
+            // A line that followed a list or a table starts a paragraph. One that opened its section may be one of many.
+            let opened = joints.at(below.positions).map { $0.map { $0.above == nil } }.preferred() == true
+            return opened ? gap(at: own) ?? [] : blank
+        }
+        if let gap = gap(at: next, like: joint) ?? habits[joint] { return gap }
+        if joint.above == .item, joint.below == .item { return [] }
+        if joint.isInItem, joint.below == .item { return gap(at: underItsParent(index)) ?? [] }
+        return joint.above == nil ? gap(at: own) ?? [] : blank
+    }
+
+    /// Whether a line opens a paragraph, and the line above was set off from what its writer had after it.
+    private func startsParagraph(_ index: Int, after next: Positions) -> Bool {
+        let nodes = outlines.map { $0.nodes }
+        let positions = members[index].positions
+        let opens = Side.allCases.contains { side in positions[side].map { outlines[side][$0].block == $0 } == true }
+        let isSetOff = nodes.at(next).map { $0.map { !$0.gap.isEmpty && !$0.kind.isHeading && $0.kind != .end } }
+        return opens && isSetOff.preferred() == true
+    }
+
+    /// Where a line is, in the sides that give it the parent that it has in the result.
+    private func underItsParent(_ index: Int) -> Positions {
+        let parent = members[members[index].parent].positions
+        var positions = Positions(base: nil, earlier: nil, later: nil)
+        for side in Side.allCases {
+            positions[side] = members[index].positions[side].flatMap {
+                outlines[side][$0].parent == parent[side] ? $0 : nil
+            }
+        }
+        return positions
+    }
+
+    /// The gap before these nodes, of those that are at such a joint.
+    private func gap(at positions: Positions, like joint: Joint? = nil) -> Bytes? {
+        func gap(_ node: Int?, _ outline: Outline, _ joints: [Joint]) -> Bytes? {
+            node.flatMap { joint == nil || joint == joints[$0] ? outline[$0].gap : nil }
+        }
+        return Versions(
+            base: gap(positions.base, outlines.base, joints.base),
+            earlier: gap(positions.earlier, outlines.earlier, joints.earlier),
+            later: gap(positions.later, outlines.later, joints.later)
+        ).preferred()
+    }
+}

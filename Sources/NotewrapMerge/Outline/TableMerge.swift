@@ -1,0 +1,173 @@
+/// Merges a table by column, by row and then by cell.
+struct TableMerge {
+    private let tables: Versions<Table>
+    private let budget: Budget
+    /// For each of a side's columns and rows, the base's.
+    private let columnOrigins: Sides<[Int?]>
+    private let rowMatches: Sides<(origins: [Int?], doubtful: Set<Int>)>
+
+    private static let mostColumns: Int = 256
+
+    init?(_ texts: Versions<Bytes>, budget: Budget) {
+        guard let tables = texts.mapAll({ Table($0) }), !tables.contains(where: { $0.width > Self.mostColumns }),
+            budget.spend(tables.all.reduce(0) { $0 + $1.width } * tables.all.reduce(0) { $0 + $1.rows.count }),
+            let earlier = Self.columns(of: tables.earlier, in: tables.base, budget: budget),
+            let later = Self.columns(of: tables.later, in: tables.base, budget: budget)
+        else { return nil }
+        self.tables = tables
+        self.budget = budget
+        let columnOrigins = Sides { $0 == .earlier ? earlier : later }
+        self.columnOrigins = columnOrigins
+        rowMatches = Sides { side in
+            let kept = columnOrigins[side].indices.filter { columnOrigins[side][$0] != nil }
+            let old = tables.base.keys(in: kept.compactMap { columnOrigins[side][$0] })
+            let match = Matcher.match(
+                items: Array(old.dropFirst()), Array(tables[side].keys(in: kept).dropFirst()), budget: budget)
+            let origins = [0] + match.origins.map { $0.map { $0 + 1 } }
+            let named = Self.rowsKnownByName(
+                in: tables[side], origins: origins, columns: columnOrigins[side], base: tables.base)
+            return (origins, Set(match.doubtful.map { $0 + 1 }).subtracting(named))
+        }
+    }
+
+    /// The base's rows that kept their first cell, where no other row has that.
+    private static func rowsKnownByName(in table: Table, origins: [Int?], columns: [Int?], base: Table) -> [Int] {
+        guard let column = columns.firstIndex(of: 0) else { return [] }
+        var counts: [Bytes: Int] = [:]
+        for name in base.rows.map({ $0.value(0) }) + table.rows.map({ $0.value(column) }) {
+            counts[name, default: 0] += 1
+        }
+        return zip(table.rows, origins).compactMap { row, origin in
+            let name = row.value(column)
+            return origin.flatMap { !name.isEmpty && counts[name] == 2 && base.rows[$0].value(0) == name ? $0 : nil }
+        }
+    }
+
+    /// Finds each column in the base: by its header, or if that changed, by its cells. Nil if that is in doubt.
+    private static func columns(of table: Table, in base: Table, budget: Budget) -> [Int?]? {
+        let old = (0..<base.width).map { base.rows[0].value($0) }
+        let new = (0..<table.width).map { table.rows[0].value($0) }
+        if old == new { return old.indices.map { $0 } }
+        func values(_ table: Table, _ column: Int) -> Set<Bytes> {
+            Set(table.rows.dropFirst().filter { !$0.isRule }.map { $0.value(column) }).subtracting([[]])
+        }
+        var origins = new.map { name in
+            old.count { $0 == name } == 1 && new.count { $0 == name } == 1 ? old.firstIndex(of: name) : nil
+        }
+        let lost = old.indices.filter { !origins.contains($0) }.map { (column: $0, values: values(base, $0)) }
+        for column in new.indices where origins[column] == nil {
+            guard budget.spend(lost.count * base.rows.count) else { return nil }
+            let own = values(table, column)
+            let heirs = lost.filter { 2 * $0.values.intersection(own).count > $0.values.count }
+            if heirs.count == 1, !origins.contains(heirs[0].column) { origins[column] = heirs[0].column }
+        }
+        let isReplaced = origins.contains(nil) && old.indices.contains { !origins.contains($0) }
+        return isReplaced ? nil : origins
+    }
+
+    /// Nil for a conflict.
+    func run() -> Merged? {
+        let headers = tables.map { table in (0..<table.width).map { table.rows[0].value($0) } }
+        let columns = ListMerge(origins: columnOrigins, keys: headers, budget: budget)?
+            .run(isOrdered: true) { isUntouched(column: $1, at: $2, by: $0) }
+        guard let columns, !columns.isEmpty else { return nil }
+        let isReshaped = columns != (0..<tables.base.width).map { Positions(base: $0, earlier: $0, later: $0) }
+        if isReshaped, tables.contains(where: { $0.overflows }) { return nil }
+
+        let common = columns.filter { $0.earlier != nil && $0.later != nil }
+        let keys = Versions(
+            base: tables.base.keys(in: []), earlier: tables.earlier.keys(in: common.compactMap { $0.earlier }),
+            later: tables.later.keys(in: common.compactMap { $0.later }))
+        let rows = ListMerge(origins: Sides { rowMatches[$0].origins }, keys: keys, budget: budget)?
+            .run(isOrdered: true) { isUntouched(row: $1, at: $2, by: $0) && !rowMatches[$0].doubtful.contains($1) }
+        guard let rows, !repeatsARow(rows, keys: keys), !movesAReplacedRow() else { return nil }
+        var text: [UInt8] = []
+        for row in rows {
+            guard let line = line(row, columns: columns, isReshaped: isReshaped) else { return nil }
+            text += line
+        }
+        let hasRule = !tables.contains { $0.rows.dropFirst().first?.isRule != true }
+        guard !hasRule || Table(text[...])?.rows.dropFirst().first?.isRule == true else { return nil }
+        return Merged(text: text, method: .lines)
+    }
+
+    /// Whether one side added what the other side wrote in an old row's place, which may be the same new row.
+    private func repeatsARow(_ rows: [Positions], keys: Versions<[Bytes]>) -> Bool {
+        Side.allCases.contains { side in
+            let added = Set(
+                rows.compactMap { $0.base == nil && $0[side.other] == nil ? $0[side] : nil }.map { keys[side][$0] })
+            return rows.contains { row in
+                guard let old = row.base, let own = row[side.other] else { return false }
+                return added.contains(keys[side.other][own]) && !isUntouched(row: old, at: own, by: side.other)
+            }
+        }
+    }
+
+    private func movesAReplacedRow() -> Bool {
+        Side.allCases.contains { side in
+            let order = rowMatches[side].origins.compactMap { $0 }
+            return zip(order, Ascent(order).certain).contains { !$1 && rowMatches[side.other].doubtful.contains($0) }
+        }
+    }
+
+    private func isUntouched(column: Int, at own: Int, by side: Side) -> Bool {
+        zip(tables[side].rows, rowMatches[side].origins).allSatisfy { row, origin in
+            row.isRule || row.value(own) == origin.map { tables.base.rows[$0].value(column) } ?? []
+        }
+    }
+
+    private func isUntouched(row: Int, at own: Int, by side: Side) -> Bool {
+        let (old, new) = (tables.base.rows[row], tables[side].rows[own])
+        if old.isRule, new.isRule { return true }
+        return new.cells.dropFirst(tables[side].width).elementsEqual(old.cells.dropFirst(tables.base.width))
+            && columnOrigins[side].enumerated().allSatisfy { new.value($0) == $1.map { old.value($0) } ?? [] }
+    }
+
+    private func line(_ position: Positions, columns: [Positions], isReshaped: Bool) -> Bytes? {
+        let rows = tables.map { $0.rows }.at(position)
+        if !isReshaped, let line = rows.map({ $0?.line }).agreed ?? nil { return line }
+        guard let model = rows.earlier ?? rows.later,
+            !rows.contains(where: { ($0?.isRule ?? model.isRule) != model.isRule })
+        else { return nil }
+        for side in Side.allCases {
+            if let old = position.base, let own = position[side.other], rowMatches[side].doubtful.contains(old),
+                !isUntouched(row: old, at: own, by: side.other)
+            {
+                return nil
+            }
+            if rows[side]?.cells.count ?? 0 > tables[side].width { return nil }
+        }
+        var cells: [Bytes] = []
+        for column in columns {
+            func cell(_ row: Table.Row?, _ column: Int?) -> Bytes? {
+                guard let row, let column else { return nil }
+                return column < row.cells.count ? row.cells[column] : [.space]
+            }
+            let versions = Versions(
+                base: cell(rows.base, column.base), earlier: cell(rows.earlier, column.earlier),
+                later: cell(rows.later, column.later))
+            guard let cell = merge(cell: versions, isRule: model.isRule) else { return nil }
+            cells.append(cell)
+        }
+        let opening = rows.map { $0?.opening }.preferred() ?? []
+        let closing = rows.map { $0?.closing }.preferred() ?? []
+        // Without the outer bars, an empty cell at either end would vanish and shift the others.
+        if cells[0].isBlank && !opening.contains(.pipe) { return nil }
+        return opening + cells.joined(separator: [model.separator]) + closing
+    }
+
+    private func merge(cell: Versions<Bytes?>, isRule: Bool) -> Bytes? {
+        guard let earlier = cell.earlier, let later = cell.later else {
+            return cell.earlier ?? cell.later ?? Array((isRule ? "---" : "  ").utf8)[...]
+        }
+        let padded = Versions(base: cell.base ?? [], earlier: earlier, later: later)
+        if let agreed = padded.agreed { return agreed }
+        // A side that only lined the table up changed nothing.
+        let values = padded.map { cell in isRule ? Self.alignment(of: cell) : cell.trimmed }
+        if let value = values.agreed { return value == values.earlier ? earlier : later }
+        guard !isRule, let words = WordMerge.merge(phrase: values, budget: budget) else { return nil }
+        return [.space] + words + [.space]
+    }
+
+    private static func alignment(of rule: Bytes) -> Bytes { rule.trimmed.prefix(1) + rule.trimmed.suffix(1) }
+}

@@ -1,0 +1,97 @@
+/// Finds the template from which two notes of one name were made.
+struct Template {
+    private let notes: Sides<Outline>
+    private let frontMatters: Sides<FrontMatter?>
+    private let matching: Matching
+
+    init(_ texts: Sides<Bytes>, dialect: LineSyntax.Dialect, budget: Budget) {
+        let parts = Sides { FrontMatter.split(texts[$0]) }
+        frontMatters = Sides { parts[$0].frontMatter }
+        notes = Sides { OutlineParser.parse(parts[$0].body, dialect: dialect) }
+        matching = Matcher.match(notes.earlier, notes.later, budget: budget)
+    }
+
+    /// The template and the two notes, or nil unless they clearly have one. It has no front matter, which merges by key.
+    func versions() -> Versions<[UInt8]>? {
+        var isShared = Sides { Array(repeating: false, count: notes[$0].nodes.count) }
+        isShared.earlier[Outline.root] = true
+        isShared.later[Outline.root] = true
+        var lines: [Outline.Node] = []
+        var hasVariants = false
+        for first in notes.earlier.nodes.indices.dropFirst() {
+            guard let second = matching.successors[first] else { continue }
+            let pair = Sides { $0 == .earlier ? notes.earlier[first] : notes.later[second] }
+            guard isShared.earlier[pair.earlier.parent], matching.successors[pair.earlier.parent] == pair.later.parent
+            else {
+                // The same line under different headings was moved, so one note is a later state of the other.
+                if pair.earlier.gist == pair.later.gist { hasVariants = true }
+                continue
+            }
+            guard let blank = unfilled(pair) else {
+                if pair.earlier.fieldName != nil, pair.earlier.fieldName == pair.later.fieldName { return nil }
+                if !matching.doubtful.contains(first) { hasVariants = true }
+                continue
+            }
+            isShared.earlier[first] = true
+            isShared.later[second] = true
+            lines.append(blank)
+        }
+        // Two copies of one old note share sentences too, and there a line that differs was edited, not added.
+        if hasVariants, lines.contains(where: { !Self.isFrame($0) && !$0.gist.isEmpty }) { return nil }
+        guard isClear(lines, isShared: isShared) else { return nil }
+        return Versions(
+            base: lines.flatMap { $0.whole }, earlier: text(of: .earlier, isShared: isShared),
+            later: text(of: .later, isShared: isShared))
+    }
+
+    /// A note without the empty bullets in whose place the other note has writing.
+    private func text(of side: Side, isShared: Sides<[Bool]>) -> [UInt8] {
+        let (own, other) = (notes[side], notes[side.other])
+        let counterparts = side == .earlier ? matching.successors : matching.origins
+        let written = Set(
+            other.nodes.indices.filter { !isShared[side.other][$0] && !other[$0].gist.isEmpty }.map { other[$0].parent }
+        )
+        let kept = own.nodes.indices.filter { node in
+            let isPlaceholder = own[node].kind == .item && own[node].gist.isEmpty && own.children[node].isEmpty
+            return isShared[side][node] || !isPlaceholder
+                || counterparts[own[node].parent].map(written.contains) != true
+        }
+        return (frontMatters[side]?.text ?? []) + kept.flatMap { own[$0].whole }
+    }
+
+    /// The line as the template had it: the same in both, or in one not yet ticked or filled in.
+    private func unfilled(_ pair: Sides<Outline.Node>) -> Outline.Node? {
+        if pair.earlier.text.trimmed == pair.later.text.trimmed {
+            return pair.earlier.gap.count <= pair.later.gap.count ? pair.earlier : pair.later
+        }
+        return Side.allCases.first { side in
+            let (own, other) = (pair[side], pair[side.other])
+            if own.kind == .table { return other.text.starts(with: own.text) }
+            if own.isLabel { return other.text.starts(with: own.text.trimmed) }
+            return own.gist == other.gist && (own.mark.ends(with: "[ ]") || own.mark.ends(with: "TODO"))
+        }.map { pair[$0] }
+    }
+
+    private static func isFrame(_ node: Outline.Node) -> Bool {
+        node.kind.isHeading || node.isLabel || node.kind == .property || node.kind == .table
+    }
+
+    /// A template is at least half of the headings of each note, and more than a title that the name explains.
+    private func isClear(_ lines: [Outline.Node], isShared: Sides<[Bool]>) -> Bool {
+        let frame = lines.filter(Self.isFrame)
+        let keys = Sides { side in
+            let fields = frontMatters[side].flatMap { Field.all(in: $0.content, syntax: $0.syntax) } ?? []
+            return Set(fields.map { $0.key })
+        }
+        let marks = frame.count + keys.earlier.intersection(keys.later).count
+        let bare = Side.allCases.filter { side in
+            notes[side].nodes.indices.allSatisfy { isShared[side][$0] || notes[side][$0].gist.isEmpty }
+        }
+        let isEmpty = bare.contains { frontMatters[$0] == nil && lines.allSatisfy { $0.gist.isEmpty } }
+        if !bare.isEmpty { return marks > 0 || isEmpty }
+        let headings = frame.count { $0.kind.isHeading }
+        let isMost = Side.allCases.allSatisfy { 2 * headings >= notes[$0].nodes.count { $0.kind.isHeading } }
+        let isMoreThanTitle = frame.contains { $0.kind != .heading(level: 1) || $0.gist.count { $0.isDigit } >= 5 }
+        return isMost && (frame.count > 1 || isMoreThanTitle || (!frame.isEmpty && marks > 1))
+    }
+}
