@@ -42,6 +42,16 @@ struct HistoryTests {
         #expect(try a.run("cat", "n.md", "--revision", revisions[0], "--parent", "1").text == "red bird\n")
     }
 
+    @Test func bothNotesFromOneTemplateStayInHistory() throws {
+        let (a, b) = try World().pair(["n.md": "n\n"])
+        try a.shell("printf '## A\\nmilk\\n## B\\n' > day.md; notewrap sync")
+        try b.shell("printf '## A\\n## B\\nrain\\n' > day.md; notewrap sync")
+        try a.sync()
+        let revisions = try a.json("history", "day.md").items.map { "\($0["revision"].int ?? 0)" }
+        #expect(a.read("day.md") == "## A\nmilk\n## B\nrain\n")
+        #expect(try a.run("cat", "day.md", "--revision", revisions[0], "--parent", "1").text == "## A\n## B\nrain\n")
+    }
+
     @Test func conflictsAreSettledByChoiceByDeletingOrByRenaming() throws {
         let (a, b) = try World().pair(["1.json": "0", "2.json": "0", "3.json": "0", "4.json": "0"])
         try a.shell("for n in *.json; do echo a > $n; done; notewrap sync")

@@ -29,6 +29,7 @@ final class Author {
     func fresh(_ path: String) -> String {
         if path.hasSuffix(".bin") { return "\0" + mark() }
         if path == "l.md" { return "---\ntitle: \(mark())\n---\n" + line() + "\n" }
+        if path == "c.md" { return "## Plans\n## Notes\n" + line() + "\n" }
         // Now and then a note is too large to travel inside an entry.
         let filler = chance.oneIn(25) ? String(repeating: "A long line.", count: 1500) + "\n" : ""
         return line() + "\n" + filler + line() + "\n"

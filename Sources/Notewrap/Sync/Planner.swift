@@ -11,7 +11,7 @@ package enum Planner {
     package enum Rule: String, CaseIterable, Sendable {
         case sameEdit, editBeatsDelete, editFollowsRename, renamedDifferently
         case mergedLines, mergedSameSpot, mergedWords, sameWords, notText, structured, frontMatterKey, cannotMerge
-        case samePathSameBytes, samePathOtherBytes, fileMeetsFolder, mergedRules
+        case samePathSameBytes, samePathMerged, samePathOtherBytes, fileMeetsFolder, mergedRules
     }
 
     /// `remote` is the side that was stored first. Nil stands for a note that does not exist.

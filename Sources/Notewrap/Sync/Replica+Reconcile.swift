@@ -9,6 +9,8 @@ extension Replica {
         let id: NoteID
         /// What the index had before.
         let old: NoteVersion?
+        /// Whether the writer made the note, rather than editing one that is gone.
+        let isCreated: Bool
         var new: NoteVersion?
         var ancestry: Ancestry
     }
@@ -27,7 +29,8 @@ extension Replica {
                 try places[id]
                 ?? {
                     let old = try index.version(of: id)
-                    outcomes.append(Outcome(id: id, old: old, new: old, ancestry: Ancestry()))
+                    let isCreated = old == nil && edit.base == nil
+                    outcomes.append(Outcome(id: id, old: old, isCreated: isCreated, new: old, ancestry: Ancestry()))
                     return outcomes.count - 1
                 }()
             places[id] = place
@@ -47,7 +50,7 @@ extension Replica {
         for outcome in outcomes where outcome.old != nil { try index.remove(outcome.id) }
         for isStaying in [true, false] {
             for outcome in outcomes where (outcome.old?.path == outcome.new?.path) == isStaying {
-                if let version = outcome.new { try place(outcome.id, version, shelf) }
+                if let version = outcome.new { try place(outcome.id, version, isCreated: outcome.isCreated, shelf) }
                 try index.recordChange(of: outcome.id, from: outcome.old, ancestry: outcome.ancestry)
             }
         }
@@ -142,7 +145,7 @@ extension Replica {
         return try versions.contains { try Traces.ofLines(addedIn: contents.bytes(of: $0), to: base, areIn: text) }
     }
 
-    private func place(_ id: NoteID, _ version: NoteVersion, _ shelf: TextShelf) throws {
+    private func place(_ id: NoteID, _ version: NoteVersion, isCreated: Bool, _ shelf: TextShelf) throws {
         guard let obstacle = try index.obstacle(to: version.path, kind: version.kind) else {
             return try index.insert(id, version)
         }
@@ -158,19 +161,35 @@ extension Replica {
             let both = try mergeRules(base: nil, earlier: owner.version.content, later: version.content, shelf)
             return try absorb(id, into: owner, as: both)
         }
+        if isOfFiles, isCreated, let owner, let both = try mergeCreated(owner.version, version, shelf) {
+            report.rules.append(.samePathMerged)
+            let parents = try (index.outbox.get(owner.id) == nil ? [] : [owner.version.content]) + [version.content]
+            return try absorb(id, into: owner, as: both, parents: parents.filter { $0 != both && $0.size > 0 })
+        }
         report.rules.append(isOfFiles ? .samePathOtherBytes : .fileMeetsFolder)
         var copy = version
         copy.conflictOf = version.kind == .folder ? nil : owner?.id ?? id
         try placeAside(id, copy, from: obstacle)
     }
 
+    /// The content of two files of one name, if one is empty or they share a template.
+    private func mergeCreated(_ earlier: NoteVersion, _ later: NoteVersion, _ shelf: TextShelf) throws -> Content? {
+        guard earlier.conflictOf == nil, later.conflictOf == nil else { return nil }
+        if later.content.size == 0 { return earlier.content }
+        if earlier.content.size == 0 { return later.content }
+        guard max(earlier.content.size, later.content.size) <= TextMerge.sizeLimit else { return nil }
+        return try TextMerge.mergeCreated(
+            earlier: shelf.bytes(of: earlier.content), later: shelf.bytes(of: later.content), name: earlier.path.name
+        ).map(shelf.add)
+    }
+
     /// Makes two notes one, with this content.
-    private func absorb(_ id: NoteID, into owner: NoteRecord, as content: Content) throws {
+    private func absorb(_ id: NoteID, into owner: NoteRecord, as content: Content, parents: [Content] = []) throws {
         var merged = owner.version
         merged.content = content
         try index.remove(owner.id)
         try index.insert(owner.id, merged)
-        try index.recordChange(of: owner.id, from: owner.version, ancestry: Ancestry())
+        try index.recordChange(of: owner.id, from: owner.version, ancestry: Ancestry(parents: parents))
         try index.aliases.set(id, owner.id)
         report.merged += 1
     }
