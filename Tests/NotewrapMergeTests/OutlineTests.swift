@@ -23,6 +23,8 @@ import Testing
         Example("a list is numbered anew", "1. a", "…2. b", "…2. c", gives: "…2. b⏎3. c"),
         Example("a quotation stays whole", "> one", "…⏎text", "…> two", gives: "…> two⏎⏎text"),
         Example("an underlined heading", "top", "…⏎Two⏎---⏎more", "…⏎extra", gives: "…⏎extra⏎⏎Two⏎---⏎more"),
+        Example(
+            "moved in its list, and to another", "- a⏎- b⏎- c⏎# H", "- b⏎- c⏎- a⏎# H", "- b⏎- c⏎# H⏎- a", gives: nil),
         Example("a child of a deleted item", "- a⏎- b", "- b", "- a⏎  - c⏎- b", gives: nil),
         Example("two new parents", "- a⏎  - b⏎  - c⏎# H", "- a⏎# H⏎- c", "- a⏎  - b⏎    - c⏎# H", gives: nil),
         Example("a tick on what may be another task", "- [ ] buy milk", "- [ ] buy eggs", "- [x] buy milk", gives: nil),
@@ -47,6 +49,7 @@ import Testing
             "plain text", "N", "…Ann⏎phone:⏎111", "…Bob⏎phone:⏎222", gives: "…Ann⏎phone:⏎111⏎Bob⏎phone:⏎222",
             name: "a.txt"),
         Example("a word of the other's entry", "# N", "…Ann⏎done", "…done", gives: nil),
+        Example("a paragraph's first lines are deleted", "a⏎⏎b⏎c⏎d", "a⏎⏎b⏎d", "a⏎⏎c⏎d", gives: "a⏎⏎d"),
         Example("two opening paragraphs", "# N⏎- a", "# N⏎one⏎⏎- a", "# N⏎two⏎⏎- a", gives: "# N⏎one⏎⏎two⏎⏎- a"),
         Example("code", "```⏎a⏎```", "…text⏎```⏎b⏎```", "```⏎a⏎# c⏎```", gives: "```⏎a⏎# c⏎```⏎text⏎```⏎b⏎```"),
         Example("one footnote with two texts", "a⏎⏎b", "a[^1]⏎⏎b⏎⏎[^1]: x", "a⏎⏎b[^1]⏎⏎[^1]: y", gives: nil),

@@ -215,6 +215,7 @@ struct Matcher {
             let scored = candidates.sorted().map { (origin: $0, score: likeness.score($0, node)) }
             guard let best = scored.max(by: { $0.score.overall < $1.score.overall }),
                 best.score.overall >= Self.possibleMove
+                    || (best.score.lost == 1 && best.score.common >= Self.fewestWordsOfAMove)
             else { continue }
             matching.link(best.origin, node)
             let isSure = best.score.kept >= Self.sureMove && best.score.keepsAll(orAtLeast: Self.fewestWordsOfAMove)

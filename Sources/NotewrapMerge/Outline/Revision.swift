@@ -63,9 +63,12 @@ struct Revision {
         guard let node = successor(of: origin) else {
             return other.successor(of: origin) == nil || !(other.isReworded(origin) || other.isMoved(origin))
         }
+        let isReordered = mayHaveMoved[origin] && !isReparented(origin)
+        if isReordered, other.isReparented(origin), other.isMoved(origin) { return false }
         guard isInDoubt(origin) else { return true }
         guard let rival = other.successor(of: origin) else { return false }
-        return !other.isTouched[origin] || other.outline[rival].text.trimmed == outline[node].text.trimmed
+        let isRewordedAlike = isReworded(origin) && other.outline[rival].text.trimmed == outline[node].text.trimmed
+        return !other.isTouched[origin] || isRewordedAlike
     }
 
     /// Text gets another parent whenever a heading above it changes, but an item gets one because somebody meant it to.

@@ -70,10 +70,16 @@ struct Spacing {
         return joint.above == nil ? gap(at: own) ?? [] : blank
     }
 
-    /// Whether a line opens a paragraph, and the line above was set off from what its writer had after it.
+    /// Whether two lines were always in different paragraphs. Or else whether the lower one opens a paragraph, and the
+    /// upper one was set off from what its writer had after it.
     private func startsParagraph(_ index: Int, after next: Positions) -> Bool {
         let nodes = outlines.map { $0.nodes }
         let positions = members[index].positions
+        let (above, below) = (nodes.at(members[index - 1].positions), nodes.at(positions))
+        let areApart = zip(above.all, below.all).compactMap { above, below in
+            above.flatMap { above in below.map { $0.block != above.block && $0.parent == above.parent } }
+        }
+        if !areApart.isEmpty, !areApart.contains(false) { return true }
         let opens = Side.allCases.contains { side in positions[side].map { outlines[side][$0].block == $0 } == true }
         let isSetOff = nodes.at(next).map { $0.map { !$0.gap.isEmpty && !$0.kind.isHeading && $0.kind != .end } }
         return opens && isSetOff.preferred() == true

@@ -51,7 +51,9 @@ struct LineMerge {
         let inEarlier = Set(cluster.earlier.lazy.flatMap({ $0.new }))
         let shared = lines.text(of: cluster.later.lazy.flatMap({ $0.new }).filter(inEarlier.contains))
         if let byLine, words.isFaithful(lines.text(of: byLine), sharedLines: shared) { return byLine }
-        guard let text = words.run(), words.isFaithful(text, sharedLines: shared) else { return nil }
+        guard !words.isRewritten, let text = words.run(), words.isFaithful(text, sharedLines: shared) else {
+            return nil
+        }
         return accept(byWord: text)
     }
 
@@ -110,7 +112,8 @@ struct LineMerge {
         if cluster.onlyDeletes { return [] }
         let versions = cluster.versions(of: base)
         guard cluster.range.isEmpty || replacesAlikeThenAdds(versions) else {
-            return WordMerge(versions.map(lines.text), budget: budget).run().flatMap { accept(byWord: $0) }
+            let words = WordMerge(versions.map(lines.text), budget: budget)
+            return words.isRewritten ? nil : words.run().flatMap { accept(byWord: $0) }
         }
         method = max(method, .sameSpot)
         return additions.combine(versions.earlier[...], versions.later[...])

@@ -22,6 +22,15 @@ struct WordMerge {
         return merge.repeatsAWord(in: text) ? nil : text
     }
 
+    /// Whether a side kept so few of the words that it may have written other lines in their place.
+    var isRewritten: Bool {
+        let old = Set(base.filter(words.isWord))
+        return Side.allCases.contains { side in
+            let kept = old.intersection(tokens[side]).count
+            return kept < old.count && kept < Self.chanceRun
+        }
+    }
+
     /// The merged text, or nil for a conflict.
     func run() -> [UInt8]? {
         if budget.isSpent { return nil }

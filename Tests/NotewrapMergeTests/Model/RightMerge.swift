@@ -91,8 +91,8 @@ struct RightMerge {
         for first in readings(of: lists[0], under: parent) {
             for second in readings(of: lists[1], under: parent) {
                 let placed = [first, second]
-                let movesTheDeleted = first.union(second).contains { note.parts[$0] == nil }
-                if movesTheDeleted, !isFree { continue }
+                let movesWhatHasLeft = first.union(second).contains { note.parts[$0]?.parent != parent }
+                if movesWhatHasLeft, !isFree { continue }
                 orders.formUnion(Arrangement(note: note, lists: lists, placed: placed).orders(of: members))
             }
         }
