@@ -5,6 +5,7 @@ import Testing
     @Test(arguments: [
         ["the quick brown fox", "the slow brown fox", "the quick red fox", "the slow red fox"],
         ["- [ ] buy milk", "- [x] buy milk", "- [ ] buy oat milk", "- [x] buy oat milk"],
+        ["red fish", "blue fish", "red bird", "blue bird"],
         ["hello world", "hello World", "hello world.", "hello World."],
         ["мама мыла раму", "папа мыла раму", "мама мыла окно", "папа мыла окно"],
         ["今天天气很好。", "明天天气很好。", "今天天气不好。", "明天天气不好。"],

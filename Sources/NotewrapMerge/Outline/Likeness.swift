@@ -8,6 +8,7 @@ struct Likeness {
         /// How many of them remain.
         let common: Int
         let lost: Int
+        let gained: Int
 
         /// Whether all the old words remain, or at least so many. Two tasks often share a word: `buy milk`, `buy eggs`.
         func keepsAll(orAtLeast count: Int) -> Bool { (lost == 0 && common > 0) || common >= count }
@@ -41,7 +42,9 @@ struct Likeness {
     func score(_ oldNode: Int, _ newNode: Int) -> Score {
         let (before, after) = (old[oldNode], new[newNode])
         let common = budget.spend(1 + before.words.count + after.words.count) ? before.common(with: after) : []
-        if common.isEmpty { return Score(overall: 0, kept: 0, common: 0, lost: before.words.count) }
+        if common.isEmpty {
+            return Score(overall: 0, kept: 0, common: 0, lost: before.words.count, gained: after.words.count)
+        }
         // A long line that was cut short, or had a rare word corrected, is known by the rest.
         let isEvident =
             common.count >= Self.longLine && 5 * common.count >= 4 * min(before.words.count, after.words.count)
@@ -49,7 +52,7 @@ struct Likeness {
         return Score(
             overall: Int(2 * shared / (weight(of: before.words) + weight(of: after.words))),
             kept: max(isEvident ? Self.whole / 2 : 0, Int(shared / weight(of: before.words))), common: common.count,
-            lost: before.words.count - common.count)
+            lost: before.words.count - common.count, gained: after.words.count - common.count)
     }
 
     /// The words that only this line of the base has, and only one line of the side.

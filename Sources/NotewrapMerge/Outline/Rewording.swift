@@ -41,9 +41,12 @@ struct Rewording {
     }
 
     private func pair(_ origin: Int, _ node: Int, hasRivals: Bool = false) -> Pair {
+        let words = likeness.score(origin, node)
+        // Half of two words is enough for text, which has no tick box to hand on.
         let isKnown =
-            likeness.score(origin, node).keepsAll(orAtLeast: Self.fewestWords) || isRenamed(origin, node)
+            words.keepsAll(orAtLeast: Self.fewestWords) || isRenamed(origin, node)
             || (old[origin].fieldName != nil && old[origin].fieldName == new[node].fieldName)
+            || (old[origin].kind == .prose && words.common == 1 && words.lost == 1 && words.gained == 1)
         return Pair(old: origin, new: node, isSure: isKnown && !hasRivals)
     }
 
