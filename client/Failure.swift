@@ -110,7 +110,7 @@ struct Failure: Error {
             ]
         case .folderMissing:
             [
-                "Mount it and sync again, or say where the notes belong: notewrap folder set DIR",
+                "If its disk is not mounted, mount it. Otherwise say where the notes belong: notewrap folder set DIR",
                 "To go on without a folder: notewrap folder detach",
             ]
         case .relayUnreachable, .relayBusy: ["Any changes are kept for the next sync."]

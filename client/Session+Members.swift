@@ -170,9 +170,7 @@ extension Session {
             if !force { failure.advice.append("To log out all the same: notewrap logout --force") }
             throw failure
         }
-        if let folder, (try? Vault.requireFolder(folder, belongsTo: id)) != nil {
-            try? Directory(path: folder.path).remove(NotePath.markerName)
-        }
+        if let folder { Vault.release(folder, from: id) }
         try keyStores.forgetOptions()
         rmdir(try home.path)
         if !hasLeft {

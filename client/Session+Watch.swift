@@ -25,13 +25,13 @@ extension Session {
         for try await event in events {
             switch event {
             case .synced(var report):
+                let isWhole = report.failures.isEmpty && report.withheld == 0 && report.waiting.isEmpty
                 let problems = Set(report.warnings + report.failures)
                 report.warnings.removeAll(where: standing.contains)
                 report.failures.removeAll(where: standing.contains)
                 console.tell(report)
-                if let line = report.summary
-                    ?? (isFirst || interruption != nil ? "Up to date. Watching for changes." : nil)
-                {
+                let start = (isWhole ? "Up to date. " : "") + "Watching for changes."
+                if let line = report.summary ?? (isFirst || interruption != nil ? start : nil) {
                     console.tell("\(Date().timestamp) \(line)")
                 }
                 (standing, interruption, isFirst) = (problems, nil, false)

@@ -9,6 +9,7 @@ struct Verdict {
     }
 
     private static let staleDays: Int = 7
+    private static let brakeRemedy: String = "notewrap restore --all, or else notewrap sync --allow-deletes"
 
     /// What could be lost.
     private(set) var risks: [Finding] = []
@@ -22,6 +23,7 @@ struct Verdict {
         lastSync = age.map(Self.ago)
         let unsent =
             counted(status.pending, "note has", plural: "notes have") + " changes that are only on this device."
+        let obstacle = folder.concerns.values.contains(.brake) ? Self.brakeRemedy : Self.remedy(for: status)
         if status.relayFault == .newerFormat {
             risk("The last sync stopped, because it met a newer format.", "upgrade Notewrap, here or on the relay")
         } else if let fault = status.relayFault, !status.isRevoked {
@@ -34,14 +36,14 @@ struct Verdict {
             if status.pending > 0 { risk(unsent, "first copy them out, or keep them with notewrap backup FILE") }
             risk(VaultError.revoked.message, "notewrap join --replace-state")
         } else if status.pending > 0 {
-            risk(unsent, "notewrap sync")
+            risk(unsent, obstacle ?? "notewrap sync")
         } else if age == nil {
             risk("This device has never finished a sync.", "notewrap sync")
         } else if let age, age >= Self.staleDays * 86_400 {
             advise("Your other devices' changes have not been fetched for \(age / 86_400) days.", "notewrap sync")
         }
         judge(folder)
-        if let failure = status.lastFailure { judge(failure, hasRemedy: status.relayFault != nil || status.isRevoked) }
+        if let failure = status.lastFailure { judge(failure, remedy: obstacle ?? "notewrap sync") }
         judgeCredentials(count: status.credentials, unshown: unshownCodes)
         if status.conflicts > 0 {
             advise(
@@ -68,9 +70,10 @@ struct Verdict {
     private mutating func judge(_ folder: SyncReport) {
         for problem in folder.warnings + folder.failures {
             switch folder.concerns[problem] {
-            case .brake: risk(problem, "notewrap restore --all, or else notewrap sync --allow-deletes")
+            case .brake: risk(problem, Self.brakeRemedy)
             case .withheld: risk(problem, "notewrap sync --allow-unignored, or ignore them again in .notewrapignore")
-            case .inUse: risk(problem, "close it in that program, then run notewrap sync")
+            case .inUse: risk(problem, "close it, then run notewrap sync")
+            case .done: break
             case .leftAlone: advise(problem, "nothing, unless you expected it to sync")
             case nil: risk(problem, "put that right, then run notewrap sync")
             }
@@ -78,13 +81,24 @@ struct Verdict {
         if let leftOut = folder.leftOut { advise(leftOut, "to get them here, take their rules out of .notewrapignore") }
     }
 
-    /// - Parameter hasRemedy: An earlier finding says what to do about it.
-    private mutating func judge(_ failure: SyncFailure, hasRemedy: Bool) {
+    /// What must come before the next sync, if the last one failed in a way that will not pass.
+    private static func remedy(for status: VaultStatus) -> String? {
+        guard let code = status.lastFailure?.error.code else { return nil }
+        return switch code {
+        case .relayUnreachable, .relayBusy, .massDeletion: nil
+        case .relayDamaged, .relayForked, .relayForgot: "notewrap repair"
+        case .revoked: "notewrap join --replace-state"
+        case .quotaFull: "remove what does not fit, or make room with notewrap prune --keep 30d; then notewrap sync"
+        default: "put right what made the last sync fail, then run notewrap sync"
+        }
+    }
+
+    private mutating func judge(_ failure: SyncFailure, remedy: String) {
         let since =
             failure.since.timestamp == failure.time.timestamp ? "" : ", as all have since \(failure.since.timestamp)"
         risk(
             "The last sync failed at \(failure.time.timestamp)\(since): \(failure.error.message)",
-            hasRemedy ? risks.first?.remedy ?? "notewrap sync" : "notewrap sync")
+            remedy)
     }
 
     private mutating func judgeCredentials(count: Int, unshown: [UnshownCode]) {

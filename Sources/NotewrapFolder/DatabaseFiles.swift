@@ -26,6 +26,8 @@ enum DatabaseFiles {
         guard let owner = owner(of: name) else { return false }
         let (own, main) = (try start(name) ?? [], try start(owner))
         if own.starts(with: logMagic) || own.starts(with: journalMagic) { return true }
+        // In one mode a journal stays, with its header zeroed, even after its database has gone.
+        if own.count == Appearance.databaseHeader.count, own.allSatisfy({ $0 == 0 }) { return true }
         if let main, main.starts(with: Appearance.databaseHeader) || (main.isEmpty && own.contains(0)) { return true }
         return try name != owner + journal && start(owner + log) != nil && start(owner + sharedMemory) != nil
     }
@@ -46,6 +48,11 @@ enum DatabaseFiles {
         return (try? directory.openForReading(name))?.isLocked == true
             || start(of: name + log, in: directory)?.starts(with: logMagic) == true
             || start(of: name + journal, in: directory)?.starts(with: journalMagic) == true
+    }
+
+    /// Whether it is live although no program has it.
+    static func isAbandoned(_ name: Bytes, in directory: any FolderDirectory) -> Bool {
+        isLive(name, size: 0, in: directory) && (try? directory.openForReading(name))?.isLocked != true
     }
 
     private static func start(of name: Bytes, in directory: any FolderDirectory) -> Bytes? {

@@ -49,6 +49,7 @@ package protocol ReadableFile {
     func read(upTo count: Int) throws -> Bytes
     func tryLease() -> LeaseAnswer
     var isLocked: Bool { get }
+    var hasAccessList: Bool { get }
 }
 
 package struct NewFile {
@@ -92,6 +93,12 @@ extension FolderDirectory {
             guard try parent.hasExactly(name) else { throw SystemError(ENOTUNIQ, "create \(name.printable)") }
             return try existing ?? parent.subdirectory(name)
         }
+    }
+
+    /// What to remember of a file's mode, so that a copy without its access list lets in nobody more.
+    func portable(_ access: Access, of name: Bytes) -> Access {
+        access.permissions & 0o070 != 0 && (try? openForReading(name))?.hasAccessList == true
+            ? access.forOwnerAlone : access
     }
 
     /// Hashes a file without storing it.

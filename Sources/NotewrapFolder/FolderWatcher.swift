@@ -100,11 +100,11 @@ final class FolderWatcher: @unchecked Sendable {
         let matters = lock.withLock {
             if events.contains(where: \.affectsDirectories) { isOutdated = true }
             return events.contains { event in
+                guard !event.name.starts(with: NotePath.temporaryPrefix) else { return false }
                 guard !event.affectsDirectories, let folder = watched[event.watch], !event.name.isEmpty else {
                     return true
                 }
                 guard event.name != NotePath.markerName else { return folder != .root }
-                guard !event.name.starts(with: NotePath.temporaryPrefix) else { return false }
                 return sieve?.stop(folder.appending(event.name), isDirectory: false) == nil
             }
         }

@@ -10,6 +10,8 @@ package struct IgnoreRules: Sendable {
         let line: Bytes
         /// It only keeps other programs' litter out of the vault. A note that is in there already goes on syncing.
         let isClutter: Bool
+        /// It has a folder in it, so it may stop matching when that is renamed.
+        let namesFolder: Bool
     }
 
     /// Matches one name, however its accents are spelt.
@@ -39,6 +41,9 @@ package struct IgnoreRules: Sendable {
         let name: Name
         /// Matches the folders above it, where nil is `**`. Nil for a rule that applies at any depth.
         let folders: [Name?]?
+        /// A line such as `!*/` or `!*.md`, which undoes the file's own rules and was not written with the defaults in
+        /// mind.
+        var isBroad: Bool = false
     }
 
     package static let fileName: NotePath = IgnoreFile.path
@@ -59,7 +64,17 @@ package struct IgnoreRules: Sendable {
     package init(file: Bytes) throws { self.init(text: try IgnoreFile.text(of: file)) }
 
     init(text: Bytes) {
-        rules = Self.defaults + IgnoreFile.lines(of: text).compactMap { Self.rule($0, isClutter: false) }
+        rules =
+            Self.defaults
+            + IgnoreFile.lines(of: text).compactMap { line in
+                guard var rule = Self.rule(line, isClutter: false) else { return nil }
+                if rule.isNegated, let name = line.dropFirst().split(separator: .slash).last {
+                    rule.isBroad =
+                        name.first == UInt8(ascii: "*") && (rule.folders ?? []).allSatisfy { $0 == nil }
+                        && !Self.defaults.contains { $0.name.matches(name) }
+                }
+                return rule
+            }
         for rule in rules { for glob in rule.name.spellings { ends.add(first: glob.first, last: glob.last) } }
         // A conflict copy of a name with no extension.
         ends.add(first: nil, last: UInt8(ascii: ")"))
@@ -75,12 +90,16 @@ package struct IgnoreRules: Sendable {
         guard entry != Self.fileName.bytes[...] else { return nil }
         let path = ConflictName.original(ofPath: entry)?.bytes[...] ?? entry
         let start = path.lastIndex(of: .slash).map { $0 + 1 } ?? path.startIndex
-        for rule in rules.reversed() where (isDirectory || !rule.needsDirectory) && rule.name.matches(path[start...]) {
+        var isBroughtBack = false
+        for (number, rule) in zip(rules.indices.reversed(), rules.reversed())
+        where (isDirectory || !rule.needsDirectory) && rule.name.matches(path[start...]) {
             if let folders = rule.folders {
                 let above = path[..<start].split(separator: .slash)[...]
                 guard wildcardMatch(folders, above, isWildcard: { $0 == nil }, matches: { $0?.matches($1) ?? true })
                 else { continue }
             }
+            isBroughtBack = isBroughtBack || rule.isBroad
+            if rule.isBroad || (isBroughtBack && !rule.isNegated && number >= Self.defaults.count) { continue }
             return rule.isNegated ? nil : rule.match
         }
         return nil
@@ -102,7 +121,7 @@ package struct IgnoreRules: Sendable {
         var line = whole[...]
         while line.last == .space, line.dropLast().last != UInt8(ascii: "\\") { line.removeLast() }
         guard line.first != UInt8(ascii: "#") else { return nil }
-        let match = Match(line: Bytes(line), isClutter: isClutter)
+        let match = Match(line: Bytes(line), isClutter: isClutter, namesFolder: line.dropLast().contains(.slash))
         let (isNegated, needsDirectory) = (line.first == UInt8(ascii: "!"), line.last == .slash)
         line = line.dropFirst(isNegated ? 1 : 0).dropLast(needsDirectory ? 1 : 0)
         var parts = line.split(separator: .slash)

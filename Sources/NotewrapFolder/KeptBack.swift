@@ -36,6 +36,11 @@ struct KeptBack: Equatable {
     /// Whether there may be files that the folder's ignore file alone would not keep back.
     var isActive: Bool { incoming != nil || !former.isEmpty || !held.isEmpty }
 
+    /// Whether the folder's file has lost a line since it was last seen, and not through sync.
+    func isLoosenedHere(to text: Bytes) -> Bool {
+        text != seen && text != incoming && !Set(IgnoreFile.lines(of: seen)).isSubset(of: IgnoreFile.lines(of: text))
+    }
+
     /// Says whether a path was kept back under earlier rules, or under an earlier name. Nil if none was.
     func cover() -> ((_ path: NotePath, _ isDirectory: Bool) -> Bool)? {
         guard !former.isEmpty || !held.isEmpty else { return nil }

@@ -15,11 +15,25 @@ struct Landmarks: Equatable {
     var remnants: Set<NotePath> = []
     /// Folders that not everyone may read. They are remembered after they go, in case they come back.
     var privateFolders: [NotePath: Access] = [:]
+    /// Folders whose path is what keeps something in them back, so that their move can be noticed.
+    var shelters: [NotePath: Stamp.Identity] = [:]
 
     mutating func notePrivateFolders(in scan: Scan) {
         let isFull = privateFolders.count > Self.privateLimit
         privateFolders = privateFolders.filter { scan.folders[$0.key] == nil && !isFull }
         privateFolders.merge(scan.privateFolders) { $1 }
+    }
+
+    mutating func follow(_ move: FolderMoves.Move) {
+        func moved<Value>(_ table: [NotePath: Value]) -> [NotePath: Value] {
+            let inside = table.filter { $0.key.isAtOrInside(move.source) }
+            return table.filter { inside[$0.key] == nil }.merging(
+                inside.map { ($0.moved(from: move.source, to: move.target), $1) }
+            ) { $1 }
+        }
+        mounts = moved(mounts)
+        shelters = moved(shelters)
+        privateFolders.merge(moved(privateFolders)) { $1 }
     }
 
     func isInPrivateFolder(_ path: NotePath) -> Bool {
@@ -34,6 +48,9 @@ extension Landmarks: BinaryCodable {
         foreign = Set(try reader.list() as [NotePath])
         remnants = Set(try reader.list() as [NotePath])
         for path in try reader.list() as [NotePath] { privateFolders[path] = try reader.value() as Access }
+        for path in try reader.list() as [NotePath] {
+            shelters[path] = Stamp.Identity(inode: try reader.varint(), born: try reader.signed())
+        }
     }
 
     func write(to writer: inout ByteWriter) {
@@ -43,5 +60,10 @@ extension Landmarks: BinaryCodable {
         writer.list(Array(remnants))
         writer.list(Array(privateFolders.keys))
         for access in privateFolders.values { writer.value(access) }
+        writer.list(Array(shelters.keys))
+        for identity in shelters.values {
+            writer.varint(identity.inode)
+            writer.signed(identity.born)
+        }
     }
 }

@@ -48,7 +48,8 @@ extension Mirror {
             let mayHoldEdit = state.swappedBatches.contains(where: path.name.starts)
             guard mayHoldEdit || own.contains(where: path.name.starts) else {
                 replica.report.warn(
-                    "\(path) was skipped: Notewrap keeps that name for its own files.", about: .leftAlone)
+                    "\(path) was skipped: Notewrap keeps that name for its own files. Rename or delete it.",
+                    about: .leftAlone)
                 continue
             }
             _ = try attempt {

@@ -44,7 +44,12 @@ extension Mirror {
                 strangers.append(file)
             }
         }
-        if isAdopting { strangers = try recognise(strangers, adopted: adopted, edits: &edits) }
+        if isAdopting {
+            strangers = try recognise(strangers, adopted: adopted, edits: &edits)
+        } else if !doubtfulMounts.isEmpty {
+            let groups = Dictionary(grouping: strangers) { doubtfulMounts.contains(where: $0.path.isInside) }
+            strangers = try (groups[false] ?? []) + recognise(groups[true] ?? [], adopted: adopted, edits: &edits)
+        }
         try create(strangers, edits: &edits)
         let deletions = unclaimed.compactMap { $0 }.map {
             Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(isSuspect: true))
@@ -123,7 +128,9 @@ extension Mirror {
                 copies[version.path] = NoteRecord(id: change.id, version: version)
             }
         }
+        // The marker says nothing of a disk that was mounted below it later.
         let shown = Dictionary(atRevision.map { ($1.path, NoteRecord(id: $0, version: $1)) }) { $1 }
+            .filter { !doubtfulMounts.contains(where: $0.key.isInside) }
         // Without a marker, a file whose note is gone may be meant to come back, so it is not removed.
         if !hasRevision { copies = try copies.filter { try replica.index.note(at: $0)?.id == $1.id } }
         guard !copies.isEmpty || !shown.isEmpty else { return files }

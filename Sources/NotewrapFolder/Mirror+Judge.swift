@@ -4,7 +4,12 @@ import NotewrapSupport
 /// What the user did, given what a file now holds.
 extension Mirror {
     /// Makes the reading the file's new base, and gives the edit that leads there, if there is one.
-    func rebase(_ path: NotePath, _ reading: FileReader.Reading, from base: FileBase) throws -> [Edit] {
+    func rebase(_ path: NotePath, _ reading: FileReader.Reading, from known: FileBase) throws -> [Edit] {
+        var base = known
+        if reading.content != base.note.version.content, let copy = try conflictCopy(showing: base.note) {
+            base.note.id = copy
+            base.earlier = nil
+        }
         let version = version(at: path, reading, base: base)
         let isEdited = version.content != base.note.version.content
         var next = FileBase(
@@ -14,7 +19,12 @@ extension Mirror {
         guard !version.matches(base.note.version) else { return [] }
         markUnmirrored(path)
         var edit = Edit(id: base.note.id, base: base.note.version, new: version)
-        if isEdited, let earlier = try staleStart(of: reading, base) { edit.base?.content = earlier }
+        if isEdited, let earlier = try staleStart(of: reading, base) {
+            edit.base?.content = earlier
+            replica.report.warn(
+                "\(path) was saved over a newer text that nothing had read, so that text's changes are kept. If they "
+                    + "should go, open the file and remove them.", about: .done)
+        }
         edit.ancestry.isSuspect = try isDamage(reading, to: base)
         return [edit]
     }
@@ -39,6 +49,22 @@ extension Mirror {
             return earlier
         }
         return displaced.content.size <= StaleSave.sizeLimit ? displaced.content : nil
+    }
+
+    /// A file that could not be replaced after a conflict still holds the copy's text, and further edits belong there.
+    private func conflictCopy(showing file: NoteRecord) throws -> NoteID? {
+        guard replica.state.conflictCount > 0, let main = try replica.index.version(of: file.id),
+            main.content != file.version.content
+        else { return nil }
+        if copies == nil {
+            copies = Dictionary(grouping: try replica.index.all().filter { $0.version.conflictOf != nil }) {
+                $0.version.conflictOf ?? $0.id
+            }
+        }
+        return try copies?[file.id]?.first { copy in
+            try copy.version.content == file.version.content && replica.index.version(of: copy.id) == copy.version
+                && bases.get(copy.version.path)?.note.version.content ?? copy.version.content == copy.version.content
+        }?.id
     }
 
     /// The earlier text that a save was made from, if its editor never saw the base.

@@ -13,10 +13,13 @@ extension Mirror {
             guard try scan.isOpaque(path) || (!hasMoved && isAway(path, in: scan)) else { continue }
             mounts[path] = device
             absentMounts.insert(path)
-            scan.hide(
-                path,
-                because: "\(path) is missing: the disk that was mounted there is not. Nothing in it was deleted or "
-                    + "written. Mount it, or, if it is gone for good, set the folder again.")
+            let failure =
+                "\(path) is missing: the disk that was mounted there is not. Nothing in it was deleted or written. "
+                + "Mount it, or, if it is gone for good, attach the folder again (folder set DIR)."
+            scan.hide(path, because: try replica.index.hasChildren(path) ? failure : nil)
+        }
+        for path in Set(mounts.keys).union(landmarks.mounts.keys) where mounts[path] != landmarks.mounts[path] {
+            doubtfulMounts.insert(path)
         }
         landmarks.mounts = mounts
         landmarks.notePrivateFolders(in: scan)
@@ -26,6 +29,39 @@ extension Mirror {
         if landmarks.foreign != scan.foreign {
             landmarks.foreign = scan.foreign
             currentSieve = nil
+        }
+    }
+
+    /// Drops the bases on each disk that is not the one that was there, or is an older copy of it. What it lacks then
+    /// comes back, and its files are looked up in history. Leaves those disks in `doubtfulMounts`.
+    func forgetOtherDisks(_ differences: Differences, scan: Scan) throws {
+        let remounted = exchange(&doubtfulMounts, with: [])
+        let touched = differences.changed + differences.missing.map(\.note.version.path)
+        for mount in remounted.union(scan.mounts.keys).sorted() where touched.contains(where: { $0.isInside(mount) }) {
+            let known = try bases.all().filter { $0.key.isInside(mount) }
+            var stamps: [NotePath: Stamp] = [:]
+            scan.forEachFile(unlike: scan.digests.map { _ in 0 }) { path, stamp, _ in
+                if path.isInside(mount) { stamps[path] = stamp }
+            }
+            let files = known.compactMap { path, base in
+                base.wasIgnored ? nil : base.stamp.map { (path: path, stamp: $0) }
+            }
+            let isUnknown =
+                remounted.contains(mount) && !files.contains { stamps[$0.path]?.changed == $0.stamp.changed }
+            // An edit renews a file's change time, and a deletion or a move its folder's.
+            let isOlder = files.contains { path, stamp in
+                guard stamps[path]?.changed ?? .min < stamp.changed else { return false }
+                let folders = path.ancestors.prefix { $0.isAtOrInside(mount) }.filter { scan.folders[$0] != nil }
+                let times = folders.compactMap { try? root.directory($0).status(of: []).changed }
+                return stamps[path] != nil || times.allSatisfy { $0 < stamp.changed }
+            }
+            guard !files.isEmpty, isUnknown || isOlder else { continue }
+            doubtfulMounts.insert(mount)
+            for (path, _) in known {
+                try setBase(path, nil)
+                markUnmirrored(path)
+            }
+            state.digests = state.digests.map { _ in 0 }
         }
     }
 

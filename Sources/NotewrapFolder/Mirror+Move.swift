@@ -22,6 +22,7 @@ extension Mirror {
     }
 
     /// Returns the folders that have moved. One that holds a file in use waits as a whole, and is added to `skipped`.
+    /// So is a mount point, whose notes would otherwise leave their disk.
     func moveFolders(_ renames: [Rename], skipped: inout Set<NotePath>) throws -> [NotePath] {
         guard try Set(renames.compactMap(\.from.path.parent)).contains(where: { try !replica.index.hasChildren($0) })
         else { return [] }
@@ -29,11 +30,20 @@ extension Mirror {
         let before = Dictionary(shown.map { ($1.note.id, $1.note.version) }) { $0.path < $1.path ? $0 : $1 }
         var moves: [FolderMoves.Move] = []
         for move in FolderMoves(before: before, after: try replica.index.versions()).outermost {
-            if waiting.contains(where: { $0.isInside(move.source) }) {
-                for (from, to) in renames where from.path.isInside(move.source) {
+            let isMount = landmarks.mounts[move.source] != nil
+            let isReady =
+                try !isMount && canMove(move, skipped: skipped)
+                && (try? attempt { try holdBeforeMoving(move) }.get()) != nil
+            if isMount {
+                replica.report.fail(
+                    "\(move.source) was renamed to \(move.target) elsewhere, but is a mount point here. Mount its disk "
+                        + "on \(move.target) instead, or rename it back.")
+            }
+            if isMount || waiting.contains(where: { $0.isInside(move.source) }) {
+                for (from, to) in renames where from.path.isAtOrInside(move.source) {
                     skipped.formUnion([from.path, to.path])
                 }
-            } else if try canMove(move, skipped: skipped), case .success = try attempt({ try holdBeforeMoving(move) }) {
+            } else if isReady {
                 moves.append(move)
             }
         }
@@ -47,11 +57,13 @@ extension Mirror {
             else { continue }
             try rekey(base, to: path.moved(from: source, to: target))
         }
-        for (folder, access) in landmarks.privateFolders {
-            for move in done where folder.isAtOrInside(move.source) {
-                landmarks.privateFolders[folder.moved(from: move.source, to: move.target)] = access
-            }
+        for move in done {
+            landmarks.follow(move)
+            absentMounts = Set(
+                absentMounts.map { $0.isInside(move.source) ? $0.moved(from: move.source, to: move.target) : $0 })
         }
+        // The next scan says what is withheld there now.
+        if keptBack?.held.isEmpty == false { needsScan = true }
         try finishMoves(from: done.map(\.source), to: done.map(\.target))
         return done.map(\.source)
     }
@@ -77,7 +89,7 @@ extension Mirror {
 
     private func canMove(_ move: FolderMoves.Move, skipped: Set<NotePath>) throws -> Bool {
         let (sieve, ends) = (try sieve(), [move.source, move.target])
-        let fixed = Array(landmarks.mounts.keys) + landmarks.foreign + skipped
+        let fixed = landmarks.foreign.union(skipped)
         return ends.allSatisfy { end in
             sieve.stop(end, isDirectory: true) == nil && !isOutOfReach(end) && !fixed.contains { $0.isAtOrInside(end) }
         }

@@ -38,7 +38,8 @@ extension Mirror {
                 let isFolder = note.version.kind == .folder
                 switch sieve.stop(path, isDirectory: isFolder) {
                 case .barred: leftOut.barred[page] += isFolder ? 0 : 1
-                case .some: leftOut.ignored[page] += isFolder ? 0 : 1
+                case .ignored: leftOut.ignored[page] += isFolder ? 0 : 1
+                case .foreign: break
                 case nil where try !isFolder && isSidecar(path): leftOut.ignored[page] += 1
                 case nil: if let step = try step(toShow: note) { found.append(step) }
                 }
@@ -51,7 +52,11 @@ extension Mirror {
             replica.report.warn(
                 "The vault's \(steps.remove(at: place).path) is too long or is not UTF-8, and is not written here.")
         }
-        if !withheld.isEmpty || !absentMounts.isEmpty { steps.removeAll { isOutOfReach($0.path) } }
+        if !withheld.isEmpty || !absentMounts.isEmpty {
+            let away = Set(
+                steps.filter { absentMounts.contains(where: $0.path.isAtOrInside) }.compactMap(\.old?.note.id))
+            steps.removeAll { isOutOfReach($0.path) || $0.new.map { away.contains($0.id) } == true }
+        }
         return steps.sorted(byPath: \.path)
     }
 

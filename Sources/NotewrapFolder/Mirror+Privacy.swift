@@ -11,7 +11,9 @@ extension Mirror {
     private var departed: PagedTable<NoteID, Access> { replica.store.cached(.departedModes) }
 
     func noteDeparture(of id: NoteID, from path: NotePath) throws {
-        let (departed, access) = (departed, try privateModes.get(path))
+        let (departed, access) = (
+            departed, try landmarks.isInPrivateFolder(path) ? ownerAlone() : privateModes.get(path)
+        )
         try departed.set(id, access)
         guard access != nil, case let rows = try departed.rows(onPage: departed.hash(of: id).page),
             rows.underestimatedCount > Self.privateModesLimit
@@ -22,7 +24,9 @@ extension Mirror {
     }
 
     func notePrivacy(of path: NotePath, _ access: Access) throws {
-        let wanted = access.isPrivate ? access : nil
+        let wanted =
+            access.permissions & 0o077 == 0
+            ? access : access.isPrivate ? (try? root.directory(path.parent))?.portable(access, of: path.name) : nil
         guard try privateModes.get(path) != wanted else { return }
         try privateModes.set(path, wanted)
         let rows = try privateModes.rows(onPage: privateModes.hash(of: path).page)
@@ -80,6 +84,8 @@ extension Mirror {
 
     private func mode(leaving old: NotePath, for new: NotePath) throws -> Access? {
         guard losesShelter(old, movingTo: new) else { return try privateModes.get(old) }
-        return Access(try root.status(of: NotePath.markerName)).forOwnerAlone
+        return try ownerAlone()
     }
+
+    private func ownerAlone() throws -> Access { Access(try root.status(of: NotePath.markerName)).forOwnerAlone }
 }

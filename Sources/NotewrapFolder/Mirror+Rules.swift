@@ -12,6 +12,8 @@ extension Mirror {
         let inBase: Content?
     }
 
+    private static let acceptance: String = "Accept the rules as they are (sync --allow-unignored)"
+
     /// When the answer changes, the whole folder and all unsent changes are due to be looked at again.
     func sieve() throws -> Sieve {
         let (inVault, inBase) = (try rulesInVault(), try bases.get(IgnoreFile.path)?.note.version.content)
@@ -58,16 +60,15 @@ extension Mirror {
         for path in paths {
             let why: String
             switch sieve.stop(path, isDirectory: false) {
-            case .ignored(let rule), .barred(let rule):
-                why = "is ignored in the folder, by the rule '\(rule.printable)'"
-            case .foreign(let folder): why = "is in \(folder), which is the folder of another vault"
+            case .ignored(let rule):
+                why = "is ignored here, by the rule '\(rule.line.printable)'. Change \(IgnoreFile.path)"
+            case .barred(let rule): why = "is ignored here, by the rule '\(rule.line.printable)'. " + Self.acceptance
+            case .foreign(let folder): why = "is in \(folder), the folder of another vault. Use that vault"
             case nil where try covers?(path, false) == true && bases.get(path)?.wasIgnored != false:
-                why = "is kept back until the changed ignore rules are accepted here"
+                why = "is withheld, since a rule that covered it no longer does. " + Self.acceptance
             case nil: continue
             }
-            throw VaultError(
-                .invalidInput, "\(path) \(why). Nothing was changed. Choose another path, or change \(IgnoreFile.path)."
-            )
+            throw VaultError(.invalidInput, "Nothing was changed: \(path) \(why), or choose another path.")
         }
     }
 
@@ -87,20 +88,28 @@ extension Mirror {
         return (try? file.decodedTextFile()) ?? []
     }
 
-    private func folderRules() throws -> Bytes? {
+    private func readRules() throws -> Bytes? {
         let name = IgnoreFile.path.bytes
-        func read() throws -> Bytes? {
-            guard let kind = try unless(ENOENT, do: { try root.status(of: name).kind }), kind != .directory else {
-                return nil
-            }
-            return try root.smallFile(name, limit: IgnoreFile.sizeLimit).map(IgnoreFile.text)
+        guard let kind = try unless(ENOENT, do: { try root.status(of: name).kind }), kind != .directory else {
+            return nil
         }
+        guard kind != .symlink else { throw FormatError("it is a symlink. Put a plain file in its place") }
+        return try root.smallFile(name, limit: IgnoreFile.sizeLimit).map(IgnoreFile.text)
+    }
+
+    /// Rules that have just lost a line may be in the middle of being saved, and an upload cannot be undone. So they
+    /// count only once they have stayed so for a moment, which is longer for a watcher.
+    private func folderRules() throws -> Bytes? {
         do {
-            let text = try read()
-            guard text ?? [] == [], keptBack?.texts.first?.isEmpty == false else { return text }
-            // An editor may be in the middle of saving it.
-            replica.environment.clock.sleep(milliseconds: 100)
-            return try read()
+            var text = try readRules()
+            for _ in 0..<5 where keptBack?.isLoosenedHere(to: text ?? []) == true {
+                replica.environment.clock.sleep(milliseconds: pace == nil ? 50 : 2000)
+                guard !OpenFiles(root).isInUse(IgnoreFile.path.bytes, in: root) else {
+                    throw FormatError("another program is still writing it")
+                }
+                if try exchange(&text, with: readRules()) == text { break }
+            }
+            return text
         } catch let error where error is FormatError || error is SystemError {
             // Going on without the rules could upload what they were meant to keep back.
             throw VaultError(.failed, "Nothing was synced, because \(IgnoreFile.path) cannot be used: \(error).")

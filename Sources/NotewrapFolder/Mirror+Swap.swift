@@ -120,8 +120,10 @@ extension Mirror {
             guard let found else { return false }
             guard found.isRegular || found.kind == .directory else { throw SystemError(EEXIST, "replace") }
             guard Stamp(found) == old.stamp else { return false }
-            file.access = step.access?.narrowed(to: Access(found)) ?? Access(found)
-            file.model = intent.path.name
+            file.access =
+                step.access?.narrowed(to: directory.portable(Access(found), of: intent.path.name)) ?? Access(found)
+            // Another note's access list is not this one's.
+            file.model = step.access == nil ? intent.path.name : nil
             file.accessed = StaleSave.unreadTime(at: replica.environment.clock.now)
         }
         if let version = intent.new?.version {
@@ -182,7 +184,7 @@ extension Mirror {
             try setBase(intent.path, base)
         }
         try replica.reconcile(edits)
-        if !edits.isEmpty { hasDisplacedEdits = true }
+        if !edits.isEmpty { needsScan = true }
         self.intents.set(nil)
         try commit()
 

@@ -64,14 +64,20 @@ extension Mirror {
         replica.report.waiting = waiting.sorted()
         if case let count = replica.report.withheld, count > 0 {
             let examples = withheld.sorted().prefix(3).map(\.description).joined(separator: ", ")
+            let why =
+                withheld.isEmpty
+                ? "a ! line from another device brings back what is ignored by default, such as .git."
+                : "ignore rules that held here were loosened elsewhere, or a folder has moved from under them: "
+                    + examples + (count > min(withheld.count, 3) ? " and more." : ".")
             replica.report.warn(
-                "\(count) \(count == 1 ? "file waits" : "files wait"), because ignore rules that held here were "
-                    + "loosened elsewhere, or a folder has moved from under them"
-                    + (withheld.isEmpty ? "." : ": \(examples)\(count > min(withheld.count, 3) ? " and more." : ".")"),
-                about: .withheld)
+                "\(count) \(count == 1 ? "file waits" : "files wait"), because \(why)", about: .withheld)
         }
         for path in replica.report.waiting {
-            replica.report.warn("\(path) waits: another program is using it, or did not close it.", about: .inUse)
+            let isLeftOpen = (try? root.directory(path.parent)).map { DatabaseFiles.isAbandoned(path.name, in: $0) }
+            replica.report.warn(
+                isLeftOpen == true
+                    ? "\(path) waits: it is a database that was not closed. Open it once, with its program or sqlite3."
+                    : "\(path) waits: another program is using it.", about: .inUse)
         }
         if !waiting.isEmpty { pace?.waitForFileInUse() }
     }

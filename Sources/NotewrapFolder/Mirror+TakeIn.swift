@@ -20,7 +20,7 @@ extension Mirror {
     /// - Parameter isSyncing: A push follows, so large changes may start on their way while they are read.
     package func takeIn(deletions: Deletions, touchingDisk: Bool = true, isSyncing: Bool = false) throws {
         let isAdopting = !knowsFolder
-        (currentSieve, hasTouchedRules, waiting) = (nil, false, [])
+        (currentSieve, hasTouchedRules, waiting, doubtfulMounts, copies) = (nil, false, [], [], nil)
         if isAdopting { try forgetFolder() } else if touchingDisk { try recoverIntents() }
         var scan = try look(recallingNames: true)
         if touchingDisk, try [clearLeftovers(scan.leftovers), removeRemnants(in: scan)].contains(true) {
@@ -32,6 +32,8 @@ extension Mirror {
             scan = try look(recallingNames: false)
             differences = try compare(scan)
         }
+        try forgetOtherDisks(differences, scan: scan)
+        if !doubtfulMounts.isEmpty { differences = try compare(scan) }
         report(scan)
         lookAgainForMissing(&differences)
         try withhold(from: &differences, scan: scan)
@@ -89,7 +91,9 @@ extension Mirror {
         folders = Array(scan.folders.keys) + scan.foreign
         for warning in scan.warnings.sorted() { replica.report.warn(warning) }
         for folder in scan.foreign.sorted() {
-            replica.report.warn("\(folder) was skipped: it has a .notewrap marker of its own.", about: .leftAlone)
+            replica.report.warn(
+                "\(folder) was skipped: it has a .notewrap marker of its own. If no vault uses it, delete that.",
+                about: .leftAlone)
         }
         for failure in scan.failures.sorted() { replica.report.fail(failure) }
         if !scan.failures.isEmpty { replica.report.isFolderUnread = true }

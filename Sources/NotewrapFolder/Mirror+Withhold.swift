@@ -1,3 +1,4 @@
+import Glibc
 import Notewrap
 import NotewrapSupport
 import NotewrapSystem
@@ -8,6 +9,10 @@ extension Mirror {
     func withhold(from differences: inout Differences, scan: Scan) throws {
         try holdWhatMovedWithItsFolder(differences, scan: scan)
         withheld = Set(scan.barred)
+        defer {
+            let shelters = scan.shelters.union(withheld.compactMap(\.parent))
+            landmarks.shelters = scan.identities.filter { shelters.contains($0.key) }
+        }
         guard let covers = keptBack?.cover() else { return }
         let files = try differences.changed.filter { try covers($0, false) && hasNews(at: $0) }
         let folders = try differences.newFolders.filter { try covers($0, true) && replica.index.note(at: $0) == nil }
@@ -19,20 +24,25 @@ extension Mirror {
         if withheld.isEmpty, scan.failures.isEmpty { keptBack?.forgetFormer() }
     }
 
-    /// Remembers the things in a folder that are kept back now, and that no rule would stop after its move.
+    /// Remembers the things in a folder that are kept back now, and that no rule would stop after its move. Those that
+    /// a program is using are added to `waiting`.
     func holdBeforeMoving(_ move: FolderMoves.Move) throws {
-        let (sieve, covers) = (try sieve(), keptBack?.cover())
-        var folders = [move.source]
+        let (sieve, covers, openFiles) = (try sieve(), keptBack?.cover(), OpenFiles(root))
+        var folders = [(path: move.source, isKeptBack: false)]
         while let folder = folders.popLast() {
-            let directory = try root.directory(folder)
+            guard let directory = try unless(EACCES, do: { try root.directory(folder.path) }) else { continue }
             for name in try directory.names() {
-                let path = folder.appending(name)
+                let path = folder.path.appending(name)
                 let isDirectory = try directory.status(of: name).kind == .directory
+                let isKeptBack =
+                    folder.isKeptBack || sieve.stop(path, isDirectory: isDirectory) != nil
+                    || covers?(path, isDirectory) == true
+                if isDirectory, path.problem == nil { folders.append((path, isKeptBack)) }
+                guard isKeptBack else { continue }
+                if !isDirectory, openFiles.isInUse(name, in: directory) { waiting.insert(path) }
                 let target = path.moved(from: move.source, to: move.target)
-                if sieve.stop(path, isDirectory: isDirectory) != nil || covers?(path, isDirectory) == true {
-                    if sieve.stop(target, isDirectory: isDirectory) == nil { keptBack?.held.insert(target) }
-                } else if isDirectory, path.problem == nil {
-                    folders.append(path)
+                if !folder.isKeptBack, sieve.stop(target, isDirectory: isDirectory) == nil {
+                    keptBack?.held.insert(target)
                 }
             }
         }
@@ -94,6 +104,11 @@ extension Mirror {
                 if old.name != new.name { break }
             }
         }
+        let moved = landmarks.shelters.filter { scan.identities[$0.key] != $0.value }
+        if !moved.isEmpty {
+            let oldPaths = Dictionary(moved.map { ($1, $0) }) { min($0, $1) }
+            for (path, identity) in scan.identities { origins[path] = oldPaths[identity] ?? origins[path] }
+        }
         guard !origins.isEmpty else { return }
         let (sieve, covers) = (try sieve(), keptBack?.cover())
         func hold(_ path: NotePath, isDirectory: Bool) {
@@ -105,8 +120,15 @@ extension Mirror {
                 keptBack?.held.insert(path)
             }
         }
-        for (path, _) in differences.strangers { hold(path, isDirectory: false) }
+        for path in differences.changed { hold(path, isDirectory: false) }
         for path in scan.folders.keys { hold(path, isDirectory: true) }
+        // Two folders may have swapped names, so that a kept-back file looks like an edit of a note.
+        guard let held = keptBack?.held, !held.isEmpty else { return }
+        for path in differences.changed where held.contains(path) || path.ancestors.contains(where: held.contains) {
+            guard var base = try bases.get(path), !base.isFolder else { continue }
+            base.wasIgnored = true
+            try setBase(path, base)
+        }
     }
 
     /// The version in the folder that an unsent change came from. Nil if an app or a command made it.

@@ -33,7 +33,7 @@ extension Mirror {
                     isSettled = false
                 }
             }
-            if hasDisplacedEdits { (isSettled, hasDisplacedEdits) = (false, false) }
+            if needsScan { (isSettled, needsScan) = (false, false) }
         }
         if replica.state.unmirrored == .none, state.mirrored.sequence != replica.state.applied,
             let hash = try replica.log.hash(at: replica.state.applied)

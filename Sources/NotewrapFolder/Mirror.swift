@@ -16,8 +16,8 @@ package final class Mirror {
     var marker: Marker
     /// False if the bases do not describe this folder: it is newly attached, or one side came back from a backup.
     var knowsFolder: Bool
-    /// Set when a file that was being replaced turned out to have an edit, which has yet to be sent.
-    var hasDisplacedEdits: Bool = false
+    /// Set when writing out has turned up something for the next scan, such as an edit in a displaced file.
+    var needsScan: Bool = false
     /// The folders that the last scan found, if there has been one.
     var folders: [NotePath]?
     /// Someone on this device has said that the ignore rules are meant, however they came to be.
@@ -45,6 +45,10 @@ package final class Mirror {
     /// Files that another program is using.
     var waiting: Set<NotePath> = []
     var absentMounts: Set<NotePath> = []
+    /// The mount points whose files may be old copies, as a folder's from a backup are.
+    var doubtfulMounts: Set<NotePath> = []
+    /// For the current scan, the conflict copies of each note.
+    var copies: [NoteID: [NoteRecord]]?
     private let record: SealedValue<FolderState>
     /// Whether the generation has changed since the last commit.
     private var hasNewGeneration: Bool = false

@@ -50,6 +50,9 @@ struct Scan {
     /// Subfolders with a marker of their own, which are not looked into.
     private(set) var foreign: Set<NotePath> = []
     private(set) var privateFolders: [NotePath: Access] = [:]
+    private(set) var identities: [NotePath: Stamp.Identity] = [:]
+    /// The folders in which a rule that names a folder ignores something.
+    private(set) var shelters: Set<NotePath> = []
     private(set) var warnings: [String] = []
     private(set) var failures: [String] = []
     /// Never 0, which stands for "unknown".
@@ -199,18 +202,20 @@ struct Scan {
             return try lens.sieve.isClutter(path, isDirectory: isDirectory) && !lens.isKnown(path)
         }
         if case .barred = stop { barred.append(path) }
+        if case .ignored(let rule) = stop, rule.namesFolder, let folder = path.parent { shelters.insert(folder) }
         return true
     }
 
     private mutating func add(subfolder path: NotePath, _ status: FileStatus, in parent: any FolderDirectory) throws {
         found.append(path)
-        if Access(status).isPrivate { privateFolders[path] = Access(status) }
+        if Access(status).isPrivate { privateFolders[path] = parent.portable(Access(status), of: path.name) }
+        identities[path] = Stamp.Identity(inode: status.inode, born: status.born)
         if try status.isMountPoint ?? (status.device != parent.status(of: []).device) { mounts[path] = status.device }
     }
 
     /// Forgets what was seen in a folder, and makes it opaque.
-    mutating func hide(_ folder: NotePath, because failure: String) {
-        if !isOpaque(folder) { failures.append(failure) }
+    mutating func hide(_ folder: NotePath, because failure: String?) {
+        if let failure, !isOpaque(folder) { failures.append(failure) }
         opaque.insert(folder)
         parts.removeAll { $0.folder.isAtOrInside(folder) }
         folders = folders.filter { !$0.key.isAtOrInside(folder) }
@@ -275,6 +280,8 @@ struct Scan {
         mounts.merge(part.mounts) { $1 }
         foreign.formUnion(part.foreign)
         privateFolders.merge(part.privateFolders) { $1 }
+        identities.merge(part.identities) { $1 }
+        shelters.formUnion(part.shelters)
         warnings += part.warnings
         failures += part.failures
         for page in digests.indices { digests[page] &+= part.digests[page] &- 1 }

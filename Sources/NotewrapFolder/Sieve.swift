@@ -5,9 +5,9 @@ import NotewrapSupport
 /// All that keeps a path out of the sync on this device, in either direction.
 struct Sieve: Sendable {
     enum Stop {
-        case ignored(rule: Bytes)
+        case ignored(IgnoreRules.Match)
         /// A built-in rule ignores it, and nobody here has accepted the line that brings it back.
-        case barred(rule: Bytes)
+        case barred(IgnoreRules.Match)
         /// It is in the folder of another vault.
         case foreign(NotePath)
     }
@@ -37,11 +37,11 @@ struct Sieve: Sendable {
     func stop(entry: ArraySlice<UInt8>, isDirectory: Bool) -> Stop? {
         for rules in sets {
             if let match = rules.match(entry: entry, isDirectory: isDirectory), !match.isClutter {
-                return .ignored(rule: match.line)
+                return .ignored(match)
             }
         }
         return bar?.match(entry: entry, isDirectory: isDirectory).flatMap {
-            $0.isClutter ? nil : .barred(rule: $0.line)
+            $0.isClutter ? nil : .barred($0)
         }
     }
 

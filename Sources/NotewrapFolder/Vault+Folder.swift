@@ -137,6 +137,12 @@ extension Vault {
         return nil
     }
 
+    /// Takes this vault's marker out of a folder, unless it is all that still says that files there are withheld.
+    package static func release(_ url: URL, from vault: Digest) {
+        guard let marker = try? marker(in: url.path), marker.vault == vault, !marker.keepsBack else { return }
+        try? Directory(path: url.path).remove(NotePath.markerName)
+    }
+
     private static func marker(in path: String) throws -> Marker? {
         do {
             return try unless(ENOENT) { try Directory(path: path) }.flatMap { try Marker.read(in: $0) }

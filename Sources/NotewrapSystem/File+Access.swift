@@ -45,6 +45,9 @@ extension File {
     /// The kernel's limit, for a list of names and for one value.
     private static let attributeLimit: Int = 65_536
 
+    /// With one, the group's bits in the mode are only a ceiling for the users and groups that it names.
+    package var hasAccessList: Bool { Self.accessList.withCString { nw_get_attribute(descriptor, $0, nil, 0) } > 0 }
+
     /// If the file cannot be given that group, its own group gets no more than anyone else.
     package func setAccess(_ access: Access) throws {
         var permissions = access.permissions

@@ -34,7 +34,9 @@ struct BrakeTests {
         #expect(b.files == numberedNotes(100))
     }
 
-    @Test(arguments: [": > $f", "head -c 20 /dev/zero > $f", "head -c 300 /dev/urandom > $f; mv $f $f.locked"])
+    @Test(arguments: [
+        ": > $f", "echo > $f", "head -c 20 /dev/zero > $f", "head -c 300 /dev/urandom > $f; mv $f $f.locked",
+    ])
     func wipingCountsAsDeleting(damage: String) throws {
         let (a, b) = try World().pair(numberedNotes(61))
         try a.shell("for f in n{1..60}.md; do \(damage); done")
@@ -43,6 +45,21 @@ struct BrakeTests {
         try a.json("restore", "--all")
         try syncEach(a, b)
         #expect(a.files == numberedNotes(61) && b.files == a.files)
+    }
+
+    @Test func picturesThatTurnToNoiseCount() throws {
+        let a = try World().create()
+        try a.shell(#"for n in {1..30}; do printf '\x89PNG\r\n\x1a\n\0%s' $n > $n.png; done; notewrap sync"#)
+        try a.shell(#"for n in {1..30}; do printf '\x89PNG\r\n\x1a\n\0smaller%s' $n > $n.png; done; notewrap sync"#)
+        try a.shell("for f in *.png; do head -c 300 /dev/urandom > $f; done")
+        try a.fails(["sync"], 5, "mass_deletion")
+    }
+
+    @Test func notesThatComeAndGoCountOnce() throws {
+        let a = try World().create(files: numberedNotes(30).merging(numberedNotes(12, in: "branch/")) { $1 })
+        try a.shell(
+            "for n in 1 2 3; do mv branch ..; notewrap sync; cp -r ../branch .; rm -r ../branch; notewrap sync; done")
+        #expect(try a.notes.count == 42)
     }
 
     @Test func searchAndReplaceEverywhereSyncs() throws {

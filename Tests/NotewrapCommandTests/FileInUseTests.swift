@@ -24,6 +24,17 @@ struct FileInUseTests {
         #expect(a.files.values.contains((change.hasPrefix("sed") ? "from b\n" : "") + "start\nearly\nlate\n"))
     }
 
+    @Test func openFileMakesOneConflictCopyHoweverOftenItChanges() throws {
+        let (a, b) = try World().pair(["x.bin": "\0"])
+        let writer = try a.background("exec 3>> x.bin; echo open; sleep 600")
+        try b.shell("echo b >> x.bin; notewrap sync")
+        try a.shell("for n in 1 2 3; do echo $n >> x.bin; notewrap sync; done")
+        writer.stop()
+        try syncEach(a, b)
+        #expect(
+            try b.files.values.sorted() == ["\u{0}1\n2\n3\n", "\0b\n"] && b.mirrors(a) && b.read("x.bin") == "\0b\n")
+    }
+
     @Test func watcherReplacesAFileOnceItIsClosed() throws {
         let (a, b) = try World().pair(["log.md": "start\n"])
         let writer = try a.background("exec 3>> log.md; echo open; sleep 600")

@@ -24,6 +24,38 @@ struct FolderMoveTests {
         #expect(b.files.keys.sorted() == [".notewrapignore", "e/n.md"] && a.read("e/secret.md") == "s")
     }
 
+    @Test(arguments: [
+        "mv d e; sed -i s/n/m/ e/n.md", "mv d e; mkdir d", "mv d t; mkdir d; mv t d/old", "mv d t; mv o d; mv t o",
+        "mv only e",
+    ])
+    func noWayOfRenamingUncoversAnything(rename: String) throws {
+        let (a, b) = try World().pair([
+            "d/n.md": "n", "d/keys/k": "secret", "o/keys/k": "public", "only/keys/k": "secret",
+            ".notewrapignore": "d/keys/\nonly/keys/\n",
+        ])
+        try a.shell(rename)
+        try syncEach(a, a, b)
+        #expect(try !b.files.values.contains("secret") && a.sync()["withheld"].int == 1)
+    }
+
+    @Test func noteThatComesBackUnderAnotherFoldersNameIsPrivate() throws {
+        let (a, b) = try World().pair(["d/n.md": "n", "other.md": "o"])
+        try b.shell("chmod 700 d; notewrap sync")
+        try a.shell("rm -r d")
+        try syncEach(a, b)
+        try a.shell("notewrap restore d; notewrap mv d e")
+        try syncEach(a, b)
+        #expect(try b.modes("e/n.md") == ["600"])
+    }
+
+    @Test(.needs("acl", Subprocess.exists("setfacl"))) func accessListsMaskIsNotTakenForTheGroupsBits() throws {
+        let (a, b) = try World().pair(["n.bin": "\0"])
+        try b.shell("setfacl --set u::rw,u:1234:rw,g::-,o::- n.bin; echo b >> n.bin")
+        try a.shell("echo a >> n.bin")
+        try syncEach(a, b)
+        #expect(try b.modes("n\\ *") == ["600"] && b.shell("getfacl -cn n.bin").contains("user:1234:rw-\ngroup::---"))
+    }
+
     @Test func deletedFolderDoesNotComeBackEmpty() throws {
         let (a, b) = try World().pair(["d/sub/n.md": "n", "other.md": "o"])
         try b.write("d/sub/.n.md.swp", "swap")

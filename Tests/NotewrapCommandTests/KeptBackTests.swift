@@ -167,4 +167,27 @@ struct KeptBackTests {
         #expect(try first.notes.isEmpty)
         #expect(try !first.shell(script).contains("status") && first.notes == ["x.md"])
     }
+
+    @Test func allowListLeavesTheDefaultsInForce() throws {
+        let (a, b) = try World().pair([rules: "*\n!*/\n!*.md\n", "d/n.md": "n", "d/x.txt": "x", ".trash/old.md": "o"])
+        try b.write(".git/README.md", "git")
+        #expect(try b.sync()["withheld"].int == 0 && a.notes == [rules, "d/n.md"] && b.notes == a.notes)
+    }
+
+    @Test func watcherOutwaitsASlowSaveOfTheRules() throws {
+        let a = try World().create(files: [rules: "*.env\n", "x.env": "secret"])
+        let watcher = try a.watch()
+        try a.shell("{ sleep 0.5; echo '*.env'; echo '*.key'; } > .notewrapignore; echo n > n.md")
+        try eventually("it has synced") { watcher.errors.contains("sent") }
+        #expect(try a.notes == [rules, "n.md"])
+    }
+
+    @Test func withheldFilesOutlastALogout() throws {
+        let (a, b) = try World().pair([rules: "diary/\n"])
+        try b.write("diary/x.md", "secret")
+        try a.write(rules, "")
+        try syncEach(b, a, b)
+        try b.json("logout")
+        #expect(try a.world.join("b").notes == [rules])
+    }
 }

@@ -24,6 +24,33 @@ struct OtherDiskTests {
         #expect(try a.said.contains("sub is missing") && b.mirrors(a) && b.files.count == 52)
     }
 
+    @Test(.needsNamespaces) func diskThatComesBackOutOfDateCatchesUp() throws {
+        let (a, b) = try World().pair(numberedNotes(3, in: "sub/"))
+        let output = try a.withOwnMounts(
+            """
+            mkdir ../disk; mount -t tmpfs disk ../disk; mount --bind ../disk sub; try sync; ls sub | wc -l
+            umount sub; try folder set .; echo more >> ../b/sub/n1.md; echo new > ../b/sub/new.md; other sync; try sync
+            mount --bind ../disk sub; try sync; other sync; diff -r sub ../b/sub && echo same
+            rm sub/n2.md; try sync; other sync
+            """, other: b)
+        #expect(output == ["0", "3", "0", "0", "0", "same", "0"], "\(a.said)")
+        #expect(
+            b.files == [
+                "sub/n1.md": "This is note 1.\nmore\n", "sub/n3.md": "This is note 3.\n", "sub/new.md": "new\n",
+            ])
+    }
+
+    @Test(.needsNamespaces) func renameElsewhereLeavesNotesOnTheirDisk() throws {
+        let (a, b) = try World().pair(["work/n.md": "n"])
+        let output = try a.withOwnMounts(
+            """
+            mkdir work/safe; mount -t tmpfs safe work/safe; echo x > work/safe/x.md; try sync; other sync
+            other mv work job; other sync; try sync; stat -f -c %T job/safe/x.md
+            other mv job/safe job/vault; other sync; try sync; ls job
+            """, other: b)
+        #expect(output == ["0", "0", "tmpfs", "1", "n.md", "safe"] && a.said.contains("is a mount point"), "\(a.said)")
+    }
+
     @Test func unreadableFolderLeavesTheVaultUsable() throws {
         var a = try World().create(files: ["n.md": "n"])
         a.obeysPermissions = true
@@ -70,11 +97,13 @@ struct OtherDiskTests {
             trap 'umount -l card; losetup -d $loop' EXIT
             mount.exfat-fuse $loop card > /dev/null 2>&1
             try folder set card; try sync; find card -type f -not -name .notewrap | wc -l
+            "$PROGRAM" sync --watch 2> watched & until grep -q Watching watched; do sleep 0.01; done
+            timeout 1 strace -f -o probes -e mkdirat -p $! 2> /dev/null || kill $!; wait; [ "$(grep -c mkdirat probes)" -lt 9 ] && echo idle
             echo edit >> card/plain.md; echo new > card/mine.md; try sync; other sync; try sync
             (cd b; mv 'what?.md' what.md; mv a.md a2.md; mv dir dir2; mv new/x.md new/x2.md; mv case Case; mv été.md ÉTÉ.md)
             other sync; try sync; other sync; diff -r -x .notewrap card b && echo same
             """, other: b, asRoot: true)
-        #expect(output == ["1", "1", "6", "1", "1", "0", "same"], "\(a.said)")
+        #expect(output == ["1", "1", "6", "idle", "1", "1", "0", "same"], "\(a.said)")
         for name in ["what?.md", "a.md", "dir/two.md"] {
             #expect(a.said.contains("\(name) could not be written: this disk"))
         }

@@ -10,6 +10,7 @@ struct SimulatedDirectory: FolderDirectory {
         let machine: Machine
         var position = 0
         let isLocked = false
+        let hasAccessList = false
         let refusesLeases: Bool
 
         init(_ node: FolderDisk.Node, _ disk: FolderDisk) {

@@ -132,7 +132,11 @@ package final class Simulation {
             let device = devices[turn % devices.count]
             device.folder.delete(IgnoreFile.path.description)
             let isQuiet = try syncMendingAll(device).map { report in
-                report.uploaded == 0 && report.warnings.isEmpty && report.failures.allSatisfy(Self.isAboutCase)
+                // A device that has joined twice more no longer knows the temporary files that it first made.
+                for warning in report.warnings where warning.hasSuffix("Rename or delete it.") {
+                    device.folder.delete(warning.replacing(#/ was skipped.*/#, with: ""))
+                }
+                return report.uploaded == 0 && report.warnings.isEmpty && report.failures.allSatisfy(Self.isAboutCase)
             }
             quiet = isQuiet == true && device.rules == nil && isInStep(turn) ? quiet + 1 : 0
         }

@@ -49,6 +49,8 @@ package enum Concern: Sendable {
     case brake, withheld, inUse
     /// Something that is left alone on purpose, and puts no note at risk.
     case leftAlone
+    /// Something that was done, and needs nothing more.
+    case done
 }
 
 /// A sync that failed, or that left some notes out.

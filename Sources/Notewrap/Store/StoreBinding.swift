@@ -28,7 +28,9 @@ package struct StoreBinding: Sendable, Equatable {
                 CREATE TABLE blobs (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
                 CREATE TABLE drafts (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, size INTEGER NOT NULL);
                 """
-            )
+            ),
+            // No table changes. It makes an older release say that the state is newer, and not that it is damaged.
+            ("records of what the folder keeps back", ""),
         ])
 
     package let store: RandomID

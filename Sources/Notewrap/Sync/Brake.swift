@@ -37,12 +37,16 @@ package struct Brake {
 
     /// What each damaged note was before: those that wait, and those that were let through lately and are damaged still.
     package func casualties() throws -> [NoteID: NoteVersion] {
-        var found: [NoteID: NoteVersion] = [:]
-        try passed.visitRows { id, change in
-            if try isRecent(change), try index.version(of: id)?.content == change.after { found[id] = change.before }
+        // A path counts once, and not at all if a file has come back to it.
+        var found: [NotePath: (id: NoteID, version: NoteVersion)] = [:]
+        for (id, change) in try passed.all().sorted(by: { ($0.value.time, $0.key) < ($1.value.time, $1.key) }) {
+            guard try isRecent(change), try index.version(of: id)?.content == change.after,
+                try change.after != nil || index.note(at: change.before.path) == nil
+            else { continue }
+            found[change.before.path] = (id, change.before)
         }
-        for edit in try waiting() { found[edit.id] = edit.base }
-        return found
+        for edit in try waiting() { if let base = edit.base { found[base.path] = (edit.id, base) } }
+        return Dictionary(found.values.sorted { $0.version.path < $1.version.path }.map { ($0.id, $0.version) }) { $1 }
     }
 
     /// Throws if the damage is to all notes, or to over 20 and over a quarter of them.
@@ -66,7 +70,7 @@ package struct Brake {
             missing == casualties.count
             ? "are missing from \(folder)"
             : missing == 0
-                ? "in \(folder) were emptied or overwritten with something that is not text"
+                ? "in \(folder) were emptied or overwritten with noise"
                 : "in \(folder) are missing, emptied or overwritten"
         let sent = casualties.count - waiting.count
         throw VaultError(
