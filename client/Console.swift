@@ -1,6 +1,7 @@
 import Glibc
 import Notewrap
 import NotewrapCommandLine
+import NotewrapFolder
 import NotewrapSupport
 import NotewrapSystem
 
@@ -64,6 +65,18 @@ struct Console: Sendable {
         throw Failure(
             code: "incomplete", status: 1,
             message: "The change is made, but the folder does not show every note. Put that right, then: notewrap sync")
+    }
+
+    /// Prints the report of an operation that only read, and gives its result.
+    func read<Value>(_ outcome: Reported<Value>) -> Value {
+        tell(outcome.report)
+        return outcome.value
+    }
+
+    /// Prints the report of a local change, and gives its result.
+    func changed<Value>(_ outcome: Reported<Value>) throws -> Value {
+        try tell(changed: outcome.report)
+        return outcome.value
     }
 
     /// Prints the failure, and returns its exit status.

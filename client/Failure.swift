@@ -1,5 +1,6 @@
 import Notewrap
 import NotewrapCommandLine
+import NotewrapFolder
 import NotewrapKeys
 import NotewrapSupport
 
@@ -29,6 +30,7 @@ struct Failure: Error {
         switch VaultError.explaining(error) {
         case let failure as Failure: self = failure
         case let error as UsageError: self.init(code: "usage", status: 2, message: error.description)
+        case let refusal as PathRefusal: self.init(refusal.explained)
         case let error as PasskeyError: self.init(passkey: error)
         case let error as VaultError:
             self.init(code: error.code.rawValue, status: Self.status(of: error.code), message: error.message)

@@ -6,19 +6,11 @@ import NotewrapSupport
 import NotewrapSystem
 
 extension Session {
-    private struct Original: Sendable {
-        /// Nil for a new note.
-        let note: NoteRecord?
-        let text: Bytes
-    }
-
     /// No lock is held while the editor runs, so syncing goes on, and the result is merged with whatever has arrived.
     func edit() async throws {
         let (path, editor) = (path(0), try Editor())
         let vault = try await openVault()
-        let (original, report) = try await vault.performMirrored(
-            before: { _ in }, { replica, _ in try Self.original(at: path, in: replica) })
-        console.tell(report)
+        let original = console.read(try await vault.beginEdit(of: path, sizeLimit: Draft.sizeLimit))
         for directory in Draft.leftBehind() {
             console.warn("An earlier edit left its text in \(directory.printable). Take what you need, and delete it.")
         }
@@ -33,7 +25,11 @@ extension Session {
             ending = try await offload { try editor.run(on: draft.path, sparingOutput: console.wantsJSON) }
             if let text = try draft.read(), text != original.text {
                 let isWanted = isWanted(after: ending)
-                if isWanted == true { (stored, storing) = try await store(text, at: path, over: original, in: vault) }
+                if isWanted == true {
+                    let saved = try await vault.finishEdit(original, with: text)
+                    stored = saved.value
+                    storing = saved.report
+                }
                 isKept = isWanted == nil
             }
         } catch {
@@ -65,53 +61,12 @@ extension Session {
         try console.result(JSON(JSON.path(stored ?? path), ["changed": .bool(stored != nil)]), [outcome])
     }
 
-    private static func original(at path: NotePath, in replica: Replica) throws -> Original {
-        if let problem = path.problem { throw UsageError("'\(path)' cannot be a note's path: \(problem).") }
-        try replica.requireShownInFolder([path])
-        guard let note = try replica.index.note(at: path), note.version.kind != .folder else {
-            guard let obstacle = try replica.index.obstacle(to: path, kind: .file) else {
-                try requireNoFileMeant(by: path, in: replica)
-                return Original(note: nil, text: [])
-            }
-            throw UsageError(
-                obstacle == path
-                    ? "\(path) is a folder. Name a note." : "\(obstacle) is a note, so \(path) cannot be inside it.")
-        }
-        guard note.version.content.size <= Draft.sizeLimit else {
-            throw UsageError("edit takes notes of up to \(Draft.sizeLimit >> 20) MiB. For \(path), use cat and put.")
-        }
-        return Original(note: note, text: try replica.contents.bytes(of: note.version.content))
-    }
-
-    /// Someone in a subfolder who names a file there does not want a new note at the top.
-    private static func requireNoFileMeant(by path: NotePath, in replica: Replica) throws {
-        let here = Bytes(resolvedPath(".").utf8) + [0x2f] + path.bytes
-        guard let folder = replica.state.folder, here.starts(with: folder + [0x2f]),
-            let meant = try replica.index.note(at: NotePath(bytes: Bytes(here.dropFirst(folder.count + 1))))
-        else { return }
-        throw UsageError("A note's path starts at the top of the folder. Did you mean \(meant.version.path)?")
-    }
-
     /// An editor that exits with a failure, as vim does on `:cq`, asks for its text to be dropped. One that was killed
     /// does not. Nil if there is nobody to ask.
     private func isWanted(after ending: Editor.Ending) -> Bool? {
         guard case .exited(1...) = ending, EditSignals.caught == nil, let problem = ending.problem else { return true }
         guard let terminal = Terminal() else { return nil }
         return (try? terminal.confirm("The editor \(problem). Save its text anyway?", suggesting: true)) ?? true
-    }
-
-    /// - Returns: The note that holds the text, which may have moved or be a conflict copy.
-    private func store(_ text: Bytes, at path: NotePath, over original: Original, in vault: Vault) async throws
-        -> (NotePath?, SyncReport)
-    {
-        let (note, report) = try await vault.performMirrored(
-            before: { _ in },
-            { replica, _ in
-                // The merge needs the text that the edit started from, which may be gone if it was never sent.
-                if original.note != nil { _ = try replica.contents.add(original.text) }
-                return try replica.write(replica.contents.add(text), to: path, base: original.note)
-            })
-        return (note.version.path, report)
     }
 }
 

@@ -48,9 +48,9 @@ extension Session {
         let stores = try keyStores
         let provider = try await Vault.keyProvider(of: stores.home) { try stores.provider(named: $0, namespace: $1) }
         guard (provider as? any LockableKeyProvider)?.isUnlocked != false,
-            let folder = try await Vault.open(directory: stores.home, keyProvider: provider).folder?.path
+            let folder = try await Vault.open(directory: stores.home, keyProvider: provider).folder
         else { return nil }
-        return access(folder + "/" + NotePath.markerName.text, F_OK) == 0 ? folder : nil
+        return Vault.isMarked(folder) ? folder.path : nil
     }
 
     private func createVault() async throws {
@@ -89,8 +89,7 @@ extension Session {
                     try await Vault.enrol(
                         relay: plan.relay, account: plan.account, credential: credential, directory: plan.home,
                         keyProvider: provider, deviceName: arguments[Options.deviceName],
-                        expecting: arguments[Options.expect], connection: plan.connection, folder: plan.folderPath,
-                        acceptVault: { if let folder = plan.folder { try Vault.requireFolder(folder, belongsTo: $0) } })
+                        expecting: arguments[Options.expect], connection: plan.connection, mirroredTo: plan.folder)
                 }
             }
         }
@@ -139,7 +138,7 @@ extension Session {
     }
 
     func relayURL(_ text: String, _ connection: ConnectionOptions) throws -> URL {
-        guard let url = URL(string: try connection.address(text).url) else {
+        guard let url = URL(string: try Vault.relayAddress(text, connection: connection)) else {
             throw UsageError("'\(text.printable)' is not a URL.")
         }
         return url
@@ -150,7 +149,7 @@ extension Session {
         guard access(folder.path, W_OK) == 0 || errno == ENOENT else {
             throw UsageError("\(folder.path.printable) cannot be the folder: \(SystemError(errno, "").reason).")
         }
-        if isNewVault { try Vault.requireFolder(folder, belongsTo: nil) }
+        if isNewVault { try Vault.requireUnclaimed(folder) }
     }
 
     private func requireVacantHome() throws {
@@ -183,7 +182,7 @@ extension Session {
             let report = try await untilTerminated {
                 try await vault.syncFolder(allowingUnignored: arguments.has(Options.allowUnignored))
             }
-            try? await vault.perform { $0.store.abandonTables() }
+            await vault.prepareForExit()
             try show(report, fields: fields)
         } catch {
             var failure = Failure(error)
@@ -195,7 +194,7 @@ extension Session {
 
     /// With `--replace-state`, moves the old directory aside, and back again if `body` fails.
     private func settingAsideState(at home: URL, _ body: () async throws -> Vault) async throws -> Vault {
-        guard arguments.has(Options.replaceState), access(home.path + "/vault.db", F_OK) == 0 else {
+        guard arguments.has(Options.replaceState), Vault.hasState(in: home) else {
             return try await body()
         }
         let aside = "\(home.path).old-\(SystemClock().now)"

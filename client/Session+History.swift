@@ -2,6 +2,7 @@ import FoundationEssentials
 import Glibc
 import Notewrap
 import NotewrapCommandLine
+import NotewrapFolder
 import NotewrapSupport
 import NotewrapSystem
 
@@ -10,9 +11,8 @@ extension Session {
         " For a deletion that has been synced, find it with 'notewrap history', then: notewrap restore PATH"
 
     func history() async throws {
-        let (path, device) = (optionalPath, arguments[Options.device]?.lowercased())
-        let (entries, report) = try await openVault().perform { (try $0.history(of: path, device: device), $0.report) }
-        console.tell(report)
+        let entries = console.read(
+            try await openVault().reportedHistory(of: optionalPath, deviceID: arguments[Options.device]))
         try console.listing(.array(entries.map(JSON.init)), Self.lines(of: entries))
     }
 
@@ -28,7 +28,7 @@ extension Session {
 
     func diff() async throws {
         let (path, revision) = (path(0), try arguments.number(Options.revision))
-        guard let lines = try await mirrored({ try $0.diff(of: path, from: revision) }) else {
+        guard let lines = console.read(try await openVault().diffMirrored(of: path, from: revision)) else {
             return try console.result(
                 JSON(JSON.path(path), ["diff": .null]),
                 ["\(path) has changed, but is not text, or is too large to compare."])
@@ -51,7 +51,7 @@ extension Session {
             throw UsageError("Name either a path or --all.")
         }
         let (path, revision) = (arguments.operands.isEmpty ? nil : path(0), try arguments.number(Options.revision))
-        let count = try await changing(deletions: .hold) { try $0.restore(path, revision: revision) }
+        let count = try console.changed(await openVault().restoreMirrored(path, revision: revision))
         try console.result(
             ["restored": .number(count)],
             [
@@ -62,9 +62,7 @@ extension Session {
     }
 
     func conflicts() async throws {
-        let found = try await mirrored {
-            try $0.conflicts().map { (copy: $0.copy.version.path, note: $0.note?.version.path) }
-        }
+        let found = console.read(try await openVault().conflictsMirrored())
         try console.result(
             .array(found.map { .object(JSON.path($0.note) + JSON.path($0.copy, as: "copy")) }),
             found.isEmpty
@@ -80,7 +78,7 @@ extension Session {
     func resolve() async throws {
         let (path, side) = (path(0), try arguments.required(Options.keep))
         guard side == "note" || side == "copy" else { throw UsageError("--keep takes note or copy.") }
-        try await changing { try $0.settleConflict(at: path, keepingCopy: side == "copy") }
+        try console.tell(changed: await openVault().resolveConflictMirrored(at: path, keepingCopy: side == "copy"))
         try console.result(["kept": .string(side)], ["Kept the \(side)'s text. The other stays in history."])
     }
 }

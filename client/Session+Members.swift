@@ -116,7 +116,7 @@ extension Session {
         // The revocation stands whatever happens now.
         var listed: [HistoryEntry]?
         do {
-            let pulled = await Task { try await vault.perform { try $0.pull() } }.result
+            let pulled = await Task { try await vault.fetchChanges() }.result
             listed = Array(try await vault.history(deviceID: id).prefix(10))
             try pulled.get()
         } catch {
@@ -152,25 +152,24 @@ extension Session {
         let (vault, force) = (try await openVault(), arguments.has(Options.force))
         // Edits in the folder are unsent changes too.
         if !force {
-            let report = try await vault.performMirrored(before: { _ in }, { _, _ in }).report
+            let report = try await vault.refreshFolder()
             console.tell(report)
             guard !report.isFolderUnread else {
                 throw VaultError(
                     .unsentChanges, "Not all of the folder could be read, so it may have edits that were never sent.")
             }
         }
-        let (folder, id) = (try await vault.folder, try await vault.perform { $0.state.chain.vault })
+        let folder = try await vault.folder
         let hasLeft: Bool
-        let isRevoked = try await vault.perform { $0.state.isRevoked }
+        let isRevoked = try await vault.status().isRevoked
         do {
-            hasLeft = try await vault.logOut(force: force)
+            hasLeft = try await vault.logOutReleasingFolder(force: force)
         } catch let error as VaultError where error.code != .unsentChanges || isRevoked {
             var failure = Failure(error)
             if error.code == .unsentChanges { failure.advice = ["To keep them: notewrap backup FILE"] }
             if !force { failure.advice.append("To log out all the same: notewrap logout --force") }
             throw failure
         }
-        if let folder { Vault.release(folder, from: id) }
         try keyStores.forgetOptions()
         rmdir(try home.path)
         if !hasLeft {

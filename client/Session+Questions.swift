@@ -84,14 +84,10 @@ extension Session {
         }
     }
 
-    /// A wrong address should show now, and not after all the other answers. A relay gives any account a challenge.
+    /// A wrong address should show now, and not after all the other answers.
     private func requireRelay(at address: String) throws {
-        guard let anyone = AccountName("anyone") else { return }
         do {
-            _ = try RelayClient(
-                address: connectionOptions().address(address), account: anyone, environment: Environment()
-            )
-            .challenge()
+            try Vault.requireRelay(at: address, connection: connectionOptions())
         } catch let error as VaultError {
             throw VaultError(
                 error.code, ([error.message] + Failure.advice(about: error.message)).joined(separator: "\n"))

@@ -45,7 +45,7 @@ extension Session {
     func setFolder() async throws {
         let (vault, folder) = (try await openVault(fromAnyFolder: true), try directory(arguments.operands[0]))
         try await vault.attachFolder(folder)
-        try console.tell(changed: await vault.performMirrored(before: { _ in }, { _, _ in }).report)
+        try console.tell(changed: await vault.refreshFolder())
         try console.result(["folder": .string(folder.path)], ["The notes are mirrored to \(folder.path.printable)."])
     }
 

@@ -79,28 +79,4 @@ struct Session: Sendable {
             throw UsageError("\(name.printable) cannot be read: \(error.reason).")
         }
     }
-
-    /// Reads the vault, with the folder's changes taken in.
-    func mirrored<Value: Sendable>(_ operation: @escaping @Sendable (Replica) throws -> Value) async throws -> Value {
-        let (value, report) = try await openVault().performMirrored(
-            before: { _ in }, { replica, _ in try operation(replica) })
-        console.tell(report)
-        return value
-    }
-
-    /// Changes the vault between taking in the folder's changes and showing the result there.
-    func changing<Value: Sendable>(
-        deletions: Mirror.Deletions = .brake, _ operation: @escaping @Sendable (Replica) throws -> Value
-    ) async throws -> Value {
-        try await changing(deletions: deletions, before: { _ in }, { replica, _ in try operation(replica) })
-    }
-
-    func changing<Seen, Value: Sendable>(
-        deletions: Mirror.Deletions = .brake, before: @escaping @Sendable (Replica) throws -> Seen,
-        _ operation: @escaping @Sendable (Replica, Seen) throws -> Value
-    ) async throws -> Value {
-        let (value, report) = try await openVault().performMirrored(deletions: deletions, before: before, operation)
-        try console.tell(changed: report)
-        return value
-    }
 }

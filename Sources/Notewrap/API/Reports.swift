@@ -161,6 +161,11 @@ public struct Conflict: Sendable {
     public let copy: NotePath
     /// Nil if that note is gone, or a folder took the name.
     public let note: NotePath?
+
+    package init(copy: NotePath, note: NotePath?) {
+        self.copy = copy
+        self.note = note
+    }
 }
 
 extension Date {

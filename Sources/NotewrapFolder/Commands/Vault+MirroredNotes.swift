@@ -1,0 +1,108 @@
+import Notewrap
+import NotewrapSupport
+import NotewrapSystem
+
+/// Where the bytes of a note come from.
+package enum NoteSource: Sendable {
+    case bytes(Bytes)
+    /// A regular file, which is read piece by piece.
+    case file(File, size: Int)
+}
+
+/// A stretch of a note's bytes, which is small enough to hold in memory.
+package struct NotePart: Sendable {
+    fileprivate let content: Content
+}
+
+/// The operations on notes, with the folder's changes taken in first and the result shown there.
+extension Vault {
+    package static var noteSizeLimit: Int { Content.sizeLimit }
+
+    /// The notes at or under a path; with nil, all of them.
+    package func listMirrored(under folder: NotePath?) async throws -> Reported<[NoteInfo]> {
+        try await mirrored { replica in
+            let notes = try folder.map(replica.notes) ?? replica.index.all()
+            return notes.filter { $0.version.kind != .folder }.map(NoteInfo.init)
+        }
+    }
+
+    /// The parts of a note, in order, for ``bytes(of:)``.
+    ///
+    /// - Parameter parent: Counts from 1 among the texts that the revision's writer had before merging.
+    package func partsMirrored(of path: NotePath, revision: Int?, parent: Int?) async throws -> Reported<[NotePart]> {
+        try await mirrored { replica in
+            let content = try Self.content(at: path, revision: revision, parent: parent, in: replica)
+            return (try replica.contents.pieces(of: content)?.map(\.content) ?? [content]).map(NotePart.init)
+        }
+    }
+
+    package func bytes(of part: NotePart) async throws -> Bytes {
+        try await perform { try $0.contents.bytes(of: part.content) }
+    }
+
+    /// Replaces the note as the vault last saw it. An edit that waits in the folder is merged with the new text.
+    package func writeMirrored(_ source: NoteSource, to path: NotePath) async throws -> Reported<NoteInfo> {
+        let (note, report) = try await performMirrored(
+            before: { try $0.index.note(at: path) },
+            { replica, base in
+                try replica.requireShownInFolder([path])
+                let writer = try replica.contents.makeWriter()
+                let content: Content =
+                    switch source {
+                    case .bytes(let bytes): try writer.add(bytes)
+                    case .file(let file, let size): try writer.add(expecting: size, from: file.read)
+                    }
+                try writer.finish()
+                return try replica.write(content, to: path, base: base)
+            })
+        return Reported(value: NoteInfo(note), report: report)
+    }
+
+    /// Moves a note or a folder as `mv` does: into `named` if that is a folder. Returns the new path.
+    ///
+    /// - Parameter named: Nil for the top of the vault.
+    /// - Parameter isFolder: Takes `named` for a folder, although there may be none yet.
+    package func moveMirrored(_ source: NotePath, to named: NotePath?, isFolder: Bool) async throws
+        -> Reported<NotePath>
+    {
+        try await mirrored { replica in
+            var target = NotePath(bytes: source.name)
+            if let named {
+                let exists =
+                    try replica.index.hasChildren(named) || replica.index.note(at: named)?.version.kind == .folder
+                target = isFolder || exists ? named.appending(source.name) : named
+            }
+            try replica.requireShownInFolder(
+                try replica.notes(under: source).filter { $0.version.kind != .folder }.map(\.version.path),
+                afterMoving: FolderMoves.Move(source: source, target: target))
+            try replica.move(source, to: target)
+            return target
+        }
+    }
+
+    /// Deletes all of these or none, and returns the number of notes.
+    ///
+    /// - Throws: ``PathRefusal/isNotEmpty(_:)`` for a folder, unless `recursively` is set.
+    package func deleteMirrored(_ paths: [NotePath], recursively: Bool) async throws -> Reported<Int> {
+        try await mirrored { replica in
+            let notes = try paths.flatMap { path in
+                guard try recursively || !replica.index.hasChildren(path) else { throw PathRefusal.isNotEmpty(path) }
+                return try replica.notes(under: path)
+            }
+            try replica.delete(notes)
+            return Set(notes).count { $0.version.kind != .folder }
+        }
+    }
+
+    private static func content(at path: NotePath, revision: Int?, parent: Int?, in replica: Replica) throws -> Content
+    {
+        guard let revision else { return try replica.file(at: path).version.content }
+        guard let parent else { return try replica.note(at: path, revision: revision).version.content }
+        let parents = try replica.parents(at: path, revision: revision)
+        guard parent >= 1, parent <= parents.count else {
+            let count = parents.count == 1 ? "1 parent" : "\(parents.count) parents"
+            throw VaultError(.notFound, "Revision \(revision) keeps \(count) of \(path).")
+        }
+        return parents[parent - 1]
+    }
+}
