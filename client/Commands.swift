@@ -1,7 +1,8 @@
 import NotewrapCommandLine
 
+/// Every command: its words for the help, and what it runs.
 enum Commands {
-    typealias Action = @Sendable (Session) async throws -> Void
+    typealias Action = @Sendable (Context) async throws -> Void
 
     static let program: Program<Action> = Program(
         name: "notewrap", summary: "Keeps notes in sync between your devices, through a relay that can read nothing.",
@@ -18,148 +19,167 @@ enum Commands {
             "init", summary: "Create a vault, with this as its first device. Asks for what it needs.",
             options: [Options.invite] + enrolment,
             example: "init --relay https://relay.example.org --account ada --invite CODE --folder ~/Notes"
-        ) { try await $0.create() },
+        ) { try await $0.create.run() },
         Command(
             "join", summary: "Add this device to a vault, with any one of its credentials. Asks for what it needs.",
             options: enrolment + [Options.expect, Options.replaceState, Options.allowUnignored],
             example: "join --relay https://relay.example.org --account ada --folder ~/Notes"
-        ) { try await $0.join() },
+        ) { try await $0.join.run() },
         Command(
             "sync", summary: "Send this device's changes, and get the others'.",
             options: [Options.watch, Options.dryRun, Options.allowDeletes, Options.allowUnignored],
             example: "sync --watch"
-        ) { try await $0.sync() },
+        ) { try await $0.sync.run() },
         Command("status", summary: "Say whether the notes are safe, without the network.", example: "status") {
-            try await $0.status()
+            try await $0.status.run()
         },
         Command(
             "folder set", ["DIR"], summary: "Mirror the notes to this folder. Nothing is deleted.",
             example: "folder set ~/Notes"
-        ) {
-            try await $0.setFolder()
-        },
+        ) { try await $0.folder.set() },
         Command("folder detach", summary: "Stop mirroring. The files stay.", example: "folder detach") {
-            try await $0.detachFolder()
+            try await $0.folder.detach()
         },
         Command("verify", summary: "Check every entry and blob, here and on the relay.", example: "verify") {
-            try await $0.verify()
+            try await $0.verify.run()
         },
         Command(
             "repair", summary: "Mend a forked or emptied relay, or move to another one.",
             options: [Options.relay, Options.invite, Options.allowHTTP, Options.caFile] + Options.credential,
             example: "repair --relay https://new.example.org --invite CODE"
-        ) { try await $0.repair() },
+        ) { try await $0.repair.run() },
     ]
 
     private static let notes: [Command<Action>] = [
         Command(
             "put", ["PATH", "[FILE]"], summary: "Write a note from a file or standard input.",
             example: "put ideas.md draft.md"
-        ) {
-            try await $0.put()
-        },
+        ) { try await $0.notes.put() },
         Command(
             "cat", ["PATH"], summary: "Print a note.", options: [Options.revision, Options.parent],
             example: "cat ideas.md --revision 12"
-        ) {
-            try await $0.cat()
-        },
+        ) { try await $0.notes.cat() },
         Command("edit", ["PATH"], summary: "Write or change a note in your editor.", example: "edit ideas.md") {
-            try await $0.edit()
+            try await $0.edit.run()
         },
         Command(
             "search", ["TEXT", "[FOLDER]"], summary: "Print the lines that have this text.",
             options: [Options.matchCase], example: "search 'oat milk' lists"
-        ) { try await $0.search() },
-        Command("ls", ["[FOLDER]"], summary: "List the notes.", example: "ls lists") { try await $0.list() },
+        ) { try await $0.search.run() },
+        Command("ls", ["[FOLDER]"], summary: "List the notes.", example: "ls lists") { try await $0.notes.list() },
         Command("mv", ["FROM", "TO"], summary: "Move a note or a folder.", example: "mv ideas.md archive/ideas.md") {
-            try await $0.move()
+            try await $0.notes.move()
         },
         Command(
             "rm", ["PATH..."], summary: "Delete notes. History keeps them.", options: [Options.recursive],
             example: "rm ideas.md"
-        ) {
-            try await $0.remove()
-        },
+        ) { try await $0.notes.remove() },
     ]
 
     private static let history: [Command<Action>] = [
         Command(
             "history", ["[PATH]"], summary: "List changes, newest first.", options: [Options.device],
             example: "history ideas.md"
-        ) {
-            try await $0.history()
-        },
+        ) { try await $0.history.list() },
         Command(
             "diff", ["PATH"], summary: "Show a note's latest change, or all since a revision.",
             options: [Options.revision],
             example: "diff ideas.md --revision 12"
-        ) { try await $0.diff() },
+        ) { try await $0.history.diff() },
         Command(
             "restore", ["[PATH]"], summary: "Undelete a note, or go back to a revision.",
             options: [Options.revision, Options.all],
             example: "restore ideas.md --revision 12"
-        ) { try await $0.restore() },
-        Command("conflicts", summary: "List conflict copies.", example: "conflicts") { try await $0.conflicts() },
+        ) { try await $0.history.restore() },
+        Command("conflicts", summary: "List conflict copies.", example: "conflicts") { try await $0.conflicts.list() },
         Command(
             "resolve", ["PATH"], summary: "Settle a conflict.", options: [Options.keep],
             example: "resolve ideas.md --keep copy"
-        ) {
-            try await $0.resolve()
-        },
+        ) { try await $0.conflicts.resolve() },
     ]
 
     private static let newPassword: [Option] = [Options.newPasswordFile, Options.newKDF]
 
     private static let members: [Command<Action>] = [
         Command("credential list", summary: "List what can open the vault.", example: "credential list") {
-            try await $0.listCredentials()
+            try await $0.credential.list()
         },
         Command(
             "credential add", ["passkey|browser-passkey|password|recovery-code"],
             summary: "Enrol a credential, using one that the vault has.",
             options: [Options.label, Options.newPasskeyDevice, Options.newPINFile] + newPassword + Options.credential,
             example: "credential add passkey --label drawer"
-        ) { try await $0.addCredential() },
+        ) { try await $0.credential.add() },
         Command(
             "credential remove", ["ID"], summary: "Remove a credential, and change the key.",
             options: Options.credential,
             example: "credential remove 3f9a1c20b7d4"
-        ) { try await $0.removeCredential() },
+        ) { try await $0.credential.remove() },
         Command(
             "credential test", summary: "Check that a credential would open the vault on a new device.",
             options: Options.credential,
             example: "credential test --passkey"
-        ) { try await $0.testCredential() },
+        ) { try await $0.credential.test() },
         Command(
             "credential export", ["ID"], summary: "Print a credential's wrapped key as it is stored.",
             example: "credential export 3f9a1c20b7d4"
-        ) {
-            try await $0.exportCredential()
-        },
+        ) { try await $0.credential.export() },
         Command(
             "password change", summary: "Replace a password, using it or any other credential.",
             options: [Options.replace] + newPassword + Options.credential,
             example: "password change --recovery-code-file code.txt"
-        ) { try await $0.changePassword() },
+        ) { try await $0.credential.changePassword() },
         Command("device list", summary: "List the vault's devices.", example: "device list") {
-            try await $0.listDevices()
+            try await $0.device.list()
         },
         Command(
             "device revoke", ["ID"], summary: "Shut a device out, and change the key.", options: Options.credential,
             example: "device revoke 81c05e7f22aa"
-        ) { try await $0.revokeDevice() },
+        ) { try await $0.device.revoke() },
         Command(
             "key rotate", summary: "Change the key that protects new edits.", options: Options.credential,
             example: "key rotate"
-        ) {
-            try await $0.rotateKey()
-        },
+        ) { try await $0.device.rotateKey() },
         Command(
             "logout", summary: "Leave the vault, and delete this device's state and keys.", options: [Options.force],
             example: "logout"
-        ) {
-            try await $0.logOut()
+        ) { try await $0.logout.run() },
+    ]
+
+    private static let prune: Command<Action> = Command(
+        "prune", summary: "Delete old history for good, everywhere. No note changes.",
+        options: [PruneCommand.keepTime, Options.dryRun, PruneCommand.yes] + Options.credential,
+        example: "prune --keep 90d"
+    ) { try await $0.prune.run() }
+
+    private static let storageKey: [Command<Action>] = [
+        Command(
+            "key rotate-storage", summary: "Change the key that protects this device's state.",
+            example: "key rotate-storage"
+        ) { try await $0.storageKey.rotate() },
+        Command(
+            "key move-store", ["K"], summary: "Move to another key store, or to a new passphrase.",
+            options: [KeyStores.newPassphraseFile],
+            example: "key move-store tpm"
+        ) { try await $0.storageKey.move() },
+        Command("lock", summary: "Lock a passphrase or passkey key store.", example: "lock") {
+            try await $0.storageKey.lock()
         },
+        Command(
+            "unlock", summary: "Open a passphrase or passkey store for a time.",
+            options: [StorageKeyCommands.unlockTime],
+            example: "unlock --for 8h"
+        ) { try await $0.storageKey.unlock() },
+    ]
+
+    private static let backup: [Command<Action>] = [
+        Command(
+            "backup", ["FILE"], summary: "Write the notes to one encrypted file, without the network.",
+            example: "backup notes.backup"
+        ) { try await $0.backup.run() },
+        Command(
+            "extract", ["SOURCE", "DIR"], summary: "Get plain files out of a backup, or out of a relay's.",
+            options: [Options.account] + Options.credential, example: "extract notes.backup recovered"
+        ) { try await $0.extract.run() },
     ]
 }

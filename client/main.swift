@@ -16,7 +16,7 @@ Task.detached {
     do {
         switch try Commands.program.parse(words) {
         case .show(let text): try printLine(text)
-        case .run(let command, let arguments): try await command.action(Session(arguments: arguments, console: console))
+        case .run(let command, let arguments): try await command.action(Context(arguments: arguments, console: console))
         }
     } catch {
         status = console.report(Failure(error))

@@ -1,0 +1,77 @@
+import FoundationEssentials
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+import NotewrapSystem
+
+/// `device list`, `device revoke` and `key rotate`: who can read new edits.
+struct DeviceCommands: Sendable {
+    let arguments: Arguments
+    let console: Console
+    let opener: VaultOpener
+    let credentials: CredentialSource
+
+    func list() async throws {
+        let vault = try await opener.open()
+        if !console.wantsJSON, File.standardOutput.isTerminal { console.tell("As of this device's last sync:") }
+        let devices = try await vault.devices()
+        let current = try await vault.deviceID
+        try console.result(
+            .array(
+                devices.map {
+                    JSON(JSON($0).fields ?? [], ["current": .bool($0.id == current), "left": .bool($0.hasLeft)])
+                }),
+            Console.table(
+                [["ID", "ADDED", "ADDED BY", "NAME"]]
+                    + devices.map {
+                        [
+                            $0.id, String($0.added.timestamp.prefix(10)), $0.addedBy,
+                            $0.label.printable
+                                + ($0.id == current ? " (this device)" : $0.hasLeft ? " (logged out)" : ""),
+                        ]
+                    }))
+    }
+
+    func revoke() async throws {
+        let id = arguments.operands[0].text.lowercased()
+        let vault = try await opener.open()
+        try await credentials.use(for: vault, purpose: "revoke a device") { credential in
+            try await vault.revokeDevice(id: id, using: credential)
+        }
+        // The revocation stands whatever happens now.
+        var listed: [HistoryEntry]?
+        do {
+            let pulled = await Task { try await vault.fetchChanges() }.result
+            listed = Array(try await vault.history(deviceID: id).prefix(10))
+            try pulled.get()
+        } catch {
+            console.warn("Its latest changes may be missing below: \(Failure(error).message)")
+        }
+        let latest = listed ?? []
+        let advice = latest.last.map {
+            [
+                "To undo one note's change: notewrap restore PATH --revision R, with R the revision before it",
+                "To go back to before all of these, undoing everyone's later changes too: notewrap restore --all --revision \($0.revision - 1)",
+            ]
+        }
+        try console.result(
+            ["id": .string(id), "latestChanges": listed == nil ? .null : .array(latest.map(JSON.init))],
+            ["Revoked the device, and changed the key. It keeps the notes that it had, and can read no later edit."]
+                + (advice.map { ["Its latest changes:"] + latest.lines.map { "  " + $0 } + $0 } ?? [
+                    listed == nil
+                        ? "To see its changes: notewrap history --device \(id.printable)" : "It had changed no note."
+                ]))
+    }
+
+    func rotateKey() async throws {
+        let vault = try await opener.open()
+        try await credentials.use(for: vault, purpose: "change the vault's key") { credential in
+            try await vault.rotateContentKey(using: credential)
+        }
+        let epoch = try await vault.status().epoch
+        try console.result(
+            ["epoch": .number(epoch)],
+            ["The key is changed (epoch \(epoch)). Every credential and device goes on working."])
+    }
+}

@@ -1,0 +1,25 @@
+import FoundationEssentials
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+
+/// `folder set` and `folder detach`.
+struct FolderCommands: Sendable {
+    let arguments: Arguments
+    let console: Console
+    let opener: VaultOpener
+
+    func set() async throws {
+        let vault = try await opener.open(fromAnyFolder: true)
+        let folder = try URL(argument: arguments.operands[0])
+        try await vault.attachFolder(folder)
+        try console.tell(changed: await vault.refreshFolder())
+        try console.result(["folder": .string(folder.path)], ["The notes are mirrored to \(folder.path.printable)."])
+    }
+
+    func detach() async throws {
+        try await opener.open().detachFolder()
+        try console.result(["folder": .null], ["No folder is mirrored now. Its files were left as they are."])
+    }
+}

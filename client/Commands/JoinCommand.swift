@@ -1,0 +1,47 @@
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapKeyStore
+import NotewrapSupport
+
+/// `join`.
+struct JoinCommand: Sendable {
+    /// Before any question has been answered.
+    let given: Arguments
+    let console: Console
+
+    func run() async throws {
+        let arguments = try await completedArguments()
+        let plan = try EnrolmentPlan(arguments, isNewVault: false)
+        let keyStores = try KeyStores(arguments: arguments, console: console)
+        let provider = try await keyStores.choose()
+        let credentials = CredentialSource(arguments: arguments, console: console)
+        let vault = try await console.retrying(.credentialRefused, if: !credentials.isNamed) { _ in
+            try await credentials.use(account: plan.account, purpose: "add this device to the vault") { credential in
+                func enrol() async throws -> Vault {
+                    try await Vault.enrol(
+                        relay: plan.relay, account: plan.account, credential: credential, directory: plan.home,
+                        keyProvider: provider, deviceName: plan.deviceName, expecting: arguments[Options.expect],
+                        connection: plan.connection, mirroredTo: plan.folder)
+                }
+                guard arguments.has(Options.replaceState) else { return try await enrol() }
+                return try await StateReplacement(keyStores: keyStores, console: console).settingAside(during: enrol)
+            }
+        }
+        let firstSync = FirstSync(
+            plan: plan, keyStores: keyStores, console: console, allowsUnignored: arguments.has(Options.allowUnignored))
+        try await firstSync.run(vault, fields: [])
+    }
+
+    /// Fills in the options that were left out, from the state that is replaced and from the user.
+    private func completedArguments() async throws -> Arguments {
+        var arguments = given
+        if !given.has(Options.replaceState) {
+            try Vault.requireVacant(given.home())
+        } else if !given.has(Options.folder) {
+            let old = StateReplacement(keyStores: try KeyStores(arguments: given, console: console), console: console)
+            arguments.values[Options.folder.name] = await old.folderToKeep().map { Bytes($0.utf8) }
+        }
+        return try EnrolmentQuestions.completing(arguments, isNewVault: false, console: console)
+    }
+}

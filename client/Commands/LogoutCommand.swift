@@ -1,0 +1,46 @@
+import Glibc
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+
+/// `logout`.
+struct LogoutCommand: Sendable {
+    let arguments: Arguments
+    let console: Console
+    let opener: VaultOpener
+
+    func run() async throws {
+        let vault = try await opener.open()
+        let force = arguments.has(Options.force)
+        // Edits in the folder are unsent changes too.
+        if !force {
+            let report = try await vault.refreshFolder()
+            console.tell(report)
+            guard !report.isFolderUnread else {
+                throw VaultError(
+                    .unsentChanges, "Not all of the folder could be read, so it may have edits that were never sent.")
+            }
+        }
+        let folder = try await vault.folder
+        let isRevoked = try await vault.status().isRevoked
+        let hasLeft: Bool
+        do {
+            hasLeft = try await vault.logOutReleasingFolder(force: force)
+        } catch let error as VaultError where error.code != .unsentChanges || isRevoked {
+            var failure = Failure(error)
+            if error.code == .unsentChanges { failure.advice = ["To keep them: notewrap backup FILE"] }
+            if !force { failure.advice.append("To log out all the same: notewrap logout --force") }
+            throw failure
+        }
+        let stores = try opener.keyStores
+        stores.forgetOptions()
+        rmdir(stores.home.path)
+        if !hasLeft {
+            console.warn("The relay was not told. Revoke this device from another one: notewrap device revoke")
+        }
+        try console.result(
+            ["relayNotified": .bool(hasLeft)],
+            ["Logged out. This device's state and keys are deleted." + (folder == nil ? "" : " The folder is kept.")])
+    }
+}

@@ -1,0 +1,82 @@
+import Glibc
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+import NotewrapSystem
+
+/// `put`, `cat`, `ls`, `mv` and `rm`.
+struct NoteCommands: Sendable {
+    let arguments: Arguments
+    let console: Console
+    let opener: VaultOpener
+
+    func put() async throws {
+        let path = arguments.path(0)
+        let source = try File.input(arguments.operands.dropFirst().first ?? File.standardInputName)
+        let status = try source.status()
+        guard !status.isRegular || status.size <= Vault.noteSizeLimit else {
+            throw UsageError("A note has at most \(Vault.noteSizeLimit >> 30) GiB, and this file has more. Split it.")
+        }
+        // A person or a pipe may take any time, so it is read before the vault is written to.
+        let text: NoteSource = try status.isRegular ? .file(source, size: status.size) : .bytes(readPipe(source))
+        let note = try console.changed(await opener.open().writeMirrored(text, to: path))
+        try console.result(JSON(JSON.path(note.path), ["size": .number(note.size)]), [])
+    }
+
+    func cat() async throws {
+        let path = arguments.path(0)
+        let revision = try arguments.number(Options.revision)
+        let parent = try arguments.number(Options.parent)
+        guard parent == nil || revision != nil else { throw UsageError("--parent needs --revision R.") }
+        let vault = try await opener.open()
+        let parts = console.read(try await vault.partsMirrored(of: path, revision: revision, parent: parent))
+        guard !console.wantsJSON else {
+            var bytes: Bytes = []
+            for part in parts { bytes += try await vault.bytes(of: part) }
+            let text = String(validating: bytes, as: UTF8.self)
+            return try console.result(
+                JSON(JSON.path(path), text.map { ["content": .string($0)] } ?? ["contentHex": .string(bytes.hex)]), [])
+        }
+        // Part by part, so that a large note is never in memory, and a pager that waits holds nothing up.
+        for part in parts {
+            let bytes = try await vault.bytes(of: part)
+            guard try unless(EPIPE, do: { try File.standardOutput.write(bytes[...]) }) != nil else { return }
+        }
+    }
+
+    func list() async throws {
+        let notes = console.read(try await opener.open().listMirrored(under: arguments.optionalPath(0)))
+        try console.listing(
+            .array(
+                notes.map {
+                    JSON(
+                        JSON.path($0.path),
+                        ["size": .number($0.size), "modified": JSON($0.modified), "executable": .bool($0.isExecutable)])
+                }),
+            notes.map(\.path.description))
+    }
+
+    func move() async throws {
+        let source = arguments.path(0)
+        let named = arguments.optionalPath(1)
+        let endsInSlash = arguments.operands[1].last == .slash
+        let target = try console.changed(
+            await opener.open().moveMirrored(source, to: named, isFolder: endsInSlash))
+        try console.result(.object(JSON.path(target)), [])
+    }
+
+    func remove() async throws {
+        let paths = arguments.operands.indices.map(arguments.path)
+        let isRecursive = arguments.has(Options.recursive)
+        let count = try console.changed(await opener.open().deleteMirrored(paths, recursively: isRecursive))
+        try console.result(["deleted": .number(count)], [])
+    }
+
+    private func readPipe(_ source: File) throws -> Bytes {
+        guard let bytes = try unless(EFBIG, do: { try source.readAll(limit: 1 << 30) }) else {
+            throw UsageError("A note from a pipe has at most 1 GiB. Give it as a file.")
+        }
+        return bytes
+    }
+}

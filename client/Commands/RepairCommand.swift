@@ -1,0 +1,40 @@
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+
+/// `repair`.
+struct RepairCommand: Sendable {
+    let arguments: Arguments
+    let console: Console
+    let opener: VaultOpener
+    let credentials: CredentialSource
+
+    func run() async throws {
+        let vault = try await opener.open()
+        let account = try await vault.status().account
+        let connection = try ConnectionOptions(arguments)
+        let isGiven = [Options.allowHTTP, Options.caFile].contains(where: arguments.has)
+        var lenient = connection
+        lenient.allowsHTTP = true
+        let relay = try arguments[Options.relay].map { try lenient.relayURL($0) }
+        func repair(with credential: Credential?) async throws -> RepairOutcome {
+            try await vault.repair(
+                relay: relay, invite: arguments[Options.invite], credential: credential,
+                connection: isGiven ? connection : nil)
+        }
+        var outcome: RepairOutcome?
+        do {
+            if !credentials.isNamed { outcome = try await repair(with: nil) }
+        } catch let error as VaultError where error.code == .credentialRequired {
+            console.tell(error.message)
+        }
+        if outcome == nil { outcome = try await credentials.use(account: account, purpose: "repair the vault", repair) }
+        let words: [RepairOutcome?: String] = [
+            .alreadyInStep: "The relay has this device's history.", .refilled: "The relay was filled from this device.",
+            .merged: "The two histories were merged. Any other device that reports a fork needs 'notewrap repair' too.",
+        ]
+        console.tell(words[outcome] ?? "")
+        try console.result(ofSync: await vault.syncFolder(), fields: [JSON.Field("repair", JSON(outcome?.rawValue))])
+    }
+}

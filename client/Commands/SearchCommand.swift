@@ -1,0 +1,42 @@
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+
+/// `search`.
+struct SearchCommand: Sendable {
+    private static let hitLimit: Int = 100_000
+    private static let sizeLimit: Int = 64 << 20
+
+    let arguments: Arguments
+    let console: Console
+    let opener: VaultOpener
+
+    func run() async throws {
+        let text = arguments.operands[0]
+        guard !text.isEmpty, !text.contains(.lineFeed) else { throw UsageError("Give one line of text to search for.") }
+        let pattern = SearchPattern(text, ignoresCase: !arguments.has(Options.matchCase))
+        let folder = arguments.optionalPath(1)
+        let found = try await opener.open().searchMirrored(
+            under: folder, limit: Self.hitLimit + 1, sizeLimit: Self.sizeLimit, find: pattern.matches)
+        var report = found.report
+        for path in found.value.tooLarge {
+            report.warn("\(path) is over \(Self.sizeLimit >> 20) MiB, and was not searched.")
+        }
+        if found.value.hits.count > Self.hitLimit {
+            report.warn("Only \(Self.hitLimit) of the lines are shown. Search for more text, or in one folder.")
+        }
+        console.tell(report)
+        let hits = found.value.hits.prefix(Self.hitLimit).sorted { ($0.path, $0.match.line) < ($1.path, $1.match.line) }
+        if hits.isEmpty, !console.wantsJSON { console.tell("No note has that text.") }
+        try console.listing(
+            .array(
+                hits.map {
+                    JSON(JSON.path($0.path), ["line": .number($0.match.line), "text": .string($0.match.text.text)])
+                }),
+            hits.map {
+                Colour.cyan.paint("\($0.path):\($0.match.line):", for: .standardOutput)
+                    + $0.match.text.printableWithTabs
+            })
+    }
+}

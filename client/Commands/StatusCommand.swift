@@ -1,0 +1,88 @@
+import FoundationEssentials
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapKeyStore
+import NotewrapSupport
+import NotewrapSystem
+
+/// `status`.
+struct StatusCommand: Sendable {
+    let console: Console
+    let opener: VaultOpener
+
+    func run() async throws {
+        let vault = try await opener.open()
+        let (status, report) = try await vault.statusWithFolder()
+        var warnings = report.warnings + report.failures
+        let folder = try await vault.folder?.path
+        let provider = vault.keyProvider
+        let unshown = try await vault.unshownCodes()
+        let credentials = status.credentials - unshown.count
+        var verdict = Verdict(status, unshownCodes: unshown, folder: report)
+        if status.isRevoked { warnings.append(VaultError.revoked.message) }
+        for code in unshown where !code.isReplaced {
+            warnings.append("\(Verdict.problem(with: code)) To replace it: notewrap credential add recovery-code")
+        }
+        if credentials <= 1 {
+            warnings.append(
+                "Only one credential is left. Lose it, and no new device can join: notewrap credential add recovery-code"
+            )
+        }
+        for device in try await vault.devices() where device.hasLeft {
+            warnings.append("The \(device.title) has logged out. If it may have kept the key: notewrap key rotate")
+            verdict.advise("The \(device.title) has logged out, and may have kept the key.", "notewrap key rotate")
+        }
+        if try await vault.hasUnfinishedKeyChange {
+            warnings.append("A change of the storage key was interrupted. To finish it: notewrap key rotate-storage")
+            verdict.advise("A change of the storage key was interrupted.", "notewrap key rotate-storage")
+        }
+        if provider.protection == .none {
+            verdict.advise("This device's key is in an unprotected file.", "notewrap key move-store auto")
+        }
+        // On a terminal the verdict says it all.
+        if console.wantsJSON || !File.standardOutput.isTerminal { warnings.forEach(console.warn) }
+        try console.result(
+            [
+                "relay": .string(status.relay), "account": .string(status.account), "folder": JSON(folder),
+                "fingerprint": .string(status.fingerprint), "revision": .number(status.revision),
+                "epoch": .number(status.epoch),
+                "notes": .number(status.notes), "pending": .number(status.pending),
+                "conflicts": .number(status.conflicts),
+                "credentials": .number(credentials), "revoked": .bool(status.isRevoked),
+                "keyStore": .string(provider.name),
+                "keyProtection": .string(provider.protection.rawValue), "lastSync": JSON(status.lastSync),
+                "lastError": status.lastFailure.map(JSON.init) ?? .null, "ignored": .number(report.ignored),
+                "withheld": .number(report.withheld), "waiting": .array(report.waiting.map { .object(JSON.path($0)) }),
+                "warnings": JSON(warnings), "safe": .bool(verdict.isSafe),
+                "risks": .array(verdict.risks.map(JSON.init)), "advice": .array(verdict.advice.map(JSON.init)),
+            ],
+            Self.lines(of: verdict) + [""]
+                + Console.table([
+                    ["Account", "\(status.account) at \(status.relay)"], ["Folder", folder?.printable ?? "none"],
+                    ["Notes", "\(status.notes)"],
+                    ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
+                    ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
+                    ["Last sync", status.lastSync?.timestamp ?? "never"], ["Fingerprint", status.fingerprint],
+                    ["Key epoch", "\(status.epoch)"],
+                    ["Key store", provider.summary],
+                ]))
+    }
+
+    private static func lines(of verdict: Verdict) -> [String] {
+        func lines(_ findings: [Verdict.Finding]) -> [String] {
+            findings.prefix(Console.lineLimit).flatMap {
+                ["  " + $0.problem, "    To do: " + Colour.bold.paint($0.remedy, for: .standardOutput)]
+            } + (findings.count > Console.lineLimit ? ["  And \(findings.count - Console.lineLimit) more."] : [])
+        }
+        let heading = verdict.advice.isEmpty ? [] : [Colour.yellow.paint("Worth your attention:", for: .standardOutput)]
+        return [(verdict.isSafe ? Colour.green : .red).paint(verdict.headline, for: .standardOutput)]
+            + lines(verdict.risks) + heading + lines(verdict.advice)
+    }
+}
+
+extension JSON {
+    fileprivate init(_ finding: Verdict.Finding) {
+        self = ["problem": .string(finding.problem), "remedy": .string(finding.remedy)]
+    }
+}

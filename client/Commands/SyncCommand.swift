@@ -1,0 +1,39 @@
+import Notewrap
+import NotewrapCommandLine
+import NotewrapFolder
+import NotewrapSupport
+
+/// `sync`, with its dry run.
+struct SyncCommand: Sendable {
+    let arguments: Arguments
+    let console: Console
+    let opener: VaultOpener
+
+    func run() async throws {
+        guard !arguments.has(Options.watch) || !arguments.has(Options.dryRun) else {
+            throw UsageError("--watch and --dry-run do not go together.")
+        }
+        let vault = try await opener.open()
+        let deletes = arguments.has(Options.allowDeletes)
+        let unignored = arguments.has(Options.allowUnignored)
+        if arguments.has(Options.watch) {
+            try await Watch(vault: vault, console: console, allowsDeletions: deletes, allowsUnignored: unignored).run()
+        } else if arguments.has(Options.dryRun) {
+            try show(await vault.previewSync(allowingDeletions: deletes, allowingUnignored: unignored))
+        } else {
+            try console.result(ofSync: await vault.syncFolder(allowingDeletions: deletes, allowingUnignored: unignored))
+        }
+    }
+
+    private func show(_ preview: SyncPreview) throws {
+        for warning in preview.report.warnings + preview.report.failures { console.warn(warning) }
+        let lists: JSON = [
+            "outgoing": .array(preview.outgoing.map(JSON.init)), "incoming": .array(preview.incoming.map(JSON.init)),
+        ]
+        try console.result(
+            JSON(JSON(preview.report).fields ?? [], lists),
+            preview.outgoing.map { "send: " + $0.line } + preview.incoming.map { "here: " + $0.line } + [
+                "Dry run: nothing was changed."
+            ])
+    }
+}

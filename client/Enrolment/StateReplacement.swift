@@ -1,0 +1,64 @@
+import Glibc
+import Notewrap
+import NotewrapFolder
+import NotewrapKeyStore
+import NotewrapSupport
+import NotewrapSystem
+
+/// What `join --replace-state` does about the state that is there.
+struct StateReplacement: Sendable {
+    let keyStores: KeyStores
+    let console: Console
+
+    /// The old state's folder, which may have edits that were never sent. The user hears what becomes of it.
+    func folderToKeep() async -> String? {
+        guard let folder = try? await formerFolder() else {
+            console.warn(
+                "If this device had a folder, name that one, or the edits in it stay unsent: notewrap folder set DIR")
+            return nil
+        }
+        console.tell("Keeping the folder \(folder.printable).")
+        return folder
+    }
+
+    /// Moves the old directory aside, and back again if `body` fails.
+    func settingAside(during body: () async throws -> Vault) async throws -> Vault {
+        let home = keyStores.home
+        guard Vault.hasState(in: home) else {
+            return try await body()
+        }
+        let aside = "\(home.path).old-\(SystemClock().now)"
+        try systemCall("set \(home.path.printable) aside") { rename(home.path, aside) }
+        var theirs: [String] = []
+        do {
+            // The state has only files. A directory among them is the user's, and may be the folder itself.
+            let old = try Directory(path: aside)
+            for name in try old.names() where try old.status(of: name).kind == .directory {
+                _ = try Directory.create(path: home.path)
+                try systemCall("keep \(name.printable) in its place") {
+                    rename(aside + "/" + name.text, home.path + "/" + name.text)
+                }
+                theirs.append(name.text)
+            }
+            let vault = try await body()
+            console.tell(
+                "The old state is in \(aside.printable). Edits that were never sent, and are in no folder, are only there: "
+                    + "give it as --home to get at them. Revoke the old device if it is still listed: notewrap device list"
+            )
+            return vault
+        } catch {
+            for name in theirs { rename(home.path + "/" + name, aside + "/" + name) }
+            if rename(aside, home.path) != 0 { console.warn("The old state is in \(aside.printable).") }
+            throw error
+        }
+    }
+
+    /// Asks for no passphrase, which may be just what was lost.
+    private func formerFolder() async throws -> String? {
+        let provider = try await keyStores.current()
+        guard (provider as? any LockableKeyProvider)?.isUnlocked != false,
+            let folder = try await Vault.open(directory: keyStores.home, keyProvider: provider).folder
+        else { return nil }
+        return Vault.isMarked(folder) ? folder.path : nil
+    }
+}

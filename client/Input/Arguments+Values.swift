@@ -1,0 +1,79 @@
+import FoundationEssentials
+import Glibc
+import Notewrap
+import NotewrapCommandLine
+import NotewrapSupport
+import NotewrapSystem
+
+extension Arguments {
+    /// The state directory.
+    func home() throws -> URL {
+        let data =
+            environmentValue("XDG_DATA_HOME").flatMap { $0.hasPrefix("/") ? $0 : nil }
+            ?? environmentValue("HOME").map { $0 + "/.local/share" }
+        let given = try values[Options.home.name].map(URL.init(argument:))
+        guard let path = given?.path ?? environmentValue("NOTEWRAP_HOME") ?? data.map({ $0 + "/notewrap" }) else {
+            throw UsageError("HOME is not set, so name the state directory with --home DIR.")
+        }
+        return URL(filePath: resolvedPath(path))
+    }
+
+    /// An operand as a note's path. A leading `./` and a trailing slash, as a shell's completion leaves them, are dropped.
+    func path(_ number: Int) -> NotePath {
+        var bytes = operands[number][...]
+        while bytes.starts(with: "./".utf8) { bytes = bytes.dropFirst(2) }
+        while bytes.count > 1, bytes.last == .slash { bytes.removeLast() }
+        return NotePath(bytes: Bytes(bytes))
+    }
+
+    /// Nil if the operand is missing, or names the top of the vault.
+    func optionalPath(_ number: Int) -> NotePath? {
+        number >= operands.count || ["", "."].contains(path(number)) ? nil : path(number)
+    }
+
+    /// The length of time that an option gives.
+    func seconds(_ option: Option) throws -> Int? {
+        guard let text = self[option] else { return nil }
+        let units: [Character: Int] = ["s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_557_600]
+        if text == "0" { return 0 }
+        guard let unit = text.last.flatMap({ units[$0] }), let count = UInt32(text.dropLast()) else {
+            throw UsageError("\(option.spelling) takes a time such as 90s, 15m, 8h or 2d, and not '\(text.printable)'.")
+        }
+        return Int(count) * unit
+    }
+
+    /// An operand that names a backup.
+    func backupFile(_ number: Int) throws -> URL {
+        let word = operands[number]
+        guard word != File.standardInputName, !word.isEmpty, String(validating: word, as: UTF8.self) != nil else {
+            throw UsageError("A backup is a file whose path is UTF-8, and '\(word.printable)' cannot be one.")
+        }
+        return try URL(argument: word)
+    }
+}
+
+extension URL {
+    /// The absolute path of a directory that an argument names.
+    init(argument word: Bytes) throws {
+        guard let path = String(validating: word, as: UTF8.self), !path.isEmpty else {
+            throw UsageError("A directory's path must be UTF-8 and not empty, and '\(word.printable)' is not.")
+        }
+        self.init(filePath: resolvedPath(path))
+    }
+}
+
+extension File {
+    static let standardInputName: Bytes = Bytes("-".utf8)
+
+    /// Opens a file that an argument names, where `-` is standard input.
+    static func input(_ name: Bytes) throws -> File {
+        guard name != standardInputName else { return .standardInput }
+        do {
+            let file = try File(name)
+            guard try file.status().kind != .directory else { throw SystemError(EISDIR, "") }
+            return file
+        } catch let error as SystemError {
+            throw UsageError("\(name.printable) cannot be read: \(error.reason).")
+        }
+    }
+}

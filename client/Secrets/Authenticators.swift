@@ -1,0 +1,42 @@
+import NotewrapBrowser
+import NotewrapCommandLine
+import NotewrapKeys
+import NotewrapSecurityKey
+
+/// The two ways to a passkey: a security key, and the browser.
+struct Authenticators: Sendable {
+    let arguments: Arguments
+    let console: Console
+
+    func securityKey(device: Option, pin option: Option) throws -> PasskeyManager {
+        PasskeyManager(
+            profile: .notewrapSecurityKey, relyingPartyName: "Notewrap",
+            authenticator: try securityKeyAuthenticator(device: device, pin: option), timeout: .seconds(120))
+    }
+
+    func securityKeyAuthenticator(device: Option, pin option: Option) throws -> SecurityKeyAuthenticator {
+        let given = try SecretFiles(arguments: arguments).secret(in: option)
+        return SecurityKeyAuthenticator(
+            devicePath: arguments[device] ?? environmentValue("NOTEWRAP_PASSKEY_DEVICE"),
+            pin: { triesLeft in
+                if let given { return given }
+                guard let terminal = Terminal() else {
+                    throw UsageError("The security key wants its PIN: give \(option.spelling) FILE.")
+                }
+                return try terminal.askHidden(
+                    "PIN of the security key (\(counted(triesLeft, "try", plural: "tries")) left): ")
+            }, notice: { console.tell($0.description) })
+    }
+
+    func browser(account: String, purpose: String) -> PasskeyManager {
+        let authenticator = BrowserAuthenticator(
+            account: account, purpose: "Your passkey is needed to \(purpose).",
+            announce: {
+                console.tell("Continue in your browser: \($0)")
+                console.tell("If no page opens, or the browser cannot read a file, paste that address into it.")
+            })
+        return PasskeyManager(
+            profile: .notewrapBrowser, relyingPartyName: "Notewrap", authenticator: authenticator,
+            timeout: .seconds(300))
+    }
+}
