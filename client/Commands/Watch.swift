@@ -31,7 +31,7 @@ struct Watch: Sendable {
             case .synced(var report):
                 let isWhole = report.failures.isEmpty && report.withheld == 0 && report.waiting.isEmpty
                 let problems = Set(report.warnings + report.failures)
-                report.warnings.removeAll(where: standing.contains)
+                report.typedWarnings.removeAll { standing.contains($0.text) }
                 report.failures.removeAll(where: standing.contains)
                 console.tell(report)
                 let start = (isWhole ? "Up to date. " : "") + "Watching for changes."
@@ -48,7 +48,7 @@ struct Watch: Sendable {
             case .interrupted(let error):
                 var failure = Failure(error)
                 if var report = failure.report.take() {
-                    report.warnings = []
+                    report.typedWarnings = []
                     report.failures = []
                     console.tell(report)
                     total.add(report)

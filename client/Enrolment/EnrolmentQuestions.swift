@@ -89,7 +89,7 @@ struct EnrolmentQuestions {
             try Vault.requireRelay(at: address, connection: ConnectionOptions(arguments))
         } catch let error as VaultError {
             throw VaultError(
-                error.code, ([error.message] + Failure.advice(about: error.message)).joined(separator: "\n"))
+                error.code, ([error.message] + Failure.advice(for: error.cause)).joined(separator: "\n"))
         }
     }
 

@@ -43,8 +43,8 @@ struct Console: Sendable {
                 + (change.by.map { " with the \($0.title)." } ?? ".")
         }
         let conflicts = report.conflicts.map { "Both sides changed a note. This side's version is in \($0)" }
-        let warnings = report.warnings.map {
-            report.concerns[$0] == .withheld ? $0 + " To accept the rules: notewrap sync --allow-unignored" : $0
+        let warnings = report.typedWarnings.map {
+            $0.text + ($0.concern == .withheld ? " To accept the rules: notewrap sync --allow-unignored" : "")
         }
         let kinds: [(String, Colour, [String])] = [
             ("notice", .cyan, members), ("conflict", .yellow, conflicts), ("warning", .yellow, warnings),

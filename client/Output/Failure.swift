@@ -36,7 +36,7 @@ struct Failure: Error {
         case let error as PasskeyError: self.init(passkey: error)
         case let error as VaultError:
             self.init(code: error.code.rawValue, status: Self.status(of: error.code), message: error.message)
-            advice = Self.advice(about: error.message) + Self.advice(for: error.code)
+            advice = Self.advice(for: error.cause) + Self.advice(for: error.code)
             report = error.report
         case is CancellationError: self.init(code: "cancelled", status: 1, message: "Interrupted. Nothing was lost.")
         case let error: self.init(code: "failed", status: 1, message: "\(error)".printable)
@@ -73,21 +73,15 @@ struct Failure: Error {
         }
     }
 
-    /// For causes that only libcurl's or the relay's words tell apart.
-    static func advice(about message: String) -> [String] {
-        let remedies = [
-            (
-                "SSL certificate problem",
-                "To trust the relay's own certificate, give --ca-file FILE to init or join, or later to repair."
-            ),
-            ("wrong version number", "The relay may speak plain HTTP. If so, start its address with http://"),
-            ("Empty reply", "If the relay has turned TLS on: notewrap repair --relay https://…"),
-            (
-                "takes logins only at",
-                "Use that address. On a device that has joined already: notewrap repair --relay URL"
-            ),
-        ]
-        return remedies.filter { message.firstRange(of: $0.0) != nil }.map(\.1)
+    static func advice(for cause: ConnectionFault?) -> [String] {
+        switch cause {
+        case .untrustedCertificate:
+            ["To trust the relay's own certificate, give --ca-file FILE to init or join, or later to repair."]
+        case .handshakeFailed: ["The relay may speak plain HTTP. If so, start its address with http://"]
+        case .emptyReply: ["If the relay has turned TLS on: notewrap repair --relay https://…"]
+        case .wrongAddress: ["Use that address. On a device that has joined already: notewrap repair --relay URL"]
+        case nil: []
+        }
     }
 
     private static func advice(for code: VaultError.Code) -> [String] {

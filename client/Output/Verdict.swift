@@ -23,7 +23,8 @@ struct Verdict {
         lastSync = age.map(Self.ago)
         let unsent =
             counted(status.pending, "note has", plural: "notes have") + " changes that are only on this device."
-        let obstacle = folder.concerns.values.contains(.brake) ? Self.brakeRemedy : Self.remedy(for: status)
+        let isBraked = folder.typedWarnings.contains { $0.concern == .brake }
+        let obstacle = isBraked ? Self.brakeRemedy : Self.remedy(for: status)
         if status.relayFault == .newerFormat {
             risk("The last sync stopped, because it met a newer format.", "upgrade Notewrap, here or on the relay")
         } else if let fault = status.relayFault, !status.isRevoked {
@@ -68,16 +69,19 @@ struct Verdict {
     }
 
     private mutating func judge(_ folder: SyncReport) {
-        for problem in folder.warnings + folder.failures {
-            switch folder.concerns[problem] {
+        let remedy = "put that right, then run notewrap sync"
+        for warning in folder.typedWarnings {
+            let problem = warning.text
+            switch warning.concern {
             case .brake: risk(problem, Self.brakeRemedy)
             case .withheld: risk(problem, "notewrap sync --allow-unignored, or ignore them again in .notewrapignore")
             case .inUse: risk(problem, "close it, then run notewrap sync")
             case .done: break
             case .leftAlone: advise(problem, "nothing, unless you expected it to sync")
-            case nil: risk(problem, "put that right, then run notewrap sync")
+            case nil: risk(problem, remedy)
             }
         }
+        for problem in folder.failures { risk(problem, remedy) }
         if let leftOut = folder.leftOut { advise(leftOut, "to get them here, take their rules out of .notewrapignore") }
     }
 

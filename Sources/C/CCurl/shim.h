@@ -38,6 +38,13 @@ static inline long nw_curl_status(struct nw_curl curl, CURL *handle) {
     return status;
 }
 
+// Whether the check of the certificate's chain failed. The result stays 1 if libcurl stops earlier, at the host's name.
+static inline _Bool nw_curl_refused_chain(struct nw_curl curl, CURL *handle) {
+    long result = 0;
+    (curl.curl_easy_getinfo)(handle, CURLINFO_SSL_VERIFYRESULT, &result);
+    return result > 1;
+}
+
 // How much of the request's body libcurl has handed to the system.
 static inline long nw_curl_sent(struct nw_curl curl, CURL *handle) {
     curl_off_t count = 0;

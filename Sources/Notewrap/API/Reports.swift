@@ -15,7 +15,7 @@ public struct SyncReport: Sendable {
     /// Devices and credentials that were added or removed elsewhere. Each is reported once: tell the user.
     public package(set) var memberChanges: [MemberChange] = []
     /// Things that the user should know, but that stopped nothing.
-    public package(set) var warnings: [String] = []
+    public var warnings: [String] { typedWarnings.map(\.text) }
     /// Files that could not be read or written. The rest did sync.
     public package(set) var failures: [String] = []
     /// The number of notes in the vault that the ignore rules leave out of the mirrored folder.
@@ -24,8 +24,7 @@ public struct SyncReport: Sendable {
     public package(set) var withheld: Int = 0
     /// Files that are not sent or replaced yet, because another program is using them.
     public package(set) var waiting: [NotePath] = []
-    /// What the warnings that need a remedy of their own are about.
-    package private(set) var concerns: [String: Concern] = [:]
+    package var typedWarnings: [SyncWarning] = []
     package var rules: [Planner.Rule] = []
     package var wroteCheckpoint: Bool = false
     /// The folder is there, but not all its changes could be taken in.
@@ -37,11 +36,16 @@ public struct SyncReport: Sendable {
     package init() {}
 
     package mutating func warn(_ message: String, about concern: Concern? = nil) {
-        concerns[message] = concern
-        if said.insert(message).inserted { warnings.append(message) }
+        if said.insert(message).inserted { typedWarnings.append(SyncWarning(text: message, concern: concern)) }
     }
 
     package mutating func fail(_ message: String) { if said.insert(message).inserted { failures.append(message) } }
+}
+
+package struct SyncWarning: Sendable {
+    package let text: String
+    /// Nil unless it needs a remedy of its own.
+    package let concern: Concern?
 }
 
 /// The kinds of warning about the mirrored folder.

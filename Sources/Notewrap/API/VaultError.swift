@@ -71,8 +71,14 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
     public let message: String
     /// What a sync had done for good before it failed. Notes may have arrived although none could be sent.
     public internal(set) var report: SyncReport?
+    /// Set where the remedy depends on more than the code.
+    package let cause: ConnectionFault?
 
-    package init(_ code: Code, _ message: String) { (self.code, self.message) = (code, message) }
+    package init(_ code: Code, _ message: String, cause: ConnectionFault? = nil) {
+        self.code = code
+        self.message = message
+        self.cause = cause
+    }
 
     /// Compares the codes and the messages.
     public static func == (left: VaultError, right: VaultError) -> Bool {
@@ -157,7 +163,8 @@ extension VaultError {
                 .relayForgot, "The relay does not know this account or this device any more. No note was changed.")
         case .upgradeRequired:
             self.init(.newerFormat, "This device and the relay differ in version. \(refusal.message)")
-        case .wrongURL: self.init(.invalidInput, "The relay refused the address: \(refusal.message)")
+        case .wrongURL:
+            self.init(.invalidInput, "The relay refused the address: \(refusal.message)", cause: .wrongAddress)
         case .quotaFull: self.init(.quotaFull, refusal.message)
         case .notFound, .wrongMethod:
             self.init(.relayUnreachable, "The relay has no routes at this address. Check the path in it.")

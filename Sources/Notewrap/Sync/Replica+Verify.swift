@@ -22,7 +22,7 @@ extension Replica {
         }
         if mended > 0 {
             contents.forget()
-            report.warnings.append("\(mended) blobs were damaged on this device, and were fetched again.")
+            report.warn("\(mended) blobs were damaged on this device, and were fetched again.")
         }
         try verifyIndex()
         try commit()

@@ -92,7 +92,8 @@ final class CurlTransfer {
                 ? result.text : String(cString: errorText)
             throw unreachable(
                 result == CURLE_WRITE_ERROR
-                    ? "its answer is over the limit of \(Limits.message) bytes" : detail.printable)
+                    ? "its answer is over the limit of \(Limits.message) bytes" : detail.printable, cause: fault(result)
+            )
         }
         let status = nw_curl_status(libcurl, handle)
         if status == 200, nw_curl_content_type(libcurl, handle).map({ String(cString: $0) }) == Route.contentType {
@@ -120,8 +121,18 @@ final class CurlTransfer {
         return min(max(seconds, 1), 86_400)
     }
 
-    func unreachable(_ reason: String) -> VaultError {
-        VaultError(.relayUnreachable, "The relay at \(url) cannot be reached: \(reason).")
+    private func fault(_ result: CURLcode) -> ConnectionFault? {
+        switch result {
+        // A certificate for another host has the same code, and trusting it would not help.
+        case CURLE_PEER_FAILED_VERIFICATION where nw_curl_refused_chain(libcurl, handle): .untrustedCertificate
+        case CURLE_SSL_CONNECT_ERROR: .handshakeFailed
+        case CURLE_GOT_NOTHING: .emptyReply
+        default: nil
+        }
+    }
+
+    func unreachable(_ reason: String, cause: ConnectionFault? = nil) -> VaultError {
+        VaultError(.relayUnreachable, "The relay at \(url) cannot be reached: \(reason).", cause: cause)
     }
 }
 

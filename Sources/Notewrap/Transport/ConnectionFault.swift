@@ -1,0 +1,11 @@
+/// A reason for not getting through to a relay that has a remedy of its own.
+package enum ConnectionFault: Sendable {
+    /// No trusted authority vouches for the relay's certificate.
+    case untrustedCertificate
+    /// The other side did not complete a TLS handshake, as one that speaks plain HTTP does not.
+    case handshakeFailed
+    /// The other side hung up without a word, as one that speaks TLS does on plain HTTP.
+    case emptyReply
+    /// The relay takes logins only at another address.
+    case wrongAddress
+}
