@@ -83,7 +83,8 @@ let package = Package(
             name: "NotewrapClient",
             dependencies: [
                 "NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser",
-                "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "CUtf8proc",
+                "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "CLinux",
+                "CUtf8proc",
             ],
             path: "client", linkerSettings: [quickStart]),
 

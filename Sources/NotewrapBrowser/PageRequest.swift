@@ -5,6 +5,14 @@ import NotewrapSupport
 
 /// What the page is to ask of the browser, and how its answer is read.
 struct PageRequest: Sendable {
+    /// Either the failure, or the rest in base64url.
+    private struct Answer: Decodable {
+        let failure: String?
+        let credentialId: String?
+        let output: String?
+        let authenticatorData: String?
+    }
+
     let json: JSON
     private let allowed: [Data]
 
@@ -28,11 +36,12 @@ struct PageRequest: Sendable {
 
     /// Reads what the page sent. Only names of failures are taken from it, never their text.
     func evaluation(from body: Bytes) throws(PasskeyError) -> PasskeyEvaluation {
-        guard let answer = try? JSON(parsing: body) else { throw .malformedAnswer }
-        if let failure = answer["failure"] { throw PasskeyError(pageFailure: failure.string) }
-        func bytes(_ name: String) -> Bytes? { answer[name]?.string.flatMap { Bytes(base64URL: $0) } }
+        guard let answer = try? JSONDecoder().decode(Answer.self, from: Data(body)) else { throw .malformedAnswer }
+        if let failure = answer.failure { throw PasskeyError(pageFailure: failure) }
+        func bytes(_ text: String?) -> Bytes? { text.flatMap { Bytes(base64URL: $0) } }
         // Authenticator data starts with the hash of the relying party's ID, and then the flags.
-        guard let id = bytes("credentialId"), var output = bytes("output"), let data = bytes("authenticatorData"),
+        guard let id = bytes(answer.credentialId), var output = bytes(answer.output),
+            let data = bytes(answer.authenticatorData),
             data.count > 32, data.starts(with: Digest(of: Bytes(CeremonyServer.host.utf8)).bytes),
             let evaluation = try? PasskeyEvaluation(
                 credentialID: Data(id), output: PRFOutput(secret: SecretBytes(wiping: &output)))
@@ -71,7 +80,7 @@ extension PasskeyError {
     fileprivate static let otherPasskey: PasskeyError = PasskeyError(
         refusal: .noMatchingPasskey, "That passkey is not one of those asked for. Choose one that was enrolled.")
 
-    fileprivate init(pageFailure: String?) {
+    fileprivate init(pageFailure: String) {
         switch pageFailure {
         case "cancelled": self = .cancelled
         case "no-webauthn":

@@ -6,7 +6,7 @@ enum Contract {
     static let lastKey: KeyStoreError = .invalidRequest("The last key cannot be removed. Create another first.")
 
     static func check(namespace: String) throws {
-        let allowed = { (byte: UInt8) in Radix.base64URL.alphabet.contains(byte) || byte == 0x2e }
+        let allowed = { (byte: UInt8) in byte.isASCIILetterOrDigit || "._-".utf8.contains(byte) }
         guard (1...64).contains(namespace.utf8.count), namespace.utf8.allSatisfy(allowed) else {
             throw KeyStoreError.invalidRequest("A namespace has 1 to 64 characters of A-Z, a-z, 0-9, '.', '_' and '-'.")
         }

@@ -53,7 +53,7 @@ package struct KeyFileFormat: Sendable {
 
     /// Nil if the line is damaged or out of place.
     package func wrapped(in line: Line) -> Bytes? {
-        guard let wrapped = Radix.base64URL.decode(line.entry)?.dropLast(Self.checksumSize) else { return nil }
+        guard let wrapped = Bytes(base64URL: line.entry.text)?.dropLast(Self.checksumSize) else { return nil }
         return self.line(id: line.id, wrapped: Bytes(wrapped)) == line ? Bytes(wrapped) : nil
     }
 }

@@ -24,13 +24,13 @@ public struct RecoveryCode: Sendable, Equatable {
         for scalar in text.uppercased().unicodeScalars {
             if scalar.properties.isWhitespace || scalar.properties.isDash { continue }
             let plain: Unicode.Scalar = scalar == "O" ? "0" : scalar == "I" || scalar == "L" ? "1" : scalar
-            guard plain.isASCII, Radix.crockford.alphabet.contains(UInt8(plain.value)) else {
+            guard plain.isASCII, CrockfordBase32.alphabet.contains(UInt8(plain.value)) else {
                 throw CredentialError(
                     "The recovery code has a typo: character \(letters.count + 1) is one that codes never have.")
             }
             letters.append(UInt8(plain.value))
         }
-        guard letters.count == Self.length, var decoded = Radix.crockford.decode(letters) else {
+        guard letters.count == Self.length, var decoded = CrockfordBase32.decode(letters) else {
             throw CredentialError(
                 "The recovery code has a typo: it has \(letters.count) characters, and should have \(Self.length).")
         }
@@ -43,7 +43,7 @@ public struct RecoveryCode: Sendable, Equatable {
 
     /// The code as it should be shown and written down.
     public var text: String {
-        let letters = Array(bits.withBytes { Radix.crockford.encode($0 + checksum) })
+        let letters = Array(bits.withBytes { CrockfordBase32.encode($0 + checksum) })
         return stride(from: 0, to: Self.length, by: 5).map { String(letters[$0..<$0 + 5]) }.joined(separator: "-")
     }
 

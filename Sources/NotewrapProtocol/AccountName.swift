@@ -7,7 +7,7 @@ package struct AccountName: Hashable, Sendable, BinaryCodable {
     package let text: String
 
     package init?(_ name: String) {
-        let allowed = { (byte: UInt8) in Radix.base64URL.alphabet.contains(byte) || ".+@".utf8.contains(byte) }
+        let allowed = { (byte: UInt8) in byte.isASCIILetterOrDigit || "-_.+@".utf8.contains(byte) }
         guard (1...128).contains(name.utf8.count), name.utf8.allSatisfy(allowed) else { return nil }
         text = name.lowercased()
     }

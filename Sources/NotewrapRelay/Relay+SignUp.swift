@@ -8,7 +8,7 @@ extension Relay {
 
     /// Makes a single-use code. Only its hash is stored.
     package func invite() throws -> String {
-        let code = Radix.crockford.encode(random.bytes(15))
+        let code = CrockfordBase32.encode(random.bytes(15))
         try store.write(durable: true) {
             try $0.addInvite(hash: Self.hash(ofInvite: code), expires: now + Self.inviteDays * 86_400)
         }

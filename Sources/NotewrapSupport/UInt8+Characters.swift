@@ -4,4 +4,15 @@ extension UInt8 {
     package static let space: UInt8 = 0x20
     package static let dot: UInt8 = 0x2e
     package static let slash: UInt8 = 0x2f
+    package static let plus: UInt8 = 0x2b
+    package static let hyphen: UInt8 = 0x2d
+    package static let equals: UInt8 = 0x3d
+    package static let underscore: UInt8 = 0x5f
+
+    package var isASCIILetterOrDigit: Bool {
+        switch Unicode.Scalar(self) {
+        case "A"..."Z", "a"..."z", "0"..."9": true
+        default: false
+        }
+    }
 }

@@ -1,3 +1,4 @@
+import FoundationEssentials
 import Glibc
 import NotewrapSupport
 
@@ -22,10 +23,6 @@ package struct SystemClock: WallClock {
 
 /// A moment as RFC 3339 in UTC, such as `2026-01-31T09:30:00Z`.
 package func timestamp(milliseconds: Int64) -> String {
-    var seconds = time_t(min(max(milliseconds / 1000, 0), 253_402_300_799))
-    var parts = tm()
-    gmtime_r(&seconds, &parts)
-    func two(_ value: Int32) -> String { value < 10 ? "0\(value)" : "\(value)" }
-    return "\(parts.tm_year + 1900)-\(two(parts.tm_mon + 1))-\(two(parts.tm_mday))"
-        + "T\(two(parts.tm_hour)):\(two(parts.tm_min)):\(two(parts.tm_sec))Z"
+    let lastOfYear9999: Int64 = 253_402_300_799
+    return Date(timeIntervalSince1970: Double(min(max(milliseconds / 1000, 0), lastOfYear9999))).ISO8601Format()
 }

@@ -197,7 +197,9 @@ struct EnrolmentTests {
     @Test func addressThatTheRelayDoesNotGoByCreatesNothing() throws {
         let world = try World(relayOptions: ["--open-signup", "--public-url", "https://example.org"])
         let a = world.device("a")
-        #expect(try a.fails(a.enrolment("init") + world.byPassword, 2, "invalid_input").contains("https://example.org"))
+        let message = try a.fails(a.enrolment("init") + world.byPassword, 2, "invalid_input")
+        #expect(message.contains("https://example.org"))
+        #expect(message.contains("Use that address."))
         let accounts = [Subprocess.product("notewrap-relay"), "account", "list", "--json", "--data", world.relay.data]
         #expect(try !world.scratch.exists("a-home") && Subprocess.run(accounts).json.items.isEmpty)
     }

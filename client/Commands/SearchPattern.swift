@@ -1,3 +1,4 @@
+import CLinux
 import CUtf8proc
 import Glibc
 import NotewrapSupport
@@ -49,16 +50,11 @@ struct SearchPattern: Sendable {
         return found
     }
 
-    private typealias Finder = @convention(c) (UnsafeRawPointer?, Int, UnsafeRawPointer?, Int) -> UnsafeRawPointer?
-
-    /// Takes linear time whatever the text. Swift's Glibc module does not declare it.
-    private static let memmem: Finder? = dlsym(nil, "memmem").map { unsafeBitCast($0, to: Finder.self) }
-
+    /// Takes linear time whatever the text, unlike `firstRange(of:)`.
     private func position(in text: Bytes, from start: Int) -> Int? {
-        guard let memmem = Self.memmem else { return text[start...].firstRange(of: wanted)?.lowerBound }
-        return text.withUnsafeBytes { buffer in
+        text.withUnsafeBytes { buffer in
             guard let base = buffer.baseAddress else { return nil }
-            return memmem(base + start, buffer.count - start, wanted, wanted.count).map { $0 - base }
+            return nw_memmem(base + start, buffer.count - start, wanted, wanted.count).map { $0 - base }
         }
     }
 

@@ -6,7 +6,7 @@
     F(curl_easy_cleanup) F(curl_easy_getinfo) F(curl_easy_header) F(curl_easy_init) F(curl_easy_setopt) \
     F(curl_easy_strerror) F(curl_global_init) F(curl_multi_add_handle) F(curl_multi_cleanup) F(curl_multi_info_read) \
     F(curl_multi_init) F(curl_multi_perform) F(curl_multi_poll) F(curl_multi_remove_handle) F(curl_multi_strerror) \
-    F(curl_multi_wakeup) F(curl_slist_append) F(curl_slist_free_all) F(curl_version_info) F(curl_free) F(curl_url) \
+    F(curl_multi_wakeup) F(curl_slist_append) F(curl_slist_free_all) F(curl_free) F(curl_url) \
     F(curl_url_cleanup) F(curl_url_get) F(curl_url_set)
 NW_LATE(nw_curl, "libcurl.so.4", NW_CURL_FUNCTIONS)
 
@@ -25,11 +25,6 @@ static inline CURLcode nw_curl_set_string(struct nw_curl curl, CURL *handle, CUR
 
 static inline CURLcode nw_curl_set_writer(struct nw_curl curl, CURL *handle, curl_write_callback callback) {
     return (curl.curl_easy_setopt)(handle, CURLOPT_WRITEFUNCTION, callback);
-}
-
-// The directory of certificates that this libcurl was built to trust, if there is one.
-static inline const char *nw_curl_authorities(struct nw_curl curl) {
-    return (curl.curl_version_info)(CURLVERSION_NOW)->capath;
 }
 
 static inline long nw_curl_status(struct nw_curl curl, CURL *handle) {

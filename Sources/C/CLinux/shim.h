@@ -120,6 +120,11 @@ static inline int nw_set_attribute(int descriptor, const char *name, const void 
 
 static inline int nw_remove_attribute(int descriptor, const char *name) { return fremovexattr(descriptor, name); }
 
+static inline const void *nw_memmem(const void *text, long size, const void *wanted, long wanted_size) {
+    extern void *memmem(const void *, size_t, const void *, size_t);
+    return memmem(text, (size_t)size, wanted, (size_t)wanted_size);
+}
+
 static inline int nw_forbid_core_dumps(void) { return prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }
 
 // Makes malloc ask the kernel for memory in large steps, and map only large blocks apart so that freeing returns them.

@@ -1,5 +1,4 @@
 import FoundationEssentials
-import Glibc
 import NotewrapCrypto
 import NotewrapKeyStore
 import NotewrapKeys
@@ -145,13 +144,10 @@ extension Vault {
     ) throws -> (RelayClient, deviceName: String) {
         guard let account = AccountName(account) else { throw VaultError(.invalidInput, AccountName.rule + ".") }
         try requireVacant(directory)
-        var host = [CChar](repeating: 0, count: 128)
-        gethostname(&host, host.count - 1)
-        let hostName = host.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }.text
         return (
             try RelayClient(
                 address: connection.address(relay.absoluteString), account: account, environment: Environment()),
-            try Roster.checked(deviceName ?? (hostName.isEmpty ? "device" : hostName))
+            try Roster.checked(deviceName ?? ProcessInfo.processInfo.hostName)
         )
     }
 

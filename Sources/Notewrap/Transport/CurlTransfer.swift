@@ -1,15 +1,7 @@
 import CCurl
+import FoundationEssentials
 import NotewrapProtocol
 import NotewrapSupport
-
-/// Where the trusted certificates are. Nil is where libcurl was built to look.
-struct Authorities {
-    let directory: String?
-    let bundle: String?
-    /// OpenSSL parses a whole bundle for each connection, which takes longer than a small sync. In a directory it finds
-    /// the one certificate that it needs, so the bundle waits until that has failed.
-    var skipsBundle: Bool
-}
 
 /// One request on a libcurl handle, which this object owns.
 final class CurlTransfer {
@@ -19,16 +11,17 @@ final class CurlTransfer {
 
     let handle: UnsafeMutableRawPointer
     let call: Call
-    let skipsBundle: Bool
     let start: ContinuousClock.Instant = .now
     private let url: String
     private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
     private var headers: UnsafeMutablePointer<curl_slist>?
     private var received: Bytes = []
 
-    init(_ call: Call, to address: RelayAddress, isLoopback: Bool, trusting authorities: Authorities) throws {
+    init(_ call: Call, to address: RelayAddress, isLoopback: Bool) throws {
         guard let handle = libcurl.curl_easy_init() else { throw VaultError(.failed, "libcurl did not start.") }
-        (self.handle, self.call, url, skipsBundle) = (handle, call, address.url, authorities.skipsBundle)
+        self.handle = handle
+        self.call = call
+        url = address.url
         errorText.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
         let authorization = call.token.isEmpty ? [] : ["Authorization: Bearer " + call.token.base64URL]
         for header in ["Content-Type: " + Route.contentType, "Expect:"] + authorization {
@@ -55,14 +48,6 @@ final class CurlTransfer {
             },
         ]
         if isLoopback { results.append(nw_curl_set_string(libcurl, handle, CURLOPT_NOPROXY, "*")) }
-        if let directory = authorities.directory {
-            results.append(nw_curl_set_string(libcurl, handle, CURLOPT_CAPATH, directory))
-        }
-        if skipsBundle {
-            results.append(nw_curl_set_string(libcurl, handle, CURLOPT_CAINFO, nil))
-        } else if let bundle = authorities.bundle {
-            results.append(nw_curl_set_string(libcurl, handle, CURLOPT_CAINFO, bundle))
-        }
         if !address.extraAuthorities.isEmpty {
             // This takes the place of the system's bundle, but not of its directory of certificates.
             results.append(
@@ -99,8 +84,7 @@ final class CurlTransfer {
         if status == 200, nw_curl_content_type(libcurl, handle).map({ String(cString: $0) }) == Route.contentType {
             return .success(received)
         }
-        guard status >= 400, let error = (try? JSON(parsing: received))?["error"], let code = error["code"]?.string,
-            let message = error["message"]?.string
+        guard status >= 400, let error = try? JSONDecoder().decode(ErrorAnswer.self, from: Data(received)).error
         else {
             throw unreachable(
                 "the answer (HTTP \(status)) is not a Notewrap relay's. The address may be wrong, the relay may be "
@@ -109,7 +93,7 @@ final class CurlTransfer {
         // A code that a later relay invents is taken as "not now".
         return .failure(
             Refusal(
-                Refusal.Code(rawValue: code) ?? .unavailable, String(message.prefix(500)).printable,
+                Refusal.Code(rawValue: error.code) ?? .unavailable, String(error.message.prefix(500)).printable,
                 retryAfter: retryAfter))
     }
 
@@ -134,6 +118,16 @@ final class CurlTransfer {
     func unreachable(_ reason: String, cause: ConnectionFault? = nil) -> VaultError {
         VaultError(.relayUnreachable, "The relay at \(url) cannot be reached: \(reason).", cause: cause)
     }
+}
+
+/// The body of a relay's refusal.
+private struct ErrorAnswer: Decodable {
+    struct Details: Decodable {
+        let code: String
+        let message: String
+    }
+
+    let error: Details
 }
 
 extension CURLcode {

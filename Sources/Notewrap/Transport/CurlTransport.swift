@@ -13,19 +13,12 @@ package final class CurlTransport: Transport {
     private static let isReady: Bool = libcurl.curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
 
     private let address: RelayAddress
-    private var authorities: Authorities
     private var handle: UnsafeMutableRawPointer?
     private var isLoopback: Bool = false
     /// By route, since a link may be fast in one direction only.
     private var paces: [Route: LinkPace] = [:]
 
-    /// - Parameter authorities: In place of the system's.
-    package init(address: RelayAddress, authorities: (directory: String, bundle: String)? = nil) {
-        self.address = address
-        self.authorities = Authorities(
-            directory: authorities?.directory, bundle: authorities?.bundle,
-            skipsBundle: address.extraAuthorities.isEmpty)
-    }
+    package init(address: RelayAddress) { self.address = address }
 
     deinit { if let handle { _ = libcurl.curl_multi_cleanup(handle) } }
 
@@ -35,7 +28,6 @@ package final class CurlTransport: Transport {
         guard Self.isReady, let multi = libcurl.curl_multi_init() else {
             throw VaultError(.failed, "libcurl did not start.")
         }
-        if authorities.directory == nil, nw_curl_authorities(libcurl) == nil { authorities.skipsBundle = false }
         handle = multi
         return multi
     }
@@ -57,13 +49,14 @@ package final class CurlTransport: Transport {
         var stillness = Stillness()
         var running: [CurlTransfer] = []
         var postponed: [Call] = []
-        var (resumption, patience) = (ContinuousClock.now, Self.patienceSeconds)
+        var resumption = ContinuousClock.now
+        var patience = Self.patienceSeconds
         defer { for transfer in running { _ = libcurl.curl_multi_remove_handle(multi, transfer.handle) } }
         while true {
             try cancellation.check()
             let isPaused = ContinuousClock.now < resumption
             while !isPaused, running.count < lanes(beside: running), let call = try postponed.popLast() ?? next() {
-                let transfer = try CurlTransfer(call, to: address, isLoopback: isLoopback, trusting: authorities)
+                let transfer = try CurlTransfer(call, to: address, isLoopback: isLoopback)
                 running.append(transfer)
                 try check(libcurl.curl_multi_add_handle(multi, transfer.handle))
                 var active: Int32 = 0
@@ -71,7 +64,8 @@ package final class CurlTransport: Transport {
             }
             guard !running.isEmpty || isPaused else { return }
 
-            var (active, queued): (Int32, Int32) = (0, 0)
+            var active: Int32 = 0
+            var queued: Int32 = 0
             try check(libcurl.curl_multi_perform(multi, &active))
             if let message = libcurl.curl_multi_info_read(multi, &queued)?.pointee,
                 let index = running.firstIndex(where: { $0.handle == message.easy_handle })
@@ -79,14 +73,6 @@ package final class CurlTransport: Transport {
                 let transfer = running.remove(at: index)
                 _ = libcurl.curl_multi_remove_handle(multi, transfer.handle)
                 stillness = Stillness()
-                // The handshake failed, so nothing of the call has been sent.
-                if transfer.skipsBundle,
-                    [CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE].contains(message.data.result)
-                {
-                    authorities.skipsBundle = false
-                    postponed.append(transfer.call)
-                    continue
-                }
                 let outcome = try transfer.outcome(message.data.result)
                 paces[transfer.call.route, default: LinkPace()].measure(
                     bytes: transfer.sentBytes + transfer.receivedBytes, in: .now - transfer.start,
