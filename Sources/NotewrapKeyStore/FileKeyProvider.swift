@@ -12,7 +12,7 @@ public struct FileKeyProvider: ErasableKeyProvider {
     /// Keys go in `directory/<namespace>.keys`. Nothing is written until a key is created.
     public init(directory: URL, namespace: String = "default") throws {
         self.namespace = namespace
-        file = try KeyFile(directory: directory.localPath(), provider: name, namespace: namespace, wrapping: NoSecret())
+        file = try KeyFile(directory: directory, provider: name, namespace: namespace, wrapping: NoSecret())
     }
 
     public func loadOrCreateKey() async throws -> StorageKey { try await file.loadOrCreateKey() }

@@ -12,9 +12,11 @@ package struct KeyFile: Sendable {
     private let format: KeyFileFormat
     private let wrapping: any KeyWrapping
 
-    package init(directory: String, provider: String, namespace: String, wrapping: any KeyWrapping) throws {
+    /// - Parameter directory: Nil for `$XDG_DATA_HOME/notewrap-keys`.
+    package init(directory: URL?, provider: String, namespace: String, wrapping: any KeyWrapping) throws {
+        self.directory = try Self.directory(directory)
         try Contract.check(namespace: namespace)
-        (self.directory, self.wrapping) = (directory, wrapping)
+        self.wrapping = wrapping
         format = KeyFileFormat(provider: provider, namespace: namespace)
     }
 
@@ -93,7 +95,7 @@ package struct KeyFile: Sendable {
 
     private var name: Bytes { Bytes("\(format.namespace).keys".utf8) }
     private var temporaryName: Bytes { name + Bytes(".new".utf8) }
-    private var path: Bytes { Bytes(directory.utf8) + [0x2f] + name }
+    private var path: Bytes { Bytes(directory.utf8) + [.slash] + name }
 
     private func unavailable(_ reason: String) -> KeyStoreError {
         .keyUnavailable("The key file \(path.printable) cannot be used: \(reason). Repair it, or restore a backup.")

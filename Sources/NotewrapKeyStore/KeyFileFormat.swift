@@ -15,13 +15,16 @@ package struct KeyFileFormat: Sendable {
     let provider: String
     let namespace: String
 
-    package init(provider: String, namespace: String) { (self.provider, self.namespace) = (provider, namespace) }
+    package init(provider: String, namespace: String) {
+        self.provider = provider
+        self.namespace = namespace
+    }
 
     private var header: Bytes { Bytes("notewrap-keys 1 \(provider) \(namespace)".utf8) }
 
     package func parse(_ contents: Bytes) throws -> [Line] {
-        let rows = contents.split(separator: 0x0a, omittingEmptySubsequences: false)
-        let words = rows[0].split(separator: 0x20, maxSplits: 2).map { Bytes($0).text }
+        let rows = contents.split(separator: .lineFeed, omittingEmptySubsequences: false)
+        let words = rows[0].split(separator: .space, maxSplits: 2).map { Bytes($0).text }
         if words.count > 1, words[0] == "notewrap-keys", let version = Int(words[1]), version > 1 {
             throw FormatError(version: version, of: "it", known: 1)
         }
@@ -29,7 +32,7 @@ package struct KeyFileFormat: Sendable {
             throw FormatError("it is damaged, or belongs to another store")
         }
         let lines: [Line] = try rows.dropFirst().dropLast().map { row in
-            let digits = Bytes(row.prefix { $0 != 0x20 }).text
+            let digits = Bytes(row.prefix { $0 != .space }).text
             guard let id = Int(digits), id > 0, row.starts(with: "\(id) ".utf8) else {
                 throw FormatError("a line has no ID")
             }
@@ -40,7 +43,7 @@ package struct KeyFileFormat: Sendable {
     }
 
     package func text(of lines: [Line]) -> Bytes {
-        ([header] + lines.map { Bytes("\($0.id) ".utf8) + $0.entry }).flatMap { $0 + [0x0a] }
+        ([header] + lines.map { Bytes("\($0.id) ".utf8) + $0.entry }).flatMap { $0 + [.lineFeed] }
     }
 
     package func binding(_ id: Int) -> Bytes { labelled("storage-key", [Bytes(namespace.utf8), id.encoded]) }

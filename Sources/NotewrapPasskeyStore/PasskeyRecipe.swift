@@ -7,10 +7,14 @@ package struct PasskeyRecipe: BinaryCodable, Sendable {
     let salt: Bytes
     package let credentialID: Bytes
 
-    package init(salt: Bytes, credentialID: Bytes) { (self.salt, self.credentialID) = (salt, credentialID) }
+    package init(salt: Bytes, credentialID: Bytes) {
+        self.salt = salt
+        self.credentialID = credentialID
+    }
 
     package init(from reader: inout ByteReader) throws {
-        (salt, credentialID) = try (reader.fixed(Self.saltSize), reader.fixed(reader.remaining))
+        salt = try reader.fixed(Self.saltSize)
+        credentialID = try reader.fixed(reader.remaining)
         guard (1...1023).contains(credentialID.count) else { throw FormatError("it names no passkey") }
     }
 

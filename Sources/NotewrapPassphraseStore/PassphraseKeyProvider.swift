@@ -18,8 +18,7 @@ public struct PassphraseKeyProvider: ErasableKeyProvider, LockableKeyProvider {
     public let name: String = "passphrase"
     public let namespace: String
     public let protection: KeyProtection = .userSecret
-    private let file: KeyFile
-    private let wrapping: UserSecretWrapping
+    private let store: UserSecretStore
 
     /// - Parameters:
     ///   - directory: Where `<namespace>.keys` goes; by default `$XDG_DATA_HOME/notewrap-keys`, which apps share.
@@ -29,26 +28,20 @@ public struct PassphraseKeyProvider: ErasableKeyProvider, LockableKeyProvider {
     }
 
     package init(directory: URL?, namespace: String, keyring: KernelKeyring, passphrase: @escaping Prompt) throws {
-        let path = try KeyFile.directory(directory)
         self.namespace = namespace
-        wrapping = UserSecretWrapping(
-            PassphraseSecret(prompt: passphrase), directory: path, namespace: namespace, keyring: keyring)
-        file = try KeyFile(directory: path, provider: name, namespace: namespace, wrapping: wrapping)
+        store = try UserSecretStore(
+            PassphraseSecret(prompt: passphrase), directory: directory, provider: name, namespace: namespace,
+            keyring: keyring)
     }
 
-    public func loadOrCreateKey() async throws -> StorageKey { try await file.loadOrCreateKey() }
-    public func key(id: Int) async throws -> StorageKey? { try await file.key(id: id) }
-    public func hasKeys() async throws -> Bool { try await file.hasKeys() }
-    public func keyIDs() async throws -> [Int] { try await file.keyIDs() }
-    public func createKey(id: Int) async throws -> StorageKey { try await file.createKey(id: id) }
-    public func removeKey(id: Int) async throws -> Bool { try await file.removeKey(id: id) }
-
-    public func eraseNamespace() async throws {
-        try await file.erase()
-        try await wrapping.erase()
-    }
-
-    public func unlock(for duration: Duration) async throws { try await wrapping.unlock(file, for: duration) }
-    public func lock() async throws { try await wrapping.lock() }
-    public var isUnlocked: Bool { wrapping.isUnlocked }
+    public func loadOrCreateKey() async throws -> StorageKey { try await store.file.loadOrCreateKey() }
+    public func key(id: Int) async throws -> StorageKey? { try await store.file.key(id: id) }
+    public func hasKeys() async throws -> Bool { try await store.file.hasKeys() }
+    public func keyIDs() async throws -> [Int] { try await store.file.keyIDs() }
+    public func createKey(id: Int) async throws -> StorageKey { try await store.file.createKey(id: id) }
+    public func removeKey(id: Int) async throws -> Bool { try await store.file.removeKey(id: id) }
+    public func eraseNamespace() async throws { try await store.erase() }
+    public func unlock(for duration: Duration) async throws { try await store.unlock(for: duration) }
+    public func lock() async throws { try await store.lock() }
+    public var isUnlocked: Bool { store.isUnlocked }
 }

@@ -10,12 +10,19 @@ package struct PassphraseRecipe: BinaryCodable, Sendable {
     private let passes: Int
     private let lanes: Int
 
-    package init(salt: Bytes) { (self.salt, memoryKiB, passes, lanes) = (salt, 65_536, 3, 4) }
+    package init(salt: Bytes) {
+        self.salt = salt
+        memoryKiB = 65_536
+        passes = 3
+        lanes = 4
+    }
 
     package var kdf: PasswordKDF { .argon2id(memoryKiB: memoryKiB, passes: passes, lanes: lanes) }
 
     package init(from reader: inout ByteReader) throws {
-        (memoryKiB, passes, lanes) = try (reader.number(), reader.number(), reader.number())
+        memoryKiB = try reader.number()
+        passes = try reader.number()
+        lanes = try reader.number()
         salt = try reader.fixed(Self.saltSize)
         guard kdf.hasAcceptableCosts else { throw FormatError("its costs are out of range") }
     }

@@ -22,7 +22,7 @@ public struct SecretServiceKeyProvider: ErasableKeyProvider {
     public init(directory: URL? = nil, namespace: String = "default", allowsUnlockDialog: Bool = false) throws {
         self.namespace = namespace
         file = try KeyFile(
-            directory: KeyFile.directory(directory), provider: name, namespace: namespace,
+            directory: directory, provider: name, namespace: namespace,
             wrapping: ItemWrapping(namespace: namespace, allowsUnlockDialog: allowsUnlockDialog))
     }
 

@@ -18,7 +18,7 @@ public struct TPMKeyProvider: ErasableKeyProvider {
     public init(directory: URL? = nil, namespace: String = "default", tcti: String? = nil) throws {
         self.namespace = namespace
         file = try KeyFile(
-            directory: KeyFile.directory(directory), provider: name, namespace: namespace,
+            directory: directory, provider: name, namespace: namespace,
             wrapping: TPMWrapping(address: TPMAddress(tcti)))
     }
 

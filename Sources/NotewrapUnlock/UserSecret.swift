@@ -15,10 +15,14 @@ package struct UserSecretEntry: BinaryCodable, Sendable {
     package let recipe: Bytes
     let sealed: Bytes
 
-    package init(recipe: Bytes, sealed: Bytes) { (self.recipe, self.sealed) = (recipe, sealed) }
+    package init(recipe: Bytes, sealed: Bytes) {
+        self.recipe = recipe
+        self.sealed = sealed
+    }
 
     package init(from reader: inout ByteReader) throws {
-        (recipe, sealed) = try (reader.bytes(), reader.fixed(reader.remaining))
+        recipe = try reader.bytes()
+        sealed = try reader.fixed(reader.remaining)
     }
 
     package func write(to writer: inout ByteWriter) {

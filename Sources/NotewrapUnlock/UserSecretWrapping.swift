@@ -9,7 +9,7 @@ import Synchronization
 ///
 /// An answer is held in this object, or after `unlock` in the kernel alone, so that it really ends on time. `lock`
 /// reaches other processes' objects by writing a new random mark in a file.
-package final class UserSecretWrapping: KeyWrapping {
+final class UserSecretWrapping: KeyWrapping {
     /// Set during `unlock`: being unlocked must not be enough to stay unlocked for longer.
     @TaskLocal private static var ignoresKernel: Bool = false
 
@@ -21,13 +21,15 @@ package final class UserSecretWrapping: KeyWrapping {
     private let answer: Mutex<(key: SecretKey<Wrapping>, mark: Bytes?)?> = Mutex(nil)
     private let isAsking: Atomic<Bool> = Atomic(false)
 
-    package init(_ secret: any UserSecret, directory: String, namespace: String, keyring: KernelKeyring) {
-        (self.secret, self.directory, self.keyring) = (secret, directory, keyring)
+    init(_ secret: any UserSecret, directory: String, namespace: String, keyring: KernelKeyring) {
+        self.secret = secret
+        self.directory = directory
+        self.keyring = keyring
         markName = Bytes("\(namespace).locked".utf8)
         kernelName = "notewrap:\(Digest(of: labelled("unlock", [Bytes(resolvedPath(directory).utf8), markName])))"
     }
 
-    package func wrap(_ key: SecretKey<StorageKey>, binding: Bytes, beside sibling: Sibling?) async throws -> Bytes {
+    func wrap(_ key: SecretKey<StorageKey>, binding: Bytes, beside sibling: Sibling?) async throws -> Bytes {
         if let sibling {
             let recipe = try UserSecretEntry(decoding: sibling.wrapped).recipe
             let wrappingKey = try await open(sibling.wrapped, binding: sibling.binding).wrappingKey
@@ -38,13 +40,13 @@ package final class UserSecretWrapping: KeyWrapping {
         return try UserSecretEntry(recipe: recipe, sealed: wrappingKey.wrap(key, binding: binding)).encoded
     }
 
-    package func unwrap(_ wrapped: Bytes, binding: Bytes) async throws -> SecretKey<StorageKey> {
+    func unwrap(_ wrapped: Bytes, binding: Bytes) async throws -> SecretKey<StorageKey> {
         try await open(wrapped, binding: binding).key
     }
 
-    package var isUnlocked: Bool { heldKey != nil || keyring.contains(kernelName) }
+    var isUnlocked: Bool { heldKey != nil || keyring.contains(kernelName) }
 
-    package func unlock(_ file: KeyFile, for duration: Duration) async throws {
+    func unlock(_ file: KeyFile, for duration: Duration) async throws {
         guard duration >= .seconds(1), duration <= .seconds(365 * 86_400) else {
             throw KeyStoreError.invalidRequest("A key store can be unlocked for 1 second to 365 days.")
         }
@@ -62,14 +64,14 @@ package final class UserSecretWrapping: KeyWrapping {
         answer.withLock { $0 = nil }
     }
 
-    package func lock() async throws {
+    func lock() async throws {
         try await forget { [markName] folder in
             let mark = Bytes(SystemRandom().bytes(16).hex.utf8)
-            try folder.replace(markName, with: mark, via: markName + [0x2e] + mark)
+            try folder.replace(markName, with: mark, via: markName + [.dot] + mark)
         }
     }
 
-    package func erase() async throws { try await forget { [markName] in try $0.remove(markName) } }
+    func erase() async throws { try await forget { [markName] in try $0.remove(markName) } }
 
     private func forget(_ changeMark: @escaping @Sendable (Directory) throws -> Void) async throws {
         answer.withLock { $0 = nil }
