@@ -47,7 +47,8 @@ extension Program {
     package func parse(_ words: [Bytes]) throws -> Invocation {
         let known = options + commands.flatMap(\.options)
         var arguments = Arguments()
-        var (rest, wantsHelp) = (words[...], false)
+        var rest = words[...]
+        var wantsHelp = false
         while let word = rest.popFirst() {
             let text = word.text
             if text == "--" {
@@ -134,7 +135,8 @@ extension Program {
 
     /// Levenshtein's, with two swapped neighbours counting as one edit.
     private static func distance(_ left: Bytes, _ right: Bytes) -> Int {
-        var (earlier, row): ([Int], [Int]) = ([], Array(0...right.count))
+        var earlier: [Int] = []
+        var row: [Int] = Array(0...right.count)
         for (line, letter) in left.enumerated() {
             var next = [line + 1]
             for column in right.indices {

@@ -14,8 +14,12 @@ package struct Program<Action: Sendable>: Sendable {
         name: String, summary: String, options: [Option], commands: [Command<Action>],
         choices: [String: [String]] = [:], sections: @escaping @Sendable () -> [ManualSection] = { [] }
     ) {
-        (self.name, self.summary, self.options, self.commands) = (name, summary, options, commands)
-        (self.choices, self.sections) = (choices, sections)
+        self.name = name
+        self.summary = summary
+        self.options = options
+        self.commands = commands
+        self.choices = choices
+        self.sections = sections
     }
 }
 
@@ -33,8 +37,12 @@ package struct Command<Action: Sendable>: Sendable {
         _ name: String, _ operands: [String] = [], summary: String, options: [Option] = [], example: String,
         action: Action
     ) {
-        (self.name, self.operands, self.summary) = (name, operands, summary)
-        (self.options, self.example, self.action) = (options, example, action)
+        self.name = name
+        self.operands = operands
+        self.summary = summary
+        self.options = options
+        self.example = example
+        self.action = action
     }
 
     var words: [String] { name.split(separator: " ").map(String.init) }
@@ -53,7 +61,9 @@ package struct Option: Sendable {
     package let summary: String
 
     package init(_ name: String, _ value: String? = nil, summary: String) {
-        (self.name, self.value, self.summary) = (name, value, summary)
+        self.name = name
+        self.value = value
+        self.summary = summary
     }
 
     package var spelling: String { "--" + name }

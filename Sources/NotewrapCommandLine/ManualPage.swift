@@ -4,7 +4,8 @@ package struct ManualSection: Sendable {
     let entries: [(term: String, meaning: String)]
 
     package init(_ title: String, _ entries: [(term: String, meaning: String)]) {
-        (self.title, self.entries) = (title, entries)
+        self.title = title
+        self.entries = entries
     }
 }
 

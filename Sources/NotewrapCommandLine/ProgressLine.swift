@@ -7,7 +7,8 @@ package struct ProgressLine: Sendable {
     private static let sampleInterval: Duration = .milliseconds(100)
 
     private var activity: String = ""
-    private var (completed, total): (Int, Int) = (0, 0)
+    private var completed: Int = 0
+    private var total: Int = 0
     private var samples: [Sample] = []
 
     package init() {}
@@ -15,7 +16,8 @@ package struct ProgressLine: Sendable {
     /// A new activity, or a count that goes back, starts the rate afresh. A total of 0 is an unknown one.
     package mutating func record(_ activity: String, completed: Int, total: Int, at time: Duration) {
         if activity != self.activity || completed < self.completed { samples = [] }
-        (self.activity, self.completed) = (activity, max(completed, 0))
+        self.activity = activity
+        self.completed = max(completed, 0)
         self.total = total > 0 ? max(total, completed) : 0
         if samples.last.map({ time - $0.time >= Self.sampleInterval }) ?? true {
             samples.append((time, self.completed))
@@ -48,7 +50,8 @@ package struct ProgressLine: Sendable {
     }
 
     private static func size(_ bytes: Double) -> String {
-        var (value, units) = (bytes, ["B", "kB", "MB", "GB", "TB", "PB", "EB", "ZB"][...])
+        var value = bytes
+        var units = ["B", "kB", "MB", "GB", "TB", "PB", "EB", "ZB"][...]
         while value >= 999.5, units.count > 1 { (value, units) = (value / 1000, units.dropFirst()) }
         let tenths = Int((value * 10).rounded())
         let hasFraction = tenths < 100 && units.first != "B"

@@ -35,7 +35,8 @@ struct PasskeySecret: UserSecret {
         }
         do {
             // The label keeps an edited key file from asking for the output that opens a vault.
-            let (input, info) = (labelled("storage-prf", [salt]), labelled("storage-passkey", []))
+            let input = labelled("storage-prf", [salt])
+            let info = labelled("storage-passkey", [])
             let profile = try PasskeyProfile(relyingPartyID: relyingPartyID, prfSalt: Data(input), hkdfInfo: Data(info))
             let answer = try await body(
                 PasskeyManager(profile: profile, relyingPartyName: "Notewrap storage", authenticator: authenticator))

@@ -12,7 +12,10 @@ public struct SealedPRFCache: PRFCache {
     private let name: String
 
     /// Give each manager a `name` of its own.
-    public init(store: SecretStore, name: String = "prf-cache") { (self.store, self.name) = (store, name) }
+    public init(store: SecretStore, name: String = "prf-cache") {
+        self.store = store
+        self.name = name
+    }
 
     public func load() async throws -> Data? { try await store.read(name) }
     public func save(_ value: Data) async throws { try await store.store(value, as: name) }

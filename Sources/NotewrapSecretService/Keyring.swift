@@ -25,7 +25,8 @@ struct Keyring {
             throw KeyStoreError.keyUnavailable(
                 "The keyring needs libsecret, which did not load (\(String(cString: failure))). Install it.")
         }
-        let (seconds, canceller) = (allowsUnlockDialog ? 120 : 10, Canceller())
+        let seconds = allowsUnlockDialog ? 120 : 10
+        let canceller = Canceller()
         return try await offload(seconds: seconds) {
             // What GLib defers would otherwise pile up in the main context, which may never run.
             let context = libsecret.g_main_context_new()
@@ -56,7 +57,9 @@ struct Keyring {
                 "No Secret Service is running (\(Self.consume(error))). "
                     + "Log in to the desktop, or start its keyring, and try again.")
         }
-        (self.service, self.cancellable, self.allowsUnlockDialog) = (service, cancellable, allowsUnlockDialog)
+        self.service = service
+        self.cancellable = cancellable
+        self.allowsUnlockDialog = allowsUnlockDialog
     }
 
     /// Returns the item's path.

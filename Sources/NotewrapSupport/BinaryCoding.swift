@@ -121,7 +121,8 @@ extension BinaryCodable {
     }
 
     package mutating func varint() throws -> UInt64 {
-        var (value, shift): (UInt64, UInt64) = (0, 0)
+        var value: UInt64 = 0
+        var shift: UInt64 = 0
         while true {
             let next = try byte()
             guard shift < 63 || next <= 1, next != 0 || shift == 0 else {

@@ -15,7 +15,9 @@ package struct SealedObject: BinaryCodable, Sendable {
     }
 
     package init(from reader: inout ByteReader) throws {
-        (parent, publicPart, privatePart) = try (reader.bytes(), reader.bytes(), reader.bytes())
+        parent = try reader.bytes()
+        publicPart = try reader.bytes()
+        privatePart = try reader.bytes()
     }
 
     package func write(to writer: inout ByteWriter) {

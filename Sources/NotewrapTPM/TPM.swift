@@ -57,7 +57,9 @@ final class TPM {
         withUnsafeMutableBytes(of: &sensitive.sensitive.data.buffer) { buffer in
             secret.withUnsafeBytes { buffer.copyMemory(from: $0) }
         }
-        var (template, outside, registers) = (nw_sealed_template(), TPM2B_DATA(), TPML_PCR_SELECTION())
+        var template = nw_sealed_template()
+        var outside = TPM2B_DATA()
+        var registers = TPML_PCR_SELECTION()
         var privatePart: UnsafeMutablePointer<TPM2B_PRIVATE>?
         var publicPart: UnsafeMutablePointer<TPM2B_PUBLIC>?
         let code = libesys.Esys_Create(
@@ -93,8 +95,10 @@ final class TPM {
 
     /// Derives the primary key afresh, which spares a persistent slot.
     private func createPrimary(expecting expected: Bytes?) throws -> (handle: ESYS_TR, name: Bytes) {
-        var (sensitive, template) = (TPM2B_SENSITIVE_CREATE(), nw_primary_template())
-        var (outside, registers) = (TPM2B_DATA(), TPML_PCR_SELECTION())
+        var sensitive = TPM2B_SENSITIVE_CREATE()
+        var template = nw_primary_template()
+        var outside = TPM2B_DATA()
+        var registers = TPML_PCR_SELECTION()
         let handle = try load("CreatePrimary") {
             libesys.Esys_CreatePrimary(
                 context, ESYS_TR(ESYS_TR_RH_OWNER), ESYS_TR(ESYS_TR_PASSWORD), Self.none, Self.none, &sensitive,

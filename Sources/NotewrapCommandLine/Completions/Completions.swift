@@ -29,8 +29,10 @@ struct Completions {
     private let choices: [String: [String]]
 
     init<Action>(_ definition: Program<Action>) {
-        (program, choices) = (definition.name, definition.choices)
-        (commonOptions, commands) = (definition.options + Option.builtIn, definition.outlines)
+        program = definition.name
+        choices = definition.choices
+        commonOptions = definition.options + Option.builtIn
+        commands = definition.outlines
         groups = commands.filter { $0.words.count > 1 }.compactMap(\.words.first).unique { $0 }
     }
 

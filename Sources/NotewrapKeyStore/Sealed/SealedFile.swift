@@ -33,7 +33,8 @@ public struct SealedFile: Sendable {
     }
 
     init(path: String, provider: any StorageKeyProvider, kind: String, label: String) {
-        (self.path, self.provider) = (path, provider)
+        self.path = path
+        self.provider = provider
         identity = [kind, provider.namespace, label].map { Bytes($0.utf8) }
     }
 
@@ -78,7 +79,8 @@ public struct SealedFile: Sendable {
 
     /// Writes the contents to an owner-only plain file, in constant memory. It appears only if all is authentic.
     public func open(to destination: URL) async throws {
-        let (destination, source) = (try destination.localPath(), try await opened().source)
+        let destination = try destination.localPath()
+        let source = try await opened().source
         try await run { checkCancellation in
             try replaceFile(at: destination) { write in
                 try source {

@@ -22,7 +22,8 @@ public struct SecretStore: Sendable {
     /// Secrets go in `directory/<namespace>.secrets`. Nothing is written until one is stored.
     public init(directory: URL, provider: any StorageKeyProvider) throws {
         try Contract.check(namespace: provider.namespace)
-        (self.directory, self.provider) = (try directory.localPath() + "/\(provider.namespace).secrets", provider)
+        self.directory = try directory.localPath() + "/\(provider.namespace).secrets"
+        self.provider = provider
     }
 
     /// Adds the secret, or replaces it.
