@@ -5,8 +5,8 @@ struct WordBag {
     /// Sorted, each once.
     let words: [Word]
 
-    /// Characters from this lead byte on, and Thai with its neighbours, are mostly written without spaces.
-    private static let unspacedLead: UInt8 = 0xE0
+    /// The first byte of the first character that takes three.
+    static let longLead: UInt8 = 0xE0
     private static let continuationMask: UInt8 = 0xC0
     private static let continuation: UInt8 = 0x80
 
@@ -16,7 +16,7 @@ struct WordBag {
         self.words = words
     }
 
-    /// Every word in order, whatever its case in ASCII. A character of three or four bytes counts as a word.
+    /// Every word in order, whatever its case in ASCII. In Hangul and in scripts without spaces, each character is one.
     static func words(in original: Bytes) -> [Word] {
         let text = original.lowercased
         var words: [Word] = []
@@ -25,16 +25,25 @@ struct WordBag {
         while index < end {
             let start = index
             index += 1
-            if text[start] >= unspacedLead {
+            if standsAlone(at: start, in: text) {
                 while index < end, text[index] & continuationMask == continuation { index += 1 }
             } else if text[start].isInWord {
-                while index < end, text[index].isInWord, text[index] < unspacedLead { index += 1 }
+                while index < end, text[index].isInWord, !standsAlone(at: index, in: text) { index += 1 }
             } else {
                 continue
             }
             words.append(Lexicon.hash(text[start..<index]))
         }
         return words
+    }
+
+    private static func standsAlone(at index: Int, in text: [UInt8]) -> Bool {
+        guard text[index] >= longLead, index + 1 < text.endIndex else { return false }
+        switch UInt16(text[index]) << 8 | UInt16(text[index + 1]) {
+        // The scripts of India, Georgian, Ethiopic, and Vietnamese and Greek letters with accents.
+        case 0xE0A0...0xE0B7, 0xE183, 0xE188...0xE18C, 0xE1B8...0xE1BF: return false
+        default: return true
+        }
     }
 
     func common(with other: WordBag) -> [Word] {

@@ -17,7 +17,7 @@ struct FieldMerge {
             let fields = texts.mapAll({ Field.all(in: $0, syntax: syntax) })
         else { return nil }
         let members = ListMerge(keys: fields.map { $0.map { $0.key } }, budget: budget)?
-            .run(isOrdered: false) { fields[$0][$2].text == fields.base[$1].text }
+            .run(isOrdered: false) { addsNothing(fields[$0][$2], to: fields.base[$1]) }
         guard let members else { return nil }
         var text: [UInt8] = []
         for member in members {
@@ -28,6 +28,13 @@ struct FieldMerge {
         }
         // Keys of different indentation, say, do not read back as they were written.
         return Field.all(in: text[...], syntax: syntax)?.count == members.count ? text : nil
+    }
+
+    /// Whether a field is as it was, or has only lost items of its list.
+    private func addsNothing(_ field: Field, to old: Field) -> Bool {
+        if field.text == old.text { return true }
+        guard let list = ValueList(field), let oldList = ValueList(old), oldList.style != nil else { return false }
+        return list.items.count < oldList.items.count && Set(list.items).isSubset(of: oldList.items)
     }
 
     private func merge(field: Versions<Field?>, depth: Int) -> Bytes? {

@@ -45,10 +45,14 @@ struct JSONMerge {
             let isNew = kind == .array && position.base == nil
             if isNew, members.map({ $0?.value.meaning }).agreed == nil { return nil }
             guard let value = merge(members.map { $0?.value }) else { return nil }
-            let ownLead = lists.at(position.map { $0 == 0 ? nil : $0 }).map { $0?.lead }.preferred()
+            // A new member is laid out as the old ones now are, if the other side formatted the file anew.
+            let isOutdated =
+                position.base == nil
+                && Side.allCases.contains { position[$0.other] == nil && lists[$0].first?.lead != firstLead }
+            let ownLead = isOutdated ? nil : lists.at(position.map { $0 == 0 ? nil : $0 }).map { $0?.lead }.preferred()
             text += index == 0 ? firstLead : [.comma] + (ownLead ?? usualLead)
             text += members.map { $0?.key }.preferred() ?? []
-            text += members.map { $0?.colon }.preferred() ?? []
+            text += (isOutdated ? lists.map { $0.first } : members).map { $0?.colon }.preferred() ?? []
             text += value
         }
         if !positions.isEmpty { text += lists.map { $0.last?.trail }.preferred() ?? [] }
@@ -61,7 +65,7 @@ struct JSONMerge {
 
     /// Nil if an array has a member without an `id`.
     private static func keys(of members: [JSONValue.Member], kind: JSONValue.Kind) -> [Bytes]? {
-        let keys = members.compactMap { kind == .object ? $0.key : $0.value["id"]?.text }
+        let keys = members.compactMap { (kind == .object ? $0.key : $0.value["id"]?.text).flatMap(JSONString.units) }
         return keys.count == members.count ? keys : nil
     }
 

@@ -104,12 +104,26 @@ struct JSONParser {
         guard rest.first == .quote, let end = Field.endOfQuotation(rest) else { return nil }
         let text = rest[..<end]
         rest = rest[end...]
-        return text.contains { $0 < .space } ? nil : text
+        let hasBadEscape = text.contains(.backslash) && JSONString.units(text) == nil
+        return hasBadEscape || text.contains { $0 < .space } ? nil : text
     }
 
     private mutating func literal() -> Bytes? {
         let text = take { $0.isAlphanumeric || $0.isOne(of: "+-.") }
-        let isNumber = text.last?.isDigit == true && text.allSatisfy { $0.isDigit || $0.isOne(of: "+-.eE") }
-        return isNumber || text.equals("true") || text.equals("false") || text.equals("null") ? text : nil
+        return Self.isNumber(text) || text.equals("true") || text.equals("false") || text.equals("null") ? text : nil
+    }
+
+    private static func isNumber(_ text: Bytes) -> Bool {
+        var rest = text
+        func skip(_ signs: String) -> Bool { rest.first?.isOne(of: signs) == true && rest.popFirst() != nil }
+        func skipDigits() -> Bool {
+            defer { rest = rest.drop { $0.isDigit } }
+            return rest.first?.isDigit == true
+        }
+        _ = skip("-")
+        guard skip("0") || skipDigits(), !skip(".") || skipDigits() else { return false }
+        guard skip("eE") else { return rest.isEmpty }
+        _ = skip("+-")
+        return skipDigits() && rest.isEmpty
     }
 }

@@ -42,6 +42,7 @@ struct EntryAudit {
         outline.children.allSatisfy { siblings in
             zip(siblings, siblings.dropFirst()).allSatisfy { first, second in
                 guard outline[first].kind == outline[second].kind, outline[first].block == outline[second].block,
+                    outline[second].gap.isEmpty || !outline[first].gap.isEmpty,
                     let above = placeOfOwnLine(first), let below = placeOfOwnLine(second)
                 else { return true }
                 return next[above] == below
@@ -66,6 +67,9 @@ struct EntryAudit {
             let lead = outline[node].block
             guard !isSettled(node), let place = places[node] else { return true }
             if outline[lead].kind == .prose {
+                // What follows an item at once is held together by the item, whichever of its lines remain.
+                let isItemsOwn = outline[outline[lead].parent].kind == .item && outline[lead].gap.isEmpty
+                if isItemsOwn, !outline[lead].isLabel, heirs[lead]?.isEmpty == true { return true }
                 if outline[node].kind == .item, let leadPlace = places[lead] {
                     return result[leadPlace].block == result[place].block
                 }

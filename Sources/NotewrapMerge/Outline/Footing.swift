@@ -7,12 +7,16 @@ struct Footing {
         case continuation
         /// More of the list above.
         case nextItem
+        /// The same, after a blank line.
+        case nextGroup
         /// Text with a list of its own, straight after the block above.
         case nextEntry
         case free
         /// Text that leads into the block below.
         case introduction
-        /// More of the list below.
+        /// More of the list below, before a blank line.
+        case firstGroup
+        /// The same, with none.
         case firstItem
         /// A deeper heading goes first, or it would fall under the other.
         /// Of two at one level, the one that took over the earlier lines of the base goes first.
@@ -71,6 +75,12 @@ struct Footing {
             } else {
                 closeFreeRun()
                 for node in run { footings[node] = Footing(rank: rank) }
+                if rank == .nextItem {
+                    for node in run.drop(while: { outline[$0].gap.isEmpty }) { footings[node]?.rank = .nextGroup }
+                } else if rank == .firstItem {
+                    let last = run.indices.last { !outline[siblings[$0 + 1]].gap.isEmpty }
+                    for node in last.map({ run[...$0] }) ?? [] { footings[node]?.rank = .firstGroup }
+                }
             }
             start = run.endIndex
         }

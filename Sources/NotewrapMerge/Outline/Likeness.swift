@@ -10,6 +10,12 @@ struct Likeness {
         let lost: Int
         let gained: Int
 
+        /// How many words have others in their place.
+        var replaced: Int { min(lost, gained) }
+
+        /// Whether more words are in both lines than in one, however rare they are.
+        var isMostlyCommon: Bool { common > lost && 2 * common > lost + gained }
+
         /// Whether all the old words remain, or at least so many. Two tasks often share a word: `buy milk`, `buy eggs`.
         func keepsAll(orAtLeast count: Int) -> Bool { (lost == 0 && common > 0) || common >= count }
     }

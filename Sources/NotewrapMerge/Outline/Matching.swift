@@ -33,6 +33,8 @@ struct Matcher {
     private static let fewestWordsOfAMove: Int = 3
     /// A line that moved is compared with this many of the new lines under its old parent.
     private static let mostLookalikes: Int = 16
+    /// The most pairs of unmatched lines that are compared wherever they are.
+    private static let mostLeftovers: Int = 1024
 
     static func match(_ old: Outline, _ new: Outline, budget: Budget) -> Matching {
         var matcher = Matcher(old, new, budget: budget)
@@ -65,8 +67,10 @@ struct Matcher {
         linkUnique(texts, isAmongAll: false)
         linkUnique(gists, isAmongAll: false)
         linkReworded()
+        linkLeftovers()
         linkSiblings(texts, gists, isGuessing: true)
         doubtCopies()
+        doubtTwins(texts)
     }
 
     /// A line that seems to have moved may be a copy, if one much like it has appeared where it was.
@@ -80,6 +84,40 @@ struct Matcher {
                 matching.doubtful.insert(origin)
             }
         }
+    }
+
+    /// Of two equal lines, one of which came or went, either may be the one that both versions have.
+    private mutating func doubtTwins(_ texts: Tokens) {
+        let inOld = Self.twins(in: old, texts: texts.old, links: matching.successors)
+        let inNew = Self.twins(in: new, texts: texts.new, links: matching.origins).compactMap { matching.origins[$0] }
+        for origin in Set(inOld + inNew) {
+            guard let node = matching.successors[origin], !hasOldChildren(origin, node) else { continue }
+            matching.doubtful.insert(origin)
+        }
+    }
+
+    /// The linked lines that have an equal, unlinked sibling with no linked one between them.
+    private static func twins(in outline: Outline, texts: [Token], links: [Int?]) -> [Int] {
+        var twins: [Int] = []
+        for siblings in outline.children {
+            var unlinked: Set<Token> = []
+            var last: Int?
+            for node in siblings where outline[node].gist.hasContent {
+                if links[node] == nil {
+                    unlinked.insert(texts[node])
+                    if let last, texts[last] == texts[node] { twins.append(last) }
+                } else {
+                    if unlinked.contains(texts[node]) { twins.append(node) }
+                    unlinked = []
+                    last = node
+                }
+            }
+        }
+        return twins
+    }
+
+    private func hasOldChildren(_ origin: Int, _ node: Int) -> Bool {
+        new.children[node].contains { matching.origins[$0].map { old[$0].parent } == origin }
     }
 
     private typealias Tokens = (old: [Token], new: [Token])
@@ -217,9 +255,32 @@ struct Matcher {
                 best.score.overall >= Self.possibleMove
                     || (best.score.lost == 1 && best.score.common >= Self.fewestWordsOfAMove)
             else { continue }
-            matching.link(best.origin, node)
-            let isSure = best.score.kept >= Self.sureMove && best.score.keepsAll(orAtLeast: Self.fewestWordsOfAMove)
-            if !isSure { matching.doubtful.insert(best.origin) }
+            linkMoved(best.origin, node, score: best.score)
         }
+    }
+
+    /// Links the lines that were both moved and reworded and have no word of their own, if few lines are left.
+    private mutating func linkLeftovers() {
+        let lost = old.nodes.indices.filter { matching.successors[$0] == nil && !old[$0].kind.isAttribute }
+        let added = new.nodes.indices.filter { matching.origins[$0] == nil }
+        guard !lost.isEmpty, added.count <= Self.mostLeftovers / lost.count else { return }
+        for origin in lost {
+            let scored = added.filter { isFree(origin, $0) && old[origin].kind.isLike(new[$0].kind) }
+                .map { (node: $0, score: likeness.score(origin, $0)) }
+                .filter { $0.score.common >= Self.fewestWordsOfAMove && $0.score.isMostlyCommon }
+            guard let best = scored.max(by: { $0.score.overall < $1.score.overall }) else { continue }
+            linkMoved(origin, best.node, score: best.score)
+            if scored.count > 1 { matching.doubtful.insert(origin) }
+        }
+    }
+
+    private mutating func linkMoved(_ origin: Int, _ node: Int, score: Likeness.Score) {
+        matching.link(origin, node)
+        let parent = old[origin].parent
+        let isOrphan = old[origin].kind == .prose && old[parent].kind == .item && matching.successors[parent] == nil
+        let isSure =
+            !isOrphan && score.kept >= Self.sureMove && score.keepsAll(orAtLeast: Self.fewestWordsOfAMove)
+            && (score.common > Self.fewestWordsOfAMove * score.replaced || hasOldChildren(origin, node))
+        if !isSure { matching.doubtful.insert(origin) }
     }
 }

@@ -4,8 +4,7 @@ struct Numbering {
     let outlines: Versions<Outline>
 
     func numbers(children: [[Int]]) -> [Bytes] {
-        let nodes = outlines.map { $0.nodes }
-        var numbers = members.map { nodes.at($0.positions).map { $0?.number }.preferred() ?? [] }
+        var numbers = members.map { $0.number }
         let miscounted = Sides { Self.miscounted(in: outlines[$0]) }
         let starts = outlines.map { Self.starts(in: $0) }
         for siblings in children {

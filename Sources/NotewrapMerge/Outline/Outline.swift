@@ -57,12 +57,27 @@ struct Outline {
         /// What stands before the gist.
         var mark: Bytes { gist.isEmpty ? text.trimmed : text[..<gist.startIndex].trimmed }
 
+        /// Whether it has a tick box or a task keyword.
+        var isTask: Bool { mark.last.map { $0 == .closeBracket || $0.isUppercase } ?? false }
+
+        var isQuoted: Bool { indent.contains(.greaterThan) }
+
+        var endsASentence: Bool {
+            gist.last?.isOne(of: ".!?") == true || ["。", "！", "？", "।", "؟"].contains { gist.ends(with: $0) }
+        }
+
         var isMultiline: Bool {
             (text.offset(of: .lineFeed, from: text.startIndex) ?? text.endIndex) + 1 < text.endIndex
         }
 
         /// Whether it is like `phone:`, which waits for a value.
         var isLabel: Bool { gist.last == .colon || gist.ends(with: "：") || gist.ends(with: ":**") }
+
+        /// Whether it is only a callout's `[!note]` or an HTML tag.
+        var isTag: Bool {
+            let closer: UInt8? = gist.starts(with: "[!") ? .closeBracket : gist.starts(with: "<") ? .greaterThan : nil
+            return gist.last == closer && !gist.dropLast().contains { $0 == closer || $0 == .colon }
+        }
 
         /// The `phone` of `phone: 111`.
         var fieldName: Bytes? {

@@ -41,7 +41,7 @@ struct OutlineAudit {
                 let isInOldEntry =
                     revision.origin(of: own.parent) != nil
                     && (own.kind == .item || own.block == node || revision.origin(of: node - 1) != nil)
-                if !own.isLabel, let place = revision.origin(of: node - 1) {
+                if !own.isLabel, !own.isTag, let place = revision.origin(of: node - 1) {
                     additions.insert(Addition(gist: own.gist, place: place))
                 }
                 if isInOldEntry, own.isSelfEvident { additions.insert(Addition(gist: own.gist, place: nil)) }

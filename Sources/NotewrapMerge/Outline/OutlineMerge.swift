@@ -4,8 +4,10 @@ struct OutlineMerge {
     struct Member {
         let positions: Positions
         let parent: Int
-        let kind: Outline.Kind
-        let text: Bytes
+        var kind: Outline.Kind
+        /// The digits of a numbered item, before its list is counted anew.
+        var number: Bytes
+        var text: Bytes
     }
 
     private let outlines: Versions<Outline>
@@ -14,19 +16,41 @@ struct OutlineMerge {
     private let budget: Budget
     private var method: TextMerge.Method = .lines
 
-    /// - Parameter texts: Valid UTF-8, with every line ended.
-    static func merge(_ texts: Versions<Bytes>, dialect: LineSyntax.Dialect, budget: Budget) -> Merged? {
+    /// What it costs to start a merge, however short its texts.
+    private static let stepsPerParagraph: Int = 2000
+
+    /// - Parameters:
+    ///   - texts: Valid UTF-8, with every line ended.
+    ///   - isParagraph: Whether they are one paragraph of a note.
+    static func merge(_ texts: Versions<Bytes>, dialect: LineSyntax.Dialect, isParagraph: Bool = false, budget: Budget)
+        -> Merged?
+    {
         if let text = texts.agreed { return Merged(text: Array(text), method: .lines) }
         let outlines = texts.map { OutlineParser.parse($0, dialect: dialect) }
         var merge = OutlineMerge(outlines, budget: budget)
-        if let texts = Resectioning.texts(of: outlines, revisions: merge.revisions) {
+        func restart(with texts: Versions<[UInt8]>?) {
+            guard let texts, !budget.isSpent else { return }
             merge = OutlineMerge(texts.map { OutlineParser.parse($0[...], dialect: dialect) }, budget: budget)
+        }
+        if !isParagraph {
+            restart(with: Resectioning.texts(of: outlines, revisions: merge.revisions))
+            let paragraphs = MovedParagraphs(outlines: merge.outlines, revisions: merge.revisions)
+            var results: [[UInt8]] = []
+            for texts in paragraphs.texts {
+                guard budget.spend(stepsPerParagraph),
+                    let result = Self.merge(texts, dialect: dialect, isParagraph: true, budget: budget)
+                else { return nil }
+                results.append(result.text)
+            }
+            restart(with: paragraphs.notes(with: results))
         }
         let wrappings = Sides { Wrapping(base: merge.outlines.base, revision: merge.revisions[$0]) }
         // In a paragraph that was wrapped anew, a changed word has to be followed from one line to another.
         let isRewrapped = Side.allCases.contains { wrappings[$0].isChanged && merge.revisions[$0.other].onlyRewords }
-        guard let members = merge.run(), let text = OutlineWriter(members, from: merge.outlines).text() else {
-            return isRewrapped ? LineMerge.merge(texts.map { Array($0) }, budget: budget) : nil
+        guard let members = merge.run().map({ Restyling.applied(to: $0, from: merge.outlines) }),
+            let text = OutlineWriter(members, from: merge.outlines).text()
+        else {
+            return isRewrapped ? LineMerge.merge(texts.map { Array($0) }, wraps: true, budget: budget) : nil
         }
         let audit = OutlineAudit(members: members, revisions: merge.revisions, wrappings: wrappings, budget: budget)
         guard audit.accepts(OutlineParser.parse(text[...], dialect: dialect)) else { return nil }
@@ -57,7 +81,8 @@ struct OutlineMerge {
             guard let children = children(of: positions) else { return nil }
             method = max(method, merged.method)
             pending += children.reversed().map { ($0, members.count) }
-            members.append(Member(positions: positions, parent: parent, kind: kind, text: merged.text))
+            let number = nodes.map { $0?.number }.preferred() ?? []
+            members.append(Member(positions: positions, parent: parent, kind: kind, number: number, text: merged.text))
         }
         return isComplete(members) ? members : nil
     }

@@ -165,7 +165,7 @@ struct OutlineParser {
     private func block(continuedBy node: Outline.Node) -> Int? {
         guard let previous = outline.children[node.parent].last.map({ outline[$0] }) else { return nil }
         let isTight = node.gap.isEmpty
-        guard previous.indent.contains(.greaterThan) == node.indent.contains(.greaterThan) else { return nil }
+        guard previous.isQuoted == node.isQuoted else { return nil }
         switch (previous.kind, node.kind) {
         case (.item, .item):
             let isSameList = previous.number.isEmpty == node.number.isEmpty && previous.text.first == node.text.first

@@ -5,6 +5,9 @@ struct OutlineWriter {
     private let sources: [Versions<Outline.Node?>]
     private var children: [[Int]]
 
+    /// A bullet's sign and the space after it.
+    private static let bulletWidth: Int = 2
+
     init(_ members: [OutlineMerge.Member], from outlines: Versions<Outline>) {
         self.members = members
         self.outlines = outlines
@@ -16,8 +19,8 @@ struct OutlineWriter {
 
     /// Nil if a block of several lines would need another indentation, or the text would grow too large.
     func text() -> [UInt8]? {
-        guard let indents = indents() else { return nil }
         let numbers = Numbering(members: members, outlines: outlines).numbers(children: children)
+        guard let indents = indents(numbers: numbers) else { return nil }
         let spacing = Spacing(members: members, outlines: outlines)
         var text: [UInt8] = []
         for index in members.indices.dropFirst() {
@@ -31,7 +34,7 @@ struct OutlineWriter {
     }
 
     /// A line keeps its depth below its parent, so it follows when the other side indents the parent.
-    private func indents() -> [Bytes]? {
+    private func indents(numbers: [Bytes]) -> [Bytes]? {
         var indents = [Bytes](repeating: [], count: members.count)
         var total = 0
         for parent in members.indices {
@@ -45,13 +48,25 @@ struct OutlineWriter {
             for (child, steps) in zip(children[parent], steps) {
                 let own = sources[child].map { $0?.indent }.preferred() ?? []
                 let step = steps.preferred().map { steps.base == nil ? conversions[$0] ?? $0 : $0 }
-                indents[child] = step.map { indents[parent] + $0 } ?? own
+                let fitted = step.map { fit($0, of: steps, under: parent, digits: numbers[parent].count) }
+                indents[child] = fitted.map { indents[parent] + $0 } ?? own
                 total += indents[child].count
                 let isBlock = sources[child].contains { $0?.isMultiline == true }
                 if total > TextMerge.resultLimit || (isBlock && indents[child] != own) { return nil }
             }
         }
         return indents
+    }
+
+    /// Markdown gives an item only the lines that reach its text, so they follow when its bullet changes in width.
+    private func fit(_ step: Bytes, of steps: Versions<Bytes?>, under parent: Int, digits: Int) -> Bytes {
+        guard members[parent].kind == .item, step.allSatisfy({ $0 == .space }) else { return step }
+        let width = digits + Self.bulletWidth
+        let widths = Side.allCases.filter { steps[$0] == step }.compactMap { sources[parent][$0] }
+            .map { $0.number.count + Self.bulletWidth }
+        guard let old = widths.first, !widths.contains(width) else { return step }
+        return step.count == old || (old..<max(old, width)).contains(step.count)
+            ? Bytes(repeating: .space, count: width) : step
     }
 
     /// What a line's indentation adds to its parent's, in the versions where it has that parent.

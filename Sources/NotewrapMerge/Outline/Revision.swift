@@ -61,14 +61,33 @@ struct Revision {
 
     private func tolerates(_ other: Revision, at origin: Int) -> Bool {
         guard let node = successor(of: origin) else {
-            return other.successor(of: origin) == nil || !(other.isReworded(origin) || other.isMoved(origin))
+            return other.successor(of: origin) == nil || !(other.isWrittenIn(origin) || other.isMoved(origin))
         }
         let isReordered = mayHaveMoved[origin] && !isReparented(origin)
         if isReordered, other.isReparented(origin), other.isMoved(origin) { return false }
+        if other.isTicked(origin), !isTicked(origin), isAnotherTask(origin) { return false }
         guard isInDoubt(origin) else { return true }
-        guard let rival = other.successor(of: origin) else { return false }
+        guard let rival = other.successor(of: origin) else { return isReworded(origin) && !isWrittenIn(origin) }
         let isRewordedAlike = isReworded(origin) && other.outline[rival].text.trimmed == outline[node].text.trimmed
         return !other.isTouched[origin] || isRewordedAlike
+    }
+
+    /// Whether the side did more to a node than take lines out of it.
+    private func isWrittenIn(_ origin: Int) -> Bool {
+        guard isReworded(origin), let node = successor(of: origin) else { return false }
+        var rest = outline[node].text.lines[...]
+        for line in base[origin].text.lines where line == rest.first { rest.removeFirst() }
+        return !rest.isEmpty
+    }
+
+    /// Whether the side put other words in the place of a task's own, as `February` for `January`. A tick that was
+    /// meant for the old words may not hold for them. A corrected spelling leaves it the same task.
+    private func isAnotherTask(_ origin: Int) -> Bool {
+        guard isReworded(origin), let node = successor(of: origin) else { return false }
+        let (before, after) = (base[origin], outline[node])
+        let (old, new) = (WordBag(before.gist), WordBag(after.gist))
+        return before.isTask && old.common(with: new).count < min(old.words.count, new.words.count)
+            && !Spelling.differsByASlip(before.gist, after.gist)
     }
 
     /// Text gets another parent whenever a heading above it changes, but an item gets one because somebody meant it to.

@@ -23,7 +23,7 @@ struct Rewording {
     private static let fewestWords: Int = 2
     private static let shortestRespelled: Int = 20
 
-    /// - Parameter isGuessing: Also pairs lines that have only their place in common. Those pairs are not sure.
+    /// - Parameter isGuessing: Also pairs lines that have only their place in common. Those pairs are seldom sure.
     func pairs(_ before: [Int], _ after: [Int], isGuessing: Bool) -> [Pair] {
         let similar =
             before.count <= Self.mostComparisons / after.count
@@ -42,10 +42,13 @@ struct Rewording {
 
     private func pair(_ origin: Int, _ node: Int, hasRivals: Bool = false) -> Pair {
         let words = likeness.score(origin, node)
+        // A line that has lost all that was under it must keep more of its words.
+        let isMostlyKept = words.common >= words.replaced + (old.children[origin].isEmpty ? 0 : 1)
         // Half of two words is enough for text, which has no tick box to hand on.
         let isKnown =
-            words.keepsAll(orAtLeast: Self.fewestWords) || isRenamed(origin, node)
+            (words.keepsAll(orAtLeast: Self.fewestWords) && isMostlyKept) || isRenamed(origin, node)
             || (old[origin].fieldName != nil && old[origin].fieldName == new[node].fieldName)
+            || sharesALine(origin, node)
             || (old[origin].kind == .prose && words.common == 1 && words.lost == 1 && words.gained == 1)
         return Pair(old: origin, new: node, isSure: isKnown && !hasRivals)
     }
@@ -54,7 +57,14 @@ struct Rewording {
     private func guesses(_ before: ArraySlice<Int>, _ after: ArraySlice<Int>) -> [Pair] {
         let filled = before.filter { !old[$0].gist.isEmpty || !old.children[$0].isEmpty }
         return zip(filled, after).filter { old[$0].kind.isLike(new[$1].kind) }
-            .map { Pair(old: $0, new: $1, isSure: false) }
+            .map { Pair(old: $0, new: $1, isSure: before.count == 1 && after.count == 1 && sharesALine($0, $1)) }
+    }
+
+    /// Whether two blocks of code, or two tables, have a line in common.
+    private func sharesALine(_ origin: Int, _ node: Int) -> Bool {
+        guard old[origin].isMultiline, budget.spend(old[origin].gist.count + new[node].gist.count) else { return false }
+        let lines = Set(old[origin].gist.lines.map { $0.trimmed })
+        return new[node].gist.lines.contains { $0.hasContent && lines.contains($0.trimmed) }
     }
 
     /// The pairs, in order, with the greatest total score.

@@ -123,7 +123,8 @@ struct SharedAdditions {
             }
             let node = revision.outline[index]
             let isField =
-                node.kind == .prose && (node.isLabel || node.fieldName != nil || baseLines.contains(node.gist))
+                node.kind == .prose
+                && (node.isLabel || node.fieldName != nil || node.isTag || baseLines.contains(node.gist))
             return Addition(
                 node: index, kind: node.kind, place: place, key: key(of: index, in: revision, lexicon: &lexicon),
                 isFormula: isField || !(node.gist.hasContent || node.isMultiline),

@@ -71,7 +71,7 @@ struct Spacing {
     }
 
     /// Whether two lines were always in different paragraphs. Or else whether the lower one opens a paragraph, and the
-    /// upper one was set off from what its writer had after it.
+    /// upper one closed a quotation or a sentence, or was set off from what its writer had after it.
     private func startsParagraph(_ index: Int, after next: Positions) -> Bool {
         let nodes = outlines.map { $0.nodes }
         let positions = members[index].positions
@@ -81,8 +81,20 @@ struct Spacing {
         }
         if !areApart.isEmpty, !areApart.contains(false) { return true }
         let opens = Side.allCases.contains { side in positions[side].map { outlines[side][$0].block == $0 } == true }
-        let isSetOff = nodes.at(next).map { $0.map { !$0.gap.isEmpty && !$0.kind.isHeading && $0.kind != .end } }
-        return opens && isSetOff.preferred() == true
+        guard opens, let upper = above.earlier ?? above.later, let lower = below.earlier ?? below.later else {
+            return false
+        }
+        if upper.isQuoted != lower.isQuoted { return true }
+        let isFinished = upper.isQuoted || upper.endsASentence
+        // A heading that opened the note had no blank line above it, so one that it has now came with the text.
+        let isAtTop = upper.parent == Outline.root && outlines.base[1].kind.isHeading
+        let isSetOff = nodes.at(next).map { node in
+            node.map { node in
+                let endsSection = node.kind.isHeading || node.kind == .end
+                return endsSection ? isFinished || (isAtTop && !node.gap.isEmpty) : !node.gap.isEmpty
+            }
+        }
+        return isSetOff.preferred() == true
     }
 
     /// Where a line is, in the sides that give it the parent that it has in the result.

@@ -1,5 +1,11 @@
 /// Merges a table by column, by row and then by cell.
 struct TableMerge {
+    private struct Cell: Hashable {
+        /// The hash of the row's cell in a column that both tables have.
+        let row: UInt64?
+        let value: Bytes
+    }
+
     private let tables: Versions<Table>
     private let budget: Budget
     /// For each of a side's columns and rows, the base's.
@@ -7,12 +13,16 @@ struct TableMerge {
     private let rowMatches: Sides<(origins: [Int?], doubtful: Set<Int>)>
 
     private static let mostColumns: Int = 256
+    /// Rows are told apart by this many bytes of a cell.
+    private static let longestName: Int = 64
 
     init?(_ texts: Versions<Bytes>, budget: Budget) {
         guard let tables = texts.mapAll({ Table($0) }), !tables.contains(where: { $0.width > Self.mostColumns }),
             budget.spend(tables.all.reduce(0) { $0 + $1.width } * tables.all.reduce(0) { $0 + $1.rows.count }),
             let earlier = Self.columns(of: tables.earlier, in: tables.base, budget: budget),
-            let later = Self.columns(of: tables.later, in: tables.base, budget: budget)
+            let later = Self.columns(of: tables.later, in: tables.base, budget: budget),
+            !Self.mayHaveReplaced(earlier, facing: later, width: tables.base.width),
+            !Self.mayHaveReplaced(later, facing: earlier, width: tables.base.width)
         else { return nil }
         self.tables = tables
         self.budget = budget
@@ -43,26 +53,44 @@ struct TableMerge {
         }
     }
 
-    /// Finds each column in the base: by its header, or if that changed, by its cells. Nil if that is in doubt.
+    /// Finds each column in the base: by its header, or if that changed, by its cells. Nil if it finds none.
     private static func columns(of table: Table, in base: Table, budget: Budget) -> [Int?]? {
         let old = (0..<base.width).map { base.rows[0].value($0) }
         let new = (0..<table.width).map { table.rows[0].value($0) }
         if old == new { return old.indices.map { $0 } }
-        func values(_ table: Table, _ column: Int) -> Set<Bytes> {
-            Set(table.rows.dropFirst().filter { !$0.isRule }.map { $0.value(column) }).subtracting([[]])
-        }
         var origins = new.map { name in
             old.count { $0 == name } == 1 && new.count { $0 == name } == 1 ? old.firstIndex(of: name) : nil
         }
-        let lost = old.indices.filter { !origins.contains($0) }.map { (column: $0, values: values(base, $0)) }
+        // A cell is evidence only in its own row, since columns of `yes` and `no` have the same values.
+        let anchor = origins.firstIndex { $0 != nil }
+        func values(_ table: Table, _ column: Int, by anchor: Int?) -> Set<Cell> {
+            let rows = table.rows.dropFirst().filter { !$0.isRule && !$0.value(column).isEmpty }
+            return Set(
+                rows.map {
+                    Cell(
+                        row: anchor.map($0.value).map { Lexicon.hash($0.prefix(longestName)) }, value: $0.value(column))
+                })
+        }
+        let oldAnchor = anchor.flatMap { origins[$0] }
+        let lost = old.indices.filter { !origins.contains($0) }.map {
+            (column: $0, values: values(base, $0, by: oldAnchor))
+        }
         for column in new.indices where origins[column] == nil {
             guard budget.spend(lost.count * base.rows.count) else { return nil }
-            let own = values(table, column)
-            let heirs = lost.filter { 2 * $0.values.intersection(own).count > $0.values.count }
+            let own = values(table, column, by: anchor)
+            let shares = lost.map {
+                (column: $0.column, common: $0.values.intersection(own).count, all: $0.values.count)
+            }
+            let inPlace = shares.filter { $0.column == column && 2 * $0.common >= max($0.all, own.count) }
+            let heirs = inPlace.isEmpty ? shares.filter { 2 * $0.common > $0.all } : inPlace
             if heirs.count == 1, !origins.contains(heirs[0].column) { origins[column] = heirs[0].column }
         }
-        let isReplaced = origins.contains(nil) && old.indices.contains { !origins.contains($0) }
-        return isReplaced ? nil : origins
+        return origins.contains { $0 != nil } ? origins : nil
+    }
+
+    /// Whether a column that both sides lack may be one that a side renamed and rewrote.
+    private static func mayHaveReplaced(_ own: [Int?], facing other: [Int?], width: Int) -> Bool {
+        own.contains(nil) && (0..<width).contains { !own.contains($0) && !other.contains($0) }
     }
 
     /// Nil for a conflict.
@@ -153,7 +181,9 @@ struct TableMerge {
         let closing = rows.map { $0?.closing }.preferred() ?? []
         // Without the outer bars, an empty cell at either end would vanish and shift the others.
         if cells[0].isBlank && !opening.contains(.pipe) { return nil }
-        return opening + cells.joined(separator: [model.separator]) + closing
+        // An Org rule of one column has no `+` to tell it by.
+        let separator: UInt8 = rows.contains { $0?.separator == .plus } ? .plus : .pipe
+        return opening + cells.joined(separator: [separator]) + closing
     }
 
     private func merge(cell: Versions<Bytes?>, isRule: Bool) -> Bytes? {

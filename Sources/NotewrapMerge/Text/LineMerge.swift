@@ -3,21 +3,25 @@ struct LineMerge {
     private var method: TextMerge.Method = .lines
     private var lines: Lexicon
     private let tokens: Versions<[Token]>
+    private let wraps: Bool
     private let budget: Budget
     private var base: [Token] { tokens.base }
     private var additions: Additions { Additions(lines: lines, budget: budget) }
 
     /// Nil for a conflict. The answer means nothing if the budget is spent.
-    /// - Parameter texts: Valid UTF-8, with every line ended.
-    static func merge(_ texts: Versions<[UInt8]>, budget: Budget) -> Merged? {
-        var merge = LineMerge(texts, budget: budget)
+    /// - Parameters:
+    ///   - texts: Valid UTF-8, with every line ended.
+    ///   - wraps: Whether words may pass from one line to another. In code, an edit belongs to its line.
+    static func merge(_ texts: Versions<[UInt8]>, wraps: Bool = false, budget: Budget) -> Merged? {
+        var merge = LineMerge(texts, wraps: wraps, budget: budget)
         return merge.run().map { Merged(text: $0, method: merge.method) }
     }
 
-    private init(_ texts: Versions<[UInt8]>, budget: Budget) {
+    private init(_ texts: Versions<[UInt8]>, wraps: Bool, budget: Budget) {
         var lines = Lexicon(budget: budget)
         tokens = texts.map { lines.lines(of: $0) }
         self.lines = lines
+        self.wraps = wraps
         self.budget = budget
     }
 
@@ -51,7 +55,7 @@ struct LineMerge {
         let inEarlier = Set(cluster.earlier.lazy.flatMap({ $0.new }))
         let shared = lines.text(of: cluster.later.lazy.flatMap({ $0.new }).filter(inEarlier.contains))
         if let byLine, words.isFaithful(lines.text(of: byLine), sharedLines: shared) { return byLine }
-        guard !words.isRewritten, let text = words.run(), words.isFaithful(text, sharedLines: shared) else {
+        guard wraps, !words.isRewritten, let text = words.run(), words.isFaithful(text, sharedLines: shared) else {
             return nil
         }
         return accept(byWord: text)
@@ -112,6 +116,7 @@ struct LineMerge {
         if cluster.onlyDeletes { return [] }
         let versions = cluster.versions(of: base)
         guard cluster.range.isEmpty || replacesAlikeThenAdds(versions) else {
+            guard wraps || !versions.contains(where: { $0.count != 1 }) else { return nil }
             let words = WordMerge(versions.map(lines.text), budget: budget)
             return words.isRewritten ? nil : words.run().flatMap { accept(byWord: $0) }
         }

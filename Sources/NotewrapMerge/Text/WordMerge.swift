@@ -51,7 +51,9 @@ struct WordMerge {
         )
         if intrudes(own.earlier, intoRewritesBy: later) || intrudes(own.later, intoRewritesBy: earlier) { return nil }
         if echoes(own.earlier, own.later) || echoes(own.later, own.earlier) { return nil }
-        return words.lexicon.text(of: base.applying(settled.map { $0.edit }, in: base.indices))
+        if crossMarkup(own.earlier, own.later) { return nil }
+        let text = words.lexicon.text(of: base.applying(settled.map { $0.edit }, in: base.indices))
+        return Addresses.areSpliced(in: text, from: tokens.map(words.lexicon.text)) ? nil : text
     }
 
     /// Whether `merged`, however it was reached, honours what each side did to the base's words.
@@ -161,6 +163,23 @@ struct WordMerge {
                 || added.indices.contains { start in
                     added[start] == phrase[0] && budget.spend(phrase.count) && added[start...].starts(with: phrase)
                 }
+        }
+    }
+
+    /// Whether each side marked words up, as a link or with emphasis, and the two stretches overlap.
+    private func crossMarkup(_ first: [Edit], _ second: [Edit]) -> Bool {
+        func stretches(_ edits: [Edit]) -> [Range<Int>] {
+            let marks = edits.filter { edit in
+                edit.new.contains {
+                    words.kind(of: $0) == .sign && words.lexicon[$0].first?.isOne(of: "*_`~=[]") == true
+                }
+            }
+            return stride(from: 1, to: marks.count, by: 2).map { marks[$0 - 1].start..<marks[$0].end }
+        }
+        var others = stretches(second)[...]
+        return stretches(first).contains { stretch in
+            others = others.drop { $0.upperBound <= stretch.lowerBound }
+            return others.first?.overlaps(stretch) == true
         }
     }
 

@@ -1,0 +1,68 @@
+/// Gives what one side added the bullet, or the heading level, that the other side gave the lines around it.
+struct Restyling {
+    private var members: [OutlineMerge.Member]
+    private let outlines: Versions<Outline>
+
+    static func applied(to members: [OutlineMerge.Member], from outlines: Versions<Outline>) -> [OutlineMerge.Member] {
+        var restyling = Restyling(members: members, outlines: outlines)
+        var children = [[Int]](repeating: [], count: members.count)
+        for index in members.indices.dropFirst() { children[members[index].parent].append(index) }
+        for (parent, siblings) in children.enumerated() where !siblings.isEmpty {
+            for side in Side.allCases {
+                restyling.convertBullets(of: side, among: siblings)
+                restyling.shiftHeadings(of: side, among: siblings, under: parent)
+            }
+        }
+        return restyling.members
+    }
+
+    private func node(_ member: Int, in side: Side) -> Outline.Node? {
+        members[member].positions[side].map { outlines[side][$0] }
+    }
+
+    private func isAdded(_ member: Int, by side: Side) -> Bool { members[member].positions[side.other] == nil }
+
+    /// An item with another bullet would start a list of its own.
+    private mutating func convertBullets(of side: Side, among siblings: [Int]) {
+        var lists: [Int: [Int]] = [:]
+        for member in siblings where members[member].kind == .item {
+            if let own = node(member, in: side), own.kind == .item { lists[own.block, default: []].append(member) }
+        }
+        for list in lists.values {
+            let old = list.filter { !isAdded($0, by: side) }
+            guard let model = old.first.map({ members[$0] }), let before = node(old[0], in: side)?.text.first,
+                let sign = model.text.first, sign != before, old.allSatisfy({ members[$0].text.first == sign }),
+                old.contains(where: { members[$0].text.dropFirst() == node($0, in: side)?.text.dropFirst() })
+            else { continue }
+            for member in list where isAdded(member, by: side) && members[member].text.first == before {
+                members[member].number = model.number
+                members[member].text = [sign] + members[member].text.dropFirst()
+            }
+        }
+    }
+
+    /// A new heading keeps its depth below its parent, unless the old ones beside it kept their level.
+    private mutating func shiftHeadings(of side: Side, among siblings: [Int], under parent: Int) {
+        guard case .heading(let now) = members[parent].kind, case .heading(let before)? = node(parent, in: side)?.kind,
+            now != before
+        else { return }
+        let headings = siblings.filter {
+            members[$0].kind.isHeading && node($0, in: side)?.parent == members[parent].positions[side]
+        }
+        guard !headings.contains(where: { !isAdded($0, by: side) && members[$0].kind == node($0, in: side)?.kind })
+        else {
+            return
+        }
+        for member in headings where isAdded(member, by: side) {
+            let text = members[member].text
+            guard case .heading(let level) = members[member].kind, let mark = text.first, mark.isOne(of: "#*"),
+                level > before, now <= Self.deepest
+            else { continue }
+            members[member].kind = .heading(level: level + now - before)
+            members[member].text = Bytes(repeating: mark, count: level + now - before) + text.dropFirst(level)
+        }
+    }
+
+    /// Org has no deepest level, and every new heading would grow by as many bytes.
+    private static let deepest: Int = 32
+}

@@ -1,0 +1,61 @@
+import Testing
+
+@Suite struct MoveTests {
+    @Test(arguments: [
+        Example(
+            "a sentence is added", "# A⏎It is one.⏎# B", "# A⏎# B⏎It is one.", "# A⏎It is one.⏎Two.⏎# B",
+            gives: "# A⏎# B⏎It is one.⏎Two."),
+        Example(
+            "a line is deleted", "# A⏎a⏎b⏎# B⏎# C⏎# D", "# A⏎# B⏎# C⏎# D⏎a⏎b", "# A⏎a⏎# B⏎# C⏎# D",
+            gives: "# A⏎# B⏎# C⏎# D⏎a"),
+        Example(
+            "a new task does not follow one that is done", "# To do⏎Pay the tax.⏎# Done", "# To do⏎# Done⏎Pay the tax.",
+            "# To do⏎Pay the tax.⏎Buy eggs.⏎# Done", gives: nil),
+        Example("both move it, and one reorders it", "# A⏎a⏎b", "a⏎b⏎c⏎# A", "b⏎a⏎# A", gives: "b⏎a⏎c⏎# A"),
+        Example(
+            "a task without a bullet is not filed", "# Todo⏎tax⏎# Done", "# Todo⏎# Done⏎tax", "# Todo⏎tax⏎eggs⏎# Done",
+            gives: nil),
+        Example("a line is rewritten, and deleted", "# A⏎a⏎b x⏎c⏎# B", "# A⏎# B⏎a⏎y z⏎c", "# A⏎a⏎c⏎# B", gives: nil),
+    ])
+    func paragraphIsMovedWithItsChanges(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example(
+            "a tick for another month", "- [ ] pay rent for January", "- [ ] pay rent for February",
+            "- [x] pay rent for January", gives: nil),
+        Example(
+            "a tick for another person", "* TODO call Ann about it", "* TODO call Bob about it",
+            "* DONE call Ann about it", gives: nil, name: "a.org"),
+        Example(
+            "a tick and a corrected word", "- [ ] send the reprot now", "- [ ] send the report now",
+            "- [x] send the reprot now", gives: "- [x] send the report now"),
+        Example(
+            "a tick and more words", "- [ ] pay rent", "- [ ] pay rent today", "- [x] pay rent",
+            gives: "- [x] pay rent today"),
+        Example(
+            "a child for a lookalike elsewhere", "- review tickets for Ann⏎  - a⏎- b", "- b⏎  - review eggs for Ann",
+            "- review tickets for Ann⏎  - a⏎  - c⏎- b", gives: nil),
+        Example(
+            "moved and reworded in common words, and deleted", "- book it⏎  - book the car⏎- the car",
+            "- book it⏎- the car",
+            "- book it⏎- book the car asap⏎- the car", gives: nil),
+        Example("one of two equal lines", "- a⏎  - x⏎  - x", "- a⏎  - x⏎- b", "…    - y", gives: nil),
+        Example(
+            "words of an Indian script", "- कमल नगर", "- कमल नगर⏎- कलम गरम", "- कमल नगर नमक",
+            gives: "- कमल नगर नमक⏎- कलम गरम"),
+        Example(
+            "a deleted line of code", "```⏎a = f(x)⏎b = g(y)⏎```", "```⏎a = f(x) # one⏎```",
+            "```⏎a = f(x)⏎b = g(y) # two⏎```", gives: nil),
+    ])
+    func editGoesToNoOtherLine(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example("code", "t⏎```⏎a⏎b⏎```", "t", "t⏎```⏎a⏎```", gives: "t"),
+        Example("a table", "t⏎⏎|a|⏎|-|⏎|1|⏎|2|", "t", "t⏎⏎|a|⏎|-|⏎|1|", gives: "t"),
+        Example(
+            "a list of tags", "---⏎a: 1⏎tags: [x, y]⏎---", "---⏎a: 1⏎---", "---⏎a: 1⏎tags: [x]⏎---",
+            gives: "---⏎a: 1⏎---"),
+        Example("an item's text, as it gets a child", "- a⏎  old", "- a", "…  - b", gives: "- a⏎  - b"),
+    ])
+    func deletionsAddUp(example: Example) { example.check() }
+}
