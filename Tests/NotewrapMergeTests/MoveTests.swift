@@ -39,6 +39,10 @@ import Testing
             "moved and reworded in common words, and deleted", "- book it⏎  - book the car⏎- the car",
             "- book it⏎- the car",
             "- book it⏎- book the car asap⏎- the car", gives: nil),
+        Example("a property for another task", "- buy the milk", "- buy the tickets for Ann", "…  id:: 1", gives: nil),
+        Example(
+            "two endings after a day", "we meet on Friday", "we meet on Friday at 10:30", "we meet on Friday if dry",
+            gives: nil),
         Example("one of two equal lines", "- a⏎  - x⏎  - x", "- a⏎  - x⏎- b", "…    - y", gives: nil),
         Example(
             "words of an Indian script", "- कमल नगर", "- कमल नगर⏎- कलम गरम", "- कमल नगर नमक",

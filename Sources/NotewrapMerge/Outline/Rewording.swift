@@ -42,8 +42,11 @@ struct Rewording {
 
     private func pair(_ origin: Int, _ node: Int, hasRivals: Bool = false) -> Pair {
         let words = likeness.score(origin, node)
-        // A line that has lost all that was under it must keep more of its words.
-        let isMostlyKept = words.common >= words.replaced + (old.children[origin].isEmpty ? 0 : 1)
+        // A line that has lost all that was under it must keep more of its words. Two tasks often share two, as
+        // `buy the milk` and `buy the tickets for Ann` do.
+        let isAnotherTask =
+            old[origin].kind == .item && words.common == Self.fewestWords && words.lost > 0 && words.gained > words.lost
+        let isMostlyKept = !isAnotherTask && words.common >= words.replaced + (old.children[origin].isEmpty ? 0 : 1)
         // Half of two words is enough for text, which has no tick box to hand on.
         let isKnown =
             (words.keepsAll(orAtLeast: Self.fewestWords) && isMostlyKept) || isRenamed(origin, node)

@@ -115,11 +115,18 @@ struct WordMerge {
             return gap.count > Self.chanceRun || !gap.allSatisfy { words.kind(of: $0) == .syllable }
         }
         if endsLine(first) { return true }
+        if second.isInsertion, extendsADate(first) { return false }
         // Words added next to deleted ones may have depended on them.
         guard let last = first.new.last, let next = second.new.first else { return false }
         let removesPhrase = [first, second].contains { wordCount(base[$0.old]) > Self.chanceRun }
         let isSameGap = words.kind(of: last) == words.kind(of: next)
         return !removesPhrase && !isSameGap && !(words.isWord(last) && words.isWord(next))
+    }
+
+    /// Whether the edit only adds words, which became one with the date before them: `Friday` to `Friday at 10:30`.
+    private func extendsADate(_ edit: Edit) -> Bool {
+        !edit.isInsertion
+            && words.lexicon.text(of: edit.new).starts(with: words.lexicon.text(of: base[edit.old]) + [.space])
     }
 
     private func isSpacing(_ tokens: ArraySlice<Token>) -> Bool { tokens.allSatisfy { words.kind(of: $0) == .space } }
