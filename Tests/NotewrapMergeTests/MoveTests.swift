@@ -43,6 +43,11 @@ import Testing
         Example(
             "two endings after a day", "we meet on Friday", "we meet on Friday at 10:30", "we meet on Friday if dry",
             gives: nil),
+        Example("two texts that overlap", "a", "…b⏎c", "…c⏎d", gives: nil),
+        Example("deleted, and kept from a section", "# A⏎# B⏎x⏎⏎y", "# A⏎y", "# A⏎# B⏎x", gives: nil),
+        Example(
+            "one addition that looks like a move", "- call back", "- call back soon⏎# H⏎- call back",
+            "…# H⏎- call back", gives: nil),
         Example("one of two equal lines", "- a⏎  - x⏎  - x", "- a⏎  - x⏎- b", "…    - y", gives: nil),
         Example(
             "words of an Indian script", "- कमल नगर", "- कमल नगर⏎- कलम गरम", "- कमल नगर नमक",
@@ -62,4 +67,11 @@ import Testing
         Example("an item's text, as it gets a child", "- a⏎  old", "- a", "…  - b", gives: "- a⏎  - b"),
     ])
     func deletionsAddUp(example: Example) { example.check() }
+
+    @Test func textDoesNotSplitAListThatGoesOnFromAMovedItem() {
+        let sides = ["- b\n\nu\n\nt\n# H\n- a\n", "- b\n- c\n\nt\n# H\n- a\n"]
+        let base = "t\n# H\n- a\n- b\n"
+        #expect(merge(base, sides[0], sides[1]).text == nil)
+        #expect(merge(base, sides[1], sides[0]).text == "- b\n- c\n\nu\n\nt\n# H\n- a\n")
+    }
 }

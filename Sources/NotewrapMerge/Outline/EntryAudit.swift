@@ -27,7 +27,8 @@ struct EntryAudit {
                 previous[second] = first
             }
         }
-        return keepsRuns(next: next) && keepsOpenings() && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
+        return keepsRuns(next: next) && keepsMovedLists() && keepsOpenings()
+            && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
     }
 
     /// Where a line is in the result, if this side alone wrote it, perhaps in the place of an old one.
@@ -46,6 +47,20 @@ struct EntryAudit {
                     let above = placeOfOwnLine(first), let below = placeOfOwnLine(second)
                 else { return true }
                 return next[above] == below
+            }
+        }
+    }
+
+    /// Whether the items that the side wrote after one that both sides moved are still in its list.
+    private func keepsMovedLists() -> Bool {
+        outline.children.allSatisfy { siblings in
+            zip(siblings, siblings.dropFirst()).allSatisfy { first, second in
+                guard outline[first].kind == .item, outline[first].block == outline[second].block,
+                    !own.hasStayed[first], let above = places[first], let below = placeOfOwnLine(second),
+                    let rival = members[above].positions[side.other], !other.hasStayed[rival],
+                    result[above].parent == result[below].parent
+                else { return true }
+                return result[above].block == result[below].block
             }
         }
     }

@@ -61,7 +61,8 @@ struct Revision {
 
     private func tolerates(_ other: Revision, at origin: Int) -> Bool {
         guard let node = successor(of: origin) else {
-            return other.successor(of: origin) == nil || !(other.isWrittenIn(origin) || other.isMoved(origin))
+            return other.successor(of: origin) == nil
+                || !(other.isWrittenIn(origin) || other.isMoved(origin) || other.isRescued(origin))
         }
         let isReordered = mayHaveMoved[origin] && !isReparented(origin)
         if isReordered, other.isReparented(origin), other.isMoved(origin) { return false }
@@ -88,6 +89,12 @@ struct Revision {
         let (old, new) = (WordBag(before.gist), WordBag(after.gist))
         return before.isTask && old.common(with: new).count < min(old.words.count, new.words.count)
             && !Spelling.differsByASlip(before.gist, after.gist)
+    }
+
+    /// Whether the side kept a line out of a section that it deleted with other lines.
+    private func isRescued(_ origin: Int) -> Bool {
+        let (parent, above) = (base[origin].parent, origin - 1)
+        return successor(of: parent) == nil && above != parent && successor(of: above) == nil
     }
 
     /// Text gets another parent whenever a heading above it changes, but an item gets one because somebody meant it to.

@@ -45,10 +45,13 @@ struct SharedAdditions {
             let other = revisions[side.other]
             let rivals = added[side.other].filter { !shared[side.other].contains($0.node) }.map { $0.key }
             let reworded = siblings[side.other].filter { node in
-                other.origin(of: node).map { other.isReworded($0) && !revisions[side].isReworded($0) } == true
+                other.origin(of: node).map { origin in
+                    (other.isReworded(origin) && !revisions[side].isReworded(origin))
+                        || (other.isReparented(origin) && other.isInDoubt(origin))
+                } == true
             }
             let taken = Set(rivals)
-            // What looks like a rewording may be the same addition, beside a deletion.
+            // What looks like a rewording or a move may be the same addition, beside a deletion or an edit.
             let rewordings = Set(reworded.map { other.outline[$0].gist })
             let isRepeated = added[side].contains { addition in
                 if shared[side].contains(addition.node) { return false }
@@ -77,6 +80,8 @@ struct SharedAdditions {
             return mayBeChance(earlier, in: later) ? nil : zip(earlier, nodes).map { ($0.node, $1) }
         }
 
+        if overlap(earlier, later) || overlap(later, earlier) { return nil }
+
         // An item, heading or attribute stands by itself. A line of text is part of its side's entry.
         var waiting: [Token: [Int]] = [:]
         for addition in earlier.reversed() where standsAlone(addition) {
@@ -91,6 +96,13 @@ struct SharedAdditions {
         if opening.allSatisfy({ $0.0.isFormula }) { return pairs }
         if opening.allSatisfy({ $0.0.isFormula || $0.0.isShort }) { return nil }
         return pairs + opening.map { ($0.node, $1.node) }
+    }
+
+    /// Whether one side's text ends with the line that the other's starts with, so that the two may be one text.
+    private func overlap(_ upper: [Addition], _ lower: [Addition]) -> Bool {
+        let text = upper.prefix { $0.kind == .prose }
+        guard text.count > 1, let last = text.last, !last.isFormula else { return false }
+        return last.key == lower.first?.key
     }
 
     private func standsAlone(_ addition: Addition) -> Bool {
