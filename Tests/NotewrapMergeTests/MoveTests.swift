@@ -11,6 +11,7 @@ import Testing
         Example(
             "a new task does not follow one that is done", "# To do⏎Pay the tax.⏎# Done", "# To do⏎# Done⏎Pay the tax.",
             "# To do⏎Pay the tax.⏎Buy eggs.⏎# Done", gives: nil),
+        Example("moved to two places", "a⏎⏎- x⏎- y⏎# H", "- x⏎- y⏎⏎a⏎# H", "- x⏎- y⏎# H⏎a⏎b⏎c⏎d", gives: nil),
         Example("both move it, and one reorders it", "# A⏎a⏎b", "a⏎b⏎c⏎# A", "b⏎a⏎# A", gives: "b⏎a⏎c⏎# A"),
         Example(
             "a task without a bullet is not filed", "# Todo⏎tax⏎# Done", "# Todo⏎# Done⏎tax", "# Todo⏎tax⏎eggs⏎# Done",

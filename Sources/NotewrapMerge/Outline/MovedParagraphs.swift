@@ -50,7 +50,10 @@ struct MovedParagraphs {
         let isEdited = movers.contains { side in
             !ranges[side.other].map { revisions[side.other].origin(of: $0) }.elementsEqual(old.map { $0 })
         }
-        return isEdited && (movers.count > 1 || !mayBeFiled(ranges, by: movers[0])) ? ranges : nil
+        guard isEdited else { return nil }
+        if movers.count == 1 { return mayBeFiled(ranges, by: movers[0]) ? nil : ranges }
+        let above = Sides { revisions[$0].origin(of: ranges[$0].lowerBound - 1) }
+        return above.earlier != nil && above.earlier == above.later ? ranges : nil
     }
 
     /// Lines that are not sentences, or stand under a heading such as "Done", may be a list without bullets. If those
