@@ -6,18 +6,11 @@ DIST := .build/dist
 SWIFT_FLAGS ?=
 PREFIX ?= /usr/local
 
-.PHONY: all build install uninstall dist run test test-outside api-check embedded-check soak bench bench-scale lint clean
+.PHONY: all build install uninstall dist run test test-outside api-check embedded-check soak bench bench-scale bench-latency lint clean
 
 all: $(STAGE)/install
 
-# SwiftPM can leave a module as it is when a type from an indirect dependency has changed its layout. The result links,
-# and then corrupts memory, so any change to a library compiles everything again.
-.build/libraries-seen: $(shell find Sources -type f)
-	@mkdir -p .build
-	@find .build -path '*/release/*' -name '*.o' -delete
-	@touch $@
-
-build: .build/libraries-seen
+build:
 	@scripts/packages build
 	swift build -c release $(SWIFT_FLAGS)
 
@@ -40,7 +33,7 @@ run: build
 	@scripts/tour $(RELEASE) "$${NOTES:-}"
 
 # Many tests block their thread. If all were started at once, those with deadlines would starve.
-test: .build/libraries-seen
+test:
 	@scripts/packages build tour test
 	swift build -c release --build-tests $(SWIFT_FLAGS)
 	PATH="$$PATH:/usr/sbin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
@@ -80,9 +73,14 @@ bench-scale: build
 	@scripts/packages bench
 	python3 Tests/Benchmarks/scale.py $(RELEASE) $${NOTES:+"$$NOTES"}
 
+bench-latency: build
+	@scripts/packages bench
+	python3 Tests/Benchmarks/latency.py $(RELEASE) $${NOTES:+"$$NOTES"}
+
 lint:
 	@scripts/packages lint
 	swift format lint --strict --recursive --parallel Package.swift Sources Tests client server Examples scripts
+	scripts/check_imports.py
 	git ls-files -z | xargs -0 grep -IlZE '^#!/(usr/)?bin/(env )?(ba)?sh' | xargs -0 shellcheck
 	git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8 --max-line-length 120
 	for header in Sources/C/*/shim.h Tests/Support/refuse_leases.c; do \

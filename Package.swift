@@ -72,12 +72,11 @@ let package = Package(
         .target(name: "NotewrapPassphraseStore", dependencies: ["NotewrapUnlock", "NotewrapKeys"]),
         .target(name: "NotewrapPasskeyStore", dependencies: ["NotewrapUnlock", "NotewrapKeys"]),
 
+        .target(name: "NotewrapFormat", dependencies: ["NotewrapKeys", "NotewrapProtocol", "CZstd"]),
         .target(
-            name: "Notewrap",
-            dependencies: [
-                "NotewrapKeys", "NotewrapKeyStore", "NotewrapMerge", "NotewrapProtocol", "NotewrapRelayBackup",
-                "NotewrapSQLite", "CCurl", "CZstd",
-            ]),
+            name: "NotewrapStore",
+            dependencies: ["NotewrapFormat", "NotewrapKeyStore", "NotewrapMerge", "NotewrapSQLite"]),
+        .target(name: "Notewrap", dependencies: ["NotewrapStore", "NotewrapRelayBackup", "CCurl"]),
         .target(name: "NotewrapFolder", dependencies: ["Notewrap", "CUtf8proc"]),
         .executableTarget(
             name: "NotewrapClient",
@@ -103,8 +102,9 @@ let package = Package(
             path: "Tests/NotewrapSoak"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
         tests("NotewrapEngineTests", ["NotewrapSimulation"]),
-        tests("NotewrapCommandTests", ["Notewrap", "NotewrapCommandLine"]),
+        tests("NotewrapCommandTests", ["NotewrapFolder", "NotewrapCommandLine"]),
         .executableTarget(name: "vault-driver", dependencies: ["Notewrap"], path: "Tests/VaultDriver"),
+        .executableTarget(name: "latency-driver", dependencies: ["NotewrapFolder"], path: "Tests/LatencyDriver"),
         .target(
             name: "KeyStoreFixtures",
             dependencies: [
@@ -128,3 +128,16 @@ let package = Package(
             name: "NotewrapFuzzTests", dependencies: ["NotewrapFuzzing", "NotewrapTestSupport"], exclude: ["Findings"]),
     ]
 )
+
+// SwiftPM rebuilds a target only for the dependencies that it declares, although a type from any module below it may be
+// part of its layout. So each target also gets all that its dependencies depend on.
+let direct: [String: [String]] = Dictionary(
+    uniqueKeysWithValues: package.targets.map { target in
+        (target.name, target.dependencies.compactMap { if case .byNameItem(let name, _) = $0 { name } else { nil } })
+    })
+for target in package.targets where !target.dependencies.isEmpty {
+    var found: Set<String> = []
+    var unvisited: [String] = direct[target.name] ?? []
+    while let name = unvisited.popLast() { if found.insert(name).inserted { unvisited += direct[name] ?? [] } }
+    target.dependencies = found.sorted().map { .byName(name: $0) }
+}

@@ -1,4 +1,4 @@
-import Notewrap
+import NotewrapStore
 import NotewrapSupport
 import NotewrapSystem
 

@@ -1,6 +1,6 @@
-import Notewrap
 import NotewrapCrypto
 import NotewrapProtocol
+import NotewrapStore
 import NotewrapSupport
 import NotewrapSystem
 

@@ -1,165 +1,158 @@
-import Glibc
-import Notewrap
 import NotewrapProtocol
+import NotewrapStore
 import NotewrapSupport
-import NotewrapSystem
 
-/// Keeps a plain folder and the vault alike, for the length of one operation.
+/// Keeps a plain folder and the vault alike, for the length of one operation. It puts together the parts that do so.
 ///
 /// The folder is one more writer: each file has a base, and the two sides merge against it as two devices do.
 package final class Mirror {
-    let replica: Replica
-    let root: any FolderDirectory
-    let bases: PagedTable<NotePath, FileBase>
-    let intents: SealedValue<Intents>
-    var state: FolderState
-    var marker: Marker
-    /// False if the bases do not describe this folder: it is newly attached, or one side came back from a backup.
-    var knowsFolder: Bool
-    /// Set when writing out has turned up something for the next scan, such as an edit in a displaced file.
-    var needsScan: Bool = false
-    /// The folders that the last scan found, if there has been one.
-    var folders: [NotePath]?
-    /// Someone on this device has said that the ignore rules are meant, however they came to be.
-    package var allowsUnignored: Bool = false
-    /// A watcher lends these, which last from round to round.
-    package var pace: Pace?
-    var witness: ReadWitness?
+    /// What to do when so many files are missing or wiped that it may be an accident.
+    package enum Deletions: Sendable {
+        /// Throw, and take in nothing.
+        case brake
+        case allow
+        /// Take the deletions in, but leave the brake on for when they are sent.
+        case hold
+    }
 
-    let rootTraits: FileSystemTraits
-    let probe: DiskProbe
-    let contentReader: ContentReader
-    /// The device that the marker named at first. If it is not this one, this one has taken the folder over.
-    let formerDevice: String
-    let privateModes: PagedTable<NotePath, Access>
-    var landmarks: Landmarks
-    var keptBack: KeptBack?
-    var leftOut: LeftOut
-    var currentSieve: CurrentSieve?
-    /// The rules that a command has just put in the vault.
-    var chosenRules: Bytes?
-    /// The ignore file has been written, so nothing more is until the folder has been scanned again.
-    var hasTouchedRules: Bool = false
-    /// Files that stay back until loosened rules are accepted.
-    var withheld: Set<NotePath> = []
-    /// Files that another program is using.
-    var waiting: Set<NotePath> = []
-    var absentMounts: Set<NotePath> = []
-    /// The mount points whose files may be old copies, as a folder's from a backup are.
-    var doubtfulMounts: Set<NotePath> = []
-    /// For the current scan, the conflict copies of each note.
-    var copies: [NoteID: [NoteRecord]]?
-    private let record: SealedValue<FolderState>
-    /// Whether the generation has changed since the last commit.
-    private var hasNewGeneration: Bool = false
+    /// How often one operation goes round for files that changed while it ran.
+    static let rounds: Int = 3
 
-    /// - Parameter root: Nil if the folder cannot be found.
-    package init(replica: Replica, root: (any FolderDirectory)?) throws {
-        let name = replica.state.folder?.printable ?? "the folder"
-        guard let root, let marker = try Marker.read(in: root) else {
-            let what = root == nil ? "The folder \(name) is missing" : "The .notewrap marker is gone from \(name)"
-            throw VaultError(.folderMissing, "\(what), as when a disk is not mounted. Nothing was changed or deleted.")
+    let ledger: FolderLedger
+    let findings: Findings = Findings()
+    let ruleKeeper: RuleKeeper
+    let intake: Intake
+    let planner: StepPlanner
+    let outflow: Outflow
+    let lastLook: LastLook
+    private let swapper: Swapper
+
+    /// Use it with the folder's lock, inside a transaction.
+    ///
+    /// - Parameter folder: Nil if the folder cannot be found.
+    /// - Parameter allowsUnignored: Someone here has said that the ignore rules are meant, however they came to be.
+    package convenience init(_ store: Store, root folder: (any FolderDirectory)?, allowsUnignored: Bool = false) throws
+    {
+        try self.init(store, root: folder, allowsUnignored: allowsUnignored, pace: nil, witness: nil)
+    }
+
+    /// A watcher lends `pace` and `witness`, which last from round to round.
+    init(_ store: Store, root folder: (any FolderDirectory)?, allowsUnignored: Bool, pace: Pace?, witness: ReadWitness?)
+        throws
+    {
+        ledger = try FolderLedger(store, root: folder)
+        let root = ledger.root
+        let rootTraits = root.traits
+        let contentReader = ContentReader(store.contents)
+        let probe = DiskProbe(root, clock: store.environment.clock) {
+            FolderFiles.temporaryPrefix(of: store.log.device, random: store.environment.random)
         }
-        guard marker.vault == replica.state.chain.vault else {
-            throw VaultError(.folderMissing, "\(name) now belongs to another vault. Nothing was changed or deleted.")
-        }
-        (self.replica, self.root, self.marker) = (replica, root, marker)
-        (bases, intents) = (replica.store.cached(.folderFiles), replica.store.cached(.folderIntents))
-        record = replica.store.cached(.folderState)
-        rootTraits = root.traits
-        probe = DiskProbe(root, clock: replica.environment.clock) { Self.temporaryPrefix(replica) }
-        contentReader = ContentReader(replica.contents)
-        formerDevice = marker.device
-        privateModes = replica.store.cached(.privateModes)
-        landmarks = try Self.stored(.folderLandmarks, in: replica).get() ?? Landmarks()
-        keptBack = try Self.stored(.keptBack, in: replica).get()
-        leftOut = try Self.stored(.leftOut, in: replica).get() ?? LeftOut()
-        let stored = try record.get()
-        knowsFolder = stored?.generation == marker.generation || stored?.markerGeneration == marker.generation
-        state = stored ?? FolderState(generation: marker.generation)
-        state.markerGeneration = marker.generation
+        let flusher = Flusher(root: root, rootTraits: rootTraits, ledger: ledger)
+        let disk = FolderFiles(
+            root: root, flusher: flusher, index: store.index, log: store.log, errand: store.errand,
+            environment: store.environment, deviceName: store.identity.name)
+        ruleKeeper = RuleKeeper(
+            root: root, ledger: ledger, index: store.index, contents: store.contents, environment: store.environment,
+            pace: pace, allowsUnignored: allowsUnignored)
+        let privacy = Privacy(root: root, ledger: ledger, flusher: flusher, index: store.index, records: store.records)
+        let judge = Judge(
+            probe: probe, ledger: ledger, findings: findings, index: store.index, contents: store.contents,
+            contentReader: contentReader, errand: store.errand, witness: witness)
+        let identifier = Identifier(
+            ledger: ledger, findings: findings, judge: judge, index: store.index, contents: store.contents,
+            history: store.history, log: store.log, environment: store.environment)
+        let mountKeeper = MountKeeper(
+            root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, index: store.index)
+        let withholder = Withholder(
+            root: root, ledger: ledger, findings: findings, disk: disk, ruleKeeper: ruleKeeper, index: store.index,
+            contentReader: contentReader, reconciler: store.reconciler, errand: store.errand)
+        let displacedFiles = DisplacedFiles(
+            root: root, ledger: ledger, flusher: flusher, disk: disk, judge: judge, index: store.index,
+            contents: store.contents, log: store.log, errand: store.errand, environment: store.environment,
+            witness: witness)
+        let stager = Stager(
+            root: root, rootTraits: rootTraits, ledger: ledger, flusher: flusher, disk: disk, contents: store.contents,
+            transaction: store.transaction, errand: store.errand, environment: store.environment)
+        swapper = Swapper(
+            root: root, ledger: ledger, findings: findings, flusher: flusher, disk: disk,
+            displacedFiles: displacedFiles, stager: stager, contents: store.contents, reconciler: store.reconciler,
+            transaction: store.transaction, environment: store.environment, witness: witness)
+        planner = StepPlanner(
+            root: root, rootTraits: rootTraits, probe: probe, ledger: ledger, findings: findings, disk: disk,
+            ruleKeeper: ruleKeeper, privacy: privacy, index: store.index, contentReader: contentReader,
+            errand: store.errand)
+        let mover = Mover(
+            root: root, ledger: ledger, findings: findings, flusher: flusher, ruleKeeper: ruleKeeper, privacy: privacy,
+            withholder: withholder, planner: planner, index: store.index, errand: store.errand)
+        outflow = Outflow(
+            root: root, ledger: ledger, findings: findings, flusher: flusher, privacy: privacy,
+            mountKeeper: mountKeeper, stager: stager, swapper: swapper, planner: planner, mover: mover,
+            index: store.index, history: store.history, log: store.log, errand: store.errand,
+            environment: store.environment)
+        intake = Intake(
+            root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, privacy: privacy, judge: judge,
+            identifier: identifier, mountKeeper: mountKeeper, withholder: withholder, displacedFiles: displacedFiles,
+            swapper: swapper, index: store.index, contents: store.contents, reconciler: store.reconciler,
+            brake: store.brake, records: store.records, transaction: store.transaction, errand: store.errand,
+            environment: store.environment, pace: pace, witness: witness)
+        lastLook = LastLook(
+            root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, withholder: withholder,
+            planner: planner, brake: store.brake, errand: store.errand, environment: store.environment, pace: pace)
     }
 
     /// Makes `root` the vault's folder. Files that are there are merged by the next sync, and none that is absent
     /// counts as deleted.
-    package static func attach(_ root: any FolderDirectory, at path: Bytes, to replica: Replica) throws {
+    package static func attach(_ root: any FolderDirectory, at path: Bytes, to store: Store) throws {
         if let marker = try Marker.read(in: root) {
-            guard marker.vault == replica.state.chain.vault else { throw VaultError.foreignFolder(path) }
-            let old = try Mirror(replica: replica, root: root)
-            if old.knowsFolder { try old.recoverIntents() }
+            guard marker.vault == store.log.chain.vault else { throw VaultError.foreignFolder(path) }
+            try Mirror(store, root: root).recoverIntents()
             // Whoever wrote a folder's first marker may have died before it was on disk.
             if marker.revision.sequence == 0 { try root.flush(everything: false) }
         } else {
             let start = Position(sequence: 0, hash: .zero)
             try Marker(
-                vault: replica.state.chain.vault, revision: start, generation: replica.environment.random.value(),
-                device: replica.device.key.memberID
+                vault: store.log.chain.vault, revision: start, generation: store.environment.random.value(),
+                device: store.log.device.key.memberID
             )
             .write(in: root, replacing: false)
         }
-        (replica.store.cached(.folderState) as SealedValue<FolderState>).set(nil)
-        let record: SealedValue<Landmarks> = stored(.folderLandmarks, in: replica)
-        record.set(try record.get().map { Landmarks(privateFolders: $0.privateFolders) })
-        replica.state.folder = path
-        try replica.commit()
+        try FolderLedger.reset(in: store.records)
+        store.attachment.attach(path)
+        try store.transaction.commit()
     }
 
     /// Whether the folder shows a later state than the vault has, so that only a sync can compare the two.
-    package var isAheadOfVault: Bool {
-        !knowsFolder && max(marker.revision.sequence, marker.upTo ?? 0) > replica.state.applied
+    package var isAheadOfVault: Bool { ledger.isAheadOfVault }
+
+    /// From the folder to the vault.
+    ///
+    /// - Parameter touchingDisk: False in a dry run, which leaves an interrupted run's files as they are.
+    package func takeIn(deletions: Deletions, touchingDisk: Bool = true) throws {
+        try intake.takeIn(deletions: deletions, touchingDisk: touchingDisk)
     }
 
-    func setBase(_ path: NotePath, _ base: FileBase?) throws {
-        if !hasNewGeneration, try bases.get(path)?.note != base?.note { renewGeneration() }
-        try bases.set(path, base)
-        state.digests[bases.hash(of: path).page] = 0
-    }
+    /// What the folder lacks.
+    package func plan() throws -> [Step] { try planner.plan() }
 
-    func markUnmirrored(_ path: NotePath) { replica.index.markUnmirrored(path) }
-
-    func commit(durable: Bool = true) throws {
-        if try record.get() != state { record.set(state) }
-        try store(landmarks == Landmarks() ? nil : landmarks, as: .folderLandmarks)
-        try store(keptBack, as: .keptBack)
-        try store(leftOut == LeftOut() ? nil : leftOut, as: .leftOut)
-        try replica.commit(durable: durable)
-        hasNewGeneration = false
-    }
-
-    /// Stores the intents, and marks the folder as one that no earlier copy of this device's state describes.
-    func commit(_ next: Intents) throws {
-        intents.set(next)
-        renewGeneration()
-        try updateMarker()
-    }
-
-    private func renewGeneration() { (state.generation, hasNewGeneration) = (replica.environment.random.value(), true) }
-
-    private static func stored<Value>(_ kind: RecordKind, in replica: Replica) -> SealedValue<Value> {
-        replica.store.cached(kind)
-    }
-
-    private func store<Value: BinaryCodable & Equatable>(_ value: Value?, as kind: RecordKind) throws {
-        let record: SealedValue<Value> = Self.stored(kind, in: replica)
-        if try record.get() != value { record.set(value) }
-    }
-
-    func updateMarker() throws {
-        let keepsBack = keptBack?.isActive == true
-        guard state.generation != state.markerGeneration || keepsBack != marker.keepsBack else { return }
-        // The new generation must be on disk before the marker names it.
-        try commit()
-        marker = Marker(
-            vault: marker.vault, revision: state.mirrored, generation: state.generation,
-            device: replica.device.key.memberID,
-            upTo: replica.state.applied > state.mirrored.sequence ? replica.state.applied : nil, keepsBack: keepsBack)
-        do {
-            try marker.write(in: root, replacing: true)
-        } catch let error as SystemError {
-            return replica.report.fail("The folder's .notewrap marker could not be written: \(error.reason).")
+    /// Brings the folder up to date with the vault, without the relay.
+    package func showChanges(deletions: Deletions) throws {
+        for _ in 1..<Self.rounds {
+            if try outflow.writeOut() { break }
+            try takeIn(deletions: deletions)
         }
-        state.markerGeneration = state.generation
-        try commit(durable: false)
+        try ledger.updateMarker()
+    }
+
+    /// Stores what has been learnt since the last commit. Call it before letting go of the folder's lock.
+    package func finish() throws { if ledger.knowsFolder { try ledger.commit(durable: false) } }
+
+    /// Finishes the bookkeeping of a run that was cut short.
+    func recoverIntents() throws { if ledger.knowsFolder { try swapper.recoverIntents() } }
+
+    /// Takes up what other processes have done to the folder since the last commit here. Returns whether any has.
+    func reload() throws -> Bool {
+        ruleKeeper.lookAgain()
+        return try ledger.reload()
     }
 }
 

@@ -9,17 +9,17 @@ extension Vault {
     /// as the vault last saw them, and the report's `failures` say so.
     @discardableResult
     public func backUpFolder(to file: URL) async throws -> BackupReport {
-        try await change { replica in
-            if let mirror = try replica.takingInFolder(deletions: .brake) {
+        try await change(as: .folder) { store in
+            if let mirror = try store.takingInFolder(deletions: .brake) {
                 try mirror.showChanges(deletions: .brake)
-            } else if replica.state.folder != nil {
-                replica.report.fail("The folder's latest changes are not in the backup.")
+            } else if store.attachment.path != nil {
+                store.errand.report.fail("The folder's latest changes are not in the backup.")
             }
-            if let folder = replica.state.folder, resolvedPath(file.path).utf8.starts(with: folder + [0x2f]) {
-                replica.report.warn(
+            if let folder = store.attachment.path, resolvedPath(file.path).utf8.starts(with: folder + [0x2f]) {
+                store.errand.report.warn(
                     "The backup is inside the folder, so unless it is ignored, it will sync and be in the next backup.")
             }
-            return try replica.backUp(to: file.path)
+            return try BackupWriter(store).write(to: file.path)
         }
     }
 }

@@ -18,24 +18,24 @@ public struct SyncPreview: Sendable {
 extension Vault {
     /// The mirrored folder, if there is one.
     public var folder: URL? {
-        get async throws { try await perform { $0.state.folder.map { URL(filePath: $0.text) } } }
+        get async throws { try await read { $0.attachment.path.map { URL(filePath: $0.text) } } }
     }
 
     /// Mirrors the vault to a plain folder, in place of any other. The next ``syncFolder(allowingDeletions:)`` merges
     /// the files that are there. Nothing is deleted. A folder that has to be created is its owner's alone.
     public func attachFolder(_ url: URL) async throws {
         let path = try Self.checkFolder(url, home: directory.path)
-        try await change {
+        try await change(as: .folder) {
             try Mirror.attach(Directory.create(path: path), at: Bytes(path.utf8), to: $0)
         }
     }
 
     /// Stops mirroring. The files and the vault both stay as they are.
     public func detachFolder() async throws {
-        try await change { replica in
-            if let mirror = try? replica.mirror(), mirror.knowsFolder { try mirror.recoverIntents() }
-            replica.state.folder = nil
-            try replica.commit()
+        try await change(as: .folder) { store in
+            if let mirror = try? store.mirror() { try mirror.recoverIntents() }
+            store.attachment.detach()
+            try store.transaction.commit()
         }
     }
 
@@ -63,21 +63,21 @@ extension Vault {
 
     /// Says what ``syncFolder(allowingDeletions:allowingUnignored:)`` would do.
     public func previewSync(allowingDeletions: Bool = false, allowingUnignored: Bool) async throws -> SyncPreview {
-        try await perform { replica in
-            try replica.rehearse {
-                let mirror = try replica.mirror()
-                mirror?.allowsUnignored = allowingUnignored
-                let before = try mirror == nil ? replica.index.all() : []
-                if mirror?.knowsFolder == false { try replica.pull(mayRefill: false) }
+        try await online { jobs in
+            let store = jobs.store
+            return try jobs.rehearsal.run(holding: .folder) { pull in
+                let mirror = try store.mirror(allowsUnignored: allowingUnignored)
+                let before = try mirror == nil ? store.index.all() : []
+                if mirror?.ledger.knowsFolder == false { try pull() }
                 try mirror?.takeIn(deletions: allowingDeletions ? .allow : .brake, touchingDisk: false)
-                try replica.pull(mayRefill: false)
-                let steps = try mirror?.survey()
-                let outgoing = try replica.index.unsentEdits().compactMap { NoteChange(from: $0.base, to: $0.new) }
-                replica.report.uploaded = outgoing.count
+                try pull()
+                let steps = try mirror?.lastLook.survey()
+                let outgoing = try store.index.unsentEdits().compactMap { NoteChange(from: $0.base, to: $0.new) }
+                store.errand.report.uploaded = outgoing.count
                 let incoming =
                     try steps?.compactMap { NoteChange(from: $0.old?.note.version, to: $0.new?.version) }
-                    ?? Self.changes(from: before, to: replica.index.all())
-                return SyncPreview(report: replica.report, outgoing: outgoing, incoming: incoming)
+                    ?? Self.changes(from: before, to: store.index.all())
+                return SyncPreview(report: try store.report(), outgoing: outgoing, incoming: incoming)
             }
         }
     }
@@ -95,10 +95,10 @@ extension Vault {
     > {
         let wakeUps = WakeUps()
         let watcher = FolderWatcher(wakeUps: wakeUps)
-        return watch(wakeUps: wakeUps) { isFirst in
+        return watch(wakeUps: wakeUps) { isFirst, place in
             try await self.syncFolder(
                 allowingDeletions: allowingDeletions && isFirst, allowingUnignored: allowingUnignored && isFirst,
-                watcher: watcher)
+                watcher: watcher, place: place)
         }
     }
 
@@ -124,7 +124,7 @@ extension Vault {
 
     /// The nearest mirrored folder at or above `path`, if it is not this vault's.
     package func otherFolder(around path: String) async throws -> String? {
-        let own = try await perform { (vault: $0.state.chain.vault, folder: $0.state.folder) }
+        let own = try await read { (vault: $0.log.chain.vault, folder: $0.attachment.path) }
         var names = resolvedPath(path).split(separator: "/")
         while !names.isEmpty {
             let folder = "/" + names.joined(separator: "/")
@@ -151,70 +151,48 @@ extension Vault {
         }
     }
 
-    /// Runs a local operation with the folder's latest changes taken in, and shows its result there. If the folder
-    /// cannot be used now, the operation goes ahead without it, and the report says so.
-    ///
-    /// - Parameter before: Runs first, on the vault as it was.
-    package func performMirrored<Seen, Value: Sendable>(
-        deletions: Mirror.Deletions = .brake, before: @escaping @Sendable (Replica) throws -> Seen,
-        _ operation: @escaping @Sendable (Replica, Seen) throws -> Value
-    ) async throws -> (value: Value, report: SyncReport) {
-        try await change { replica in
-            let seen = try before(replica)
-            guard let mirror = try replica.takingInFolder(deletions: deletions) else {
-                return (try operation(replica, seen), replica.report)
-            }
-            // Going back in time may undo rules that nobody thought of, so only other commands choose them.
-            let value =
-                try deletions == .hold
-                ? operation(replica, seen) : mirror.choosingRules { try operation(replica, seen) }
-            try mirror.showChanges(deletions: deletions)
-            return (value, replica.report)
-        }
-    }
-
     /// The status as it would be with the folder's changes taken in.
     package func statusWithFolder() async throws -> (status: VaultStatus, report: SyncReport) {
-        try await perform { replica in
-            try replica.rehearse {
-                if let mirror = try replica.takingInFolder(deletions: .hold, touchingDisk: false) {
-                    _ = try mirror.survey()
-                    do { try replica.brake.check() } catch let error as VaultError {
-                        replica.report.warn(error.message, about: .brake)
+        try await write(as: .folder) { store in
+            try store.transaction.rehearse {
+                if let mirror = try store.takingInFolder(deletions: .hold, touchingDisk: false) {
+                    _ = try mirror.lastLook.survey()
+                    do { try store.brake.check() } catch let error as VaultError {
+                        store.errand.report.warn(error.message, about: .brake)
                     }
                 }
-                return (try replica.status(), replica.report)
+                return (try store.status(), try store.report())
             }
         }
     }
 
-    private func syncFolder(allowingDeletions: Bool, allowingUnignored: Bool, watcher: FolderWatcher?) async throws
-        -> SyncReport
-    {
-        try await perform { replica in
-            var mirror: Mirror?
-            let result = Result {
-                try replica.reporting {
-                    mirror = try replica.mirror()
-                    guard let mirror, let path = replica.state.folder else {
-                        if allowingDeletions { try replica.brake.release() }
-                        return try replica.sync()
+    private func syncFolder(
+        allowingDeletions: Bool, allowingUnignored: Bool, watcher: FolderWatcher?, place: FeedPlace? = nil
+    ) async throws -> SyncReport {
+        try await online { jobs in
+            let store = jobs.store
+            return try jobs.reporter.reporting(to: place) {
+                let mirror = try store.locks.holding(.folder) {
+                    try store.transaction.read {
+                        try store.mirror(allowsUnignored: allowingUnignored, watcher: watcher)
                     }
-                    mirror.allowsUnignored = allowingUnignored
-                    mirror.pace = watcher?.pace
-                    mirror.witness = watcher?.witness
-                    try mirror.sync(
-                        allowDeletions: allowingDeletions, isFolderQuiet: watcher?.startRound(in: path) == true)
                 }
+                guard let mirror, let path = store.attachment.path
+                else {
+                    if allowingDeletions { try store.transaction.write(durable: false, store.brake.release) }
+                    return try jobs.sync.run()
+                }
+                defer {
+                    if let folders = mirror.findings.folders, let sieve = mirror.ruleKeeper.latest,
+                        let warning = watcher?.follow(folders, in: path, sieve: sieve)
+                    {
+                        store.errand.report.warn(warning)
+                    }
+                }
+                try FolderSync(mirror, with: jobs, allowingDeletions: allowingDeletions)
+                    .run(isFolderQuiet: watcher?.startRound(in: path) == true)
+                watcher?.finishRound(store.errand.report)
             }
-            if let report = try? result.get() { watcher?.finishRound(report) }
-            if let watcher, let path = replica.state.folder, let folders = mirror?.folders,
-                let sieve = mirror?.currentSieve?.sieve, let warning = watcher.follow(folders, in: path, sieve: sieve)
-            {
-                replica.report.warn(warning)
-            }
-            _ = try result.get()
-            return replica.report
         }
     }
 

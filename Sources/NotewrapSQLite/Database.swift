@@ -12,6 +12,12 @@ package struct DatabaseError: Error, CustomStringConvertible {
     package var isFull: Bool { code == SQLITE_FULL }
 }
 
+/// Makes writers take turns before SQLite sees them. Its own waiting is neither fair nor prompt.
+package protocol WriteGate: AnyObject {
+    func enter() throws
+    func leave()
+}
+
 /// One SQLite connection in WAL mode. Callers serialise its use.
 package final class Database {
     /// Empty while its statement is in use, so that a visitor of its rows may run the same SQL.
@@ -26,6 +32,7 @@ package final class Database {
     /// Refuses a write that the disk could take into the log, but not on into the file. Such a log could never be
     /// emptied, and would leave no room to record even a deletion.
     package var refusesToOverfill: Bool = false
+    package var gate: (any WriteGate)?
     /// Nil for a database in memory, or on a file system of the caller's.
     let pathOnDisk: String?
     private let connection: OpaquePointer
@@ -55,7 +62,7 @@ package final class Database {
         sqlite3_close(connection)
     }
 
-    var isInTransaction: Bool { depth > 0 }
+    package var isInTransaction: Bool { depth > 0 }
 
     /// Runs statements that take no values.
     package func execute(_ script: String) throws { try check(sqlite3_exec(connection, script, nil, nil, nil)) }
@@ -101,6 +108,8 @@ package final class Database {
     /// Runs `body` atomically. A commit that is not `durable` may be lost in a power cut, but only whole, and not
     /// once a later durable commit has returned.
     package func write<Value>(durable: Bool = true, _ body: () throws -> Value) throws -> Value {
+        try gate?.enter()
+        defer { gate?.leave() }
         if depth == 0, isDurable != durable {
             try execute("PRAGMA synchronous = " + (durable ? "FULL" : "NORMAL"))
             isDurable = durable
@@ -123,7 +132,9 @@ package final class Database {
 
     /// Runs `body`, then undoes all that it wrote.
     package func rehearse<Value>(_ body: () throws -> Value) throws -> Value {
-        try transaction("BEGIN IMMEDIATE", end: "ROLLBACK", body)
+        try gate?.enter()
+        defer { gate?.leave() }
+        return try transaction("BEGIN IMMEDIATE", end: "ROLLBACK", body)
     }
 
     /// Moves the write-ahead log into the database. False if another connection is using it: waiting would hold up writers.

@@ -38,7 +38,7 @@ package final class Inotify: Sendable {
     }
 
     /// Watches only the times of a file.
-    package func watchTimes(of path: String) throws {
+    package func watchTimes(of path: String) throws -> Int32 {
         try systemCall("watch \(path.printable)") { inotify_add_watch(file.descriptor, path, UInt32(IN_ATTRIB)) }
     }
 

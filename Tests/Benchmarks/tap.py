@@ -1,4 +1,4 @@
-"""A proxy on loopback that counts requests and uploaded bytes, and can add a round-trip time."""
+"""A proxy on loopback that counts requests and uploaded bytes, and can delay, slow or stall them."""
 
 import contextlib
 import queue
@@ -10,6 +10,10 @@ import time
 class Tap:
     def __init__(self, target: int) -> None:
         self.target, self.requests, self.uploaded, self.round_trip = target, 0, 0, 0.0
+        self.upload_rate = float("inf")
+        self.is_open = threading.Event()
+        self.is_open.set()
+        self.turn = threading.Lock()
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
         threading.Thread(target=self.accept, daemon=True).start()
@@ -30,6 +34,9 @@ class Tap:
                 if is_upload:
                     self.requests += data.count(b"POST /v1/")
                     self.uploaded += len(data)
+                    with self.turn:
+                        time.sleep(len(data) / self.upload_rate)
+                self.is_open.wait()
                 line.put((time.monotonic() + self.round_trip / 2, data))
         line.put((0, b""))
 

@@ -8,20 +8,22 @@ struct EarlyUploadTests {
     private func isSentEarly(by device: Device, seed: UInt64, patience: Double) async throws -> Bool {
         let home = URL(filePath: device.home)
         let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
-        return try await vault.perform { replica in
-            let client = try replica.client()
-            return try replica.uploadingDrafts(of: 1 << 30) {
-                let content = try replica.contents.add(noise(500_000, seed: seed))
-                guard case .blob(let blob) = try replica.contents.pieces(of: content)?.first?.container else {
-                    return false
+        return try await vault.online { jobs in
+            let (client, contents) = (try jobs.link.client(), jobs.store.contents)
+            var isThere = false
+            try jobs.earlyUpload.finishing {
+                try jobs.earlyUpload.sending(size: 1 << 30) {
+                    let content = try contents.add(noise(500_000, seed: seed))
+                    guard let blob = try contents.pieces(of: content)?.first?.container.blob else { return }
+                    let deadline = ContinuousClock.now + .seconds(patience)
+                    while !isThere, ContinuousClock.now < deadline {
+                        isThere = try client.missing(of: [blob.hash]).isEmpty
+                        usleep(10_000)
+                    }
                 }
-                let deadline = ContinuousClock.now + .seconds(patience)
-                while try !client.missing(of: [blob.hash]).isEmpty {
-                    guard ContinuousClock.now < deadline else { return false }
-                    usleep(10_000)
-                }
-                return true
             }
+            try jobs.store.transaction.discard()
+            return isThere
         }
     }
 

@@ -31,12 +31,12 @@ struct SecrecyTests {
         ]
         let home = URL(filePath: a.home)
         let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
-        secrets += try await vault.perform { replica in
-            replica.state.contentKeys.map(\.encoded) + [replica.state.secret.encoded]
-                + (try replica.index.all().map(\.id.bytes))
+        secrets += try await vault.online { jobs in
+            jobs.store.log.keys.all.map(\.encoded) + [jobs.store.identity.secret.encoded]
+                + (try jobs.store.index.all().map(\.id.bytes))
         }
         secrets.append(try #require(await vault.keyProvider.key(id: 1)).key.encoded)
-        let passwords = try await vault.perform { $0.state.chain.keyring.passwords }
+        let passwords = try await vault.online { $0.store.log.chain.keyring.passwords }
         secrets.append(
             try PasswordKDF.argon2id(memoryKiB: passwords.memoryKiB, passes: passwords.passes, lanes: passwords.lanes)
                 .derive(Password(World.password), salt: passwords.salt.bytes, account: "ada").withUnsafeBytes {

@@ -38,8 +38,8 @@ struct WebCryptoTests {
 
         let home = URL(filePath: a.home)
         let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
-        let (chain, account, key) = try await vault.perform {
-            ($0.state.chain, $0.state.account, $0.state.contentKeys[0])
+        let (chain, account, key) = try await vault.online {
+            ($0.store.log.chain, $0.store.identity.account, $0.store.log.keys.all[0])
         }
         #expect(answer[0] == key.encoded.hex)
         let keys = try await Credential.password(World.password, algorithm: .pbkdf2).candidates(

@@ -18,14 +18,15 @@ struct CheckpointTests {
         let plain = try Lab(files: Dictionary(uniqueKeysWithValues: (0..<300).map { ("\($0).md", "note \($0)") }))
         for number in 0..<20 {
             plain.a.folder.save("1.md", "edit \(number)")
-            #expect(try !plain.a.sync().wroteCheckpoint)
+            try plain.a.sync()
+            #expect(!plain.a.wroteCheckpoint)
         }
     }
 
     @Test func newDeviceReadsNoOlderBodyUntilAskedForHistory() throws {
         try lab.edit(lab.a, "note.md", lab.bulk())
         let old = try (
-            revision: lab.a.perform { try $0.history(of: "note.md", device: nil)[0].revision },
+            revision: lab.a.perform { try $0.uploads(to: "note.md")[0].revision },
             text: lab.a.folder.files["note.md"]
         )
         try lab.edit(lab.a, "note.md", "short\n")
@@ -41,16 +42,16 @@ struct CheckpointTests {
 
         #expect(try c.text("note.md", at: old.revision) == old.text)
         #expect(
-            try c.perform { try $0.history(of: nil, device: nil).count }
-                == lab.a.perform { try $0.history(of: nil, device: nil).count })
-        #expect(try c.perform { try $0.verify() }.ignoredEntries.isEmpty)
+            try c.perform { try $0.uploads(to: nil).count }
+                == lab.a.perform { try $0.uploads(to: nil).count })
+        #expect(try c.perform { try $0.verify.run() }.ignoredEntries.isEmpty)
     }
 
     @Test func historyOfflineSaysThatItIsPartial() throws {
         try lab.editUntilCheckpoint()
         let c = try lab.joined("c")
         lab.relay.wire = { _ in throw SimulatedRelay.unreachable }
-        let (history, warnings) = try c.perform { (try $0.history(of: nil, device: nil), $0.report.warnings) }
+        let (history, warnings) = try c.perform { (try $0.uploads(to: nil), try $0.store.report().warnings) }
         #expect(history.count == 1 && warnings.count == 1)
         #expect(failure { _ = try c.text("note.md", at: first) } == .relayUnreachable)
     }
@@ -73,7 +74,7 @@ struct CheckpointTests {
         try lab.edit(victim, "note.md", "mine\n")
 
         let report = try lab.a.sync()
-        #expect(report.warnings.contains { $0.contains("does not match") } && report.wroteCheckpoint)
+        #expect(report.warnings.contains { $0.contains("does not match") } && lab.a.wroteCheckpoint)
         for device in [victim, lab.a] { try device.sync() }
         #expect(victim.folder.files == lab.a.folder.files)
         #expect(victim.folder.files["note.md"] == "one\n" && victim.folder.files.values.contains("mine\n"))
@@ -89,7 +90,7 @@ struct CheckpointTests {
     @Test func falseCheckpointCannotSteerAPrune() throws {
         try forgeEmptyCheckpoint()
         let c = try lab.joined("c")
-        try c.perform { try $0.prune(through: $0.state.applied, by: lab.owner) }
+        try c.perform { try $0.pruning.run(through: $0.store.coverage.applied, by: lab.owner) }
         #expect(try lab.joined("d").folder.files == ["note.md": "one\n"])
     }
 
@@ -136,13 +137,13 @@ struct CheckpointTests {
             page.entries += [vouched, last]
             page.head = Position(sequence: last.header.sequence, hash: last.header.hash)
         }
-        #expect(failure { _ = try lab.b.perform { try $0.verify() } } == (isForged ? .relayDamaged : nil))
+        #expect(failure { _ = try lab.b.perform { try $0.verify.run() } } == (isForged ? .relayDamaged : nil))
     }
 
     @Test func refillFromANewDeviceServesAnOldOneAndRepairBringsHistoryBack() throws {
         let backup = lab.relay.disk.backup
         try lab.edit(lab.a, "note.md", "two\n")
-        let revision = try lab.a.perform { try $0.history(of: "note.md", device: nil)[0].revision }
+        let revision = try lab.a.perform { try $0.uploads(to: "note.md")[0].revision }
         try lab.edit(lab.a, "note.md", "three\n")
         try lab.editUntilCheckpoint()
         let c = try lab.joined("c")
@@ -153,11 +154,11 @@ struct CheckpointTests {
         #expect(try lab.b.sync().warnings.contains { $0.contains("went on from a checkpoint") })
         #expect(lab.b.folder.files["note.md"] == "three\n" && lab.b.folder.files["offline.md"] == "kept\n")
         #expect(try lab.b.text("note.md", at: first) == "one\n")
-        #expect(failure { _ = try c.perform { try $0.verify() } } == .relayDamaged)
+        #expect(failure { _ = try c.perform { try $0.verify.run() } } == .relayDamaged)
 
         try lab.a.repair()
         #expect(try c.text("note.md", at: revision) == "two\n")
-        _ = try lab.b.perform { try $0.verify() }
+        _ = try lab.b.perform { try $0.verify.run() }
     }
 
     @Test func entryThatAThiefSentWithoutItsBodyIsGivenUpOnceTheThiefIsRevoked() throws {
@@ -173,7 +174,7 @@ struct CheckpointTests {
         #expect(c.folder.files == ["note.md": "two\n"])
 
         // Nor has the thief made the history before it due for pruning.
-        #expect(try lab.a.perform { try $0.planPrune(keeping: 86_400_000) } == nil)
+        #expect(try lab.a.perform { try $0.pruning.plan(keeping: 86_400_000) } == nil)
         try lab.prune(through: 2)
         let d = try lab.joined("d")
         #expect(try d.folder.files == c.folder.files && d.text("note.md", at: first) == "one\n")
@@ -188,27 +189,28 @@ struct CheckpointTests {
         try c.repair()
         try lab.b.sync()
         #expect(lab.b.folder.files == lab.a.folder.files)
-        try c.perform { try $0.prune(through: $0.state.applied, by: lab.owner) }
-        _ = try lab.b.perform { try $0.verify() }
+        try c.perform { try $0.pruning.run(through: $0.store.coverage.applied, by: lab.owner) }
+        _ = try lab.b.perform { try $0.verify.run() }
     }
 
     private func forgeEmptyCheckpoint() throws {
-        try append(.checkpoint) { replica in
+        try append(.checkpoint) { jobs in
             let body = ChangeBody(time: 0, data: [], manifestBlobs: [], manifestTail: Manifest(changes: []).encoded)
-            return try replica.state.sealer(epoch: 1).seal(
-                CheckpointBody(revision: replica.state.chain.head.sequence, body: body).encoded, as: .checkpoint,
+            return try jobs.store.log.keys.sealer(epoch: 1).seal(
+                CheckpointBody(revision: jobs.store.log.chain.head.sequence, body: body).encoded, as: .checkpoint,
                 id: .zero,
                 random: lab.chance)
         }
     }
 
-    private func append(_ kind: Header.Kind, withholding: Bool = false, body: (Replica) throws -> Bytes) throws {
-        try lab.b.perform { replica in
-            try replica.fetchLog()
+    private func append(_ kind: Header.Kind, withholding: Bool = false, body: (Jobs) throws -> Bytes) throws {
+        try lab.b.perform { jobs in
+            try jobs.pull.fetchLog()
             var entry = try Entry(
-                kind, after: replica.state.chain, writeID: .zero, body: body(replica), signer: replica.device.signing)
+                kind, after: jobs.store.log.chain, writeID: .zero, body: body(jobs),
+                signer: jobs.store.log.device.signing)
             if withholding { entry.body = nil }
-            try replica.client().append(AppendRequest(entries: [entry], slots: [], blobs: []))
+            try jobs.link.client().append(AppendRequest(entries: [entry], slots: [], blobs: []))
         }
     }
 }

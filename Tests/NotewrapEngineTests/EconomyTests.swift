@@ -10,7 +10,7 @@ struct EconomyTests {
     }
 
     private func records(of device: SimulatedDevice) throws -> Set<Bytes> {
-        try device.perform { Set(try $0.store.database.all("SELECT sealed FROM records") { $0.bytes(0) }) }
+        try device.perform { Set(try $0.store.records.database.all("SELECT sealed FROM records") { $0.bytes(0) }) }
     }
 
     @Test func oneEditRewritesAFewRecordsOnEachDevice() throws {

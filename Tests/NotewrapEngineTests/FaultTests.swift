@@ -106,7 +106,7 @@ struct FaultTests {
             let (absent, new) = (try lab.enrolCredential(), try SimulatedDevice.credential(lab.chance))
             let hasStruck = run(strike, at: step, on: lab.a, lab.relay) {
                 try lab.a.perform {
-                    try $0.changeKeyring(by: lab.owner, present: [new], rotating: !isEnrolment) {
+                    try $0.membership.change(by: lab.owner, present: [new], rotating: !isEnrolment) {
                         if isEnrolment { try $0.add(new, label: "new", time: 0) }
                     }
                 }
@@ -187,9 +187,9 @@ struct FaultTests {
                 let c = lab.device("c\(writes)-\(attempt)")
                 try c.join(with: lab.owner)
                 c.machine.plan = (.processKilled, writes)
-                _ = try? c.perform { try c.mirror($0) }
+                try? c.withFolder { _, _ in }
                 c.recover()
-                try c.perform { _ = try c.mirror($0) }
+                try c.withFolder { _, _ in }
                 c.machine.struck = .powerCut
                 c.recover()
                 #expect(failure { try c.sync() } == nil, "killed after \(writes) writes")

@@ -59,10 +59,10 @@ struct FormatTests {
     @Test func damagedMessagesNeverTrap() throws {
         let lab = try Lab()
         let page = try lab.a.perform {
-            try $0.client().readLog(LogRequest(from: 0, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0))
+            try $0.link.client().readLog(LogRequest(from: 0, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0))
         }
         var manifest: Bytes = []
-        try lab.a.perform { try $0.replay(through: .max) { _, found, _ in manifest = found.encoded } }
+        try lab.a.perform { try $0.store.history.replay(through: .max) { _, found, _ in manifest = found.encoded } }
         var refused = 0
         for _ in 0..<3000 {
             func damaged(_ bytes: Bytes) -> Bytes {
@@ -79,7 +79,7 @@ struct FormatTests {
 
     @Test func removalWithoutANewKeyIsRefused() throws {
         let lab = try Lab()
-        var (chain, roster) = (try lab.a.chain, try lab.a.perform { try $0.roster() })
+        var (chain, roster) = (try lab.a.chain, try lab.a.perform { try $0.store.rosters.latest() })
         roster.seats.removeLast()
         let entry = try roster.sign(after: chain, by: lab.owner, present: [], held: [], random: lab.chance).entry
         #expect(
@@ -140,13 +140,13 @@ extension String {
     @Test func fullestKeyringFitsAndTakesNoFurtherMember() throws {
         let lab = try Lab()
         let more = try (3..<Limits.members).map { _ in try SimulatedDevice.credential(lab.chance) }
-        try lab.a.perform { replica in
-            try replica.changeKeyring(by: lab.owner, present: more) { roster in
+        try lab.a.perform { jobs in
+            try jobs.membership.change(by: lab.owner, present: more) { roster in
                 for keys in more { try roster.add(keys, label: "extra", time: 0) }
             }
         }
         try lab.b.sync()
-        #expect(try lab.b.perform { try $0.roster().seats.count } == 200)
+        #expect(try lab.b.perform { try $0.store.rosters.latest().seats.count } == 200)
         #expect(failure { _ = try lab.enrolCredential() } == .invalidInput)
     }
 }

@@ -45,20 +45,21 @@ final class Lab {
     func editUntilCheckpoint(_ path: String = "busy.md") throws -> Int {
         for _ in 0..<100 {
             a.folder.save(path, chance.bytes(8).hex + "\n")
-            if try a.sync().wroteCheckpoint { return try a.chain.head.sequence }
+            try a.sync()
+            if a.wroteCheckpoint { return try a.chain.head.sequence }
         }
         throw Violation("no checkpoint was written")
     }
 
     func prune(through cut: Int? = nil) throws {
         try a.sync()
-        try a.perform { try $0.prune(through: cut ?? $0.state.applied, by: owner) }
+        try a.perform { try $0.pruning.run(through: cut ?? $0.store.coverage.applied, by: owner) }
     }
 
     /// The sizes of the sealed bodies and of the blobs that the relay gives out.
     func stored() throws -> (bodies: Int, blobs: Int) {
-        try a.perform { replica in
-            let client = try replica.client()
+        try a.perform { jobs in
+            let client = try jobs.link.client()
             let entries = try client.readLog(LogRequest(from: 0, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0))
                 .entries
             var blobs = 0
@@ -85,13 +86,15 @@ final class Lab {
 
     func enrolCredential() throws -> MemberKeys {
         let new = try SimulatedDevice.credential(chance)
-        try a.perform { try $0.changeKeyring(by: owner, present: [new]) { try $0.add(new, label: "extra", time: 0) } }
+        try a.perform {
+            try $0.membership.change(by: owner, present: [new]) { try $0.add(new, label: "extra", time: 0) }
+        }
         return new
     }
 
     func remove(_ member: MemberKeys, from device: SimulatedDevice? = nil, by signer: MemberKeys? = nil) throws {
         try (device ?? a).perform {
-            try $0.changeKeyring(by: signer ?? owner) { $0.seats.removeAll { $0.key == member.key } }
+            try $0.membership.change(by: signer ?? owner) { $0.seats.removeAll { $0.key == member.key } }
         }
     }
 
@@ -108,17 +111,19 @@ final class Lab {
 }
 
 extension SimulatedDevice {
-    var keys: MemberKeys { get throws { try perform { $0.device } } }
+    var keys: MemberKeys { get throws { try local(as: .read) { $0.log.device } } }
 
-    var chain: Chain { get throws { try perform { $0.state.chain } } }
+    var chain: Chain { get throws { try perform { $0.store.log.chain } } }
 
     func text(_ path: String, at revision: Int) throws -> String {
-        try perform { try $0.contents.bytes(of: $0.note(at: NotePath(path), revision: revision).version.content).text }
+        try perform {
+            try $0.store.contents.bytes(of: $0.note(at: NotePath(path), revision: revision).version.content).text
+        }
     }
 
     @discardableResult
     func repair(with credential: MemberKeys? = nil) throws -> RepairOutcome {
-        let outcome = try perform { try $0.repair(relay: nil, invite: "", credential: credential) }
+        let outcome = try perform { try $0.repair.run(credential: credential) }
         try sync()
         return outcome
     }

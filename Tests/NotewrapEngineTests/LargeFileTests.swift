@@ -7,8 +7,8 @@ struct LargeFileTests {
     private let film = Chance(seed: 9).bytes(3_000_000).hex
 
     private func chunkSizes(in lab: Lab) throws -> [Int] {
-        try lab.a.perform { replica in
-            try replica.contents.pieces(of: replica.contents.add(Bytes(film.utf8)))?.map(\.content.size) ?? []
+        try lab.a.perform { jobs in
+            try jobs.store.contents.pieces(of: jobs.store.contents.add(Bytes(film.utf8)))?.map(\.content.size) ?? []
         }
     }
 

@@ -60,7 +60,9 @@ struct ListingCacheTests {
     @Test func namesOfAFolderThatIsGoneAreForgotten() throws {
         func records() throws -> Int? {
             try lab.a.perform {
-                try $0.store.database.first("SELECT sum(length(sealed)) FROM records WHERE kind = 10") { $0.int(0) }
+                try $0.store.records.database.first("SELECT sum(length(sealed)) FROM records WHERE kind = 10") {
+                    $0.int(0)
+                }
             }
         }
         let before = try #require(try records())

@@ -23,7 +23,8 @@ struct LyingRelayTests {
 
     @Test func everyAlteredByteOfAHeaderIsCaught() throws {
         let before = lab.b.folder.files
-        let size = try #require(lab.a.perform { try $0.log.item($0.state.applied) }).entry.header.encoded.count
+        let size = try #require(lab.a.perform { try $0.store.log.entries.item($0.store.coverage.applied) }).entry.header
+            .encoded.count
         for place in 0..<size {
             lab.relay.wire = { [lab] call in
                 var reply = try lab.relay.answer(call).get()
@@ -68,8 +69,9 @@ struct LyingRelayTests {
     }
 
     @Test func swappedBlobsAreCaught() throws {
-        let blobs = try lab.a.perform { replica in
-            try replica.log.item(replica.state.applied)?.entry.header.blobs.compactMap(replica.log.blob)
+        let blobs = try lab.a.perform { jobs in
+            try jobs.store.log.entries.item(jobs.store.coverage.applied)?.entry.header.blobs.compactMap(
+                jobs.store.log.entries.blob)
         }
         let other = try #require(blobs?.first)
         lab.lie(on: .downloadBlobs) { (batch: inout BlobBatch) in batch.blobs[0] = other }
@@ -77,15 +79,15 @@ struct LyingRelayTests {
     }
 
     @Test func swappedSlotsAreCaught() throws {
-        let old = try lab.b.perform { $0.state.slots }
-        try lab.a.perform { try $0.changeKeyring(by: lab.owner, rotating: true) { _ in } }
+        let old = try lab.b.perform { $0.store.log.slots }
+        try lab.a.perform { try $0.membership.change(by: lab.owner, rotating: true) { _ in } }
         lab.lieAboutLog { $0.slots = old }
         try lab.expectCaught()
     }
 
     @Test func anotherVaultIsCaught() throws {
         let other = try Lab(seed: 2, files: ["note.md": "foreign"])
-        let token = try other.a.perform { try $0.client().token }
+        let token = try other.a.perform { try $0.link.client().token }
         let newcomer = lab.device("c")
         lab.relay.wire = { [lab] call in
             var foreign = call
@@ -102,7 +104,7 @@ struct LyingRelayTests {
         let forger = try SimulatedDevice.credential(lab.chance)
         let genesis = try Entry(.genesis, after: nil, writeID: .zero, signer: forger.signing)
         let chain = try Chain(genesis: genesis)
-        var roster = try lab.a.perform { try $0.roster() }
+        var roster = try lab.a.perform { try $0.store.rosters.latest() }
         roster.sealer = Sealer(vault: chain.vault, epoch: 1, key: ContentKey())
         try roster.add(forger, label: "relay", time: 0)
         let (keyring, slots) = try roster.sign(after: chain, by: forger, present: [], held: [], random: lab.chance)
@@ -116,7 +118,7 @@ struct LyingRelayTests {
 
     @Test func slotWithTheRelaysOwnKeyIsCaught() throws {
         let chain = try lab.a.chain
-        var roster = try lab.a.perform { try $0.roster() }
+        var roster = try lab.a.perform { try $0.store.rosters.latest() }
         roster.sealer = Sealer(vault: chain.vault, epoch: chain.keyring.epoch, key: ContentKey())
         let forger = try SimulatedDevice.credential(lab.chance)
         let forged = try roster.sign(after: chain, by: forger, present: [], held: [], random: lab.chance).slots
@@ -142,7 +144,7 @@ struct LyingRelayTests {
 
     @Test func addedMemberIsCaught() throws {
         let intruder = try SimulatedDevice.credential(lab.chance)
-        var roster = try lab.a.perform { try $0.roster() }
+        var roster = try lab.a.perform { try $0.store.rosters.latest() }
         try roster.add(intruder, label: "relay", time: 0)
         let (entry, slots) = try roster.sign(
             after: lab.a.chain, by: intruder, present: [], held: [], random: lab.chance)
@@ -203,7 +205,9 @@ struct LyingRelayTests {
         let forA = lab.relay.disk.backup
         lab.relay.restore(shared)
         try lab.edit(lab.b, "note.md", "for b")
-        #expect(try lab.a.perform { try $0.status().fingerprint } != lab.b.perform { try $0.status().fingerprint })
+        #expect(
+            try lab.a.perform { try $0.store.status().fingerprint }
+                != lab.b.perform { try $0.store.status().fingerprint })
         #expect(failure { try lab.a.sync() } == .relayForked)
         lab.relay.restore(forA)
         #expect(failure { try lab.b.sync() } == .relayForked)
@@ -224,7 +228,7 @@ struct LyingRelayTests {
     func refusalsWithoutEndAreGivenUpOn(_ code: Refusal.Code) throws {
         lab.relay.wire = { [lab] in $0.route == .append ? .failure(Refusal(code, "no")) : lab.relay.answer($0) }
         #expect(failure { try lab.edit(lab.a, "note.md", "kept") } == .relayBusy)
-        #expect(try lab.a.perform { try $0.status().pending } == 1)
+        #expect(try lab.a.perform { try $0.store.status().pending } == 1)
     }
 
     @Test func entryOfANewerVersionAsksForAnUpgradeAndChangesNothing() throws {

@@ -40,9 +40,9 @@ struct PagingTests {
 
     @Test func tableAgreesWithADictionaryThroughCommitsAndDiscards() throws {
         let lab = try Lab()
-        try lab.a.perform { replica in
+        try lab.a.local { store in
             // A kind that no record has yet.
-            let table: PagedTable<NotePath, Int> = PagedTable(store: replica.store, kind: .aliases)
+            let table: PagedTable<NotePath, Int> = PagedTable(store: store.records, kind: .aliases)
             var (model, stored): ([NotePath: Int], [NotePath: Int]) = ([:], [:])
             for round in 0..<12 {
                 if round == 7 {
@@ -56,7 +56,7 @@ struct PagingTests {
                     try table.set(key, value)
                     model[key] = value
                 }
-                if round % 3 == 2 { model = stored } else { try replica.commit(also: table.flush) }
+                if round % 3 == 2 { model = stored } else { try store.transaction.commit(also: table.flush) }
                 stored = model
                 if round % 3 != 0 { table.forget() }
                 #expect(try Dictionary(table.all().map { ($0.key, $0.value) }) { _, _ in -1 } == model)

@@ -7,14 +7,13 @@ import Testing
 struct PostponementTests {
     @Test func postponedNoteStaysBackWithAllThatNeedsItsPath() throws {
         let lab = try Lab(files: ["one": "1", "two": "2", "three": "3"])
-        try lab.a.perform { replica in
-            try replica.move("one", to: "moved")
-            try replica.move("two", to: "one")
-            try replica.move("three", to: "free")
-            try replica.write(replica.contents.add([0x34]), to: "two/inside", base: nil)
-            replica.postponed = [try replica.file(at: "moved").id]
-            try replica.sync()
-            #expect(try replica.status().pending == 3)
+        try lab.a.perform { jobs in
+            try jobs.store.notebook.move("one", to: "moved")
+            try jobs.store.notebook.move("two", to: "one")
+            try jobs.store.notebook.move("three", to: "free")
+            try jobs.store.notebook.write(jobs.store.contents.add([0x34]), to: "two/inside", base: nil)
+            try jobs.push.run { try $0([jobs.store.notebook.file(at: "moved").id]) }
+            #expect(try jobs.store.status().pending == 3)
         }
         #expect(try lab.b.sync().warnings.isEmpty)
         #expect(lab.b.folder.files.keys.sorted() == ["free", "one", "two"])
@@ -27,17 +26,19 @@ struct PostponementTests {
     @Test func pushIsVettedBeforeItSendsAndAfterALostRace() throws {
         let lab = try Lab()
         var steps: [String] = []
-        try lab.a.perform { replica in
-            try replica.write(replica.contents.add(lab.chance.bytes(400_000)), to: "secret", base: nil)
-            try replica.write(replica.contents.add([0x31]), to: "plain", base: nil)
+        try lab.a.perform { jobs in
+            try jobs.store.notebook.write(jobs.store.contents.add(lab.chance.bytes(400_000)), to: "secret", base: nil)
+            try jobs.store.notebook.write(jobs.store.contents.add([0x31]), to: "plain", base: nil)
             try lab.edit(lab.b, "news.md", "news")
             lab.relay.wire = { [unowned lab] call in
                 if [.uploadBlobs, .append].contains(call.route) { steps.append(call.route.rawValue) }
                 return lab.relay.answer(call)
             }
-            try replica.push {
+            try jobs.push.run { choose in
                 steps.append("vetting")
-                if (try? replica.file(at: "news.md")) != nil { replica.postponed = [try replica.file(at: "secret").id] }
+                try choose(
+                    (try? jobs.store.notebook.file(at: "news.md")) == nil
+                        ? [] : [jobs.store.notebook.file(at: "secret").id])
             }
         }
         #expect(steps == ["vetting", "/v1/blobs/upload", "/v1/log/append", "vetting", "/v1/log/append"])

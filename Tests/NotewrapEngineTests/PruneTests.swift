@@ -28,7 +28,7 @@ struct PruneTests {
         ]
         for device in [lab.a, lab.b, try lab.joined("c")] {
             #expect(device.folder.files == wanted)
-            _ = try device.perform { try $0.verify() }
+            _ = try device.perform { try $0.verify.run() }
         }
     }
 
@@ -72,7 +72,7 @@ struct PruneTests {
         let (pruned, fresh) = (try lab.stored(), try Lab(files: lab.a.folder.files).stored())
         #expect((pruned.bodies + pruned.blobs) * 2 <= (fresh.bodies + fresh.blobs) * 3)
         for device in [lab.a, lab.b] {
-            #expect(try device.perform { try $0.contents.pieces(of: Content(of: Bytes(dead.utf8))) } == nil)
+            #expect(try device.perform { try $0.store.contents.pieces(of: Content(of: Bytes(dead.utf8))) } == nil)
         }
         // The same text is new again, and must be sent.
         try lab.edit(lab.b, "back.md", dead)
@@ -100,15 +100,18 @@ struct PruneTests {
         var revisions: [Int] = []
         for (number, time) in [start + 9000 * day, start + day, start + 50 * day, 0].enumerated() {
             lab.b.machine.clock.now = time
-            try lab.b.perform { try $0.write($0.contents.add([UInt8(number)]), to: NotePath("\(number)"), base: nil) }
-            try lab.b.perform { try $0.sync() }
+            try lab.b.perform {
+                try $0.store.notebook.write(
+                    $0.store.contents.add([UInt8(number)]), to: NotePath("\(number)"), base: nil)
+            }
+            try lab.b.perform { try $0.sync.run() }
             revisions.append(try lab.b.chain.head.sequence)
         }
         lab.a.machine.clock.now = start + 60 * day
-        let plan = try #require(lab.a.perform { try $0.planPrune(keeping: 30 * day) })
+        let plan = try #require(lab.a.perform { try $0.pruning.plan(keeping: 30 * day) })
         #expect(plan.revision == revisions[1] && plan.uploadsDropped == 3 && plan.uploadsKept == 2)
-        #expect(try lab.a.perform { try $0.planPrune(keeping: 90 * day) } == nil)
-        #expect(try lab.a.perform { try $0.planPrune(keeping: 0) }?.revision == revisions[3])
+        #expect(try lab.a.perform { try $0.pruning.plan(keeping: 90 * day) } == nil)
+        #expect(try lab.a.perform { try $0.pruning.plan(keeping: 0) }?.revision == revisions[3])
     }
 
     @Test(arguments: [false, true]) func restoredOrWipedRelayIsRefilledWithoutWhatWasPruned(isWiped: Bool) throws {
@@ -120,7 +123,7 @@ struct PruneTests {
         if isWiped { try lab.a.repair() } else { try lab.a.sync() }
         try lab.b.sync()
         #expect(try lab.b.folder.files == lab.a.folder.files && lab.joined("c").folder.files == lab.a.folder.files)
-        _ = try lab.b.perform { try $0.verify() }
+        _ = try lab.b.perform { try $0.verify.run() }
     }
 
     @Test func forkFromBeforeTheCutStillMerges() throws {

@@ -177,7 +177,7 @@ struct ReconcileTests {
             return lab.relay.answer(call)
         }
         try lab.b.perform {
-            try $0.changeKeyring(by: lab.owner, present: [added]) { try $0.add(added, label: "added", time: 0) }
+            try $0.membership.change(by: lab.owner, present: [added]) { try $0.add(added, label: "added", time: 0) }
         }
         #expect(try lab.a.sync().memberChanges.map(\.member.label) == ["added"])
         #expect(try lab.a.chain == lab.b.chain)
@@ -193,7 +193,7 @@ struct ReconcileTests {
             sent += call.body.count
             return lab.relay.answer(call)
         }
-        try lab.a.perform { try $0.changeKeyring(by: lab.owner, rotating: true) { _ in } }
+        try lab.a.perform { try $0.membership.change(by: lab.owner, rotating: true) { _ in } }
         for device in [lab.a, lab.b] { try device.sync() }
         #expect(try sent < 5000 && lab.b.chain.keyring.epoch == 2 && lab.b.folder.files == lab.a.folder.files)
     }
@@ -219,7 +219,7 @@ struct ReconcileTests {
         let lab = try Lab(files: ["today.md": "monday\n"])
         lab.a.folder.move("today.md", to: "monday.md")
         try lab.a.sync()
-        try lab.b.perform { try $0.pull() }
+        try lab.b.perform { try $0.pull.run() }
         lab.b.folder.move("today.md", to: "monday.md")
         lab.b.folder.save("today.md", "tuesday\n")
         if isStateNew { try lab.b.join(with: lab.owner) }
@@ -231,7 +231,7 @@ struct ReconcileTests {
         let lab = try Lab(files: ["today.md": "monday\n"])
         lab.a.folder.move("today.md", to: "monday.md")
         try lab.a.sync()
-        if hasPulled { try lab.b.perform { try $0.pull() } }
+        if hasPulled { try lab.b.perform { try $0.pull.run() } }
         lab.b.folder.save("monday.md", "monday\n")
         lab.b.folder.save("today.md", "tuesday\n")
         try lab.b.sync()

@@ -36,11 +36,11 @@ struct RepairTests {
             try device.sync()
             #expect(device.folder.files == ["note.md": "uno\n2\nthree\n"])
         }
-        let kept = try lab.b.perform { replica in
-            try replica.history(of: "note.md", device: nil).flatMap {
-                try replica.parents(at: "note.md", revision: $0.revision)
+        let kept = try lab.b.perform { jobs in
+            try jobs.uploads(to: "note.md").flatMap {
+                try jobs.store.chronicle.parents(at: "note.md", revision: $0.revision)
             }
-            .map { try replica.contents.bytes(of: $0).text }
+            .map { try jobs.store.contents.bytes(of: $0).text }
         }
         #expect(kept.contains("one\n2\n3\n"))
     }
@@ -55,7 +55,9 @@ struct RepairTests {
         } theirs: {
             try lab.remove(lost, from: lab.b)
             try lab.b.perform {
-                try $0.changeKeyring(by: stolen, present: [planted]) { try $0.add(planted, label: "planted", time: 0) }
+                try $0.membership.change(by: stolen, present: [planted]) {
+                    try $0.add(planted, label: "planted", time: 0)
+                }
             }
         }
         #expect(failure { try lab.a.repair() } == .credentialRequired)
@@ -74,7 +76,7 @@ struct RepairTests {
         let text = lab.bulk()
         try lab.edit(lab.b, "large.md", text)
         try fork {
-            try lab.a.perform { try $0.changeKeyring(by: lab.owner, rotating: true) { _ in } }
+            try lab.a.perform { try $0.membership.change(by: lab.owner, rotating: true) { _ in } }
         } theirs: {
             lab.b.folder.move("large.md", to: "moved.md")
             try lab.b.sync()
@@ -86,7 +88,7 @@ struct RepairTests {
     /// `b` is on `a`'s lost branch too, and knows of the enrolment but not of the removal.
     @Test(arguments: [false, true]) func removalOnALostBranchOutlastsOtherRepairs(relayIsLostAgain: Bool) throws {
         let (_, extra) = try lab.loseARemoval()
-        try lab.a.perform { _ = try $0.repair(relay: nil, invite: "", credential: lab.owner) }
+        try lab.a.perform { _ = try $0.repair.run(credential: lab.owner) }
         if relayIsLostAgain { lab.relay.restore([:]) }
         try lab.b.repair(with: lab.owner)
         try lab.a.repair(with: lab.owner)
@@ -97,9 +99,9 @@ struct RepairTests {
         let (c, extra) = try lab.loseARemoval()
         try lab.a.repair(with: lab.owner)
         try lab.remove(lab.a.keys, from: c)
-        let warnings = try lab.b.perform { replica in
-            _ = try replica.repair(relay: nil, invite: "", credential: lab.owner)
-            return replica.report.warnings
+        let warnings = try lab.b.perform { jobs in
+            _ = try jobs.repair.run(credential: lab.owner)
+            return try jobs.store.report().warnings
         }
         #expect(try lab.b.chain.keyring[extra.key] == nil && warnings.contains { $0.contains("not brought over") })
     }
@@ -112,7 +114,7 @@ struct RepairTests {
         try lab.remove(stolen)
         lab.relay.restore(beforeRemoval)
         try lab.b.perform {
-            try $0.changeKeyring(by: stolen, present: [planted]) { try $0.add(planted, label: "planted", time: 0) }
+            try $0.membership.change(by: stolen, present: [planted]) { try $0.add(planted, label: "planted", time: 0) }
         }
         lab.relay.restore(shared)
         try lab.edit(c, "fork.md", "fork\n")
@@ -129,7 +131,7 @@ struct RepairTests {
         }
         try lab.a.repair(with: lab.owner)
         try lab.b.perform {
-            try $0.changeKeyring(by: lab.owner, present: [stolen]) { try $0.add(stolen, label: "back", time: 0) }
+            try $0.membership.change(by: lab.owner, present: [stolen]) { try $0.add(stolen, label: "back", time: 0) }
         }
         #expect(try lab.a.sync().warnings.contains { $0.contains("is a member again") })
     }
@@ -143,7 +145,7 @@ struct RepairTests {
         let first = lab.relay.disk.backup
         lab.relay.restore(shared)
         try lab.edit(c, "fork.md", "fork\n")
-        try lab.b.perform { _ = try $0.repair(relay: nil, invite: "", credential: nil) }
+        try lab.b.perform { _ = try $0.repair.run() }
         lab.relay.restore(first)
         #expect(try lab.b.repair() == .merged)
         #expect(lab.b.folder.files["note.md"] == "1\n2\n3\nnewly added\n")
@@ -189,7 +191,7 @@ struct RepairTests {
         if isRestored {
             lab.b.stop()
             lab.b.state.backup = backup
-            #expect(try lab.b.perform { try lab.b.mirror($0).isAheadOfVault })
+            #expect(try lab.b.withFolder { $1.isAheadOfVault })
         } else {
             try lab.b.join(with: lab.owner)
         }

@@ -21,10 +21,11 @@ struct RogueMemberTests {
     }
 
     @Test func bodyThatDoesNotOpenChangesNothing() throws {
-        try lab.b.perform { replica in
+        try lab.b.perform { jobs in
             let entry = try Entry(
-                .change, after: replica.state.chain, writeID: .zero, body: [1, 2, 3], signer: replica.device.signing)
-            try replica.client().append(AppendRequest(entries: [entry], slots: [], blobs: []))
+                .change, after: jobs.store.log.chain, writeID: .zero, body: [1, 2, 3],
+                signer: jobs.store.log.device.signing)
+            try jobs.link.client().append(AppendRequest(entries: [entry], slots: [], blobs: []))
         }
         try expectIgnored()
     }
@@ -40,7 +41,7 @@ struct RogueMemberTests {
             writer.number(statedSize)
             writer.bytes(frame)
         }
-        let blob = try lab.b.perform { try $0.state.sealer(epoch: 1) }.seal(
+        let blob = try lab.b.perform { try $0.store.log.keys.sealer(epoch: 1) }.seal(
             envelope: envelope, as: .blob, id: .zero, random: lab.chance)
         let reference = BlobReference(hash: Digest(of: blob), id: .zero, epoch: 1, size: statedSize)
         try append(Manifest(changes: [note("bomb.md", Content(of: [0]), in: .blob(reference))]), blobs: [blob])
@@ -67,7 +68,7 @@ struct RogueMemberTests {
         let (spare, victim) = (try lab.enrolCredential(), try lab.a.keys)
         try lab.b.sync()
         let thief = try lab.b.keys
-        var (chain, roster) = (try lab.b.chain, try lab.b.perform { try $0.roster() })
+        var (chain, roster) = (try lab.b.chain, try lab.b.perform { try $0.store.rosters.latest() })
         if act == "enrol" {
             try roster.add(SimulatedDevice.credential(lab.chance), label: "thief", time: 0)
         } else {
@@ -79,10 +80,10 @@ struct RogueMemberTests {
             let body = Prune(cut: 2, keepLists: []).encoded
             (entry, slots) = (try Entry(.prune, after: chain, writeID: .zero, body: body, signer: thief.signing), [])
         }
-        #expect(failure { try lab.b.perform { try $0.changeKeyring(by: thief) { _ in } } } == .credentialRefused)
-        let refusal = try lab.b.perform { replica in
+        #expect(failure { try lab.b.perform { try $0.membership.change(by: thief) { _ in } } } == .credentialRefused)
+        let refusal = try lab.b.perform { jobs in
             #expect(throws: Refusal.self) {
-                try replica.client().append(AppendRequest(entries: [entry], slots: slots, blobs: []))
+                try jobs.link.client().append(AppendRequest(entries: [entry], slots: slots, blobs: []))
             }
         }
         #expect(refusal?.code == .invalidEntry)
@@ -92,22 +93,24 @@ struct RogueMemberTests {
     }
 
     @Test func revokedDeviceReadsNoneOfWhatFollows() throws {
-        let (stolen, known) = (try lab.b.keys, try lab.b.perform { $0.state.contentKeys })
+        let (stolen, known) = (try lab.b.keys, try lab.b.perform { $0.store.log.keys.all })
         // This was sealed before the revocation, and is sent after it.
         let early = lab.bulk()
-        try lab.a.perform { _ = try $0.write($0.contents.add(Bytes(early.utf8)), to: "early.md", base: nil) }
+        try lab.a.perform {
+            _ = try $0.store.notebook.write($0.store.contents.add(Bytes(early.utf8)), to: "early.md", base: nil)
+        }
         let start = try lab.a.chain.head.sequence
         try lab.remove(stolen)
         try lab.edit(lab.a, "late.md", lab.bulk())
         try lab.edit(lab.a, "small.md", "short")
 
         var tried = 0
-        try lab.a.perform { replica in
-            let chain = replica.state.chain
+        try lab.a.perform { jobs in
+            let chain = jobs.store.log.chain
             func expectUnreadable(_ sealed: Bytes?, _ purpose: Sealer.Purpose, _ id: RandomID) throws {
                 let sealed = try #require(sealed)
                 #expect(throws: Never.self) {
-                    try replica.state.sealer(epoch: 2).open(sealed, as: purpose, id: id, limit: 1 << 22)
+                    try jobs.store.log.keys.sealer(epoch: 2).open(sealed, as: purpose, id: id, limit: 1 << 22)
                 }
                 for (key, epoch) in known.flatMap({ [($0, 1), ($0, 2)] }) {
                     #expect(throws: CryptoError.wrongKey) {
@@ -117,23 +120,23 @@ struct RogueMemberTests {
                 }
                 tried += 1
             }
-            for slot in replica.state.slots {
+            for slot in jobs.store.log.slots {
                 #expect(throws: VaultError.self) { try stolen.open(slot, keyring: chain.keyring, vault: chain.vault) }
             }
             var references: [Digest: BlobReference] = [:]
-            try replica.replay(after: start, through: .max) { _, manifest, _ in
+            try jobs.store.history.replay(after: start, through: .max) { _, manifest, _ in
                 for piece in manifest.changes.flatMap(\.pieces) {
                     if case .blob(let blob) = piece.container { references[blob.hash] = blob }
                 }
             }
-            try replica.log.forEach(after: start, through: chain.head.sequence) { item in
+            try jobs.store.log.entries.forEach(after: start, through: chain.head.sequence) { item in
                 let (header, body) = (item.entry.header, item.entry.body)
                 let isKeyring = header.kind == .keyring
                 try expectUnreadable(
                     isKeyring ? KeyringBody(decoding: body ?? []).sealed : body, isKeyring ? .keyring : .change,
                     header.writeID)
                 for hash in header.blobs {
-                    try expectUnreadable(replica.log.blob(hash), .blob, #require(references[hash]).id)
+                    try expectUnreadable(jobs.store.log.entries.blob(hash), .blob, #require(references[hash]).id)
                 }
             }
         }
@@ -146,12 +149,12 @@ struct RogueMemberTests {
     @Test func removedCredentialCannotHaveLaterKeysSentToIt() throws {
         let (thief, drawer) = (try lab.enrolCredential(), try lab.enrolCredential())
         try lab.b.sync()
-        let (chain, slots) = (try lab.b.chain, try lab.b.perform { $0.state.slots })
-        var roster = try lab.b.perform { try $0.roster() }
+        let (chain, slots) = (try lab.b.chain, try lab.b.perform { $0.store.log.slots })
+        var roster = try lab.b.perform { try $0.store.rosters.latest() }
         let place = try #require(roster.seats.firstIndex { $0.key == drawer.key })
         roster.seats[place].details.recipient = try #require(roster[thief.key]).details.recipient
         let (entry, forged) = try roster.sign(after: chain, by: thief, present: [], held: slots, random: lab.chance)
-        try lab.b.perform { try $0.client().append(AppendRequest(entries: [entry], slots: forged, blobs: [])) }
+        try lab.b.perform { try $0.link.client().append(AppendRequest(entries: [entry], slots: forged, blobs: [])) }
 
         try lab.remove(thief)
         try lab.edit(lab.a, "note.md", "later")
@@ -168,13 +171,14 @@ struct RogueMemberTests {
     }
 
     private func append(_ manifest: Manifest, data: Bytes = [], blobs: [Bytes] = []) throws {
-        try lab.b.perform { replica in
+        try lab.b.perform { jobs in
             let body = ChangeBody(time: 0, data: data, manifestBlobs: [], manifestTail: manifest.encoded)
             let entry = try Entry(
-                .change, after: replica.state.chain, writeID: .zero,
-                body: replica.state.sealer(epoch: 1).seal(body.encoded, as: .change, id: .zero, random: lab.chance),
-                blobs: blobs.map { Digest(of: $0) }, signer: replica.device.signing)
-            try replica.client().append(AppendRequest(entries: [entry], slots: [], blobs: blobs))
+                .change, after: jobs.store.log.chain, writeID: .zero,
+                body: jobs.store.log.keys.sealer(epoch: 1).seal(
+                    body.encoded, as: .change, id: .zero, random: lab.chance),
+                blobs: blobs.map { Digest(of: $0) }, signer: jobs.store.log.device.signing)
+            try jobs.link.client().append(AppendRequest(entries: [entry], slots: [], blobs: blobs))
         }
     }
 
@@ -189,6 +193,6 @@ struct RogueMemberTests {
         try newcomer.join(with: lab.owner)
         try newcomer.sync()
         #expect(newcomer.folder.files == ["note.md": "two\n"], sourceLocation: sourceLocation)
-        #expect(try newcomer.perform { try $0.verify().ignoredEntries.count } == 1, sourceLocation: sourceLocation)
+        #expect(try newcomer.perform { try $0.verify.run().ignoredEntries.count } == 1, sourceLocation: sourceLocation)
     }
 }

@@ -34,7 +34,7 @@ struct ConversationTests {
         let (fixture, world) = (try Fixture(release), try World())
         let (address, account) = (try RelayAddress(url: world.relay.url), try #require(AccountName("ada")))
         let code = try RecoveryCode(fixture.bytes("conversation-code").text)
-        let client = try RelayClient(address: address, account: account, environment: Environment())
+        let client = try RelayClient(address: address, account: account)
         for exchange in try exchanges(in: fixture) {
             guard exchange.route != .login else {
                 let request = try LoginRequest(decoding: exchange.request)

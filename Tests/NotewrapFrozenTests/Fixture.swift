@@ -36,9 +36,8 @@ struct Fixture {
     func deviceWithItsFolder(_ name: String) async throws -> Device {
         let device = world.device(name)
         let (home, folder) = (URL(filePath: device.home), Array(device.folder.utf8))
-        try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }.perform {
-            $0.state.folder = folder
-            try $0.commit()
+        try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }.write {
+            $0.attachment.attach(folder)
         }
         return device
     }

@@ -13,7 +13,7 @@ struct DeviceFileProbes {
             let device = try SampleDevice().device
             let rules = "# drafts\r\n/drafts/**/*.md\n!.git\n[a-c[:digit:]]?*\\ \n**/y/\n"
             return [
-                Probe("state", canonical: [try device.perform { $0.state }]),
+                Probe("state", canonical: [try device.local(as: .read) { $0.deviceState }]),
                 Probe("marker", seeds: [try device.folder.root.openForReading(NotePath.markerName).read(upTo: 4096)]) {
                     input in
                     try unlessRefused(with: VaultError.self) { try Marker.parse(input) } != nil

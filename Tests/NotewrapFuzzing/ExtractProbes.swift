@@ -22,12 +22,12 @@ struct ExtractProbes {
 
     var all: [Probe] {
         get throws {
-            _ = try sample.device.perform { try $0.backUp(to: path) }
+            _ = try sample.device.local { try BackupWriter($0).write(to: path) }
             let backup = try File(Bytes(path.utf8)).readAll(limit: Limits.message)
             let frames = Self.frames(in: backup)
-            let index = try sample.device.perform { replica in
+            let index = try sample.device.perform { jobs in
                 let snapshot = try Snapshot(decoding: frames[0].payload)
-                let sealer = try replica.state.sealer(epoch: 1)
+                let sealer = try jobs.store.log.keys.sealer(epoch: 1)
                 let part = try snapshot.open(with: sealer).index[0]
                 let sealed = frames.first { Digest(of: $0.payload) == part.hash }?.payload ?? []
                 return try sealer.open(sealed, as: .blob, id: part.id, limit: part.size)
@@ -73,11 +73,13 @@ struct ExtractProbes {
 
     /// Frames that go before a backup's own, and take the place of its list of notes.
     private func signed(index: Bytes) throws -> Bytes {
-        try sample.device.perform { replica in
-            let sealer = try replica.state.sealer(epoch: 1)
+        try sample.device.perform { jobs in
+            let sealer = try jobs.store.log.keys.sealer(epoch: 1)
             let blob = try sealer.seal(index, as: .blob, id: .zero, random: sample.chance)
             let part = BlobReference(hash: Digest(of: blob), id: .zero, epoch: 1, size: index.count)
-            let snapshot = try Snapshot(Snapshot.Body(time: 0, index: [part]), of: replica, sealer: sealer)
+            let snapshot = try Snapshot(
+                Snapshot.Body(time: 0, index: [part]), of: jobs.store.log, account: SimulatedDevice.account,
+                sealer: sealer, random: sample.chance)
             return Self.frame(.snapshot, snapshot.encoded) + Self.frame(.object, blob)
         }
     }

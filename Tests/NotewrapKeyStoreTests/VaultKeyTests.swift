@@ -98,11 +98,11 @@ private final class Failing: ErasableKeyProvider {
         let (first, directory) = try await vault(in: world, store.provider())
         try await first.unlock(for: .seconds(3600))
         let unattended = try await Vault.open(directory: directory, keyProvider: store.provider { $0.secret = nil })
-        let held = try await unattended.perform { Weak($0) }
+        let held = try await unattended.read { Weak($0.log.keys) }
         try await first.lock()
         let error = await #expect(throws: VaultError.self) { try await unattended.note(at: "note.md") }
         #expect(error?.code == .keyUnavailable)
-        #expect(held.replica == nil)
+        #expect(held.keys == nil)
         try await first.unlock(for: .seconds(3600))
         #expect(try await unattended.note(at: "note.md").content == note)
         withExtendedLifetime((world, store)) {}
@@ -110,7 +110,7 @@ private final class Failing: ErasableKeyProvider {
 }
 
 private struct Weak: @unchecked Sendable {
-    weak var replica: Replica?
+    weak var keys: EpochKeys?
 
-    init(_ replica: Replica) { self.replica = replica }
+    init(_ keys: EpochKeys) { self.keys = keys }
 }

@@ -70,8 +70,7 @@ import Testing
         let served = try Served()
         let ada = try Owner(at: served.endpoint)
         let client = try RelayClient(
-            address: RelayAddress(url: "http://127.0.0.1:\(ada.relay.port)"), account: ada.name,
-            environment: Environment())
+            address: RelayAddress(url: "http://127.0.0.1:\(ada.relay.port)"), account: ada.name)
         for _ in 0..<Rate.signUps.burst { _ = try ada.signUp() }
         let request = try SignUpRequest(decoding: ada.signUpRequest())
         #expect(#expect(throws: Refusal.self) { try client.signUp(request) }?.retryAfter == 60)

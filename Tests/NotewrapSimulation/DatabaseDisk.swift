@@ -12,6 +12,10 @@ package final class DatabaseDisk: @unchecked Sendable {
         /// How to take back each write since the last flush.
         var undo: [(offset: Int, old: [UInt8], size: Int)] = []
 
+        var handles = 0
+        /// The WAL's index, which the connections share, and which goes with the last of them.
+        var regions: [UnsafeMutableRawPointer] = []
+
         init(machine: Machine) { self.machine = machine }
 
         func resize(_ size: Int) {
@@ -39,11 +43,13 @@ package final class DatabaseDisk: @unchecked Sendable {
 
     deinit { disks.withLock { $0[name] = nil } }
 
-    /// Only one connection may be open at a time, and it must be closed before this object goes.
-    package func open() throws -> Database {
+    /// A connection must be closed before this object goes.
+    ///
+    /// - Parameter isShared: Allows others beside it, as long as no two are in a transaction at once.
+    package func open(isShared: Bool = false) throws -> Database {
         let database = try Database(path: name + "/db", create: true, fileSystem: fileSystemName)
-        // Exclusive locking keeps the WAL's index on the heap, so the VFS needs no shared memory.
-        try database.execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")
+        if !isShared { try database.execute("PRAGMA locking_mode = EXCLUSIVE") }
+        try database.execute("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")
         return database
     }
 
@@ -107,8 +113,20 @@ private func change(_ file: UnsafeMutablePointer<sqlite3_file>?, _ body: (Databa
 
 nonisolated(unsafe) private let methods: UnsafeMutablePointer<sqlite3_io_methods> = {
     var methods = sqlite3_io_methods()
-    methods.iVersion = 1
+    methods.iVersion = 2
+    methods.xShmMap = { file, number, size, mayExtend, region in
+        let image = slot(file).pointee.takeUnretainedValue()
+        while mayExtend != 0, image.regions.count <= number { image.regions.append(calloc(Int(size), 1)) }
+        region?.pointee = number < image.regions.count ? image.regions[Int(number)] : nil
+        return SQLITE_OK
+    }
+    methods.xShmLock = { _, _, _, _ in SQLITE_OK }
+    methods.xShmBarrier = { _ in }
+    methods.xShmUnmap = { _, _ in SQLITE_OK }
     methods.xClose = { file in
+        let image = slot(file).pointee.takeUnretainedValue()
+        image.handles -= 1
+        if image.handles == 0 { for region in exchange(&image.regions, with: []) { free(region) } }
         slot(file).pointee.release()
         return SQLITE_OK
     }
@@ -141,7 +159,9 @@ nonisolated(unsafe) private let methods: UnsafeMutablePointer<sqlite3_io_methods
         size?.pointee = Int64(slot(file).pointee.takeUnretainedValue().bytes.count)
         return SQLITE_OK
     }
-    methods.xLock = { _, _ in SQLITE_OK }
+    methods.xLock = { file, level in
+        level == SQLITE_LOCK_EXCLUSIVE && slot(file).pointee.takeUnretainedValue().handles > 1 ? SQLITE_BUSY : SQLITE_OK
+    }
     methods.xUnlock = { _, _ in SQLITE_OK }
     methods.xCheckReservedLock = { _, isLocked in
         isLocked?.pointee = 0
@@ -164,6 +184,7 @@ private let fileSystemName: String = {
         guard let (disk, name) = locate(path) else { return SQLITE_CANTOPEN }
         let image = disk.images[name] ?? DatabaseDisk.Image(machine: disk.machine)
         disk.images[name] = image
+        image.handles += 1
         slot(file).initialize(to: .passRetained(image))
         file?.pointee.pMethods = UnsafePointer(methods)
         granted?.pointee = flags

@@ -19,6 +19,8 @@ package final class Machine: @unchecked Sendable {
     package var struck: Fault?
     /// Runs before each look at the folder, or change to it: the user's chance to save at a bad moment.
     package var interruption: () -> Void = {}
+    /// Runs before each request to the relay.
+    var beforeRequest: () throws -> Void = {}
 
     package init() {}
 

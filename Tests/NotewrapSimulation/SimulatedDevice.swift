@@ -6,7 +6,7 @@ import NotewrapProtocol
 import NotewrapSupport
 
 /// The real engine and mirror on simulated disks.
-package final class SimulatedDevice {
+package final class SimulatedDevice: @unchecked Sendable {
     package static let account = AccountName("ada")!
 
     private static let blank = DatabaseDisk.blank(StoreBinding.prepare)
@@ -15,19 +15,41 @@ package final class SimulatedDevice {
     package let machine = Machine()
     package let folder: FolderDisk
     package let state: DatabaseDisk
-    package let environment: Environment
+    package private(set) var environment: Environment
+    package let network: Network
+    /// What the latest operation had to say, whether or not it succeeded.
+    package private(set) var lastReport = SyncReport()
+    /// What the engine has been seen to do since the latest job began.
+    package private(set) var observations: [Observation] = []
     package private(set) var isRunning = false
     /// Called with each operation's report, whether or not it succeeded.
     var observer: (SyncReport) -> Void = { _ in }
+    var watcher: (Observation) -> Void = { _ in }
+    /// Called whenever a job lets other processes work on the state.
+    package var interlude: () -> Void = {}
     var habits = Habits()
     private let chance: Chance
     private let key: StorageKey
-    private var loaded: Replica?
+    private let lockTable = SimulatedLocks.Table()
+    private var loaded: Jobs?
+    /// Another process, with a connection and tables of its own.
+    private var neighbour: Store?
+    private var isInJob = false
 
     package init(name: String, relay: SimulatedRelay, chance: Chance, quirks: Set<FolderDisk.Quirk> = []) {
         (self.name, self.chance, key) = (name, chance, StorageKey(id: 1, key: SecretKey(random: chance)))
         (folder, state) = (FolderDisk(machine: machine, quirks: quirks), DatabaseDisk(machine: machine))
         environment = relay.environment(on: machine)
+        network = relay.network(from: machine)
+        environment.observe = { [unowned self] in
+            observations.append($0)
+            watcher($0)
+        }
+        machine.beforeRequest = { [unowned self] in
+            guard isInJob else { return }
+            guard !holds(.write), !holds(.folder) else { throw Violation("\(name) holds a lock across a request") }
+            interlude()
+        }
     }
 
     deinit { stop() }
@@ -39,65 +61,92 @@ package final class SimulatedDevice {
 
     package func client() throws -> RelayClient {
         try RelayClient(
-            address: RelayAddress(url: "https://relay.test"), account: Self.account, environment: environment)
+            address: RelayAddress(url: "https://relay.test"), account: Self.account, network: network)
     }
 
     package var isEnrolled: Bool {
         get throws {
             guard loaded == nil else { return true }
-            let database = try state.open()
+            let database = try state.open(isShared: true)
             return try !StoreBinding.needsPreparing(database) && StoreBinding.read(from: database) != nil
         }
     }
 
+    package var wroteCheckpoint: Bool { observations.contains(.wroteCheckpoint) }
+
+    func holds(_ lock: StoreLock) -> Bool { lockTable.held.contains(lock) }
+
     package func create(with credential: MemberKeys, spare: MemberKeys? = nil) throws {
-        try establish { store in
-            try Replica.create(
-                store: store, environment: environment, client: client(), invite: "", deviceName: name,
-                passwords: PasswordParameters(salt: chance.value()), founder: (credential, "first"),
+        try establish { enrolment, _ in
+            try enrolment.create(
+                invite: "", passwords: PasswordParameters(salt: chance.value()), founder: (credential, "first"),
                 others: spare.map { [($0, "spare")] } ?? [])
         }
     }
 
     package func join(with credential: MemberKeys) throws {
-        try establish { store in
-            let client = try client()
-            return try Replica.join(
-                store: store, environment: environment, client: client, credential: client.logIn(asOneOf: [credential]),
-                deviceName: name)
+        try establish { enrolment, client in try enrolment.join(credential: client.logIn(asOneOf: [credential])) }
+    }
+
+    /// Runs one job that may talk to the relay.
+    @discardableResult
+    package func perform<Value>(_ job: (Jobs) throws -> Value) throws -> Value {
+        try running {
+            let jobs = try main()
+            observations = []
+            isInJob = true
+            defer {
+                isInJob = false
+                report(on: jobs.store)
+            }
+            return try jobs.perform { try job(jobs) }
         }
     }
 
-    /// Runs one operation, as a command would.
+    /// Runs one offline operation: in another process if a job is under way.
     @discardableResult
-    package func perform<Value>(_ operation: (Replica) throws -> Value) throws -> Value {
+    package func local<Value>(as role: Store.Role = .write, _ operation: (Store) throws -> Value) throws -> Value {
         try running {
-            let replica = try loaded ?? open()
-            loaded = replica
-            defer { observer(replica.report) }
-            return try replica.perform { try operation(replica) }
+            let store = try isInJob ? neighbour ?? open(keeper: SimulatedLocks(lockTable)) : main().store
+            if isInJob { neighbour = store }
+            defer { if role != .read { report(on: store) } }
+            return try store.perform(as: role) { try operation(store) }
+        }
+    }
+
+    /// Runs an offline operation on the folder, as a command would.
+    @discardableResult
+    package func withFolder<Value>(_ operation: (Store, Mirror) throws -> Value) throws -> Value {
+        try local(as: .folder) { store in
+            if store.attachment.path == nil { try Mirror.attach(folder.root, at: Bytes(name.utf8), to: store) }
+            let mirror = try Mirror(store, root: folder.root)
+            let value = try operation(store, mirror)
+            try mirror.finish()
+            return value
         }
     }
 
     @discardableResult
     package func sync(allowingUnignored: Bool = false) throws -> SyncReport {
-        try perform { replica in
-            let mirror = try mirror(replica)
-            mirror.allowsUnignored = allowingUnignored
-            try mirror.sync(allowDeletions: true)
-            return replica.report
+        if try local(as: .read, { $0.attachment.path == nil }) { try withFolder { _, _ in } }
+        return try perform { jobs in
+            let store = jobs.store
+            return try jobs.reporter.reporting {
+                let mirror = try store.locks.holding(.folder) {
+                    try store.transaction.read {
+                        try Mirror(store, root: folder.root, allowsUnignored: allowingUnignored)
+                    }
+                }
+                try FolderSync(mirror, with: jobs, allowingDeletions: true).run()
+            }
         }
     }
 
-    package func mirror(_ replica: Replica) throws -> Mirror {
-        if replica.state.folder == nil { try Mirror.attach(folder.root, at: Bytes(name.utf8), to: replica) }
-        return try Mirror(replica: replica, root: folder.root)
-    }
-
-    /// Ends the process without a further write.
+    /// Ends the processes without a further write.
     package func stop() {
         let fault = machine.struck
         machine.struck = .processKilled
+        neighbour = nil
         loaded = nil
         machine.struck = fault
     }
@@ -111,8 +160,8 @@ package final class SimulatedDevice {
     }
 
     private func running<Value>(_ body: () throws -> Value) throws -> Value {
-        isRunning = true
-        defer { isRunning = false }
+        let wasRunning = exchange(&isRunning, with: true)
+        defer { isRunning = wasRunning }
         do {
             return try body()
         } catch {
@@ -120,28 +169,48 @@ package final class SimulatedDevice {
         }
     }
 
-    private func establish(_ enter: (LocalStore) throws -> Replica) throws {
+    private func report(on store: Store) {
+        lastReport = (try? store.report()) ?? store.errand.report
+        observer(lastReport)
+    }
+
+    private var mainKeeper: SimulatedLocks {
+        SimulatedLocks(lockTable) { [unowned self] in if isInJob { interlude() } }
+    }
+
+    private func main() throws -> Jobs {
+        let jobs = try loaded ?? Jobs(open(keeper: mainKeeper), network: network)
+        loaded = jobs
+        return jobs
+    }
+
+    private func establish(_ enter: (Enrolment, RelayClient) throws -> Jobs) throws {
         stop()
         // A planned fault may strike while the tables are being created.
         state.backup = machine.plan == nil ? Self.blank : [:]
         loaded = try running {
-            let database = try state.open()
+            let database = try state.open(isShared: true)
             try StoreBinding.prepare(database)
             let binding = try StoreBinding(provider: "simulated", namespace: name, key: key, random: chance)
-            let store = try LocalStore(database: database, binding: binding, key: key, random: chance)
+            let client = try client()
+            let enrolment = Enrolment(
+                records: try LocalStore(database: database, binding: binding, key: key, random: chance),
+                locks: Locks(guarding: database, keeper: mainKeeper), environment: environment, network: network,
+                client: client, deviceName: name)
             return try database.write {
                 try binding.write(to: database)
-                return try enter(store)
+                return try enter(enrolment, client)
             }
         }
     }
 
-    private func open() throws -> Replica {
-        let database = try state.open()
+    private func open(keeper: SimulatedLocks) throws -> Store {
+        let database = try state.open(isShared: true)
         guard try !StoreBinding.needsPreparing(database), let binding = try StoreBinding.read(from: database) else {
             throw VaultError(.noVault, "The device is not enrolled.")
         }
-        return try Replica(
-            store: LocalStore(database: database, binding: binding, key: key, random: chance), environment: environment)
+        return try Store(
+            records: LocalStore(database: database, binding: binding, key: key, random: chance),
+            locks: Locks(guarding: database, keeper: keeper), environment: environment)
     }
 }

@@ -59,8 +59,11 @@ package final class SimulatedRelay: @unchecked Sendable {
         var environment = Environment()
         (environment.clock, environment.random, environment.workers) = (machine.clock, chance, 1)
         environment.checkpointSaving = checkpointSaving
-        environment.connect = { [unowned self] _ in Wire(relay: self, machine: machine) }
         return environment
+    }
+
+    package func network(from machine: Machine) -> Network {
+        Network { [unowned self] _ in Wire(relay: self, machine: machine) }
     }
 
     private final class Wire: Transport {
@@ -71,6 +74,7 @@ package final class SimulatedRelay: @unchecked Sendable {
 
         func perform(cancellation: Cancellation, next: () throws -> Call?) throws {
             while let call = try next() {
+                try machine.beforeRequest()
                 guard !machine.isDown, call.body.count <= Limits.message else { throw SimulatedRelay.unreachable }
                 let answer = try relay.wire?(call) ?? relay.answer(call)
                 guard !machine.isDown, (try? answer.get().count) ?? 0 <= Limits.message else {

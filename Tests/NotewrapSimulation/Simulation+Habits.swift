@@ -108,10 +108,10 @@ extension Simulation {
         let secrets = Set(devices.flatMap(\.habits.secrets))
         guard !secrets.isEmpty || !device.habits.privateNotes.isEmpty else { return report }
         let files = device.folder.files
-        try device.perform { replica in
-            for note in try replica.index.all() {
+        try device.local(as: .read) { store in
+            for note in try store.index.all() {
                 let (path, text) = (
-                    note.version.path.bytes.text, try replica.contents.bytes(of: note.version.content).text
+                    note.version.path.bytes.text, try store.contents.bytes(of: note.version.content).text
                 )
                 guard secrets.isDisjoint(with: Author.marks(in: text)) else {
                     throw Violation(
@@ -155,10 +155,10 @@ extension Simulation {
         guard !device.folder.quirks.contains(.inventsModes), !themes.contains(.ignoring),
             let (path, node) = chance.pick(device.folder.walk())
         else { return }
-        try withoutFaults(device) { replica, mirror in
+        try withoutFaults(device) { store, mirror in
             device.folder.makePrivate(node)
             try mirror.takeIn(deletions: .allow)
-            let notes = try replica.index.all().filter {
+            let notes = try store.index.all().filter {
                 $0.version.kind != .folder && $0.version.path.isAtOrInside(NotePath(path))
             }
             if try mirror.plan().isEmpty { device.habits.privateNotes.formUnion(notes.map(\.id)) }
@@ -174,11 +174,15 @@ extension Simulation {
         else { return }
         node.status.accessed = device.folder.now
         let buffer = node.data.text
-        try withoutFaults(device) { replica, mirror in
+        var shown: NoteID?
+        try withoutFaults(device) { store, mirror in
             try mirror.takeIn(deletions: .allow)
-            guard try mirror.plan().isEmpty, let id = try replica.index.note(at: NotePath(path))?.id else { return }
-            try replica.pull()
-            guard try replica.index.note(at: NotePath(path))?.id == id else { return }
+            if try mirror.plan().isEmpty { shown = try store.index.note(at: NotePath(path))?.id }
+        }
+        guard let id = shown else { return }
+        try withoutFaults(device) { try device.perform { try $0.pull.run() } }
+        try withoutFaults(device) { store, mirror in
+            guard try store.index.note(at: NotePath(path))?.id == id else { return }
             try mirror.showChanges(deletions: .allow)
             guard let now = device.folder.files[path], now != buffer else { return }
             let text = buffer + author.line() + "\n"
@@ -189,14 +193,13 @@ extension Simulation {
         }
     }
 
-    private func withoutFaults(_ device: SimulatedDevice, _ body: (Replica, Mirror) throws -> Void) throws {
+    private func withoutFaults(_ device: SimulatedDevice, _ body: (Store, Mirror) throws -> Void) throws {
+        try withoutFaults(device) { try device.withFolder { if !$1.isAheadOfVault { try body($0, $1) } } }
+    }
+
+    private func withoutFaults(_ device: SimulatedDevice, _ body: () throws -> Void) throws {
         let usual = exchange(&odds, with: 0)
         defer { odds = usual }
-        try underFaults(device) {
-            try device.perform { replica in
-                let mirror = try device.mirror(replica)
-                if !mirror.isAheadOfVault { try body(replica, mirror) }
-            }
-        }
+        try underFaults(device, body)
     }
 }

@@ -13,7 +13,7 @@ extension Simulation {
         case 121..<123: try prune(from: device)
         case 123..<124:
             count("operation", "read history", device.name)
-            try underFaults(device) { try device.perform { _ = try $0.history(of: nil, device: nil) } }
+            try underFaults(device) { try device.perform { _ = try $0.uploads(to: nil) } }
         case 124..<132: try writeAsApp(on: device)
         case 132..<182:
             count("operation", "sync", device.name)
@@ -47,6 +47,7 @@ extension Simulation {
                     || device.machine.struck != nil
             else { throw error }
         }
+        if let violation { throw violation }
         // The power can also go just after a command has finished.
         if device.machine.plan?.fault == .powerCut { device.machine.struck = .powerCut }
         if let fault = device.machine.struck { count("fault", fault.rawValue, device.name) }
@@ -57,9 +58,9 @@ extension Simulation {
     func syncMendingAll(_ device: SimulatedDevice) throws -> SyncReport? {
         do {
             do {
-                let before = try device.perform { $0.state.applied }
+                let before = try device.perform { $0.store.coverage.applied }
                 let report = try checkingHabits(of: device) { try device.sync(allowingUnignored: isAllAccepted) }
-                if let gap = try device.perform({ $0.state.gaps.first }), gap.end > before {
+                if let gap = try device.perform({ $0.store.coverage.gaps.first }), gap.end > before {
                     count("history", before == 0 ? "started from a checkpoint" : "pruned while away")
                 }
                 note(
@@ -84,12 +85,12 @@ extension Simulation {
     private func repair(_ device: SimulatedDevice) throws {
         let outcome: RepairOutcome
         do {
-            outcome = try device.perform { try $0.repair(relay: nil, invite: "", credential: nil) }
+            outcome = try device.perform { try $0.repair.run() }
         } catch let error as VaultError where error.code == .credentialRequired {
             // With a credential, a device that the relay's branch never had may enrol itself again.
-            let key = try device.perform { $0.device.key }
+            let key = try device.perform { $0.store.log.device.key }
             for name in removals.keys { removals[name]?.remove(key) }
-            outcome = try device.perform { try $0.repair(relay: nil, invite: "", credential: owner) }
+            outcome = try device.perform { try $0.repair.run(credential: owner) }
             count("repair", "new keyring")
         }
         count("repair", outcome.rawValue, device.name)
@@ -112,7 +113,8 @@ extension Simulation {
             if lacksSlot(error) { note("  \(device.name) waits for a refill to end") }
             device.stop()
             device.state.backup = old
-            if odds == 0, let relayBackup, devices.allSatisfy({ (try? $0.perform { $0.state.isRevoked }) ?? true }) {
+            if odds == 0, let relayBackup, devices.allSatisfy({ (try? $0.perform { $0.store.log.isRevoked }) ?? true })
+            {
                 relay.restore(relayBackup)
             }
             return
@@ -125,12 +127,11 @@ extension Simulation {
     private func abandonState(of device: SimulatedDevice) throws {
         removals[device.name] = nil
         device.habits.privateNotes = []
-        try device.perform { replica in
-            let mirror = try device.mirror(replica)
+        try device.withFolder { store, mirror in
             if !mirror.isAheadOfVault { try mirror.takeIn(deletions: .allow) }
             let shown = Set(device.folder.files.values.flatMap(Author.marks))
-            for note in try replica.index.all() {
-                let unseen = Author.marks(in: try replica.contents.bytes(of: note.version.content).text).filter {
+            for note in try store.index.all() {
+                let unseen = Author.marks(in: try store.contents.bytes(of: note.version.content).text).filter {
                     !shown.contains($0)
                 }
                 author.release(unseen.joined(separator: " "))
@@ -138,36 +139,15 @@ extension Simulation {
         }
     }
 
-    /// An app reads a note, and writes it back edited, perhaps only after a sync has moved it on.
-    private func writeAsApp(on device: SimulatedDevice) throws {
-        try underFaults(device) {
-            let found = try device.perform { replica in
-                try chance.pick(
-                    replica.index.all().filter { $0.version.kind != .folder && $0.version.path != IgnoreFile.path }
-                ).map {
-                    (note: $0, text: try replica.contents.bytes(of: $0.version.content).text)
-                }
-            }
-            guard let (note, old) = found else { return }
-            if chance.oneIn(3), try syncMendingAll(device) == nil { return }
-            let text = author.edited(old)
-            count("operation", "app write", "on \(device.name): \(note.version.path) \(Author.marks(in: text))")
-            // A write that fails may or may not have happened, so it removes words but promises none.
-            author.release(Set(Author.marks(in: old)).subtracting(Author.marks(in: text)).joined(separator: " "))
-            try device.perform { try $0.write($0.contents.add(Bytes(text.utf8)), to: note.version.path, base: note) }
-            author.promise(text, replacing: old)
-        }
-    }
-
     func prune(from device: SimulatedDevice) throws {
         try underFaults(device) {
-            try device.perform { replica in
-                try replica.pull(replayingAll: !replica.hasWholeHistory)
-                let (oldest, latest) = (replica.state.gaps.last?.end ?? 1, replica.state.applied)
+            try device.perform { jobs in
+                try jobs.pull.runWithHistory()
+                let (oldest, latest) = (jobs.store.coverage.gaps.last?.end ?? 1, jobs.store.coverage.applied)
                 let cut = chance.oneIn(2) ? latest : oldest + chance.below(latest - oldest + 1)
                 count("operation", "prune", "through \(cut) of \(latest) from \(device.name)")
                 do {
-                    try replica.prune(through: cut, by: owner)
+                    try jobs.pruning.run(through: cut, by: owner)
                 } catch let error as VaultError where hasLostHistory && [.invalidInput, .notFound].contains(error.code)
                 {
                     // The relay went back meanwhile.
@@ -190,15 +170,15 @@ extension Simulation {
             count("operation", "remove credential", device.name)
         case 4:
             guard let other = chance.pick(devices.filter { $0 !== device }), try other.isEnrolled else { return false }
-            removed = try other.perform { $0.device.key }
+            removed = try other.perform { $0.store.log.device.key }
             count("operation", "revoke", "\(other.name) from \(device.name)")
         default: count("operation", "rotate", device.name)
         }
         credentials += added.map { [$0] } ?? []
         try underFaults(device) {
-            try device.perform { replica in
+            try device.perform { jobs in
                 var wasThere = false
-                try replica.changeKeyring(by: signer, present: added.map { [$0] } ?? [], rotating: added == nil) {
+                try jobs.membership.change(by: signer, present: added.map { [$0] } ?? [], rotating: added == nil) {
                     roster in
                     wasThere = roster.seats.contains { $0.key == removed }
                     roster.seats.removeAll { $0.key == removed }

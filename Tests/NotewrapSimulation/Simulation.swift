@@ -19,9 +19,12 @@ package final class Simulation {
         ]).map { "fault: " + $0 }
         + FolderDisk.Quirk.allCases.map { "disk: " + $0.rawValue } + Episode.allCases.map { "folder: " + $0.rawValue }
         + Planner.Rule.allCases.map { "merge: \($0)" } + ["refilled", "merged", "new keyring"].map { "repair: " + $0 }
-        + ["checkpoint written", "started from a checkpoint", "pruned while away", "leapt over lost entries"].map {
+        + [
+            "checkpoint written", "started from a checkpoint", "pruned while away", "leapt over lost entries",
+            "feed replayed",
+        ].map {
             "history: " + $0
-        }
+        } + Interlude.allCases.map { "during a job: " + $0.rawValue }
 
     let chance: Chance
     let tally: Tally
@@ -36,6 +39,8 @@ package final class Simulation {
     /// For each device, the keys whose removal it has made. They must be out at the end.
     var removals: [String: Set<VerifyingKey>] = [:]
     var hasLostHistory = false
+    /// Found where it could not be thrown.
+    var violation: Violation?
     var hasFalseAlarm = false
     /// A repair has said that the relay lacks something, and that a device which has it must repair.
     var needsAnotherRepair = false
@@ -99,15 +104,20 @@ package final class Simulation {
         for quirk in quirks { count("disk", quirk.rawValue, device.name) }
         device.machine.clock.now += Int64(chance.below(3) - 1) * 3_600_000
         device.observer = { [unowned self] report in
-            for rule in report.rules { count("merge", rule.rawValue) }
             for line in report.warnings + report.failures { note("  said: " + line) }
             countEpisodes(in: report)
-            if report.wroteCheckpoint { count("history", "checkpoint written") }
             if report.warnings.contains(where: { $0.hasPrefix("The relay lacks") }) {
                 count("history", "leapt over lost entries")
             }
             if report.warnings.contains(where: { $0.contains("does not match") }) { hasFalseAlarm = true }
         }
+        device.watcher = { [unowned self] observation in
+            switch observation {
+            case .applied(let rule): count("merge", rule.rawValue)
+            case .wroteCheckpoint: count("history", "checkpoint written")
+            }
+        }
+        device.interlude = { [unowned self, unowned device] in interleave(on: device) }
         device.machine.interruption = { [unowned self, unowned device] in
             guard odds > 0, chance.oneIn(odds * 40), !device.machine.isDown, work(on: device) else { return }
             count("fault", "save during sync")
@@ -143,14 +153,14 @@ package final class Simulation {
         guard quiet < devices.count else { return }
         guard needsAnotherRepair, mayRepairAll else { throw Violation("the devices never settle") }
         note("repairing on every device")
-        for device in devices { _ = try? device.perform { try $0.repair(relay: nil, invite: "", credential: nil) } }
+        for device in devices { _ = try? device.perform { try $0.repair.run() } }
         try settle(mayRepairAll: false)
     }
 
     private func isInStep(_ turn: Int) -> Bool {
         Set(
             [turn, turn + devices.count - 1].map {
-                try? devices[$0 % devices.count].perform { $0.state.chain.head.hash }
+                try? devices[$0 % devices.count].perform { $0.store.log.chain.head.hash }
             }
         ).count == 1
     }
@@ -158,20 +168,20 @@ package final class Simulation {
     /// History that only a relay's lost data held may be missing, until a prune says so.
     private func verify(on device: SimulatedDevice) throws {
         do {
-            try device.perform { _ = try $0.verify() }
+            try device.perform { _ = try $0.verify.run() }
         } catch let error as VaultError where error.code == .relayDamaged && hasLostHistory {
-            for device in devices { try device.perform { _ = try $0.repair(relay: nil, invite: "", credential: nil) } }
-            try device.perform { replica in
-                try replica.pull(replayingAll: true)
-                let lacksCheckpoint = try (1...replica.state.applied).contains {
-                    try replica.log.item($0).map {
-                        $0.entry.body == nil && !replica.state.chain.isSuperseded($0.entry.header)
+            for device in devices { try device.perform { _ = try $0.repair.run() } }
+            try device.perform { jobs in
+                try jobs.pull.run(replayingAll: true)
+                let lacksCheckpoint = try (1...jobs.store.coverage.applied).contains {
+                    try jobs.store.log.entries.item($0).map {
+                        $0.entry.body == nil && !jobs.store.log.chain.isSuperseded($0.entry.header)
                     } ?? true
                 }
-                if lacksCheckpoint || !replica.hasWholeHistory {
-                    try replica.prune(through: replica.state.applied, by: owner)
+                if lacksCheckpoint || !jobs.store.coverage.isWhole {
+                    try jobs.pruning.run(through: jobs.store.coverage.applied, by: owner)
                 }
-                _ = try replica.verify()
+                _ = try jobs.verify.run()
             }
         }
     }
@@ -202,12 +212,15 @@ package final class Simulation {
             throw Violation("lost edits: \(author.promised.subtracting(found).sorted())")
         }
         for device in devices {
-            try device.perform { replica in
-                guard replica.state.rejected.isEmpty else { throw Violation("\(device.name) rejected an honest entry") }
-                guard (removals[device.name] ?? []).allSatisfy({ replica.state.chain.keyring[$0] == nil }) else {
+            try checkFeed(of: device)
+            try device.perform { jobs in
+                guard jobs.store.coverage.rejected.isEmpty else {
+                    throw Violation("\(device.name) rejected an honest entry")
+                }
+                guard (removals[device.name] ?? []).allSatisfy({ jobs.store.log.chain.keyring[$0] == nil }) else {
                     throw Violation("a member that \(device.name) removed is back")
                 }
-                let notes = try replica.index.all().filter { $0.version.kind != .folder }
+                let notes = try jobs.store.index.all().filter { $0.version.kind != .folder }
                 guard notes.map(\.version.path.bytes.text).sorted() == devices[0].folder.files.keys.sorted() else {
                     throw Violation("\(device.name)'s vault is not what the folders show")
                 }
@@ -217,6 +230,6 @@ package final class Simulation {
             }
         }
         if chance.oneIn(10), let device = chance.pick(devices) { try verify(on: device) }
-        return try devices[0].perform { try $0.status().fingerprint }
+        return try devices[0].perform { try $0.store.status().fingerprint }
     }
 }

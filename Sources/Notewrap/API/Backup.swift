@@ -51,9 +51,11 @@ public struct Backup: Sendable {
     package func extract(to path: String, by keys: MemberKeys, progress: ProgressMeter, cancellation: Cancellation)
         throws -> ExtractionReport
     {
-        let replica = try log.replica(openedBy: keys)
-        return try replica.perform(cancellation: cancellation) {
-            try Extraction(NoteFinder(log, replica: replica), into: path, progress: progress).run()
+        do {
+            let finder = NoteFinder(try OpenedBackup(log, by: keys), cancellation: cancellation)
+            return try Extraction(finder, into: path, progress: progress).run()
+        } catch {
+            throw VaultError.explaining(error)
         }
     }
 
@@ -86,7 +88,9 @@ extension Vault {
     /// It needs no network and no credential; ``Backup`` opens the file with any one credential. The file appears
     /// whole or not at all, and may take the place only of an empty file or an earlier backup of this vault.
     @discardableResult
-    public func backUp(to file: URL) async throws -> BackupReport { try await perform { try $0.backUp(to: file.path) } }
+    public func backUp(to file: URL) async throws -> BackupReport {
+        try await write { try BackupWriter($0).write(to: file.path) }
+    }
 }
 
 extension VaultError.Code {

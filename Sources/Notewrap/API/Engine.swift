@@ -1,8 +1,9 @@
 import NotewrapKeyStore
+import Synchronization
 
-/// Runs a vault's operations on its replica, which it drops when the key store is locked or the key is changed, and
-/// loads again when it is next needed. The replica holds every key that the vault has in memory.
-final class Engine: @unchecked Sendable {
+/// Runs a vault's operations, each kind on threads of its own, so that none queues behind the network. It drops the keys
+/// when the key store is locked or the key is changed, and fetches them again when they are next needed.
+final class Engine: Sendable {
     private enum Attempt<Value: Sendable>: Sendable {
         case done(Value)
         case needsKey(StoreBinding)
@@ -12,48 +13,56 @@ final class Engine: @unchecked Sendable {
     @TaskLocal static var waitsWhileLocked: Bool = false
 
     private static let pollInterval: Duration = .milliseconds(500)
+    private static let readerCount: Int = 4
 
     let keys: KeyAccess
     let progress: ProgressMeter
-    private let directory: StateDirectory
-    private let worker: Worker = Worker()
-    /// Touched only on `worker`.
-    private var replica: Replica?
-    /// How often the replica has been loaded. Touched only on `worker`.
-    private var loads: Int = 0
+    let pool: ConnectionPool
+    private let writer: Worker = Worker()
+    private let folderWorker: Worker = Worker()
+    private let syncer: Worker = Worker()
+    private let readers: [Worker] = (0..<readerCount).map { _ in Worker() }
+    /// How many reads each reader has been given and has not finished.
+    private let reads: Mutex<[Int]> = Mutex([Int](repeating: 0, count: readerCount))
 
-    init(directory: StateDirectory, keys: KeyAccess, replica: Replica? = nil) {
-        (self.directory, self.keys, self.replica) = (directory, keys, replica)
-        progress = replica?.environment.progress ?? ProgressMeter()
+    init(directory: StateDirectory, keys: KeyAccess, jobs: Jobs? = nil, key: ConnectionPool.Key? = nil) {
+        self.keys = keys
+        pool = ConnectionPool(home: directory, jobs: jobs, key: key)
+        progress = jobs?.store.environment.progress ?? ProgressMeter()
     }
 
-    func perform<Value: Sendable>(_ operation: @escaping @Sendable (Replica) throws -> Value) async throws -> Value {
-        var loaded: (binding: StoreBinding, key: StorageKey)?
+    func perform<Value: Sendable>(
+        as role: Store.Role, _ operation: @escaping @Sendable (Jobs, StateDirectory) throws -> Value
+    ) async throws -> Value {
+        var fetched: ConnectionPool.Key?
         while true {
-            let attempt: Attempt<Value> = try await withBinding { [self, loaded] binding, cancellation in
-                if try keys.isLocked || replica?.store.follow(binding) == false { replica = nil }
-                if replica == nil, let loaded, loaded.binding.namesSameKey(as: binding) {
-                    var environment = Environment()
-                    environment.progress = progress
-                    let store = try LocalStore(
-                        database: directory.database, binding: binding, key: loaded.key, random: environment.random)
-                    replica = try Replica(store: store, environment: environment)
-                    loads += 1
+            let attempt: Attempt<Value> = try await withBinding(as: role) {
+                [self, fetched] connection, binding, cancellation in
+                guard let jobs = try jobs(of: connection, binding, fetched: fetched) else {
+                    return .needsKey(binding)
                 }
-                guard let replica else { return .needsKey(binding) }
-                return .done(try replica.perform(cancellation: cancellation) { try operation(replica) })
+                let work = { try operation(jobs, connection.directory) }
+                guard role == .sync else {
+                    return .done(try jobs.store.perform(as: role, cancellation: cancellation, work))
+                }
+                defer { if jobs.store.feed.hasMadeNews { connection.directory.signalNews() } }
+                return .done(try jobs.perform(cancellation: cancellation, work))
             }
             switch attempt {
             case .done(let value): return value
             case .needsKey(let binding):
-                loaded = nil
-                loaded = try await load(binding).map { (binding, $0) }
+                fetched = nil
+                fetched = try await load(binding).map { ConnectionPool.Key(binding: binding, storage: $0) }
             }
         }
     }
 
-    /// Returns once the operation that is under way has ended.
-    func dropKeys() async { await Task { try? await worker.run { [self] _ in replica = nil } }.value }
+    /// Returns once the operations that are under way have ended.
+    func dropKeys() async {
+        pool.dropKeys()
+        await Task { for worker in [syncer, folderWorker, writer] + readers { try? await worker.run { _ in } } }.value
+        pool.dropKeys()
+    }
 
     func waitUntilLocked() async throws {
         // A store that cannot be locked is still looked at now and then, since the key may move to one that can.
@@ -63,14 +72,33 @@ final class Engine: @unchecked Sendable {
     /// Drops the keys and waits. It follows the database meanwhile, since a move or a logout ends the wait too. So
     /// does an unlock that is over between two looks, if an operation used it to load the keys.
     func waitUntilUnlocked(afterDroppingKeys dropped: () -> Void = {}) async throws {
-        let seen = try await worker.run { [self] _ in
-            replica = nil
-            return loads
-        }
+        await dropKeys()
+        let seen = pool.loads
         dropped()
-        while try await withBinding({ [self] _, _ in keys.isLocked && loads == seen }) {
+        while try await withBinding(as: .read, { [self] _, _, _ in keys.isLocked && pool.loads == seen }) {
             try await Task.sleep(for: Self.pollInterval)
         }
+    }
+
+    /// Nil if the key must be fetched first.
+    private func jobs(of connection: ConnectionPool.Connection, _ binding: StoreBinding, fetched: ConnectionPool.Key?)
+        throws -> Jobs?
+    {
+        if keys.isLocked {
+            pool.dropKeys()
+            connection.jobs = nil
+        }
+        if try connection.jobs?.store.records.follow(binding) == false { connection.jobs = nil }
+        if let jobs = connection.jobs { return jobs }
+        guard let key = fetched ?? pool.key, key.binding.namesSameKey(as: binding) else { return nil }
+        var environment = Environment()
+        environment.progress = progress
+        let records = try LocalStore(
+            database: connection.directory.database, binding: binding, key: key.storage, random: environment.random)
+        connection.jobs = Jobs(
+            try Store(records: records, locks: connection.directory.locks, environment: environment))
+        if fetched != nil { pool.keep(key, for: connection) }
+        return connection.jobs
     }
 
     /// Nil if the database should be read again.
@@ -83,21 +111,43 @@ final class Engine: @unchecked Sendable {
             return try await explained { try await keys.key(for: binding) }
         } catch {
             // A rotation in another process may have removed the key since the binding was read.
-            guard try await withBinding({ now, _ in now.namesSameKey(as: binding) }) else { return nil }
+            guard try await withBinding(as: .read, { _, now, _ in now.namesSameKey(as: binding) }) else { return nil }
             guard Self.waitsWhileLocked, keys.isLocked else { throw error }
             return nil
         }
     }
 
+    /// The storage key is changed only under all the locks, so the binding holds for as long as `body` runs.
     private func withBinding<Value: Sendable>(
-        _ body: @escaping @Sendable (StoreBinding, Cancellation) throws -> Value
+        as role: Store.Role,
+        _ body: @escaping @Sendable (ConnectionPool.Connection, StoreBinding, Cancellation) throws -> Value
     ) async throws -> Value {
-        try await worker.run { [self] cancellation in
-            try directory.locked(cancellation) {
-                let binding = try directory.binding()
-                try keys.follow(binding)
-                return try body(binding, cancellation)
+        try await run(as: role) { [self] cancellation in
+            try pool.using(for: role) { connection in
+                try connection.directory.holding(role.locks, cancellation) {
+                    let binding = try connection.directory.binding()
+                    try keys.follow(binding)
+                    return try body(connection, binding, cancellation)
+                }
             }
+        }
+    }
+
+    private func run<Value: Sendable>(as role: Store.Role, _ work: @escaping @Sendable (Cancellation) throws -> Value)
+        async throws -> Value
+    {
+        switch role {
+        case .write: return try await writer.run(work)
+        case .folder: return try await folderWorker.run(work)
+        case .sync: return try await syncer.run(work)
+        case .read:
+            let number = reads.withLock { reads in
+                let number = reads.firstIndex(of: reads.min() ?? 0) ?? 0
+                reads[number] += 1
+                return number
+            }
+            defer { reads.withLock { $0[number] -= 1 } }
+            return try await readers[number].run(work)
         }
     }
 }

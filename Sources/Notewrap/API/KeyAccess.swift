@@ -4,19 +4,27 @@ import Synchronization
 
 /// A vault's way to its storage key. Another process may rotate or move that key at any time.
 final class KeyAccess: Sendable {
+    private struct State {
+        /// Kept, because a provider remembers what its user has answered.
+        var provider: any StorageKeyProvider
+        /// The key that it was named for. A database never uses an ID twice.
+        var keyID: Int = 0
+        /// The one that this process is moving the key to.
+        var next: (any StorageKeyProvider)?
+    }
+
     private let choose: Vault.KeyProviderChoice
-    /// Kept, because a provider remembers what its user has answered.
-    private let latest: Mutex<any StorageKeyProvider>
+    private let state: Mutex<State>
 
     init(_ provider: any StorageKeyProvider, choose: Vault.KeyProviderChoice? = nil) {
-        latest = Mutex(provider)
+        state = Mutex(State(provider: provider))
         self.choose = choose ?? { _, _ in provider }
     }
 
-    var provider: any StorageKeyProvider {
-        get { latest.withLock { $0 } }
-        set { latest.withLock { $0 = newValue } }
-    }
+    var provider: any StorageKeyProvider { state.withLock { $0.provider } }
+
+    /// Call before the database names it.
+    func expect(_ provider: any StorageKeyProvider) { state.withLock { $0.next = provider } }
 
     var isLockable: Bool { provider is any LockableKeyProvider }
 
@@ -24,18 +32,24 @@ final class KeyAccess: Sendable {
 
     /// Nil if the app has none to give for that place.
     func provider(at place: KeyPlace) throws -> (any StorageKeyProvider)? {
-        if case let provider = provider, KeyPlace(provider) == place { return provider }
+        let known = state.withLock { [$0.provider, $0.next].compactMap { $0 } }
+        if let provider = known.first(where: { KeyPlace($0) == place }) { return provider }
         let chosen = try choose(place.provider, place.namespace)
         return KeyPlace(chosen) == place ? chosen : nil
     }
 
-    /// Switches to the provider that the database names.
+    /// Switches to the provider that the database names. A reader may still see an earlier one.
     func follow(_ binding: StoreBinding) throws {
+        guard binding.keyID >= state.withLock({ $0.keyID }) else { return }
         guard let named = try provider(at: binding.place) else {
             throw VaultError(
                 .keyUnavailable, "This vault's storage key is in the \(binding.place.words), and not in the one given.")
         }
-        provider = named
+        state.withLock { state in
+            guard binding.keyID >= state.keyID else { return }
+            state.provider = named
+            state.keyID = binding.keyID
+        }
     }
 
     func key(for binding: StoreBinding) async throws -> StorageKey {

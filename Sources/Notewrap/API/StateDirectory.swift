@@ -3,17 +3,15 @@ import NotewrapSQLite
 import NotewrapSupport
 import NotewrapSystem
 
-/// A device's directory: its database, and the lock that lets processes take turns with it.
+/// One connection to a device's directory: its database, and its locks.
 package final class StateDirectory: @unchecked Sendable {
-    package static let lockSeconds: Int = 3600
     private static let databaseName: String = "vault.db"
-    private static let lockName: String = "lock"
-    private static let keyChangeLockName: String = "key-change.lock"
 
     package let path: String
-    /// Only to be used while the lock is held.
+    /// These two are for one thread at a time. Any thread may use the rest.
     package let database: Database
-    private let lock: File
+    let locks: Locks
+    let files: LockFiles
     private let isNew: Bool
 
     /// Opens the directory. Unless `create` is set, there must be a database in it.
@@ -23,11 +21,12 @@ package final class StateDirectory: @unchecked Sendable {
         guard create || access(file, F_OK) == 0 || ![ENOENT, ENOTDIR].contains(errno) else { throw Self.noVault(path) }
         isNew = access(path, F_OK) != 0
         let directory = try Directory.create(path: path)
-        lock = try directory.open(Bytes(Self.lockName.utf8), flags: O_RDWR | O_CREAT)
+        files = try LockFiles(in: directory, path: path)
         if create { try directory.ensurePrivateFile(Self.databaseName) }
         database = try Database(path: file, create: false)
+        locks = Locks(guarding: database, keeper: files)
         if try StoreBinding.needsPreparing(database) {
-            try locked(Cancellation()) { try StoreBinding.prepare(database) }
+            try locks.holding(.write) { try StoreBinding.prepare(database) }
         }
     }
 
@@ -36,9 +35,17 @@ package final class StateDirectory: @unchecked Sendable {
     }
 
     /// Its times change whenever a process has written a note, which is how a watcher hears of that.
-    package var signalPath: String { path + "/" + Self.lockName }
+    var changeSignal: String { path + "/" + LockFiles.main }
 
-    package func signalChange() { futimens(lock.descriptor, nil) }
+    package func signalChange() { futimens(files.mainFile.descriptor, nil) }
+
+    /// Its times change whenever a sync or a job has added news to the feed.
+    func newsSignal() throws -> String {
+        _ = try files.open(LockFiles.name(of: .sync))
+        return path + "/" + LockFiles.name(of: .sync)
+    }
+
+    func signalNews() { utimes(path + "/" + LockFiles.name(of: .sync), nil) }
 
     func binding() throws -> StoreBinding {
         // A newer command may have migrated the database under a running watch.
@@ -47,39 +54,17 @@ package final class StateDirectory: @unchecked Sendable {
         return binding
     }
 
-    /// Lets one rotation or move run at a time, until the file is unlocked. Other work goes on beside it.
-    func lockForKeyChange(_ cancellation: Cancellation) throws -> File {
-        let file = try Directory(path: path).open(Bytes(Self.keyChangeLockName.utf8), flags: O_RDWR | O_CREAT)
-        try acquire(file, cancellation)
-        return file
+    /// Runs `body` with the locks, or with none on the last commit.
+    func holding<Value>(_ wanted: [StoreLock], _ cancellation: Cancellation, _ body: () throws -> Value) throws -> Value
+    {
+        locks.cancellation = cancellation
+        return try wanted.isEmpty ? database.read(body) : locks.holding(wanted, body)
     }
 
-    private func acquire(_ lock: File, _ cancellation: Cancellation) throws {
-        let deadline = ContinuousClock.now + .seconds(Self.lockSeconds)
-        while try !lock.tryLock() {
-            try cancellation.check()
-            guard ContinuousClock.now < deadline else {
-                throw VaultError(
-                    .failed, "Another process has been using \(path.printable) for \(Self.lockSeconds) seconds.")
-            }
-            usleep(2000)
-        }
-    }
-
-    package func locked<Value>(_ cancellation: Cancellation, _ body: () throws -> Value) throws -> Value {
-        try acquire(lock, cancellation)
-        defer { lock.unlock() }
-        // A logout unlinks the lock with the rest.
-        guard try unless(ENOENT, do: { try File(Bytes(signalPath.utf8)).status().inode }) == lock.status().inode else {
-            throw Self.noVault(path)
-        }
-        return try body()
-    }
-
-    /// Deletes the database and the locks. Call with the lock held.
-    package func erase() throws {
+    /// Deletes the database and the locks. Call with all the locks held.
+    func erase() throws {
         let directory = try Directory(path: path)
-        for name in ["", "-wal", "-shm"].map({ Self.databaseName + $0 }) + [Self.keyChangeLockName, Self.lockName] {
+        for name in ["", "-wal", "-shm"].map({ Self.databaseName + $0 }) + LockFiles.names {
             try unless(ENOENT) { try directory.remove(Bytes(name.utf8)) }
         }
         try directory.file.flush()

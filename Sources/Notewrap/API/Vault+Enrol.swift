@@ -55,17 +55,17 @@ extension Vault {
             let spare = try await Credential.recoveryCode(code).enrol(
                 account: client.account, passwords: passwords, passkeys: [])
             let notes = UnshownCodeNotes(directory: directory.path)
-            let vault = try await establish(in: directory, for: folder, keyProvider, client) { store, environment in
+            let vault = try await establish(in: directory, for: folder, keyProvider, client, name) { enrolment in
                 let signUp = {
-                    try Replica.create(
-                        store: store, environment: environment, client: client, invite: invite, deviceName: name,
+                    try enrolment.create(
+                        invite: invite,
                         passwords: passwords, founder: (founder, credential.kind.description),
                         others: [(spare, MemberKind.recoveryCode.description)])
                 }
                 guard tracksCode else { return try signUp() }
-                let replica = try notes.noting(spare.key, during: signUp)
-                try UnshownCodes(replica).add(spare.key)
-                return replica
+                let jobs = try notes.noting(spare.key, during: signUp)
+                try jobs.store.unshownCodes.add(spare.key)
+                return jobs
             }
             notes.removeAll()
             return (vault, code)
@@ -104,14 +104,14 @@ extension Vault {
             _ = try expecting.map { try Fingerprint($0) }
             let member = try await CredentialLogin.logIn(client, with: credential)
             let notes = UnshownCodeNotes(directory: directory.path)
-            let vault = try await establish(in: directory, for: folder, keyProvider, client) { store, environment in
-                let replica = try Replica.join(
-                    store: store, environment: environment, client: client, credential: member, deviceName: name,
+            let vault = try await establish(in: directory, for: folder, keyProvider, client, name) { enrolment in
+                let jobs = try enrolment.join(
+                    credential: member,
                     expecting: expecting, acceptVault: acceptVault)
-                for code in notes.codes where replica.state.chain.keyring[code] != nil {
-                    try UnshownCodes(replica).add(code)
+                for code in notes.codes where jobs.store.log.chain.keyring[code] != nil {
+                    try jobs.store.unshownCodes.add(code)
                 }
-                return replica
+                return jobs
             }
             notes.removeAll()
             return vault
@@ -146,7 +146,7 @@ extension Vault {
         try requireVacant(directory)
         return (
             try RelayClient(
-                address: connection.address(relay.absoluteString), account: account, environment: Environment()),
+                address: connection.address(relay.absoluteString), account: account),
             try Roster.checked(deviceName ?? ProcessInfo.processInfo.hostName)
         )
     }
@@ -157,7 +157,7 @@ extension Vault {
     ///   syncing without it, and report success.
     private static func establish(
         in url: URL, for folder: String?, _ provider: any StorageKeyProvider, _ client: RelayClient,
-        _ enter: @escaping @Sendable (LocalStore, Environment) throws -> Replica
+        _ deviceName: String, _ enter: @escaping @Sendable (Enrolment) throws -> Jobs
     ) async throws -> Vault {
         let directory = try await Worker().run { _ in try StateDirectory(path: url.path, create: true) }
         var ownsKey = false
@@ -171,22 +171,27 @@ extension Vault {
             }
             let key = try await provider.loadOrCreateKey()
             return try await Worker().run { cancellation in
-                let (environment, database) = (Environment(), directory.database)
+                let random = SystemRandom()
+                let database = directory.database
                 client.cancellation = cancellation
-                return try directory.locked(cancellation) {
+                return try directory.holding(StoreLock.allCases, cancellation) {
                     try requireVacant(directory)
                     let binding = try StoreBinding(
-                        provider: provider.name, namespace: provider.namespace, key: key, random: environment.random)
-                    let store = try LocalStore(
-                        database: database, binding: binding, key: key, random: environment.random)
-                    let replica = try database.write {
+                        provider: provider.name, namespace: provider.namespace, key: key, random: random)
+                    let records = try LocalStore(
+                        database: database, binding: binding, key: key, random: random)
+                    let jobs = try database.write {
                         try binding.write(to: database)
-                        let replica = try enter(store, environment)
-                        replica.state.folder = folder.map { Bytes($0.utf8) }
-                        try replica.commit()
-                        return replica
+                        let jobs = try enter(
+                            Enrolment(records: records, locks: directory.locks, client: client, deviceName: deviceName))
+                        try jobs.store.transaction.write {
+                            if let folder { jobs.store.attachment.attach(Bytes(folder.utf8)) }
+                        }
+                        return jobs
                     }
-                    return Vault(directory: directory, keys: KeyAccess(provider), replica: replica)
+                    return Vault(
+                        directory: directory, keys: KeyAccess(provider), jobs: jobs,
+                        key: .init(binding: binding, storage: key))
                 }
             }
         } catch {
@@ -198,7 +203,7 @@ extension Vault {
     /// Removes what a failed start left, but nothing that a racing process has made a vault of.
     private static func abandon(_ directory: StateDirectory, _ provider: (any StorageKeyProvider)?) async {
         let winner = try? await Worker().run { cancellation -> [StoreBinding] in
-            try directory.locked(cancellation) {
+            try directory.holding(StoreLock.allCases, cancellation) {
                 if let binding = try StoreBinding.read(from: directory.database) { return [binding] }
                 try directory.erase()
                 return []

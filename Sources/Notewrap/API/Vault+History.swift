@@ -1,5 +1,4 @@
 import FoundationEssentials
-import NotewrapMerge
 import NotewrapSupport
 
 extension Vault {
@@ -7,13 +6,15 @@ extension Vault {
     ///
     /// A device that joined from a checkpoint first downloads the older history. Offline, it lists what it has.
     public func history(of path: NotePath? = nil, deviceID: String? = nil) async throws -> [HistoryEntry] {
-        try await perform { try $0.history(of: path, device: deviceID?.lowercased()) }
+        try await fetchHistory([.all])
+        return try await read { try $0.chronicle.uploads(to: path, device: deviceID?.lowercased()) }
     }
 
     /// The texts that the writer of a revision had before it merged or replaced them, oldest first.
     public func parents(of path: NotePath, revision: Int) async throws -> [Data] {
-        try await perform { replica in
-            try replica.parents(at: path, revision: revision).map { Data(try replica.contents.bytes(of: $0)) }
+        try await fetchHistory([.all])
+        return try await read { store in
+            try store.chronicle.parents(at: path, revision: revision).map { Data(try store.contents.bytes(of: $0)) }
         }
     }
 
@@ -21,7 +22,8 @@ extension Vault {
     ///
     /// - Returns: Its lines, without line ends, or nil if the note is not text.
     public func diff(of path: NotePath, from revision: Int? = nil) async throws -> [Data]? {
-        try await perform { try $0.diff(of: path, from: revision)?.map { Data($0) } }
+        try await fetchHistory([.all] + (revision.map { [.revision($0)] } ?? []))
+        return try await read { try $0.chronicle.diff(of: path, from: revision)?.map { Data($0) } }
     }
 
     /// Makes a note or a folder as it was in a revision; with no revision, undeletes it. This is a new change.
@@ -29,42 +31,25 @@ extension Vault {
     /// - Returns: How many notes changed.
     @discardableResult
     public func restore(_ path: NotePath, revision: Int? = nil) async throws -> Int {
-        try await change { try $0.restore(path, revision: revision) }
+        try await fetchHistory(Restorer.needs(toRestore: path, revision: revision))
+        return try await change { try $0.restorer.restore(path, revision: revision) }
     }
 
     /// Makes the whole vault as it was in a revision; with no revision, undoes the deletions that are not sent yet,
     /// and all of an accident in the mirrored folder that stopped a sync.
     @discardableResult
     public func restoreAll(revision: Int? = nil) async throws -> Int {
-        try await change { try $0.restore(nil, revision: revision) }
+        try await fetchHistory(Restorer.needs(toRestore: nil, revision: revision))
+        return try await change { try $0.restorer.restore(nil, revision: revision) }
     }
-}
 
-extension Replica {
-    package func diff(of path: NotePath, from revision: Int?) throws -> [Bytes]? {
-        try fetchHistory()
-        let current = try index.note(at: path)
-        var old: Content = .empty
-        if let revision {
-            let notes = try snapshot(at: revision)
-            let version = notes.values.first { $0.path == path } ?? current.flatMap { notes[$0.id] }
-            guard version != nil || current != nil else { throw VaultError.notFound(path) }
-            old = version?.content ?? .empty
-        } else {
-            var isKnown = current != nil
-            try replay(through: state.applied) { _, manifest, _ in
-                for change in manifest.changes {
-                    guard let version = change.version, current.map({ $0.id == change.id }) ?? (version.path == path)
-                    else { continue }
-                    isKnown = true
-                    if version.content != current?.version.content { old = version.content }
-                }
-            }
-            guard isKnown else { throw VaultError.notFound(path) }
+    /// Goes to the relay only if this device lacks some of that history. Returns what the user should be told.
+    @discardableResult
+    package func fetchHistory(_ needs: [History.Need]) async throws -> [String] {
+        guard !needs.isEmpty, try await read({ needs.contains(where: $0.history.lacks) }) else { return [] }
+        return try await online { jobs in
+            for need in needs { try jobs.pull.fetchHistory(need) }
+            return try jobs.store.report().warnings
         }
-        let new = current?.version.content ?? .empty
-        guard old != new else { return [] }
-        guard max(old.size, new.size) <= TextMerge.sizeLimit else { return nil }
-        return UnifiedDiff.lines(from: try contents.bytes(of: old), to: try contents.bytes(of: new))
     }
 }

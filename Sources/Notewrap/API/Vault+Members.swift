@@ -8,22 +8,22 @@ import NotewrapSupport
 extension Vault {
     /// The vault's credentials, as of the last sync.
     public func credentials() async throws -> [MemberInfo] {
-        try await perform { try $0.roster().seats.filter(\.member.isCredential).map(MemberInfo.init) }
+        try await read { try $0.rosters.latest().seats.filter(\.member.isCredential).map(MemberInfo.init) }
     }
 
     /// The vault's devices, as of the last sync.
     public func devices() async throws -> [MemberInfo] {
-        try await perform { replica in
-            try replica.roster().seats.filter { !$0.member.isCredential }.map { seat in
+        try await read { store in
+            try store.rosters.latest().seats.filter { !$0.member.isCredential }.map { seat in
                 var device = MemberInfo(seat)
-                device.hasLeft = replica.state.chain.departed.contains(seat.key)
+                device.hasLeft = store.log.chain.departed.contains(seat.key)
                 return device
             }
         }
     }
 
     /// This device's ID among ``devices()``.
-    public var deviceID: String { get async throws { try await perform { $0.device.key.memberID } } }
+    public var deviceID: String { get async throws { try await read { $0.log.device.key.memberID } } }
 
     /// Enrols `new`. The relay hears of it only once it has been seen to unwrap the vault's key.
     @discardableResult
@@ -57,7 +57,7 @@ extension Vault {
     @discardableResult
     public func removeCredential(id: String, using credential: Credential) async throws -> [MemberInfo] {
         let removed = try await remove(id, among: "credential", \.isCredential, using: credential)
-        return try await perform { try $0.roster().seats.filter { $0.addedBy == removed }.map(MemberInfo.init) }
+        return try await read { try $0.rosters.latest().seats.filter { $0.addedBy == removed }.map(MemberInfo.init) }
     }
 
     /// Removes another device, under a new content key that it never gets.
@@ -71,22 +71,25 @@ extension Vault {
     /// Starts a new content key. Absent credentials and devices get it too, and no note is uploaded again.
     public func rotateContentKey(using credential: Credential) async throws {
         let signer = try await identify(credential, in: currentRoster())
-        try await perform { try $0.changeKeyring(by: signer, present: [$0.device], rotating: true) { _ in } }
+        try await online {
+            try $0.membership.change(by: signer, present: [$0.store.log.device], rotating: true) { _ in }
+        }
     }
 
     /// Does what a new device would do with this credential, short of joining, and says which one it is.
     public func testCredential(_ credential: Credential) async throws -> MemberInfo {
         try await currentRoster().requireCredential(of: credential.kind)
-        let (client, fingerprint) = try await perform { replica in
-            let state = replica.state
-            let client = try RelayClient(address: state.relay, account: state.account, environment: replica.environment)
-            return (client, Fingerprint(state.chain.head).description)
+        let (client, fingerprint) = try await read { store in
+            (
+                try RelayClient(address: store.contact.address, account: store.identity.account),
+                Fingerprint(store.log.chain.head).description
+            )
         }
         let keys = try await explained { try await CredentialLogin.logIn(client, with: credential) }
         let seat = try await explained {
             try await Worker().run {
-                try Replica.rehearseJoin(
-                    environment: Environment(), client: client.cancelled(by: $0), credential: keys,
+                try Enrolment.rehearseJoin(
+                    client: client.cancelled(by: $0), credential: keys,
                     expecting: fingerprint)
             }
         }
@@ -96,9 +99,9 @@ extension Vault {
 
     /// A credential's wrapped key, exactly as it is stored.
     package func exportCredential(id: String) async throws -> Data {
-        try await perform { replica in
-            let seat = try replica.roster().seat(id, among: "credential", \.isCredential)
-            guard let slot = replica.slot(of: seat.member) else {
+        try await read { store in
+            let seat = try store.rosters.latest().seat(id, among: "credential", \.isCredential)
+            guard let slot = store.log.slot(of: seat.member) else {
                 throw VaultError.relayDamaged("that wrapped key is missing")
             }
             return Data(slot)
@@ -111,23 +114,29 @@ extension Vault {
     /// - Returns: Whether the relay knows that this device is gone. If not, revoke it from another device.
     @discardableResult
     public func logOut(force: Bool = false) async throws -> Bool {
-        let (hasLeft, spare) = try await perform { [directory] replica in
-            let pending = try replica.status().pending
-            guard force || pending == 0 else {
-                throw VaultError(
-                    .unsentChanges,
-                    "\(pending == 1 ? "1 changed note has" : "\(pending) changed notes have") not been sent, so this device stays logged in."
-                )
+        let (hasLeft, spare) = try await engine.perform(as: .sync) { jobs, directory in
+            let store = jobs.store
+            func requireAllSent(_ outcome: String) throws {
+                guard !force, case let pending = try store.transaction.read(store.status).pending, pending > 0 else {
+                    return
+                }
+                let notes = pending == 1 ? "1 changed note has" : "\(pending) changed notes have"
+                throw VaultError(.unsentChanges, "\(notes) not been sent, so \(outcome).")
             }
+            try requireAllSent("this device stays logged in")
             var hasLeft = true
             do {
-                try replica.leave()
+                try jobs.membership.leave()
             } catch {
-                hasLeft = replica.state.isRevoked
+                hasLeft = store.log.isRevoked
                 guard hasLeft || (force && !(error is CancellationError)) else { throw error }
             }
-            try directory.erase()
-            return (hasLeft, replica.store.keys.secrets.spare)
+            try store.locks.holding(StoreLock.allCases) {
+                // An app may have written while the relay was being told.
+                try requireAllSent("this device has left the vault, but keeps its notes. Copy what you need first")
+                try directory.erase()
+            }
+            return (hasLeft, store.records.keys.secrets.spare)
         }
         try await eraseKeys(spare: spare)
         return hasLeft
@@ -136,7 +145,7 @@ extension Vault {
     /// The keys of the member that `credential` is, by this device's own copy of the keyring.
     func identify(_ credential: Credential, in roster: Roster) async throws -> MemberKeys {
         try roster.requireCredential(of: credential.kind)
-        let account = try await perform { $0.state.account }
+        let account = try await read { $0.identity.account }
         let candidates = try await explained {
             try await credential.candidates(account: account, passwords: roster.passwords, passkeys: roster.passkeys) {
                 roster[$0.key] != nil
@@ -149,20 +158,13 @@ extension Vault {
         return keys
     }
 
-    func currentRoster() async throws -> Roster {
-        try await perform { replica in
-            try replica.fetchLog()
-            try replica.learnKeys(through: replica.device)
-            try replica.commit()
-            return try replica.roster()
-        }
-    }
+    func currentRoster() async throws -> Roster { try await online { try $0.membership.current() } }
 
     private func enrol(
         _ new: Credential, label: String?, using credential: Credential,
         replacing: (Roster, MemberKeys) throws -> Roster.Seat?
     ) async throws -> MemberInfo {
-        let account = try await perform { $0.state.account }
+        let account = try await read { $0.identity.account }
         try await explained { try new.checkStrength(account: account) }
         let given = try label.map(Roster.checked)
         let roster = try await currentRoster()
@@ -175,13 +177,14 @@ extension Vault {
             throw VaultError(.invalidInput, "The vault has this \(new.kind) already.")
         }
         let label = given ?? old?.details.label ?? new.kind.description
-        return try await perform { replica in
-            try replica.changeKeyring(by: signer, present: [keys]) { roster in
+        return try await online { jobs in
+            try jobs.membership.change(by: signer, present: [keys]) { roster in
                 roster.seats.removeAll { $0.key == old?.key }
-                try roster.add(keys, label: label, time: replica.environment.clock.now)
+                try roster.add(keys, label: label, time: jobs.store.environment.clock.now)
             }
-            try replica.learnKeys(through: replica.device)
-            return MemberInfo(try replica.roster().seat(keys.key.memberID, among: "credential") { _ in true })
+            try jobs.store.log.learnKeys()
+            return MemberInfo(
+                try jobs.store.rosters.latest().seat(keys.key.memberID, among: "credential") { _ in true })
         }
     }
 
@@ -191,9 +194,9 @@ extension Vault {
         let roster = try await currentRoster()
         let key = try roster.seat(id, among: kind, test).key
         let signer = try await identify(credential, in: roster)
-        try await perform { replica in
-            let unshown = try UnshownCodes(replica).keys
-            try replica.changeKeyring(by: signer) { roster in
+        try await online { jobs in
+            let unshown = try jobs.store.transaction.read { try jobs.store.unshownCodes.keys }
+            try jobs.membership.change(by: signer) { roster in
                 roster.seats.removeAll { $0.key == key }
                 let left = roster.seats.filter(\.member.isCredential)
                 guard left.isEmpty || left.contains(where: { !unshown.contains($0.key) }) else {

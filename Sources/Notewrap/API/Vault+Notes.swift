@@ -4,15 +4,17 @@ import NotewrapSupport
 extension Vault {
     /// Every note, in the order of their paths.
     public func list() async throws -> [NoteInfo] {
-        try await perform { try $0.index.all().filter { $0.version.kind != .folder }.map(NoteInfo.init) }
+        try await read { try $0.index.all().filter { $0.version.kind != .folder }.map(NoteInfo.init) }
     }
 
     /// Reads a note into memory, as it is now or as it was in a revision of the vault.
     public func note(at path: NotePath, revision: Int? = nil) async throws -> Note {
-        try await perform { replica in
-            let note = try revision.map { try replica.note(at: path, revision: $0) } ?? replica.file(at: path)
+        if let revision { try await fetchHistory([.revision(revision)]) }
+        return try await read { store in
+            let note =
+                try revision.map { try store.chronicle.note(at: path, revision: $0) } ?? store.notebook.file(at: path)
             return Note(
-                path: note.version.path, content: Data(try replica.contents.bytes(of: note.version.content)),
+                path: note.version.path, content: Data(try store.contents.bytes(of: note.version.content)),
                 revision: NoteRevision(note: note), modified: Date(milliseconds: note.version.modified))
         }
     }
@@ -24,15 +26,15 @@ extension Vault {
     /// - Returns: The note that now holds the text. Read it again if its size or path is not what was written.
     @discardableResult
     public func write(_ content: Data, to path: NotePath, basedOn: NoteRevision? = nil) async throws -> NoteInfo {
-        try await change { replica in
-            let base = try basedOn.map(\.note) ?? replica.index.note(at: path)
-            return NoteInfo(try replica.write(replica.contents.add(Bytes(content)), to: path, base: base))
+        try await change { store in
+            let base = try basedOn.map(\.note) ?? store.index.note(at: path)
+            return NoteInfo(try store.notebook.write(store.contents.add(Bytes(content)), to: path, base: base))
         }
     }
 
     /// Moves a note, or a folder with all that is in it. It never replaces anything.
     public func move(_ source: NotePath, to target: NotePath) async throws {
-        try await change { try $0.move(source, to: target) }
+        try await change { try $0.notebook.move(source, to: target) }
     }
 
     /// Deletes a note.
@@ -41,32 +43,32 @@ extension Vault {
     /// - Returns: False if it stayed.
     @discardableResult
     public func delete(_ path: NotePath, basedOn: NoteRevision? = nil) async throws -> Bool {
-        try await change { replica in
-            guard let note = try basedOn.map(\.note) ?? replica.file(at: path) else {
-                return try replica.index.note(at: path) == nil
+        try await change { store in
+            guard let note = try basedOn.map(\.note) ?? store.notebook.file(at: path) else {
+                return try store.index.note(at: path) == nil
             }
             guard note.version.path == path else {
                 throw VaultError(.invalidInput, "That is a revision of \(note.version.path), and not of \(path).")
             }
-            try replica.delete([note])
-            return try replica.index.version(of: replica.resolve(note.id)) == nil
+            try store.notebook.delete([note])
+            return try store.index.version(of: store.index.resolve(note.id)) == nil
         }
     }
 
     /// Deletes a folder with all that is in it.
     public func deleteFolder(_ path: NotePath) async throws {
-        try await change { try $0.delete($0.notes(under: path)) }
+        try await change { try $0.notebook.delete($0.notebook.notes(under: path)) }
     }
 
     /// The conflict copies that have not been settled, in the order of their paths.
     public func conflicts() async throws -> [Conflict] {
-        try await perform {
-            try $0.conflicts().map { Conflict(copy: $0.copy.version.path, note: $0.note?.version.path) }
+        try await read {
+            try $0.notebook.conflicts().map { Conflict(copy: $0.copy.version.path, note: $0.note?.version.path) }
         }
     }
 
     /// Settles a conflict, named by its copy or its note. The note ends up with the text that is kept.
     public func resolveConflict(at path: NotePath, keepingCopy: Bool) async throws {
-        try await change { try $0.settleConflict(at: path, keepingCopy: keepingCopy) }
+        try await change { try $0.notebook.settleConflict(at: path, keepingCopy: keepingCopy) }
     }
 }

@@ -16,7 +16,7 @@ extension Vault {
     /// Reads the latest history, and proposes a prune that keeps this much of it. Nil if none is older.
     public func planPrune(keeping age: Duration) async throws -> PrunePlan? {
         let seconds = min(max(age.components.seconds, 0), 1 << 40)
-        return try await change { try $0.planPrune(keeping: seconds * 1000) }
+        return try await online { try $0.pruning.plan(keeping: seconds * 1000) }
     }
 
     /// Deletes the history before a revision for good: from the relay, and from each device at its next sync.
@@ -24,6 +24,6 @@ extension Vault {
     /// No note changes, and edits that are not sent yet, on any device, still merge. It works on a full account.
     public func prune(through revision: Int, using credential: Credential) async throws {
         let signer = try await identify(credential, in: currentRoster())
-        try await change { try $0.prune(through: revision, by: signer) }
+        try await online { try $0.pruning.run(through: revision, by: signer) }
     }
 }

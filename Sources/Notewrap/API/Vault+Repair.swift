@@ -16,7 +16,7 @@ extension Vault {
         let invite = try Self.checked(invite: invite)
         var keys: MemberKeys?
         if let credential {
-            let (account, keyring) = try await perform { ($0.state.account, $0.state.chain.keyring) }
+            let (account, keyring) = try await read { ($0.identity.account, $0.log.chain.keyring) }
             // It may be one that only the relay's side of a fork has enrolled, so no list narrows the passkeys down.
             keys = try await explained {
                 try await credential.candidates(account: account, passwords: keyring.passwords, passkeys: []) {
@@ -24,13 +24,14 @@ extension Vault {
                 }.first
             }
         }
-        return try await change { [keys] replica in
-            let old = replica.state.relay
+        defer { directory.signalChange() }
+        return try await online { [keys] jobs in
+            let old = jobs.store.contact.address
             let url = relay?.absoluteString ?? old.url
             let address =
                 try connection?.address(url)
                 ?? RelayAddress(url: url, allowsHTTP: old.allowsHTTP, extraAuthorities: old.extraAuthorities)
-            return try replica.repair(relay: address, invite: invite, credential: keys)
+            return try jobs.repair.run(relay: address, invite: invite, credential: keys)
         }
     }
 }

@@ -13,7 +13,7 @@ extension Vault {
             if try await finishKeyChange() { return }
             let (next, provider) = (try await nextKeyID(), keyProvider)
             let key = try await provider.createKey(id: next)
-            try await perform { try $0.store.adopt(key, in: KeyPlace(provider)) }
+            try await adopt(key, from: provider)
             try await finishKeyChange()
         }
     }
@@ -34,16 +34,13 @@ extension Vault {
             guard try await !target.hasKeys() else {
                 throw VaultError(.invalidInput, "The namespace \(target.namespace.printable) has keys. Use a new one.")
             }
-            try await perform { try $0.store.expectMove(to: KeyPlace(target)) }
+            try await write { try $0.records.expectMove(to: KeyPlace(target)) }
             do {
                 // A namespace starts at 1, but a database never uses an ID twice.
                 let first = try await target.loadOrCreateKey()
                 let key = try await target.createKey(id: next)
                 if first.id != next { _ = try await target.removeKey(id: first.id) }
-                try await perform { [engine] in
-                    try $0.store.adopt(key, in: KeyPlace(target))
-                    engine.keys.provider = target
-                }
+                try await adopt(key, from: target)
             } catch {
                 _ = try? await finishKeyChange(knowing: target)
                 throw error
@@ -54,26 +51,36 @@ extension Vault {
 
     /// Whether a rotation or a move was interrupted. ``rotateStorageKey()`` finishes either.
     public var hasUnfinishedKeyChange: Bool {
-        get async throws { try await perform { !$0.store.keys.secrets.isSettled } }
+        get async throws { try await read { !$0.records.keys.secrets.isSettled } }
     }
 
     /// Returns whether there were records under an older key.
     @discardableResult
     private func finishKeyChange(knowing known: (any StorageKeyProvider)? = nil) async throws -> Bool {
-        let (previousID, spare) = try await perform {
-            ($0.store.keys.secrets.previous?.id, $0.store.keys.secrets.spare)
+        let (previousID, spare) = try await read {
+            ($0.records.keys.secrets.previous?.id, $0.records.keys.secrets.spare)
         }
         guard previousID != nil || spare != nil else { return false }
         // Other processes get their turn between batches.
-        while try await perform({ try $0.store.resealBatch() }) > 0 {}
+        while try await write({ try $0.records.resealBatch() }) > 0 {}
         if let spare {
             let provider = try known.flatMap { KeyPlace($0) == spare ? $0 : nil } ?? engine.keys.provider(at: spare)
             try await (provider as? any ErasableKeyProvider)?.eraseNamespace()
         } else if let previousID {
             _ = try await keyProvider.removeKey(id: previousID)
         }
-        try await perform { try $0.store.settle() }
+        try await write { try $0.records.settle() }
         return previousID != nil
+    }
+
+    /// A sync could not read what is sealed under the new key, so this one step waits until none is under way.
+    private func adopt(_ key: StorageKey, from provider: any StorageKeyProvider) async throws {
+        engine.keys.expect(provider)
+        try await online { jobs in
+            try jobs.store.locks.holding(StoreLock.allCases) {
+                try jobs.store.records.adopt(key, in: KeyPlace(provider))
+            }
+        }
     }
 
     /// Erases the namespace in use, and the other one of an unfinished move.
@@ -85,14 +92,14 @@ extension Vault {
     }
 
     /// A key that an interrupted rotation created but never used has this ID, and is taken up.
-    private func nextKeyID() async throws -> Int { try await perform { $0.store.keys.current.id + 1 } }
+    private func nextKeyID() async throws -> Int { try await read { $0.records.keys.current.id + 1 } }
 
     private func changingKeys(_ change: () async throws -> Void) async throws -> Int {
         try await explained {
-            let lock = try await Worker().run { [directory] in try directory.lockForKeyChange($0) }
+            let lock = try await Worker().run { [directory] in try directory.files.lock(LockFiles.keyChange, $0) }
             defer { lock.unlock() }
             try await change()
-            return try await perform { $0.store.keys.current.id }
+            return try await read { $0.records.keys.current.id }
         }
     }
 }

@@ -10,10 +10,10 @@ package struct UnshownCode: Sendable {
 /// For a caller that makes a recovery code and shows it afterwards, and may die in between.
 extension Vault {
     package func unshownCodes() async throws -> [UnshownCode] {
-        try await perform { replica in
-            let unshown = try UnshownCodes(replica).keys
+        try await read { store in
+            let unshown = try store.unshownCodes.keys
             guard !unshown.isEmpty else { return [] }
-            let codes = try replica.roster().seats.filter { $0.member.kind == .recoveryCode }
+            let codes = try store.rosters.latest().seats.filter { $0.member.kind == .recoveryCode }
             let latestShown = codes.lastIndex { !unshown.contains($0.key) } ?? -1
             return codes.enumerated().filter { unshown.contains($1.key) }.map {
                 UnshownCode(member: MemberInfo($1), isReplaced: $0 < latestShown)
@@ -24,9 +24,9 @@ extension Vault {
     /// Call before the code is enrolled.
     package func markUnshown(_ code: RecoveryCode) async throws {
         let key = try await keys(of: code).key
-        try await perform { replica in
-            try UnshownCodes(replica).add(key)
-            try replica.commit()
+        try await write { store in
+            try store.unshownCodes.add(key)
+            try store.transaction.commit()
         }
     }
 
@@ -35,15 +35,15 @@ extension Vault {
     /// Whoever presents a code has seen it too.
     func markShown(_ keys: MemberKeys) async throws {
         guard keys.kind == .recoveryCode else { return }
-        try await perform { replica in
-            let unshown = UnshownCodes(replica)
+        try await write { store in
+            let unshown = store.unshownCodes
             guard try unshown.keys.contains(keys.key) else { return }
             try unshown.remove(keys.key)
-            try replica.commit()
+            try store.transaction.commit()
         }
     }
 
     private func keys(of code: RecoveryCode) async throws -> MemberKeys {
-        try await perform { try MemberKeys(.recoveryCode, secret: code.secret(), account: $0.state.account) }
+        try await read { try MemberKeys(.recoveryCode, secret: code.secret(), account: $0.identity.account) }
     }
 }

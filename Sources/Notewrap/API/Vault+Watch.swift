@@ -1,6 +1,7 @@
 import NotewrapProtocol
 import NotewrapSupport
 import NotewrapSystem
+import Synchronization
 
 /// What happened while a vault was watched.
 @nonexhaustive public enum WatchEvent: Sendable {
@@ -13,16 +14,18 @@ import NotewrapSystem
 extension Vault {
     /// Keeps the vault in sync for as long as the stream is read: now, after each local write, and as soon as another
     /// device has written. It ends with an error that only the user can mend, such as a revocation or a fork.
-    /// While the key store is locked, it holds no key and waits.
+    /// Every watch hears of every change that arrives, whichever process has fetched it. While the key store is locked,
+    /// it holds no key and waits.
     public func watch() -> AsyncThrowingStream<WatchEvent, any Error> {
-        watch(wakeUps: WakeUps()) { _ in try await self.sync() }
+        watch(wakeUps: WakeUps()) { _, place in try await self.sync(place: place) }
     }
 
     /// Runs `round` now and whenever there may be something to do.
     package func watch(
-        wakeUps: WakeUps, round: @escaping @Sendable (_ isFirst: Bool) async throws -> SyncReport
+        wakeUps: WakeUps, round: @escaping @Sendable (_ isFirst: Bool, FeedPlace) async throws -> SyncReport
     ) -> AsyncThrowingStream<WatchEvent, any Error> {
         AsyncThrowingStream { events in
+            let place = FeedPlace()
             let task = Task {
                 do {
                     try await withThrowingTaskGroup(of: Void.self) { group in
@@ -30,9 +33,12 @@ extension Vault {
                             try await self.whileUnlocked(
                                 wakeUps, tell: { events.yield($0) }, run: { try await self.listenToRelay(wakeUps) })
                         }
-                        group.addTask { try await self.listenToWriters(wakeUps) }
+                        group.addTask { try await Self.unattended { try await self.listenToWriters(wakeUps, place) } }
                         group.addTask {
-                            try await Self.unattended { try await Self.repeating(round, wakeUps) { events.yield($0) } }
+                            try await Self.unattended {
+                                place.value = try await self.read { try $0.feed.unreported }
+                                try await Self.repeating({ try await round($0, place) }, wakeUps) { events.yield($0) }
+                            }
                         }
                         try await group.next()
                         group.cancelAll()
@@ -75,22 +81,16 @@ extension Vault {
         }
     }
 
-    /// Long-polls on a connection of its own, without the directory's lock.
+    /// Long-polls on a connection of its own.
     private func listenToRelay(_ wakeUps: WakeUps) async throws {
         let worker = Worker()
         var backoff = Backoff()
         var client: RelayClient?
         var announced: Position?
         while true {
-            let (head, poller) = try await perform { [client] replica in
-                let state = replica.state
-                let poller =
-                    try client.flatMap { $0.address == state.relay ? $0 : nil }
-                    ?? RelayClient(
-                        address: state.relay, account: state.account, signer: replica.device.signing,
-                        token: state.token,
-                        environment: replica.environment)
-                return (state.chain, poller)
+            let (head, poller) = try await engine.perform(as: .read) { [client] jobs, _ in
+                let known = client.flatMap { $0.address == jobs.store.contact.address ? $0 : nil }
+                return (jobs.store.log.chain, try known ?? jobs.link.newClient())
             }
             client = poller
             if let news = announced, news.sequence > head.head.sequence { wakeUps.wake() }
@@ -120,12 +120,29 @@ extension Vault {
         }
     }
 
-    private func listenToWriters(_ wakeUps: WakeUps) async throws {
-        let inotify = try? Inotify { _ in wakeUps.wake() }
-        let isWatching = (try? inotify?.watchTimes(of: directory.signalPath)) != nil
-        while true {
-            try await Task.sleep(for: isWatching ? .seconds(86_400) : WakeUps.pollInterval)
-            withExtendedLifetime(inotify) { wakeUps.wake() }
+    /// Hears of this device's other processes and calls: those that write, and those that fetch.
+    private func listenToWriters(_ wakeUps: WakeUps, _ place: FeedPlace) async throws {
+        let (news, hearNews) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
+        let newsWatch: Atomic<Int32> = Atomic(-1)
+        let inotify = try? Inotify { events in
+            for event in events {
+                if event.watch == newsWatch.load(ordering: .relaxed) { hearNews.yield() } else { wakeUps.wake() }
+            }
+        }
+        guard (try? inotify?.watchTimes(of: directory.changeSignal)) != nil,
+            let watch = try? inotify?.watchTimes(of: directory.newsSignal())
+        else {
+            while true {
+                try await Task.sleep(for: WakeUps.pollInterval)
+                wakeUps.wake()
+            }
+        }
+        newsWatch.store(watch, ordering: .relaxed)
+        defer { withExtendedLifetime(inotify) {} }
+        for await _ in news {
+            // A watch's own sync signals too, and has been told everything by then.
+            guard let start = place.value else { continue }
+            if (try? await read { try $0.feed.hasNews(from: start) }) != false { wakeUps.wake() }
         }
     }
 }

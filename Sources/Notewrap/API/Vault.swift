@@ -5,7 +5,7 @@ import NotewrapSupport
 /// A person's notes on this device, and their way to the relay.
 ///
 /// Reading and writing work offline, and a write is on disk when it returns. ``sync()`` exchanges changes with the
-/// relay. Several processes may open one directory; their operations take turns.
+/// relay. Reading and writing never wait for it, in this process or in any other that has the directory open.
 ///
 /// ```swift
 /// let vault = try await Vault.open(directory: stateDirectory, keyProvider: provider)
@@ -21,8 +21,9 @@ public final class Vault: @unchecked Sendable {
     package let directory: StateDirectory
     let engine: Engine
 
-    init(directory: StateDirectory, keys: KeyAccess, replica: Replica? = nil) {
-        (self.directory, engine) = (directory, Engine(directory: directory, keys: keys, replica: replica))
+    init(directory: StateDirectory, keys: KeyAccess, jobs: Jobs? = nil, key: ConnectionPool.Key? = nil) {
+        self.directory = directory
+        engine = Engine(directory: directory, keys: keys, jobs: jobs, key: key)
     }
 
     /// The provider that keeps this vault's storage key.
@@ -47,50 +48,55 @@ public final class Vault: @unchecked Sendable {
             let keys = KeyAccess(try choose(binding.provider, binding.namespace), choose: choose)
             return Vault(directory: directory, keys: keys)
         }
-        try await vault.perform { _ in }
+        try await vault.read { _ in }
         return vault
     }
 
     /// Gets other devices' changes, merges them with this device's, and sends those.
     ///
     /// Whatever it throws, no change is lost: the next sync goes on from there. ``VaultError/report`` names the notes
-    /// that had arrived by then.
+    /// that had arrived by then. A report also has what other calls, such as ``verify()``, have brought in since the last.
     @discardableResult
-    public func sync() async throws -> SyncReport {
-        try await perform { try $0.reporting($0.sync) }
-    }
+    public func sync() async throws -> SyncReport { try await sync(place: nil) }
 
     /// How things stand on this device. It needs no network.
-    public func status() async throws -> VaultStatus { try await perform { try $0.status() } }
+    public func status() async throws -> VaultStatus { try await read { try $0.status() } }
 
     /// Checks every entry, wrapped key and blob, on the relay and on this device.
-    public func verify() async throws -> Verification { try await perform { try $0.verify() } }
+    public func verify() async throws -> Verification { try await online { try $0.verify.run() } }
 
-    /// Runs one operation of the engine, alone among all the processes that have the directory open.
-    package func perform<Value: Sendable>(_ operation: @escaping @Sendable (Replica) throws -> Value) async throws
-        -> Value
-    {
-        try await engine.perform(operation)
+    func sync(place: FeedPlace?) async throws -> SyncReport {
+        try await online { try $0.reporter.reporting(to: place, $0.sync.run) }
     }
 
-    /// As `perform`, for an operation that changes notes. Watchers in any process then send the change.
-    package func change<Value: Sendable>(_ operation: @escaping @Sendable (Replica) throws -> Value) async throws
-        -> Value
-    {
-        defer { directory.signalChange() }
-        return try await perform(operation)
-    }
+    /// Spares a process that is about to end the time that freeing its tables would take.
+    package func prepareForExit() async { engine.pool.abandonTables() }
 }
 
-extension Replica {
-    package func status() throws -> VaultStatus {
-        let pending = try index.unsentEdits().count { ($0.new ?? $0.base)?.kind ?? .folder != .folder }
-        return VaultStatus(
-            relay: state.relay.url, account: state.account.text, fingerprint: Fingerprint(state.chain.head).description,
-            revision: state.applied, epoch: state.chain.keyring.epoch, notes: state.noteCount, pending: pending,
-            conflicts: state.conflictCount, credentials: state.chain.keyring.members.count(where: \.isCredential),
-            isRevoked: state.isRevoked, relayFault: state.relayFault.isEmpty ? nil : .init(rawValue: state.relayFault),
-            lastSync: state.lastSync == 0 ? nil : Date(milliseconds: state.lastSync),
-            lastFailure: try lastFailure.get().map(SyncFailure.init))
+/// The ways into the engine.
+extension Vault {
+    /// Looks at the last commit.
+    package func read<Value: Sendable>(_ operation: @escaping @Sendable (Store) throws -> Value) async throws -> Value {
+        try await engine.perform(as: .read) { jobs, _ in try operation(jobs.store) }
+    }
+
+    /// Runs one transaction.
+    package func write<Value: Sendable>(
+        as role: Store.Role = .write, _ operation: @escaping @Sendable (Store) throws -> Value
+    ) async throws -> Value {
+        try await engine.perform(as: role) { jobs, _ in try operation(jobs.store) }
+    }
+
+    /// As `write`, for an operation that changes notes. Watchers in any process then send the change.
+    package func change<Value: Sendable>(
+        as role: Store.Role = .write, _ operation: @escaping @Sendable (Store) throws -> Value
+    ) async throws -> Value {
+        defer { directory.signalChange() }
+        return try await write(as: role, operation)
+    }
+
+    /// Runs a job that may talk to the relay, after any other such job in any process.
+    package func online<Value: Sendable>(_ job: @escaping @Sendable (Jobs) throws -> Value) async throws -> Value {
+        try await engine.perform(as: .sync) { jobs, _ in try job(jobs) }
     }
 }

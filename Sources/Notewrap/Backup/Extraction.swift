@@ -6,14 +6,16 @@ import NotewrapSystem
 /// Writes a backup's notes as plain files. A file gets its name only once all of its bytes have been checked.
 final class Extraction {
     private let finder: NoteFinder
-    private let reader: ContentReader
+    private let reader: PieceReader
     private let root: Directory
     private let progress: ProgressMeter
     private let temporary: Bytes = NotePath.temporaryPrefix + SystemRandom().bytes(8).hex.utf8
     private var recent: (path: NotePath, folder: Directory)?
 
     init(_ finder: NoteFinder, into path: String, progress: ProgressMeter) throws {
-        (self.finder, self.progress, reader) = (finder, progress, ContentReader(finder.replica.contents))
+        self.finder = finder
+        self.progress = progress
+        reader = PieceReader(finder.backup)
         do {
             root = try Directory.create(path: path)
         } catch let error as SystemError {
@@ -30,7 +32,7 @@ final class Extraction {
         }
         try progress.measuring(.writing, total: found.reduce(0) { $0 + ($1.change.version?.content.size ?? 0) }) {
             for (change, isCurrent) in ordered {
-                try finder.replica.cancellation.check()
+                try finder.cancellation.check()
                 guard let version = change.version else { continue }
                 do {
                     try write(version, from: change.pieces)
@@ -83,8 +85,7 @@ final class Extraction {
     private func copy(_ pieces: [Piece], of content: Content, to file: File) throws {
         let whole = pieces.count > 1 ? SHA256() : nil
         for piece in pieces {
-            try finder.replica.cancellation.check()
-            if case .entry(let sequence) = piece.container { try finder.load(sequence) }
+            try finder.cancellation.check()
             let bytes = try reader.read(piece)
             guard bytes.withUnsafeBytes(Digest.init(of:)) == piece.content.hash else {
                 throw FormatError("a piece has a wrong hash")

@@ -13,19 +13,22 @@ final class NoteFinder {
     /// How many checkpoints are tried for a way past lost entries.
     private static let attempts: Int = 8
 
-    let replica: Replica
-    var report: ExtractionReport
-    private let log: ArchivedLog
-    private let advance: Advance
+    private(set) var backup: OpenedBackup
+    private(set) var report: ExtractionReport
+    let cancellation: Cancellation
+    private let tree: LooseTree = LooseTree()
+    /// The contents that valid entries have cited.
+    private var checked: [Content: [Piece]] = [:]
     private var notes: [NoteID: Found] = [:]
     /// The latest entry that is lost, and that no checkpoint makes up for. It may have changed any earlier note.
     private var hole: Int?
-    /// The one sealed body that is in memory.
-    private var loaded: Int?
 
-    init(_ log: ArchivedLog, replica: Replica) {
-        (self.log, self.replica) = (log, replica)
-        advance = Advance(replica, withdrawn: nil, isForgiving: false)
+    private var log: ArchivedLog { backup.log }
+
+    init(_ backup: OpenedBackup, cancellation: Cancellation) {
+        self.backup = backup
+        self.cancellation = cancellation
+        let log = backup.log
         report = ExtractionReport(revision: log.chain.head.sequence, isDamaged: !log.archive.isIntact || !log.isWhole)
     }
 
@@ -44,19 +47,6 @@ final class NoteFinder {
             .sorted { $0.key < $1.key }.map { ($0.elements[0].change, $0.elements[0].sequence > hole ?? -1) }
     }
 
-    /// Makes an entry's sealed body readable, if the backup has it.
-    @discardableResult
-    func load(_ sequence: Int) throws -> LocalLog.Item? {
-        if loaded != sequence, let header = try replica.log.item(sequence)?.entry.header, header.kind.isSealed {
-            if let loaded { try replica.log.database.run("UPDATE entries SET body = NULL WHERE sequence = ?", loaded) }
-            loaded = sequence
-            if let body = try log.archive.object(header.bodyHash), body.count <= Limits.body {
-                try replica.log.setBody(body, at: sequence)
-            }
-        }
-        return try replica.log.item(sequence)
-    }
-
     /// Nil, or why the snapshot cannot be used.
     private func readSnapshot() throws -> String? {
         guard let snapshot = log.archive.snapshot else { return "both copies are lost" }
@@ -68,9 +58,9 @@ final class NoteFinder {
         guard snapshot.vault == log.chain.vault, log.reachesHead || snapshot.head.sequence > log.chain.head.sequence
         else { return "it belongs to another log" }
         do {
-            let body = try snapshot.open(with: replica.state.sealer(epoch: snapshot.epoch))
+            let body = try snapshot.open(with: backup.sealer(epoch: snapshot.epoch))
             guard body.index.reduce(0, { $0 + $1.size }) <= Manifest.sizeLimit else { return "it is too long" }
-            let changes = try Manifest(decoding: body.index.flatMap { try replica.contents.open(.blob($0)) }).changes
+            let changes = try Manifest(decoding: body.index.flatMap { try backup.open(.blob($0)) }).changes
             // One by one, because a whole vault may be larger than one upload.
             for change in changes { try Manifest(changes: [change]).checkShape() }
             guard Set(changes.map(\.id)).count == changes.count,
@@ -91,19 +81,22 @@ final class NoteFinder {
 
     /// As a device that replays all history: checkpoints count only at a prune, and where entries are lost.
     private func replay() throws {
-        do { try replica.takeInPrunes() } catch is Unavailable { report.isDamaged = true }
-        var (done, mayLeap) = (0, true)
+        try backup.applyPrunes()
+        if backup.lacksKeepList { report.isDamaged = true }
+        var done = 0
+        var mayLeap = true
         if let prune = log.chain.prune { done = try adoptCheckpoint(at: prune.checkpoint, from: prune.cut) ?? 0 }
         func pass(_ lost: ClosedRange<Int>) throws {
             if mayLeap, let revision = try leap(over: lost.lowerBound) {
                 done = revision
                 if done >= lost.upperBound { return }
             }
-            (done, mayLeap) = (lost.upperBound, false)
+            done = lost.upperBound
+            mayLeap = false
             lose(done, lost.count == 1 ? "Entry \(done) is lost" : "Entries \(lost.lowerBound) to \(done) are lost")
         }
         for header in log.entries.lazy.map(\.entry.header) where header.sequence > done {
-            try replica.cancellation.check()
+            try cancellation.check()
             if header.sequence > done + 1 { try pass(done + 1...header.sequence - 1) }
             guard header.sequence > done else { continue }
             done = header.sequence
@@ -116,8 +109,7 @@ final class NoteFinder {
         do {
             guard let changes = try statement(at: header.sequence)?.manifest.changes else { return false }
             // After a lost entry, a path that seems taken may have been free.
-            if hole == nil { try advance.apply(changes) }
-            replica.report = SyncReport()
+            if hole == nil { try tree.apply(changes) }
             for change in changes {
                 notes[change.id] = change.version == nil ? nil : Found(change: change, sequence: header.sequence)
             }
@@ -133,13 +125,13 @@ final class NoteFinder {
     /// Goes on from the latest sound checkpoint that covers a lost entry, and returns its revision. Those of removed
     /// devices come last.
     private func leap(over lost: Int) throws -> Int? {
-        let later = try replica.log.items(of: .checkpoint, from: lost).reversed()
+        let later = log.items(of: .checkpoint).filter { $0.sequence >= lost }.reversed()
         let candidates = [true, false].flatMap { isTrusted in
             later.filter { (log.chain.activeMember($0.entry.header.writer) != nil) == isTrusted }.prefix(Self.attempts)
         }
         for item in candidates {
             // Only a prune's checkpoint restates an earlier revision, and the prune itself may be what is lost.
-            let mayPrune = try replica.log.item(item.sequence + 1)?.entry.header.kind ?? .prune == .prune
+            let mayPrune = backup.header(item.sequence + 1)?.kind ?? .prune == .prune
             let least = max(lost, mayPrune ? 0 : item.sequence - 1)
             if let revision = try adoptCheckpoint(at: item.sequence, from: least) { return revision }
         }
@@ -149,7 +141,7 @@ final class NoteFinder {
     /// Returns the checkpoint's revision, or nil if it is lost, invalid, or of a revision before `least`.
     private func adoptCheckpoint(at sequence: Int, from least: Int) throws -> Int? {
         do {
-            guard try replica.log.item(sequence)?.entry.header.kind == .checkpoint,
+            guard backup.header(sequence)?.kind == .checkpoint,
                 let statement = try statement(at: sequence), statement.revision >= least, statement.revision < sequence,
                 log.chain.prune.map({ $0.checkpoint != sequence || $0.cut == statement.revision }) ?? true,
                 statement.manifest.changes.allSatisfy({ $0.version != nil })
@@ -163,21 +155,24 @@ final class NoteFinder {
 
     private func adopt(_ changes: [Change], at sequence: Int) throws {
         let gone = Set(notes.keys).subtracting(changes.map(\.id)).map { Change(id: $0, version: nil, pieces: []) }
-        try advance.apply(changes + gone)
+        try tree.apply(changes + gone)
         notes = Dictionary(changes.map { ($0.id, Found(change: $0, sequence: sequence)) }) { $1 }
     }
 
     /// Nil if it is lost. If only contents are, it is checked as far as it can be, and costs only those notes.
     private func statement(at sequence: Int) throws -> Statement? {
-        guard let item = try load(sequence), item.entry.body != nil else { return nil }
+        guard let item = try backup.item(sequence), item.entry.body != nil else { return nil }
+        let reader = EntryReader(
+            source: backup, supplier: backup, environment: Environment(), cancellation: cancellation)
+        func isChecked(_ stored: StoredContent) -> Bool { checked[stored.content] == stored.pieces }
         do {
             do {
-                let statement = try replica.validStatement(of: item)
-                for change in statement.manifest.changes { try change.contents.forEach(replica.contents.record) }
+                let statement = try reader.validStatement(of: item, isChecked: isChecked)
+                for stored in statement.manifest.changes.flatMap(\.contents) { checked[stored.content] = stored.pieces }
                 return statement
             } catch is Unavailable {
-                let statement = try replica.statement(of: item)
-                do { try replica.validate(statement.manifest, of: item) } catch is Unavailable {}
+                let statement = try Statement(of: item, in: backup)
+                do { try reader.validate(statement.manifest, of: item, isChecked: isChecked) } catch is Unavailable {}
                 return statement
             }
         } catch let error as VaultError where error.code == .stateDamaged {
@@ -189,6 +184,7 @@ final class NoteFinder {
         if hole == nil || sequence == .max {
             report.warnings.append("\(what). Notes may be missing that cannot be named, and deleted ones may be back.")
         }
-        (hole, report.isDamaged) = (sequence, true)
+        hole = sequence
+        report.isDamaged = true
     }
 }

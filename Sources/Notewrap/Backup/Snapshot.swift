@@ -34,12 +34,17 @@ package struct Snapshot: Sendable, BinaryCodable {
     private let sealed: Bytes
     private var signature: Bytes = []
 
-    package init(_ body: Body, of replica: Replica, sealer: Sealer) throws {
-        let (state, random) = (replica.state, replica.environment.random)
-        (account, vault, head) = (state.account, state.chain.vault, state.chain.head)
-        (writer, epoch, id) = (replica.device.key, sealer.epoch, random.value())
+    package init(_ body: Body, of log: VerifiedLog, account: AccountName, sealer: Sealer, random: any RandomSource)
+        throws
+    {
+        self.account = account
+        vault = log.chain.vault
+        head = log.chain.head
+        writer = log.device.key
+        epoch = sealer.epoch
+        id = random.value()
         sealed = try sealer.seal(body.encoded, as: .backup, id: id, random: random)
-        signature = try replica.device.signing.sign(signedMessage)
+        signature = try log.device.signing.sign(signedMessage)
     }
 
     var isSigned: Bool { writer.verifies(signature, of: signedMessage) }

@@ -60,10 +60,3 @@ struct QuotaPrices {
         return min(whole * piece.content.size / max(blob.size, 1), piece.content.size * 9 / 8)
     }
 }
-
-extension Edit {
-    /// What must be on the relay for this edit to be sent.
-    var contents: [Content] { ancestry.parents + (new.map { [$0.content] } ?? []) }
-
-    var size: Int { ancestry.parents.reduce(new?.content.size ?? 0) { $0 + $1.size } }
-}

@@ -3,40 +3,47 @@ import NotewrapSupport
 
 /// Sends what a nearly full account has room for, smallest first, and every deletion. It names what is left.
 struct RationedPush {
+    /// Gives the unsent changes as they are now, and those among them that must wait.
+    typealias Choice = () throws -> (shipment: Shipment, postponed: Set<NoteID>)
+
     /// Each try sends something, or halves what the next one may send.
     private static let tries: Int = 64
     private static let filesNamed: Int = 50
 
-    private let replica: Replica
+    private let carrier: Carrier
+    private let choose: Choice
     /// Nil while the relay has not said.
     private var usage: Usage?
     /// Lowered whenever the relay refuses what seemed to fit.
     private var ceiling: Int = .max
 
-    init(_ replica: Replica) { self.replica = replica }
+    init(carrier: Carrier, choose: @escaping Choice) {
+        self.carrier = carrier
+        self.choose = choose
+    }
 
     /// Returns the error to end the sync with, unless everything fitted after all.
     mutating func run() throws -> VaultError? {
         try sendWhatFits()
         if try sendDeletions() { try sendWhatFits() }
-        let unsent = try replica.shipment()
-        guard !unsent.edits.isEmpty || !replica.abandoned(completedBy: unsent).isEmpty else { return nil }
+        let unsent = try choose().shipment
+        guard carrier.hasAnything(in: unsent) else { return nil }
         return name(unsent.edits)
     }
 
     private mutating func sendWhatFits() throws {
         for _ in 0..<Self.tries {
-            let unsent = try replica.shipment()
-            guard !unsent.edits.isEmpty || !replica.abandoned(completedBy: unsent).isEmpty else { return }
-            usage = try replica.client().usage()
-            var prices = QuotaPrices(log: replica.log, contents: replica.contents)
+            let unsent = try choose().shipment
+            guard carrier.hasAnything(in: unsent) else { return }
+            usage = try carrier.appender.link.client().usage()
+            var prices = QuotaPrices(log: carrier.appender.log.entries, contents: carrier.contents)
             let edits = try unsent.edits.map { try withoutHopelessParents($0, &prices) }
             let room = min(usage?.room ?? .max, ceiling)
             let chosen = try prices.cheapest(of: edits, within: room)
             let shipment = Shipment(of: edits + unsent.waiting) { chosen.ids.contains($0.id) }
             guard chosen.price <= room, !shipment.edits.isEmpty || edits.isEmpty else { return }
             do {
-                try replica.send(shipment)
+                try carrier.send(shipment)
                 warnOfParents(in: unsent.edits, missingFrom: shipment.edits)
             } catch let refusal as Refusal where refusal.code == .quotaFull {
                 ceiling = chosen.price / 2
@@ -46,24 +53,24 @@ struct RationedPush {
 
     /// Sends the deletions, and the folders that they may have left empty. False if there were none, or no way to.
     private func sendDeletions() throws -> Bool {
-        let unsent = try replica.shipment()
+        let (unsent, postponed) = try choose()
         guard unsent.edits.contains(where: { $0.new == nil }) else { return false }
         let shipment = Shipment(of: unsent.edits + unsent.waiting) {
-            !replica.postponed.contains($0.id) && ($0.new == nil || ($0.base == nil && $0.new?.kind == .folder))
+            !postponed.contains($0.id) && ($0.new == nil || ($0.base == nil && $0.new?.kind == .folder))
         }
         var edits = shipment.edits.filter { $0.new == nil } + shipment.edits.filter { $0.new != nil }
         for place in edits.indices { edits[place].ancestry.parents = [] }
         func change(_ edit: Edit) -> Change {
             Change(id: edit.id, version: edit.new, pieces: [], drafts: edit.ancestry.drafts)
         }
-        let batches = edits.batches(limit: Replica.inlineLimit) { Manifest(changes: [change($0)]).encoded.count }
+        let batches = edits.batches(limit: EntryMaker.inlineLimit) { Manifest(changes: [change($0)]).encoded.count }
         for batch in batches {
             do {
-                try replica.appendDeletion(Manifest(changes: batch.map(change)))
+                try carrier.appender.appendDeletion(Manifest(changes: batch.map(change)))
             } catch let refusal as Refusal where refusal.code == .quotaFull {
                 return false
             }
-            replica.report.uploaded += batch.count { ($0.new ?? $0.base)?.kind != .folder }
+            carrier.errand.report.uploaded += batch.count { ($0.new ?? $0.base)?.kind != .folder }
             warnOfParents(in: unsent.edits, missingFrom: batch)
         }
         return true
@@ -81,14 +88,16 @@ struct RationedPush {
         let kept = Dictionary(sent.map { ($0.id, $0.ancestry.parents.count) }) { $1 }
         for edit in unsent where kept[edit.id].map({ $0 < edit.ancestry.parents.count }) == true {
             let note = (edit.new ?? edit.base).map { "\($0.path)" } ?? "a deleted note"
-            replica.report.warn("The quota has no room for a replaced version of \(note), so history will not have it.")
+            carrier.errand.report.warn(
+                "The quota has no room for a replaced version of \(note), so history will not have it.")
         }
     }
 
     private func name(_ edits: [Edit]) -> VaultError {
         let versions = edits.compactMap { $0.new ?? $0.base }.sorted { $0.content.size > $1.content.size }
         for version in versions.prefix(Self.filesNamed) {
-            replica.report.fail("\(version.path) (\(version.content.size) bytes) was not sent, for lack of quota.")
+            carrier.errand.report.fail(
+                "\(version.path) (\(version.content.size) bytes) was not sent, for lack of quota.")
         }
         let others = versions.count > 1 ? " and \(versions.count - 1) more" : ""
         let what = versions.first.map { "\($0.path)\(others)" } ?? "the record of a repair"

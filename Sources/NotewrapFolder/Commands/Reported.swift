@@ -10,12 +10,39 @@ extension Vault {
     /// Takes in the folder's changes, and shows the vault's there. It needs no network.
     package func refreshFolder() async throws -> SyncReport { try await mirrored { _ in }.report }
 
-    /// Runs an operation between taking in the folder's changes and showing its result there.
-    func mirrored<Value: Sendable>(
-        deletions: Mirror.Deletions = .brake, _ operation: @escaping @Sendable (Replica) throws -> Value
+    /// Runs an operation between taking in the folder's changes and showing its result there. If the folder cannot be
+    /// used now, the operation goes ahead without it, and the report says so.
+    ///
+    /// - Parameter history: Is fetched first, if this device lacks it.
+    /// - Parameter before: Runs first, on the vault as it was.
+    func mirrored<Seen, Value: Sendable>(
+        deletions: Mirror.Deletions = .brake, history: [History.Need] = [],
+        before: @escaping @Sendable (Store) throws -> Seen,
+        _ operation: @escaping @Sendable (Store, Seen) throws -> Value
     ) async throws -> Reported<Value> {
-        let (value, report) = try await performMirrored(
-            deletions: deletions, before: { _ in }, { replica, _ in try operation(replica) })
-        return Reported(value: value, report: report)
+        let warnings = try await fetchHistory(history)
+        return try await change(as: .folder) { store in
+            let seen = try before(store)
+            let mirror = try store.takingInFolder(deletions: deletions)
+            let value: Value
+            // Going back in time may undo rules that nobody thought of, so only other commands choose them.
+            if let mirror, deletions != .hold {
+                value = try mirror.ruleKeeper.choosingRules { try operation(store, seen) }
+            } else {
+                value = try operation(store, seen)
+            }
+            try mirror?.showChanges(deletions: deletions)
+            try mirror?.finish()
+            for warning in warnings { store.errand.report.warn(warning) }
+            return Reported(value: value, report: try store.report())
+        }
+    }
+
+    func mirrored<Value: Sendable>(
+        deletions: Mirror.Deletions = .brake, history: [History.Need] = [],
+        _ operation: @escaping @Sendable (Store) throws -> Value
+    ) async throws -> Reported<Value> {
+        try await mirrored(
+            deletions: deletions, history: history, before: { _ in }, { store, _ in try operation(store) })
     }
 }

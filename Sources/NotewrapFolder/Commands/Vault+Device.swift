@@ -16,7 +16,7 @@ extension Vault {
     package static func requireRelay(at address: String, connection: ConnectionOptions) throws {
         // A relay gives any account a challenge.
         guard let anyone = AccountName("anyone") else { return }
-        _ = try RelayClient(address: connection.address(address), account: anyone, environment: Environment())
+        _ = try RelayClient(address: connection.address(address), account: anyone)
             .challenge()
     }
 
@@ -45,13 +45,10 @@ extension Vault {
             acceptVault: { if let folder { try requireFolder(folder, belongsTo: $0) } })
     }
 
-    /// Spares a process that is about to end the time that freeing its caches would take.
-    package func prepareForExit() async { try? await perform { $0.store.abandonTables() } }
-
     /// As ``logOut(force:)``, and then takes the vault's marker out of its folder.
     package func logOutReleasingFolder(force: Bool) async throws -> Bool {
         let folder = try await folder
-        let id = try await perform { $0.state.chain.vault }
+        let id = try await read { $0.log.chain.vault }
         let hasLeft = try await logOut(force: force)
         if let folder { Self.release(folder, from: id) }
         return hasLeft

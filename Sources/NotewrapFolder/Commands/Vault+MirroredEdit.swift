@@ -15,17 +15,17 @@ extension Vault {
     ///
     /// - Throws: `PathRefusal`.
     package func beginEdit(of path: NotePath, sizeLimit: Int) async throws -> Reported<EditBase> {
-        try await mirrored { replica in
+        try await mirrored { store in
             if let problem = path.problem { throw PathRefusal.invalid(path, problem: problem) }
-            try replica.requireShownInFolder([path])
-            if let note = try replica.index.note(at: path), note.version.kind != .folder {
+            try store.requireShownInFolder([path])
+            if let note = try store.index.note(at: path), note.version.kind != .folder {
                 guard note.version.content.size <= sizeLimit else { throw PathRefusal.tooLarge(path, limit: sizeLimit) }
-                return EditBase(path: path, text: try replica.contents.bytes(of: note.version.content), note: note)
+                return EditBase(path: path, text: try store.contents.bytes(of: note.version.content), note: note)
             }
-            if let obstacle = try replica.index.obstacle(to: path, kind: .file) {
+            if let obstacle = try store.index.obstacle(to: path, kind: .file) {
                 throw obstacle == path ? PathRefusal.isFolder(path) : .insideNote(path, note: obstacle)
             }
-            try Self.requireNoFileMeant(by: path, in: replica)
+            try Self.requireNoFileMeant(by: path, in: store)
             return EditBase(path: path, text: [], note: nil)
         }
     }
@@ -34,18 +34,18 @@ extension Vault {
     ///
     /// - Returns: The note that holds the text, which may have moved or be a conflict copy.
     package func finishEdit(_ base: EditBase, with text: Bytes) async throws -> Reported<NotePath> {
-        try await mirrored { replica in
+        try await mirrored { store in
             // The merge needs the text that the edit started from, which may be gone if it was never sent.
-            if base.note != nil { _ = try replica.contents.add(base.text) }
-            return try replica.write(replica.contents.add(text), to: base.path, base: base.note).version.path
+            if base.note != nil { _ = try store.contents.add(base.text) }
+            return try store.notebook.write(store.contents.add(text), to: base.path, base: base.note).version.path
         }
     }
 
     /// Someone in a subfolder who names a file there does not want a new note at the top.
-    private static func requireNoFileMeant(by path: NotePath, in replica: Replica) throws {
+    private static func requireNoFileMeant(by path: NotePath, in store: Store) throws {
         let here = Bytes((resolvedPath(".") + "/").utf8) + path.bytes
-        guard let folder = replica.state.folder, here.starts(with: folder + "/".utf8),
-            let meant = try replica.index.note(at: NotePath(bytes: Bytes(here.dropFirst(folder.count + 1))))
+        guard let folder = store.attachment.path, here.starts(with: folder + "/".utf8),
+            let meant = try store.index.note(at: NotePath(bytes: Bytes(here.dropFirst(folder.count + 1))))
         else { return }
         throw PathRefusal.probablyMeant(meant.version.path)
     }

@@ -20,8 +20,8 @@ extension Vault {
 
     /// The notes at or under a path; with nil, all of them.
     package func listMirrored(under folder: NotePath?) async throws -> Reported<[NoteInfo]> {
-        try await mirrored { replica in
-            let notes = try folder.map(replica.notes) ?? replica.index.all()
+        try await mirrored { store in
+            let notes = try folder.map(store.notebook.notes) ?? store.index.all()
             return notes.filter { $0.version.kind != .folder }.map(NoteInfo.init)
         }
     }
@@ -30,32 +30,31 @@ extension Vault {
     ///
     /// - Parameter parent: Counts from 1 among the texts that the revision's writer had before merging.
     package func partsMirrored(of path: NotePath, revision: Int?, parent: Int?) async throws -> Reported<[NotePart]> {
-        try await mirrored { replica in
-            let content = try Self.content(at: path, revision: revision, parent: parent, in: replica)
-            return (try replica.contents.pieces(of: content)?.map(\.content) ?? [content]).map(NotePart.init)
+        try await mirrored(history: revision.map { [parent == nil ? .revision($0) : .all] } ?? []) { store in
+            let content = try Self.content(at: path, revision: revision, parent: parent, in: store)
+            return (try store.contents.pieces(of: content)?.map(\.content) ?? [content]).map(NotePart.init)
         }
     }
 
     package func bytes(of part: NotePart) async throws -> Bytes {
-        try await perform { try $0.contents.bytes(of: part.content) }
+        try await read { try $0.contents.bytes(of: part.content) }
     }
 
     /// Replaces the note as the vault last saw it. An edit that waits in the folder is merged with the new text.
     package func writeMirrored(_ source: NoteSource, to path: NotePath) async throws -> Reported<NoteInfo> {
-        let (note, report) = try await performMirrored(
+        try await mirrored(
             before: { try $0.index.note(at: path) },
-            { replica, base in
-                try replica.requireShownInFolder([path])
-                let writer = try replica.contents.makeWriter()
+            { store, base in
+                try store.requireShownInFolder([path])
+                let writer = try store.contents.makeWriter()
                 let content: Content =
                     switch source {
                     case .bytes(let bytes): try writer.add(bytes)
                     case .file(let file, let size): try writer.add(expecting: size, from: file.read)
                     }
                 try writer.finish()
-                return try replica.write(content, to: path, base: base)
+                return NoteInfo(try store.notebook.write(content, to: path, base: base))
             })
-        return Reported(value: NoteInfo(note), report: report)
     }
 
     /// Moves a note or a folder as `mv` does: into `named` if that is a folder. Returns the new path.
@@ -65,17 +64,17 @@ extension Vault {
     package func moveMirrored(_ source: NotePath, to named: NotePath?, isFolder: Bool) async throws
         -> Reported<NotePath>
     {
-        try await mirrored { replica in
+        try await mirrored { store in
             var target = NotePath(bytes: source.name)
             if let named {
                 let exists =
-                    try replica.index.hasChildren(named) || replica.index.note(at: named)?.version.kind == .folder
+                    try store.index.hasChildren(named) || store.index.note(at: named)?.version.kind == .folder
                 target = isFolder || exists ? named.appending(source.name) : named
             }
-            try replica.requireShownInFolder(
-                try replica.notes(under: source).filter { $0.version.kind != .folder }.map(\.version.path),
+            try store.requireShownInFolder(
+                try store.notebook.notes(under: source).filter { $0.version.kind != .folder }.map(\.version.path),
                 afterMoving: FolderMoves.Move(source: source, target: target))
-            try replica.move(source, to: target)
+            try store.notebook.move(source, to: target)
             return target
         }
     }
@@ -84,21 +83,20 @@ extension Vault {
     ///
     /// - Throws: ``PathRefusal/isNotEmpty(_:)`` for a folder, unless `recursively` is set.
     package func deleteMirrored(_ paths: [NotePath], recursively: Bool) async throws -> Reported<Int> {
-        try await mirrored { replica in
+        try await mirrored { store in
             let notes = try paths.flatMap { path in
-                guard try recursively || !replica.index.hasChildren(path) else { throw PathRefusal.isNotEmpty(path) }
-                return try replica.notes(under: path)
+                guard try recursively || !store.index.hasChildren(path) else { throw PathRefusal.isNotEmpty(path) }
+                return try store.notebook.notes(under: path)
             }
-            try replica.delete(notes)
+            try store.notebook.delete(notes)
             return Set(notes).count { $0.version.kind != .folder }
         }
     }
 
-    private static func content(at path: NotePath, revision: Int?, parent: Int?, in replica: Replica) throws -> Content
-    {
-        guard let revision else { return try replica.file(at: path).version.content }
-        guard let parent else { return try replica.note(at: path, revision: revision).version.content }
-        let parents = try replica.parents(at: path, revision: revision)
+    private static func content(at path: NotePath, revision: Int?, parent: Int?, in store: Store) throws -> Content {
+        guard let revision else { return try store.notebook.file(at: path).version.content }
+        guard let parent else { return try store.chronicle.note(at: path, revision: revision).version.content }
+        let parents = try store.chronicle.parents(at: path, revision: revision)
         guard parent >= 1, parent <= parents.count else {
             let count = parents.count == 1 ? "1 parent" : "\(parents.count) parents"
             throw VaultError(.notFound, "Revision \(revision) keeps \(count) of \(path).")

@@ -16,15 +16,15 @@ extension Vault {
     package func searchMirrored<Match: Sendable>(
         under folder: NotePath?, limit: Int, sizeLimit: Int, find: @escaping @Sendable (Bytes, Int) -> [Match]
     ) async throws -> Reported<SearchResult<Match>> {
-        try await mirrored { replica in
-            if let folder, try replica.index.note(at: folder) == nil, try !replica.index.hasChildren(folder) {
+        try await mirrored { store in
+            if let folder, try store.index.note(at: folder) == nil, try !store.index.hasChildren(folder) {
                 throw PathRefusal.noSuchFolder(folder)
             }
-            let notes = try Self.inReadingOrder(folder.map(replica.notes) ?? replica.index.all(), replica.contents)
-            let reader = ContentReader(replica.contents)
+            let notes = try Self.inReadingOrder(folder.map(store.notebook.notes) ?? store.index.all(), store.contents)
+            let reader = ContentReader(store.contents)
             var result = SearchResult<Match>()
             for note in notes where result.hits.count < limit {
-                try replica.cancellation.check()
+                try store.errand.cancellation.check()
                 do {
                     let text = try Self.text(of: note.content, from: reader, sizeLimit: sizeLimit)
                     result.hits += find(text, limit - result.hits.count).map { (note.path, $0) }

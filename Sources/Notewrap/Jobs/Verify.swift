@@ -1,0 +1,106 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Checks every entry, slot and blob, on the relay and on this device, and that the index is what the log says.
+package struct Verify {
+    let pull: Pull
+    let relayLog: RelayLog
+    let history: History
+    let index: NoteIndex
+    let contents: ContentStore
+    let feed: Feed
+    let transaction: Transaction
+    let errand: Errand
+
+    private var link: RelayLink { pull.link }
+    private var log: VerifiedLog { relayLog.log }
+
+    package func run() throws -> Verification {
+        try pull.runWithHistory()
+        try verifyRelayLog()
+        let named = try log.entries.namedBlobs()
+        var bad: [Digest] = []
+        var mended = 0
+        try link.client().download(
+            named,
+            receive: { hash, blob in
+                guard try log.entries.blob(hash) != blob else { return }
+                try log.entries.addBlob(blob, hash: hash, isDraft: false)
+                mended += 1
+            }, damaged: { bad.append($0) })
+        guard bad.isEmpty else {
+            throw VaultError.relayDamaged("\(bad.count) of its \(named.count) blobs are missing or altered")
+        }
+        if mended > 0 {
+            contents.forget()
+            errand.report.warn("\(mended) blobs were damaged on this device, and were fetched again.")
+        }
+        let sent = try verifyHistory()
+        try transaction.read { try verifyIndex(sent: sent) }
+        return Verification(
+            entries: log.chain.head.sequence + 1, blobs: named.count, notes: index.noteCount,
+            ignoredEntries: history.coverage.rejected, warnings: try feed.ownNews(addedTo: errand.report).warnings)
+    }
+
+    private func verifyRelayLog() throws {
+        let head = log.chain.head.sequence
+        var bodiless: [Header] = []
+        let (chain, slots) = try relayLog.scan(withBodies: true) { entry, _ in
+            let sequence = entry.header.sequence
+            guard !log.chain.isSuperseded(entry.header) else { return }
+            if entry.body == nil { bodiless.append(entry.header) }
+            guard sequence <= head, let own = try log.entries.item(sequence)?.entry,
+                own.header != entry.header || (own.body ?? entry.body) != (entry.body ?? own.body)
+            else { return }
+            throw VaultError.stateDamaged("entry \(sequence) in it differs from the relay's")
+        }
+        // A prune need not keep the checkpoints before its own.
+        let firstCheckpoint = chain.prune?.checkpoint ?? 0
+        if let hole = bodiless.first(where: {
+            !chain.isSuperseded($0) && ($0.kind == .change || $0.sequence >= firstCheckpoint)
+        }) {
+            throw Unavailable(entry: hole.sequence)
+        }
+        guard chain.head.sequence >= head else { throw VaultError.relayDamaged("it has just lost entries") }
+        guard slots.map({ Digest(of: $0) }) == chain.keyring.members.map(\.slotHash) else {
+            throw VaultError.relayDamaged("a member's wrapped key is missing or altered")
+        }
+    }
+
+    /// Returns the notes as the log has them.
+    private func verifyHistory() throws -> [NoteID: NoteVersion] {
+        let reader = EntryReader(
+            source: contents, supplier: pull.downloader, environment: pull.downloader.environment,
+            cancellation: errand.cancellation)
+        var notes: [NoteID: NoteVersion] = [:]
+        do {
+            try history.replay(through: history.coverage.applied) { header, manifest, _ in
+                let gap = header.kind == .checkpoint ? history.coverage.gaps.first { $0.end == header.sequence } : nil
+                if let item = try log.entries.item(gap?.checkpoint ?? header.sequence) {
+                    try reader.validate(manifest, of: item) { _ in false }
+                }
+                for change in manifest.changes { notes[change.id] = change.version }
+            }
+        } catch let error where error.blamesWriter {
+            throw VaultError.stateDamaged("an entry that it accepted is invalid (\(error))")
+        }
+        return notes
+    }
+
+    private func verifyIndex(sent: [NoteID: NoteVersion]) throws {
+        var notes = sent
+        for edit in try index.unsentEdits() {
+            guard NoteVersion.isSame(notes[edit.id], edit.base) else {
+                throw VaultError.stateDamaged("its outbox does not fit its log")
+            }
+            notes[edit.id] = edit.new
+        }
+        let held = try index.all()
+        guard held.count == notes.count,
+            try held.allSatisfy({
+                try NoteVersion.isSame($0.version, notes[$0.id]) && contents.pieces(of: $0.version.content) != nil
+            })
+        else { throw VaultError.stateDamaged("its index does not fit its log") }
+    }
+}

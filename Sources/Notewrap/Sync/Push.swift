@@ -1,0 +1,79 @@
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Sends the outbox.
+package final class Push {
+    /// Has the last look at the unsent changes, which it may alter. It calls `choose` in the same transaction, with
+    /// those that are to wait for a later sync.
+    package typealias Vetting = (_ choose: (_ postponed: Set<NoteID>) throws -> Void) throws -> Void
+
+    /// Up to these sizes, trying costs less than asking whether the quota has room. Small notes get more: they fill
+    /// what room there is, so the next try is refused at once, while a large file would go up in part each time.
+    private static let unaskedBytes: Int = 64 << 20
+    private static let unaskedBytesInLargeFiles: Int = 2 << 20
+
+    /// Set if the last push left changes unsent for lack of quota.
+    private(set) var shortage: VaultError?
+    private let pull: Pull
+    private let carrier: Carrier
+    private let index: NoteIndex
+    private let brake: Brake
+    private let transaction: Transaction
+
+    init(pull: Pull, carrier: Carrier, index: NoteIndex, brake: Brake, transaction: Transaction) {
+        self.pull = pull
+        self.carrier = carrier
+        self.index = index
+        self.brake = brake
+        self.transaction = transaction
+    }
+
+    /// Sends every unsent change that is not postponed. The log must have been pulled just before.
+    ///
+    /// What the quota has no room for is left in `shortage`, so that the rest of the sync can go on.
+    ///
+    /// - Parameter vetting: Runs each time that changes are chosen, before any of them is sent, blobs included.
+    package func run(vetting: @escaping Vetting = { try $0([]) }) throws {
+        let wasShort = shortage.take() != nil
+        var isCurrent = true
+        try pull.link.racing {
+            if !exchange(&isCurrent, with: false) { try pull.run() }
+            if try !wasShort && sendAllIfItFits(choose(vetting).shipment) { return true }
+            var rationed = RationedPush(carrier: carrier) { try self.choose(vetting) }
+            shortage = try rationed.run()
+            return true
+        }
+    }
+
+    /// Vetting, braking and choosing are one transaction, so that nothing slips in unseen.
+    private func choose(_ vetting: Vetting) throws -> (shipment: Shipment, postponed: Set<NoteID>) {
+        var unsent: [Edit] = []
+        var postponed: Set<NoteID> = []
+        try vetting { waiting in
+            try transaction.write(durable: false) {
+                try brake.letThrough(allBut: waiting)
+                unsent = try index.unsentEdits()
+            }
+            postponed = waiting
+        }
+        return (Shipment(of: unsent) { postponed.isEmpty || !postponed.contains($0.id) }, postponed)
+    }
+
+    private func sendAllIfItFits(_ shipment: Shipment) throws -> Bool {
+        var size: Int = 0
+        var inLargeFiles: Int = 0
+        for edit in shipment.edits {
+            let bytes: Int = edit.size
+            size += bytes
+            if bytes > Piece.sizeLimit { inLargeFiles += bytes }
+        }
+        let isWorthAsking: Bool = size > Self.unaskedBytes || inLargeFiles > Self.unaskedBytesInLargeFiles
+        if isWorthAsking, let usage = try pull.link.client().usage(), size > usage.room / 2 { return false }
+        do {
+            try carrier.send(shipment)
+            return true
+        } catch let refusal as Refusal where refusal.code == .quotaFull {
+            return false
+        }
+    }
+}

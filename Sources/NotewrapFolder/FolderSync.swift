@@ -1,0 +1,87 @@
+import Notewrap
+
+/// The order in which the folder, the vault and the relay are brought into step.
+///
+/// It takes the folder's lock for a turn at a time, and talks to the relay only between turns.
+package final class FolderSync {
+    private let mirror: Mirror
+    private let pull: Pull
+    private let push: Push
+    private let earlyUpload: EarlyUpload
+    private let sync: Sync
+    private let history: History
+    private let index: NoteIndex
+    private let transaction: Transaction
+    private let locks: Locks
+    private let deletions: Mirror.Deletions
+    /// `Transaction.reloads` as it was when the mirror was last up to date.
+    private var reloads: Int
+
+    /// - Parameter mirror: Has just been made, with no transaction since.
+    package init(_ mirror: Mirror, with jobs: Jobs, allowingDeletions: Bool) {
+        self.mirror = mirror
+        pull = jobs.pull
+        push = jobs.push
+        earlyUpload = jobs.earlyUpload
+        sync = jobs.sync
+        history = jobs.store.history
+        index = jobs.store.index
+        transaction = jobs.store.transaction
+        locks = jobs.store.locks
+        deletions = allowingDeletions ? .allow : .brake
+        reloads = transaction.reloads
+    }
+
+    /// - Parameter isFolderQuiet: A watcher has heard of no change since the last scan, so none is made unless a file
+    ///   turns out to have changed after all.
+    package func run(isFolderQuiet: Bool = false) throws {
+        if !mirror.ledger.knowsFolder {
+            // Telling an old copy of a note from an edit takes the history that this device may lack.
+            let hasFiles = try mirror.ledger.root.names().contains { $0 != NotePath.markerName }
+            let coverage = history.coverage
+            try pull.run(replayingAll: hasFiles && (coverage.applied == 0 || !coverage.isWhole))
+            try scan()
+            try pull.run()
+        } else if try !isFolderQuiet || transaction.read(mirror.ledger.intents.get) != nil {
+            try pull.run(after: scan)
+        } else {
+            try pull.run()
+        }
+        for round in 1...Mirror.rounds {
+            if round > 1 { try scan() }
+            if try exchangeChanges() { break }
+        }
+        try turn {
+            try mirror.ledger.updateMarker()
+            mirror.lastLook.reportWhatWaits()
+        }
+        try sync.finish()
+    }
+
+    /// False if the folder must be scanned again.
+    private func exchangeChanges() throws -> Bool {
+        let wasSettled = try turn(mirror.outflow.writeOut)
+        try push.run { [self] choose in try turn { try choose(mirror.lastLook.vet()) } }
+        return try turn { try (wasSettled || index.unmirrored != .none) && mirror.outflow.writeOut() && wasSettled }
+    }
+
+    private func scan() throws { try turn(scanning: true) {} }
+
+    /// A turn begins with a scan if another process has worked on the folder since the last.
+    private func turn<Value>(scanning: Bool = false, _ body: () throws -> Value) throws -> Value {
+        try earlyUpload.finishing {
+            try locks.holding(.folder) {
+                try transaction.write(durable: false) {
+                    let isDisturbed = try transaction.reloads != reloads && mirror.reload()
+                    if scanning || isDisturbed {
+                        try mirror.intake.takeIn(deletions: deletions, whileSealing: earlyUpload.sending)
+                    }
+                    let value = try body()
+                    try mirror.finish()
+                    reloads = transaction.reloads
+                    return value
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+import Glibc
+import NotewrapStore
+import NotewrapSupport
+import NotewrapSystem
+
+/// The files that a swap has taken out of their places. Each may hold a save that came at that very moment.
+struct DisplacedFiles {
+    typealias Displaced = (path: NotePath, name: Bytes)
+
+    let root: any FolderDirectory
+    let ledger: FolderLedger
+    let flusher: Flusher
+    let disk: FolderFiles
+    let judge: Judge
+    let index: NoteIndex
+    let contents: ContentStore
+    let log: VerifiedLog
+    let errand: Errand
+    let environment: Environment
+    let witness: ReadWitness?
+
+    /// Gives the edits that the files held, and for each path the text that an editor would still have.
+    func takeInDisplaced(_ files: [Displaced]) throws -> (
+        edits: [Edit], replaced: [NotePath: (id: NoteID, text: Content?)]
+    ) {
+        let stillOpen = try waitForWriters(files)
+        let readings = try disk.inFolders(
+            files, path: \.path,
+            tool: {
+                try FileReader(contents, environment: environment, cancellation: errand.cancellation, witness: witness)
+            },
+            finish: { try $0.writer.finish() },
+            { file, directory, reader in try attempt { try reader.read(file.name, in: directory.get()) } })
+        var edits: [Edit] = []
+        var replaced: [NotePath: (id: NoteID, text: Content?)] = [:]
+        for (file, result) in zip(files, readings) {
+            guard let base = try ledger.bases.get(file.path) else { continue }
+            switch result {
+            case .success(let reading):
+                replaced[file.path] = (try index.resolve(base.note.id), judge.textInEditors(reading, base))
+                edits += try judge.rebase(file.path, reading, from: base)
+                guard stillOpen.contains(file.path),
+                    let copy = try unless(ENOENT, do: { try disk.nameAsCopy(file.name, of: file.path) })
+                else { continue }
+                errand.report.warn("A program opened \(file.path) as it was being replaced. It now writes to \(copy).")
+            case .failure(let error) where error.code != ENOENT:
+                let copy = try disk.nameAsCopy(file.name, of: file.path)
+                errand.report.fail(
+                    "The old \(file.path) could not be read: \(error.reason). It is now called \(copy).")
+            case .failure: break
+            }
+        }
+        return (edits, replaced)
+    }
+
+    /// Deletes the temporary files of this device's interrupted runs. One that holds an edit, because its folder was
+    /// moved before its intent could be settled, gets a visible name instead. Returns whether there was such a one.
+    func clearLeftovers(_ paths: [NotePath]) throws -> Bool {
+        let own = [log.device.key.memberID, ledger.formerDevice].map(Marker.temporaryPrefix)
+        let openFiles = OpenFiles(root)
+        var hasRescued = false
+        for path in paths.sorted() {
+            let mayHoldEdit = ledger.state.swappedBatches.contains(where: path.name.starts)
+            guard mayHoldEdit || own.contains(where: path.name.starts) else {
+                errand.report.warn(
+                    "\(path) was skipped: Notewrap keeps that name for its own files. Rename or delete it.",
+                    about: .leftAlone)
+                continue
+            }
+            _ = try attempt {
+                let directory = try root.directory(path.parent)
+                guard mayHoldEdit,
+                    try openFiles.isInUse(path.name, in: directory)
+                        || contents.pieces(of: directory.content(of: path.name)) == nil
+                else { return try directory.removeTree(path.name) }
+                let rescued = (path.parent ?? .root).appending(
+                    Bytes("rescued-".utf8) + path.name.dropFirst(NotePath.temporaryPrefix.count))
+                try directory.rename(path.name, to: rescued.name)
+                try flusher.flush([path], made: [rescued])
+                errand.report.warn("A file that was saved during an interrupted sync is now called \(rescued).")
+                hasRescued = true
+            }
+        }
+        return hasRescued
+    }
+
+    /// An editor that opened its file just before the swap gets a second to finish. Returns those that have not.
+    private func waitForWriters(_ files: [Displaced]) throws -> Set<NotePath> {
+        var open = files
+        for round in 0..<20 where !open.isEmpty {
+            if round > 0 { environment.clock.sleep(milliseconds: 5 * round) }
+            let openFiles = OpenFiles(root)
+            let answers = try disk.inFolders(
+                open, path: \.path, tool: {},
+                { file, directory, _ in (try? openFiles.hasWriter(directory.get().openForReading(file.name))) == true })
+            open = zip(open, answers).filter(\.1).map(\.0)
+        }
+        return Set(open.map(\.path))
+    }
+}

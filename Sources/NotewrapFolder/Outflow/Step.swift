@@ -1,0 +1,24 @@
+import NotewrapStore
+import NotewrapSystem
+
+/// A path at which the folder does not show what the vault has. A first sync sorts and passes on one for each note,
+/// which costs less with a reference.
+package final class Step {
+    package let path: NotePath
+    let old: FileBase?
+    /// Nil to remove what is there.
+    package let new: NoteRecord?
+    /// The mode of a note that was private before it came to this path.
+    var access: Access?
+
+    init(path: NotePath, old: FileBase?, new: NoteRecord?) {
+        self.path = path
+        self.old = old
+        self.new = new
+    }
+
+    package var isFolder: Bool { (new ?? old?.note)?.version.kind == .folder }
+}
+
+/// A path that was not written: for this reason, or with none because its file has changed since the scan.
+typealias Miss = (path: NotePath, error: SystemError?)

@@ -1,0 +1,5 @@
+import FoundationEssentials
+
+extension Date {
+    package init(milliseconds: Int64) { self.init(timeIntervalSince1970: Double(milliseconds) / 1000) }
+}

@@ -1,0 +1,167 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// What an entry does to one note.
+package struct Change: Sendable {
+    package var id: NoteID
+    /// Nil for a deletion.
+    package var version: NoteVersion?
+    /// Where the version's content is.
+    package var pieces: [Piece]
+    package var parents: [StoredContent]
+    package var drafts: [Digest]
+
+    package init(
+        id: NoteID, version: NoteVersion?, pieces: [Piece], parents: [StoredContent] = [], drafts: [Digest] = []
+    ) {
+        (self.id, self.version, self.pieces, self.parents, self.drafts) = (id, version, pieces, parents, drafts)
+    }
+
+    package var contents: [StoredContent] {
+        parents + (version.map { [StoredContent(content: $0.content, pieces: pieces)] } ?? [])
+    }
+
+    /// The pieces of `contents`, in order, without making a list of them.
+    package func forEachPiece(_ visit: (Piece) -> Void) {
+        for parent in parents { parent.pieces.forEach(visit) }
+        if version != nil { pieces.forEach(visit) }
+    }
+}
+
+/// The changes of one entry. Each says where its content is, so it means the same to a device that lacks
+/// earlier entries.
+package struct Manifest: Sendable, BinaryCodable {
+    package static let sizeLimit: Int = 128 << 20
+    package static let changeLimit: Int = 500_000
+    /// Bounds the work of checking an entry, since many changes can cite the same bytes.
+    package static let contentLimit: Int = 4 * Content.sizeLimit
+
+    package var changes: [Change]
+    /// The hashes of entries on a branch that a repair gave up, whose edits these changes complete; and the
+    /// marks of members that were removed there.
+    package var abandoned: [Digest]
+
+    package init(changes: [Change], abandoned: [Digest] = []) { (self.changes, self.abandoned) = (changes, abandoned) }
+
+    /// The rules that need neither the log nor the contents. A writer checks them too, before it signs.
+    package func checkShape() throws {
+        guard changes.count <= Self.changeLimit else { throw FormatError("it has over \(Self.changeLimit) changes") }
+        guard Set(changes.map(\.id)).count == changes.count else { throw FormatError("it changes one note twice") }
+        var total = 0
+        for change in changes {
+            total += change.parents.reduce(change.version?.content.size ?? 0) { $0 + $1.content.size }
+            guard total <= Self.contentLimit else { throw FormatError("it cites over \(Self.contentLimit >> 30) GiB") }
+            guard let version = change.version else { continue }
+            if let problem = version.path.problem {
+                throw FormatError("the path \(version.path) is refused, as \(problem)")
+            }
+            guard version.kind != .folder || version.content.size == 0 else {
+                throw FormatError("a folder has content")
+            }
+        }
+    }
+
+    package init(from reader: inout ByteReader) throws {
+        let containers: [Container] = try reader.list(max: Self.changeLimit)
+        changes = try reader.list(max: Self.changeLimit) { reader in
+            let id: NoteID = try reader.value()
+            let version: NoteVersion? = try reader.optional()
+            let pieces = try Self.readPieces(of: version?.content ?? .empty, containers, &reader)
+            let parents = try reader.list(max: Ancestry.parentLimit) { reader in
+                let content: Content = try reader.value()
+                return StoredContent(content: content, pieces: try Self.readPieces(of: content, containers, &reader))
+            }
+            return Change(
+                id: id, version: version, pieces: pieces, parents: parents,
+                drafts: try reader.list(max: Ancestry.draftLimit))
+        }
+        abandoned = try reader.list()
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        var containers: [Container] = []
+        var numbers: [Container: Int] = [:]
+        func write(_ pieces: [Piece], of content: Content, to body: inout ByteWriter) {
+            let isChunked = content.size > Piece.sizeLimit
+            if isChunked { body.number(pieces.count) }
+            for piece in pieces {
+                if isChunked { body.value(piece.content) }
+                let number = numbers[piece.container] ?? containers.count
+                if number == containers.count {
+                    numbers[piece.container] = number
+                    containers.append(piece.container)
+                }
+                body.number(number)
+                body.number(piece.offset)
+            }
+        }
+        let body = ByteWriter.build { body in
+            body.number(changes.count)
+            for change in changes {
+                body.value(change.id)
+                body.optional(change.version)
+                write(change.pieces, of: change.version?.content ?? .empty, to: &body)
+                body.number(change.parents.count)
+                for parent in change.parents {
+                    body.value(parent.content)
+                    write(parent.pieces, of: parent.content, to: &body)
+                }
+                body.list(change.drafts)
+            }
+        }
+        writer.list(containers)
+        writer.fixed(body)
+        writer.list(abandoned)
+    }
+
+    private static func readPieces(
+        of content: Content, _ containers: [Container], _ reader: inout ByteReader
+    ) throws -> [Piece] {
+        func place(_ content: Content, _ reader: inout ByteReader) throws -> Piece {
+            let number = try reader.number()
+            guard number < containers.count else { throw FormatError("a piece is in no listed container") }
+            return Piece(content: content, container: containers[number], offset: try reader.number())
+        }
+        guard content.size > Piece.sizeLimit else {
+            guard content.size > 0 || content == .empty else { throw FormatError("an empty content has a wrong hash") }
+            return content.size == 0 ? [] : [try place(content, &reader)]
+        }
+        let pieces = try reader.list(max: content.size / Piece.smallestChunk + 1) { try place($0.value(), &$0) }
+        guard pieces.reduce(0, { $0 + $1.content.size }) == content.size,
+            pieces.allSatisfy({ (1...Piece.sizeLimit).contains($0.content.size) }),
+            pieces.dropLast().allSatisfy({ $0.content.size >= Piece.smallestChunk })
+        else { throw FormatError("a content's chunks have wrong sizes") }
+        return pieces
+    }
+}
+
+/// The plaintext of a change entry's body.
+package struct ChangeBody: Sendable, BinaryCodable {
+    package static let sizeLimit: Int = 1 << 20
+
+    /// The writer's clock, in milliseconds since 1970. It is shown in history, and decides nothing.
+    package var time: Int64
+    /// Small contents that travel in the entry itself.
+    package var data: Bytes
+    /// The encoded manifest is the contents of these blobs, followed by `manifestTail`.
+    package var manifestBlobs: [BlobReference]
+    package var manifestTail: Bytes
+
+    package init(time: Int64, data: Bytes, manifestBlobs: [BlobReference], manifestTail: Bytes) {
+        (self.time, self.data, self.manifestBlobs, self.manifestTail) = (time, data, manifestBlobs, manifestTail)
+    }
+
+    package init(from reader: inout ByteReader) throws {
+        self.init(
+            time: try reader.signed(), data: try reader.bytes(),
+            manifestBlobs: try reader.list(max: Limits.blobsInEntry), manifestTail: try reader.bytes())
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.signed(time)
+        writer.bytes(data)
+        writer.list(manifestBlobs)
+        writer.bytes(manifestTail)
+    }
+}

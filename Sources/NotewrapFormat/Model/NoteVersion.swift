@@ -1,0 +1,141 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Stays with a note through edits and renames.
+package typealias NoteID = RandomID
+
+/// Bytes, known by their hash wherever they are stored.
+package struct Content: Hashable, Sendable, BinaryCodable {
+    package static let sizeLimit: Int = 16 << 30
+    package static let empty: Content = Content(of: [])
+
+    package let hash: Digest
+    package let size: Int
+
+    package init(hash: Digest, size: Int) { (self.hash, self.size) = (hash, size) }
+
+    package init(of bytes: Bytes) { self.init(hash: Digest(of: bytes), size: bytes.count) }
+
+    package init(from reader: inout ByteReader) throws {
+        self.init(hash: try reader.value(), size: try reader.number(max: Self.sizeLimit))
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.value(hash)
+        writer.number(size)
+    }
+}
+
+/// One state of a note.
+package struct NoteVersion: Hashable, Sendable, BinaryCodable {
+    package enum Kind: UInt8, Sendable {
+        case file, executable
+        /// Keeps a folder in existence while it has no notes.
+        case folder
+    }
+
+    package var path: NotePath
+    package var kind: Kind
+    package var content: Content
+    /// Milliseconds since 1970. It is carried along, and decides nothing.
+    package var modified: Int64
+    /// The note of which this is a conflict copy.
+    package var conflictOf: NoteID?
+
+    package init(path: NotePath, kind: Kind = .file, content: Content, modified: Int64, conflictOf: NoteID? = nil) {
+        (self.path, self.kind, self.content) = (path, kind, content)
+        (self.modified, self.conflictOf) = (modified, conflictOf)
+    }
+
+    /// Whether a folder would show the two alike, times apart.
+    package func matches(_ other: NoteVersion?) -> Bool {
+        other.map { content == $0.content && kind == $0.kind && path == $0.path } ?? false
+    }
+
+    /// Whether the two differ in nothing that syncs. Nil stands for a note that does not exist.
+    package static func isSame(_ left: NoteVersion?, _ right: NoteVersion?) -> Bool {
+        left.map { $0.matches(right) && $0.conflictOf == right?.conflictOf } ?? (right == nil)
+    }
+
+    package init(from reader: inout ByteReader) throws {
+        self.init(
+            path: try reader.value(), kind: try reader.tag("kind of note"), content: try reader.value(),
+            modified: try reader.signed(), conflictOf: try reader.optional())
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.value(path)
+        writer.byte(kind.rawValue)
+        writer.value(content)
+        writer.signed(modified)
+        writer.optional(conflictOf)
+    }
+}
+
+package struct NoteRecord: Hashable, Sendable, BinaryCodable {
+    package var id: NoteID
+    package var version: NoteVersion
+
+    package init(id: NoteID, version: NoteVersion) { (self.id, self.version) = (id, version) }
+
+    package init(from reader: inout ByteReader) throws {
+        self.init(id: try reader.value(), version: try reader.value())
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.value(id)
+        writer.value(version)
+    }
+}
+
+/// How an unsent change came about.
+package struct Ancestry: Equatable, Sendable {
+    package static let parentLimit: Int = 16
+    package static let draftLimit: Int = 32
+
+    /// What this device had before a merge. They are uploaded, so that history holds both sides.
+    package var parents: [Content] = []
+    /// The hashes of superseded drafts. A device restored from a backup uses them to tell that the draft in its
+    /// outbox has already been dealt with.
+    package var drafts: [Digest] = []
+    /// The file went missing from the folder, or was emptied or overwritten there, which may have been an accident.
+    package var isSuspect: Bool = false
+
+    package init(parents: [Content] = [], drafts: [Digest] = [], isSuspect: Bool = false) {
+        (self.parents, self.drafts, self.isSuspect) = (parents, drafts, isSuspect)
+    }
+
+    package func adding(_ later: Ancestry) -> Ancestry {
+        Ancestry(
+            parents: (parents.filter { !later.parents.contains($0) } + later.parents).suffix(Self.parentLimit),
+            drafts: (drafts.filter { !later.drafts.contains($0) } + later.drafts).suffix(Self.draftLimit),
+            isSuspect: later.isSuspect)
+    }
+}
+
+/// A change that one writer made to a note: an app, the folder, or this device before it saw the latest log.
+package struct Edit: Sendable {
+    package var id: NoteID
+    /// What the writer started from. Nil for a new note.
+    package var base: NoteVersion?
+    /// Nil for a deletion.
+    package var new: NoteVersion?
+    package var ancestry: Ancestry
+    /// The writer may have started from a later text than `base`, which the other side has too.
+    package var isBaseInDoubt: Bool = false
+
+    package init(id: NoteID, base: NoteVersion?, new: NoteVersion?, ancestry: Ancestry = Ancestry()) {
+        (self.id, self.base, self.new, self.ancestry) = (id, base, new, ancestry)
+    }
+}
+
+extension Edit {
+    /// What must be on the relay for this edit to be sent.
+    package var contents: [Content] { ancestry.parents + (new.map { [$0.content] } ?? []) }
+
+    package var size: Int { ancestry.parents.reduce(new?.content.size ?? 0) { $0 + $1.size } }
+
+    /// Whether it is of a note, and not of a folder that is kept in existence.
+    package var isOfFile: Bool { (new ?? base)?.kind ?? .folder != .folder }
+}

@@ -1,0 +1,74 @@
+import FoundationEssentials
+import NotewrapProtocol
+import NotewrapSupport
+
+/// A device, or one of the kinds of credential.
+@nonexhaustive public enum MemberKind: String, Sendable, CustomStringConvertible {
+    case device, password, passkey
+    case recoveryCode = "recovery-code"
+
+    package init(_ kind: Member.Kind) {
+        switch kind {
+        case .device: self = .device
+        case .password: self = .password
+        case .recoveryCode: self = .recoveryCode
+        case .passkey: self = .passkey
+        }
+    }
+
+    public var description: String { self == .recoveryCode ? "recovery code" : rawValue }
+}
+
+/// A device or a credential of a vault.
+public struct MemberInfo: Sendable, Equatable {
+    /// Twelve hexadecimal digits, the same on every device.
+    public let id: String
+    /// What it is.
+    public let kind: MemberKind
+    /// A credential's label, or a device's name. Another member chose it: escape it before showing it.
+    public let label: String
+    /// The ID of the credential that enrolled it.
+    public let addedBy: String
+    /// By the clock of the device on which it was enrolled.
+    public let added: Date
+
+    /// A device that has logged out. It knows the current key until the next change of members or rotation.
+    public package(set) var hasLeft: Bool = false
+
+    package init(id: String, kind: MemberKind, label: String, addedBy: String, added: Date) {
+        self.id = id
+        self.kind = kind
+        self.label = label
+        self.addedBy = addedBy
+        self.added = added
+    }
+
+    package init(_ seat: Roster.Seat) {
+        self.init(
+            id: seat.key.memberID, kind: MemberKind(seat.member.kind), label: seat.details.label,
+            addedBy: seat.addedBy.memberID, added: Date(milliseconds: seat.details.added))
+    }
+}
+
+/// A member that was added or removed.
+public struct MemberChange: Sendable, Equatable {
+    /// The device or credential concerned.
+    public let member: MemberInfo
+    /// False if it was removed.
+    public let wasAdded: Bool
+    /// The credential that signed the change.
+    public let by: MemberInfo?
+
+    package init(member: MemberInfo, wasAdded: Bool, by signer: MemberInfo?) {
+        self.member = member
+        self.wasAdded = wasAdded
+        by = signer
+    }
+}
+
+extension MemberInfo {
+    /// Such as `device 'laptop' (81c05e7f22aa)`.
+    package var title: String {
+        label == kind.description ? "\(kind) (\(id))" : "\(kind) '\(label.printable)' (\(id))"
+    }
+}

@@ -1,0 +1,147 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// One pass of the log into the index. The caller commits.
+///
+/// It replays changes, and takes the state from a checkpoint only where it must or has nothing to compare with: on a
+/// new device, up to a prune's cut, and over entries that the relay has lost.
+final class Advance {
+    /// A checkpoint contradicts an index that itself came from a checkpoint. Only a replay can tell which is right.
+    struct Dispute: Error {}
+
+    let log: VerifiedLog
+    let coverage: Cell<Coverage>
+    let verdicts: Verdicts
+    let news: MemberNews
+    /// Entries up to this one have been reported, and allowed for in the unsent changes.
+    var known: Int
+    /// What the index had, and which entries had been rejected, if it is being rebuilt.
+    var former: (notes: [NoteID: NoteVersion], rejected: [Int], unmirrored: PageSet)?
+    var withdrawn: Withdrawn?
+    private let isForgiving: Bool
+    private let reconciler: Reconciler
+    private let cancellation: Cancellation
+    private var stragglers: Stragglers = Stragglers()
+
+    var index: NoteIndex { reconciler.index }
+    var contents: ContentStore { reconciler.contents }
+    var feed: Feed { reconciler.feed }
+    var applied: Int { coverage.value.applied }
+
+    /// - Parameter withdrawn: Unsent changes that the caller has already taken out of the index.
+    /// - Parameter isForgiving: Passes over entries by removed devices that the relay cannot give.
+    init(
+        log: VerifiedLog, coverage: Cell<Coverage>, verdicts: Verdicts, reconciler: Reconciler, news: MemberNews,
+        cancellation: Cancellation, withdrawn: Withdrawn?, isForgiving: Bool
+    ) {
+        self.log = log
+        self.coverage = coverage
+        self.verdicts = verdicts
+        self.reconciler = reconciler
+        self.news = news
+        self.cancellation = cancellation
+        self.withdrawn = withdrawn
+        self.isForgiving = isForgiving
+        known = coverage.value.applied
+    }
+
+    func run(through end: Int, replayingAll: Bool) throws {
+        let hasNewPrune = coverage.value.prune != log.chain.prune
+        if hasNewPrune { coverage.value.take(log.chain.prune) }
+        let isNew = applied == 0 && !replayingAll
+        if try !(isNew && startFromLatestCheckpoint(upTo: end)), hasNewPrune || replayingAll { try restart() }
+        do {
+            try replay(through: end)
+        } catch is Dispute {
+            try restart()
+            try replay(through: end)
+        }
+        if let former {
+            // Only the notes that came out differently concern the folder.
+            let notes = try index.versions()
+            index.unmirrored = former.unmirrored
+            for id in Set(former.notes.keys).union(notes.keys).sorted()
+            where !NoteVersion.isSame(former.notes[id], notes[id]) {
+                announce(id, from: former.notes[id], to: notes[id])
+                for case let version? in [former.notes[id], notes[id]] { index.markUnmirrored(version.path) }
+            }
+        }
+        try reconciler.reconcile(stragglers.following(withdrawn?.edits ?? [], in: index))
+    }
+
+    func withdraw() throws {
+        guard withdrawn == nil else { return }
+        withdrawn = Withdrawn(try index.withdrawUnsent())
+        // They come from a lost branch, which other devices may be bringing over too.
+        if !log.sending.abandoned.isEmpty { withdrawn?.doubtBases() }
+    }
+
+    private func replay(through end: Int) throws {
+        guard applied < end else { return }
+        try verdicts.require(after: applied)
+        try log.entries.forEach(after: applied, through: end) { item in
+            guard item.sequence > applied else { return }
+            try cancellation.check()
+            let header = item.entry.header
+            do {
+                switch header.kind {
+                case .change: try take(item)
+                case .checkpoint: try examine(item)
+                case .leave where item.sequence > known: try news.warnOfLogout(header.writer)
+                case .genesis, .keyring, .prune, .leave: break
+                }
+            } catch let error where error.blamesWriter {
+                reject(header, because: "\(error)")
+            } catch let missing as Unavailable {
+                if try !leap(over: item.sequence) {
+                    guard isForgiving, log.chain.activeMember(header.writer) == nil else { throw missing }
+                    reject(header, because: missing.reason)
+                    coverage.value.forgive()
+                }
+            }
+            coverage.value.pass(item.sequence)
+        }
+    }
+
+    private func take(_ item: LogItem) throws {
+        let manifest = try verdicts.statement(of: item).manifest
+        let isMine = item.entry.header.writer == log.device.key
+        do {
+            try apply(manifest.changes)
+        } catch let error where error.blamesWriter && isMine && former?.rejected.contains(item.sequence) == false {
+            // It fitted only the false checkpoint that this device had started from, so its texts must go up again.
+            for change in manifest.changes {
+                if let version = former?.notes[change.id] {
+                    withdrawn?.add(Edit(id: change.id, base: nil, new: version))
+                }
+            }
+            throw error
+        }
+        if item.sequence > known { withdrawn?.allow(for: manifest, isMine: isMine) }
+        for change in manifest.changes { try change.contents.forEach(contents.record) }
+        coverage.value.count(manifest)
+    }
+
+    /// Makes all of the changes or none.
+    func apply(_ changes: [Change]) throws {
+        try withdraw()
+        let before = try index.make(changes)
+        guard former == nil else { return }
+        for (change, old) in zip(changes, before) { announce(change.id, from: old, to: change.version) }
+    }
+
+    private func announce(_ id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {
+        if withdrawn?.isEmpty == false { stragglers.noteArrival(of: id, from: old) }
+        guard (new ?? old)?.kind ?? .folder != .folder, !NoteVersion.isSame(old, new) else { return }
+        feed.noteArrival(of: id)
+    }
+
+    private func reject(_ header: Header, because reason: String) {
+        coverage.value.reject(header.sequence)
+        guard former?.rejected.contains(header.sequence) != true else { return }
+        feed.warn(
+            "Entry \(header.sequence), from device \(header.writer.memberID), is invalid and was ignored: \(reason). "
+                + "If you do not trust that device, revoke it.")
+    }
+}

@@ -1,0 +1,121 @@
+import NotewrapSQLite
+import NotewrapSupport
+
+/// Every change to the notes, in numbered batches. The index adds to it, and a batch is stored by the commit that it
+/// describes, so no job can change a note and keep quiet.
+package final class Feed: Cached {
+    private struct Touch {
+        let id: NoteID
+        let before: NoteVersion?
+        var after: NoteVersion?
+        var isArrival: Bool = false
+    }
+
+    /// Whether the operation that is under way holds the sync lock.
+    private var isFromSync: Bool = false
+    private var touches: [Touch] = []
+    private var places: [NoteID: Int] = [:]
+    private var notices: [Notice] = []
+    /// The first batch with news that this operation has stored.
+    private var firstOwn: Int?
+    private let shelf: FeedShelf
+
+    package init(store: LocalStore, kind: RecordKind) { shelf = FeedShelf(store: store, kind: kind) }
+
+    /// The number that the next batch will have.
+    package var end: Int { get throws { try shelf.end() } }
+
+    /// The first batch that no sync has reported.
+    package var unreported: Int { get throws { try shelf.bounds().unreported } }
+
+    /// Whether this operation has stored something that a report would tell.
+    package var hasMadeNews: Bool { firstOwn != nil }
+
+    /// Nil if some of them are no longer kept. Batches start at 1.
+    package func batches(from start: Int) throws -> [FeedBatch]? {
+        try start < shelf.bounds().first ? nil : shelf.batches(from: start, newsOnly: false)
+    }
+
+    /// Whether a sync's report from this batch on would tell anything.
+    package func hasNews(from start: Int) throws -> Bool {
+        try shelf.batches(from: start, newsOnly: true).contains { $0.isFromSync && $0.hasNews }
+    }
+
+    /// Adds what any sync or job has done from this batch on.
+    package func news(from start: Int, addedTo report: SyncReport) throws -> SyncReport {
+        var whole = report.adding(try shelf.batches(from: start, newsOnly: true).filter(\.isFromSync))
+        if try start <= shelf.bounds().lastLost {
+            whole.warn("More has changed than this device keeps a list of. Read the notes again.")
+        }
+        return whole
+    }
+
+    /// Adds what this operation has done, committed or not.
+    package func ownNews(addedTo report: SyncReport) throws -> SyncReport {
+        let stored = try firstOwn.map { try shelf.batches(from: $0, newsOnly: true) } ?? []
+        return report.adding(stored.filter { $0.isFromSync == isFromSync } + [pending])
+    }
+
+    /// The caller commits.
+    package func noteReported(upTo end: Int) throws { try shelf.noteReported(upTo: end) }
+
+    package func warn(_ message: String) { add(.warning(message)) }
+
+    func add(_ notice: Notice) { notices.append(notice) }
+
+    func begin(isFromSync: Bool) {
+        self.isFromSync = isFromSync
+        firstOwn = nil
+    }
+
+    func noteChange(of id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {
+        if let place = places[id] {
+            touches[place].after = new
+        } else {
+            places[id] = touches.count
+            touches.append(Touch(id: id, before: old, after: new))
+        }
+    }
+
+    /// Another device has changed the note, which the index has just taken in.
+    func noteArrival(of id: NoteID) { if let place = places[id] { touches[place].isArrival = true } }
+
+    /// For a prune, which must take the names of deleted notes too.
+    func dropReported() throws { try shelf.dropReported() }
+
+    package var hasChanges: Bool { !touches.isEmpty || !notices.isEmpty || shelf.hasChanges }
+
+    package func flush() throws {
+        if case let batch = pending, batch.hasNews || !batch.others.isEmpty {
+            let number = try shelf.add(batch)
+            if batch.hasNews { firstOwn = firstOwn ?? number }
+        }
+        try shelf.flush()
+        dropPending()
+    }
+
+    package func forget() {
+        shelf.forget()
+        dropPending()
+    }
+
+    private var pending: FeedBatch {
+        func path(_ version: NoteVersion?) -> NotePath? { version?.kind == .folder ? nil : version?.path }
+        var batch = FeedBatch(isFromSync: isFromSync, notices: notices)
+        for touch in touches {
+            let event = NoteEvent(id: touch.id, from: path(touch.before), to: path(touch.after))
+            if touch.isArrival {
+                batch.arrivals.append(event)
+            } else if event.from != nil || event.to != nil, !NoteVersion.isSame(touch.before, touch.after) {
+                batch.others.append(event)
+            }
+        }
+        return batch
+    }
+
+    private func dropPending() {
+        touches = []
+        places = [:]
+        notices = []
+    }
+}

@@ -1,0 +1,41 @@
+import FoundationEssentials
+
+/// A sync that failed, or that left some notes out.
+public struct SyncFailure: Sendable {
+    /// What went wrong.
+    public let error: VaultError
+    /// When it did.
+    public let time: Date
+    /// When syncs began to fail, with no success since.
+    public let since: Date
+}
+
+/// How things stand on this device. It needs no network.
+public struct VaultStatus: Sendable {
+    /// The relay's address.
+    public let relay: String
+    /// The account's name, in lower case.
+    public let account: String
+    /// Names the latest entry that this device has verified. Two devices that show the same one saw the same history.
+    public let fingerprint: String
+    /// The latest revision that this device has applied.
+    public let revision: Int
+    /// Rises by one with each new content key.
+    public let epoch: Int
+    /// The number of notes, conflict copies included.
+    public let notes: Int
+    /// The number of notes with changes that have not been sent.
+    public let pending: Int
+    /// The number of conflict copies.
+    public let conflicts: Int
+    /// The number of passwords, recovery codes and passkeys.
+    public let credentials: Int
+    /// Whether this device has seen its own removal.
+    public let isRevoked: Bool
+    /// Set if a sync has found the relay's data damaged, forked, gone or of a newer format, and none has finished since.
+    public let relayFault: VaultError.Code?
+    /// When a sync last finished.
+    public let lastSync: Date?
+    /// Nil if the latest sync did all that it should.
+    public let lastFailure: SyncFailure?
+}

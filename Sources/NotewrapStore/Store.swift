@@ -1,0 +1,187 @@
+import FoundationEssentials
+import NotewrapSupport
+
+/// One connection to a device's state, with the parts that work on it. Nothing here can reach the network.
+///
+/// It is synchronous, for one thread at a time, and meets the world only through its database and its `Environment`.
+package final class Store {
+    /// What an operation does, which decides whom it waits for.
+    package enum Role: Sendable {
+        /// Sees the last commit, and waits for nobody.
+        case read
+        /// Runs as one transaction.
+        case write
+        /// Runs as one transaction, and may work on the folder.
+        case folder
+        /// May talk to the relay, and makes its own short transactions.
+        case sync
+
+        package var locks: [StoreLock] {
+            switch self {
+            case .read: []
+            case .write: [.write]
+            case .folder: [.folder, .write]
+            case .sync: [.sync]
+            }
+        }
+    }
+
+    package let environment: Environment
+    package let errand: Errand = Errand()
+    package let records: LocalStore
+    package let locks: Locks
+    package let transaction: Transaction
+    package let identity: DeviceIdentity
+    package let log: VerifiedLog
+    package let contents: ContentStore
+    package let index: NoteIndex
+    package let feed: Feed
+    private let state: StateRecord
+
+    /// Loads the store, unless this is a new device that brings its `first` state.
+    package init(records: LocalStore, locks: Locks, environment: Environment, first: DeviceState? = nil) throws {
+        _ = try records.catchUp()
+        self.records = records
+        self.locks = locks
+        self.environment = environment
+        state = try StateRecord(records: records, first: first)
+        identity = state.identity
+        let entries = LocalLog(database: records.database)
+        let keys = EpochKeys(state.contentKeys, vault: state.log.value.chain.vault, secret: identity.secret)
+        contents = ContentStore(records: records, log: entries, keys: keys, environment: environment)
+        transaction = Transaction(records: records, state: state, contents: contents, locks: locks)
+        feed = records.cached(.feed)
+        index = NoteIndex(records: records, totals: state.totals, feed: feed)
+        log = VerifiedLog(
+            entries: entries, keys: keys,
+            device: try MemberKeys(.device, secret: identity.secret.secret, account: identity.account),
+            state: state.log, sending: Sending(state: state.sending, entries: entries, transaction: transaction),
+            transaction: transaction)
+    }
+
+    /// Runs one operation. If it throws, whatever it had not committed is forgotten.
+    package func perform<Value>(
+        as role: Role, cancellation: Cancellation = Cancellation(), _ operation: () throws -> Value
+    ) throws -> Value {
+        errand.begin(cancellation)
+        feed.begin(isFromSync: role == .sync)
+        locks.cancellation = cancellation
+        do {
+            guard role != .read else { return try transaction.read(operation) }
+            return try locks.holding(role.locks) {
+                try housekeeping.makingRoom {
+                    guard role == .sync else { return try transaction.write(durable: false, operation) }
+                    try transaction.read {}
+                    return try operation()
+                }
+            }
+        } catch {
+            // Drafts may have been made outside any transaction.
+            if role == .sync, contents.hasUnsavedDrafts { try? transaction.discard() }
+            throw VaultError.explaining(error)
+        }
+    }
+
+    /// What this operation has done, and has to say.
+    package func report() throws -> SyncReport { try transaction.read { try feed.ownNews(addedTo: errand.report) } }
+
+    package func status() throws -> VaultStatus {
+        VaultStatus(
+            relay: contact.address.url, account: identity.account.text,
+            fingerprint: Fingerprint(log.chain.head).description, revision: coverage.applied,
+            epoch: log.chain.keyring.epoch, notes: index.noteCount,
+            pending: try index.unsentEdits().count(where: \.isOfFile), conflicts: index.conflictCount,
+            credentials: log.chain.keyring.members.count(where: \.isCredential), isRevoked: log.isRevoked,
+            relayFault: health.relayFault, lastSync: health.lastSync == 0 ? nil : Date(milliseconds: health.lastSync),
+            lastFailure: try health.failure.get().map(SyncFailure.init))
+    }
+}
+
+/// The parts that keep nothing of their own. Each is given only what it uses.
+extension Store {
+    package var deviceState: DeviceState { state.value }
+
+    package var coverage: Coverage { state.coverage.value }
+
+    package var sending: Sending { log.sending }
+
+    package var contact: RelayContact { RelayContact(state: state.contact, transaction: transaction) }
+
+    package var attachment: FolderAttachment { FolderAttachment(state: state.folder) }
+
+    package var health: SyncHealth {
+        SyncHealth(state: state.health, failure: records.cached(.lastFailure), clock: environment.clock)
+    }
+
+    package var unshownCodes: UnshownCodes { UnshownCodes(record: records.cached(.unshownCode), log: log) }
+
+    package var rosters: Rosters { Rosters(entries: log.entries, keys: log.keys) }
+
+    package var memberNews: MemberNews { MemberNews(state: state.news, log: log, rosters: rosters, feed: feed) }
+
+    package var keyringEditor: KeyringEditor {
+        KeyringEditor(log: log, rosters: rosters, news: memberNews, errand: errand, random: environment.random)
+    }
+
+    package var entryMaker: EntryMaker { EntryMaker(log: log, contents: contents, environment: environment) }
+
+    package var history: History {
+        History(entries: log.entries, contents: contents, state: state.coverage, errand: errand)
+    }
+
+    package var chronicle: Chronicle {
+        Chronicle(history: history, index: index, contents: contents, rosters: rosters)
+    }
+
+    package var brake: Brake {
+        Brake(
+            index: index, passed: records.cached(.recentDamage), attachment: attachment, health: health,
+            clock: environment.clock)
+    }
+
+    package var wastebasket: Wastebasket {
+        Wastebasket(
+            items: records.cached(.wasteItems), texts: records.cached(.wasteTexts), index: index, contents: contents,
+            database: records.database, clock: environment.clock)
+    }
+
+    package var reconciler: Reconciler {
+        Reconciler(
+            index: index, contents: contents, wastebasket: wastebasket, feed: feed, deviceName: identity.name,
+            environment: environment)
+    }
+
+    package var notebook: Notebook {
+        Notebook(index: index, reconciler: reconciler, transaction: transaction, environment: environment)
+    }
+
+    package var restorer: Restorer {
+        Restorer(
+            notebook: notebook, history: history, chronicle: chronicle, contents: contents, brake: brake,
+            wastebasket: wastebasket, health: health)
+    }
+
+    package var repacker: Repacker {
+        Repacker(
+            entries: log.entries, contents: contents, transaction: transaction, errand: errand, environment: environment
+        )
+    }
+
+    package var housekeeping: Housekeeping {
+        Housekeeping(
+            log: log, index: index, contents: contents, history: history, coverage: state.coverage,
+            attachment: attachment, feed: feed, transaction: transaction, locks: locks)
+    }
+
+    package var applier: LogApplier {
+        LogApplier(
+            log: log, coverage: state.coverage, reconciler: reconciler, news: memberNews, housekeeping: housekeeping,
+            transaction: transaction, errand: errand)
+    }
+
+    package var forkMerge: ForkMerge {
+        ForkMerge(
+            applier: applier, history: history, repacker: repacker, editor: keyringEditor, maker: entryMaker,
+            deviceName: identity.name)
+    }
+}

@@ -1,0 +1,100 @@
+import Notewrap
+import NotewrapSimulation
+import NotewrapSupport
+import Testing
+
+/// Another process writes before the Nth request or transaction of a job, for every N.
+struct InterleavingTests {
+    /// - Parameter job: Sets the scene, and returns the job to run on `b`.
+    private func atEveryStep(of job: (Lab) throws -> () throws -> Void, check: (Lab) throws -> Void) throws {
+        for step in 0... {
+            let lab = try Lab(seed: step, files: ["note.md": "one\ntwo\nthree\n"])
+            let run = try job(lab)
+            var (count, outcome): (Int, Result<Void, any Error>?) = (0, nil)
+            lab.b.interlude = { [unowned lab] in
+                count += 1
+                if count == step + 1 { outcome = Result { try lab.b.append("typed\n", to: "note.md") } }
+            }
+            try run()
+            lab.b.interlude = {}
+            guard let outcome else { return #expect(step > 5) }
+            try outcome.get()
+            for device in [lab.b, lab.a, lab.b] { try device.sync() }
+            #expect(lab.a.folder.files == lab.b.folder.files, "step \(step)")
+            try check(lab)
+        }
+    }
+
+    @Test func writeDuringASyncIsMergedOnce() throws {
+        try atEveryStep { lab in
+            try lab.edit(lab.a, "note.md", "ONE\ntwo\nthree\n")
+            lab.b.folder.save("note.md", "one\ntwo\nTHREE\n")
+            lab.b.folder.save("large.md", lab.bulk())
+            return { try lab.b.sync() }
+        } check: { lab in
+            #expect(lab.a.folder.files.keys.sorted() == ["large.md", "note.md"])
+            #expect(lab.a.folder.files["note.md"] == "ONE\ntwo\nTHREE\ntyped\n")
+        }
+    }
+
+    @Test func writeDuringTheRepairOfAForkIsKept() throws {
+        try atEveryStep { lab in
+            let doomed = try lab.enrolCredential()
+            try lab.b.sync()
+            let backup = lab.relay.disk.backup
+            try lab.edit(lab.b, "lost.md", "lost\n")
+            try lab.remove(doomed, from: lab.b)
+            lab.relay.restore(backup)
+            try lab.edit(lab.a, "large.md", lab.bulk())
+            return {
+                let outcome = try lab.b.perform { try $0.repair.run(credential: lab.owner) }
+                #expect(outcome == .merged)
+            }
+        } check: { lab in
+            #expect(lab.a.folder.files.keys.sorted() == ["large.md", "lost.md", "note.md"])
+            #expect(lab.a.folder.files["note.md"] == "one\ntwo\nthree\ntyped\n")
+            let members = try lab.a.chain.keyring.members
+            #expect(members.filter(\.isCredential).map(\.key) == [lab.owner.key])
+        }
+    }
+
+    @Test func writeDuringAPruneIsKept() throws {
+        try atEveryStep { lab in
+            try lab.edit(lab.a, "note.md", "ONE\ntwo\nthree\n")
+            return { try lab.b.perform { try $0.pruning.run(through: lab.a.chain.head.sequence, by: lab.owner) } }
+        } check: { lab in
+            #expect(lab.a.folder.files == ["note.md": "ONE\ntwo\nthree\ntyped\n"])
+        }
+    }
+
+    @Test func feedStaysBoundedAndKeepsWhatWasNotReported() throws {
+        let lab = try Lab()
+        try lab.edit(lab.a, "news.md", "news\n")
+        try lab.b.perform { try $0.pull.run() }
+        func write(_ count: Int) throws {
+            try lab.b.local { store in
+                for number in 0..<count {
+                    try store.notebook.write(.empty, to: NotePath("\(number % 2)"), base: nil)
+                    try store.notebook.delete(store.notebook.notes(under: NotePath("\(number % 2)")))
+                }
+            }
+        }
+        try write(2100)
+        #expect(try lab.b.sync().changedPaths == ["news.md"])
+        try write(32)
+        let end = try lab.b.local(as: .read) { try $0.feed.end }
+        #expect(try lab.b.local(as: .read) { try $0.feed.batches(from: 1) } == nil)
+        #expect(try lab.b.local(as: .read) { try $0.feed.batches(from: end - 4000) }?.count == 4000)
+        #expect(try lab.b.sync().warnings.isEmpty)
+    }
+}
+
+extension SimulatedDevice {
+    fileprivate func append(_ text: String, to path: NotePath) throws {
+        try local { store in
+            let note = try store.notebook.file(at: path)
+            let bytes = try store.contents.bytes(of: note.version.content) + text.utf8
+            try store.notebook.write(store.contents.add(bytes), to: path, base: note)
+        }
+    }
+}
