@@ -1,5 +1,8 @@
 /// Finds the template from which two notes of one name were made.
 struct Template {
+    /// Two people do not write so many words in a row alike by chance.
+    private static let phraseLength: Int = 5
+
     private let notes: Sides<Outline>
     private let frontMatters: Sides<FrontMatter?>
     private let matching: Matching
@@ -38,10 +41,26 @@ struct Template {
         }
         // Two copies of one old note share sentences too, and there a line that differs was edited, not added.
         if hasVariants, lines.contains(where: { !Self.isFrame($0) && !$0.gist.isEmpty }) { return nil }
-        guard isClear(lines, isShared: isShared) else { return nil }
+        guard isClear(lines, isShared: isShared), !repeatsAPhrase(outside: isShared) else { return nil }
         return Versions(
             base: lines.flatMap { $0.whole }, earlier: text(of: .earlier, isShared: isShared),
             later: text(of: .later, isShared: isShared))
+    }
+
+    /// Whether a line of each note's own is an edit of one sentence. A merge would say it twice.
+    private func repeatsAPhrase(outside isShared: Sides<[Bool]>) -> Bool {
+        let phrases = Sides { side in
+            Set(
+                notes[side].nodes.indices.filter { !isShared[side][$0] }.flatMap {
+                    Self.phrases(in: notes[side][$0].gist)
+                })
+        }
+        return !phrases.earlier.isDisjoint(with: phrases.later)
+    }
+
+    private static func phrases(in line: Bytes) -> [Bytes] {
+        let words = line.split { $0.isSpace }
+        return zip(words, words.dropFirst(phraseLength - 1)).map { line[$0.startIndex..<$1.endIndex] }
     }
 
     /// A note without the empty bullets in whose place the other note has writing.

@@ -19,6 +19,9 @@ import Testing
         Example(
             "both write under one heading", "", day(tasks: "⏎- buy milk"), day(tasks: "⏎- buy eggs"),
             gives: day(tasks: "⏎- buy milk⏎- buy eggs")),
+        Example(
+            "two copies of a note, each with an edit to one sentence", "", day(notes: "⏎We met at the old mill."),
+            day(notes: "⏎We met at the old mill. It rained."), gives: nil),
         Example("one field with two values", "", day(notes: "⏎mood: good"), day(notes: "⏎mood: bad"), gives: nil),
         Example("unrelated texts", "", "a recipe for soup", "minutes of the meeting", gives: nil),
         Example("only the title is shared", "", "# Ideas⏎a boat", "# Ideas⏎learn Greek", gives: nil),
