@@ -12,7 +12,8 @@ IMPORT = re.compile(r"^(?:@\w+ )*import (\w+)", re.MULTILINE)
 
 
 def main() -> None:
-    targets = json.loads(run("swift", "package", "dump-package", cwd=ROOT))["targets"]
+    manifest = run("swift", "package", "--scratch-path", ".build/manifest", "dump-package", cwd=ROOT)
+    targets = json.loads(manifest)["targets"]
     declared = {target["name"]: {item["byName"][0] for item in target["dependencies"]} for target in targets}
     for target in targets:
         name = target["name"]

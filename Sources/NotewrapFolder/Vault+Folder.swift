@@ -95,7 +95,7 @@ extension Vault {
     > {
         let wakeUps = WakeUps()
         let watcher = FolderWatcher(wakeUps: wakeUps)
-        return watch(wakeUps: wakeUps) { isFirst, place in
+        return Watch(self, wakeUps: wakeUps).events { isFirst, place in
             try await self.syncFolder(
                 allowingDeletions: allowingDeletions && isFirst, allowingUnignored: allowingUnignored && isFirst,
                 watcher: watcher, place: place)

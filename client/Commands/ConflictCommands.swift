@@ -10,7 +10,7 @@ struct ConflictCommands: Sendable {
     let opener: VaultOpener
 
     func list() async throws {
-        let found = console.read(try await opener.open().conflictsMirrored())
+        let found = console.read(try await MirroredHistory(opener.open()).conflicts())
         try console.result(
             .array(found.map { .object(JSON.path($0.note) + JSON.path($0.copy, as: "copy")) }),
             found.isEmpty
@@ -27,7 +27,8 @@ struct ConflictCommands: Sendable {
         let path = arguments.path(0)
         let side = try arguments.required(Options.keep)
         guard side == "note" || side == "copy" else { throw UsageError("--keep takes note or copy.") }
-        try console.tell(changed: await opener.open().resolveConflictMirrored(at: path, keepingCopy: side == "copy"))
+        try console.tell(
+            changed: await MirroredHistory(opener.open()).resolveConflict(at: path, keepingCopy: side == "copy"))
         try console.result(["kept": .string(side)], ["Kept the \(side)'s text. The other stays in history."])
     }
 }

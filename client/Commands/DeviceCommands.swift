@@ -42,7 +42,7 @@ struct DeviceCommands: Sendable {
         // The revocation stands whatever happens now.
         var listed: [HistoryEntry]?
         do {
-            let pulled = await Task { try await vault.fetchChanges() }.result
+            let pulled = await Task { try await MirroredHistory(vault).fetchChanges() }.result
             listed = Array(try await vault.history(deviceID: id).prefix(10))
             try pulled.get()
         } catch {

@@ -14,7 +14,7 @@ struct EditCommand: Sendable {
         let path = arguments.path(0)
         let editor = try Editor()
         let vault = try await opener.open()
-        let original = console.read(try await vault.beginEdit(of: path, sizeLimit: EditorFile.sizeLimit))
+        let original = console.read(try await MirroredEdit(vault).beginEdit(of: path, sizeLimit: EditorFile.sizeLimit))
         for directory in EditorFile.leftBehind() {
             console.warn("An earlier edit left its text in \(directory.printable). Take what you need, and delete it.")
         }
@@ -31,7 +31,7 @@ struct EditCommand: Sendable {
             if let text = try file.read(), text != original.text {
                 let isWanted = isWanted(after: ending)
                 if isWanted == true {
-                    saved = try await vault.finishEdit(original, with: text)
+                    saved = try await MirroredEdit(vault).finishEdit(original, with: text)
                 }
                 isKept = isWanted == nil
             }

@@ -16,14 +16,15 @@ struct HistoryCommands: Sendable {
 
     func list() async throws {
         let entries = console.read(
-            try await opener.open().reportedHistory(of: arguments.optionalPath(0), deviceID: arguments[Options.device]))
+            try await MirroredHistory(opener.open()).history(
+                of: arguments.optionalPath(0), deviceID: arguments[Options.device]))
         try console.listing(.array(entries.map(JSON.init)), entries.lines)
     }
 
     func diff() async throws {
         let path = arguments.path(0)
         let revision = try arguments.number(Options.revision)
-        guard let lines = console.read(try await opener.open().diffMirrored(of: path, from: revision)) else {
+        guard let lines = console.read(try await MirroredHistory(opener.open()).diff(of: path, from: revision)) else {
             return try console.result(
                 JSON(JSON.path(path), ["diff": .null]),
                 ["\(path) has changed, but is not text, or is too large to compare."])
@@ -47,7 +48,7 @@ struct HistoryCommands: Sendable {
         }
         let path = arguments.operands.isEmpty ? nil : arguments.path(0)
         let revision = try arguments.number(Options.revision)
-        let count = try console.changed(await opener.open().restoreMirrored(path, revision: revision))
+        let count = try console.changed(await MirroredHistory(opener.open()).restore(path, revision: revision))
         try console.result(
             ["restored": .number(count)],
             [

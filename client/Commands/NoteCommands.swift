@@ -15,12 +15,13 @@ struct NoteCommands: Sendable {
         let path = arguments.path(0)
         let source = try File.input(arguments.operands.dropFirst().first ?? File.standardInputName)
         let status = try source.status()
-        guard !status.isRegular || status.size <= Vault.noteSizeLimit else {
-            throw UsageError("A note has at most \(Vault.noteSizeLimit >> 30) GiB, and this file has more. Split it.")
+        guard !status.isRegular || status.size <= MirroredNotes.noteSizeLimit else {
+            throw UsageError(
+                "A note has at most \(MirroredNotes.noteSizeLimit >> 30) GiB, and this file has more. Split it.")
         }
         // A person or a pipe may take any time, so it is read before the vault is written to.
         let text: NoteSource = try status.isRegular ? .file(source, size: status.size) : .bytes(readPipe(source))
-        let note = try console.changed(await opener.open().writeMirrored(text, to: path))
+        let note = try console.changed(await MirroredNotes(opener.open()).write(text, to: path))
         try console.result(JSON(JSON.path(note.path), ["size": .number(note.size)]), [])
     }
 
@@ -30,23 +31,23 @@ struct NoteCommands: Sendable {
         let parent = try arguments.number(Options.parent)
         guard parent == nil || revision != nil else { throw UsageError("--parent needs --revision R.") }
         let vault = try await opener.open()
-        let parts = console.read(try await vault.partsMirrored(of: path, revision: revision, parent: parent))
+        let parts = console.read(try await MirroredNotes(vault).parts(of: path, revision: revision, parent: parent))
         guard !console.wantsJSON else {
             var bytes: Bytes = []
-            for part in parts { bytes += try await vault.bytes(of: part) }
+            for part in parts { bytes += try await MirroredNotes(vault).bytes(of: part) }
             let text = String(validating: bytes, as: UTF8.self)
             return try console.result(
                 JSON(JSON.path(path), text.map { ["content": .string($0)] } ?? ["contentHex": .string(bytes.hex)]), [])
         }
         // Part by part, so that a large note is never in memory, and a pager that waits holds nothing up.
         for part in parts {
-            let bytes = try await vault.bytes(of: part)
+            let bytes = try await MirroredNotes(vault).bytes(of: part)
             guard try unless(EPIPE, do: { try File.standardOutput.write(bytes[...]) }) != nil else { return }
         }
     }
 
     func list() async throws {
-        let notes = console.read(try await opener.open().listMirrored(under: arguments.optionalPath(0)))
+        let notes = console.read(try await MirroredNotes(opener.open()).list(under: arguments.optionalPath(0)))
         try console.listing(
             .array(
                 notes.map {
@@ -62,14 +63,14 @@ struct NoteCommands: Sendable {
         let named = arguments.optionalPath(1)
         let endsInSlash = arguments.operands[1].last == .slash
         let target = try console.changed(
-            await opener.open().moveMirrored(source, to: named, isFolder: endsInSlash))
+            await MirroredNotes(opener.open()).move(source, to: named, isFolder: endsInSlash))
         try console.result(.object(JSON.path(target)), [])
     }
 
     func remove() async throws {
         let paths = arguments.operands.indices.map(arguments.path)
         let isRecursive = arguments.has(Options.recursive)
-        let count = try console.changed(await opener.open().deleteMirrored(paths, recursively: isRecursive))
+        let count = try console.changed(await MirroredNotes(opener.open()).delete(paths, recursively: isRecursive))
         try console.result(["deleted": .number(count)], [])
     }
 

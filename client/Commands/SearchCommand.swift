@@ -17,7 +17,7 @@ struct SearchCommand: Sendable {
         guard !text.isEmpty, !text.contains(.lineFeed) else { throw UsageError("Give one line of text to search for.") }
         let pattern = SearchPattern(text, ignoresCase: !arguments.has(Options.matchCase))
         let folder = arguments.optionalPath(1)
-        let found = try await opener.open().searchMirrored(
+        let found = try await MirroredSearch(opener.open()).search(
             under: folder, limit: Self.hitLimit + 1, sizeLimit: Self.sizeLimit, find: pattern.matches)
         var report = found.report
         for path in found.value.tooLarge {

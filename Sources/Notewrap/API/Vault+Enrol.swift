@@ -55,7 +55,8 @@ extension Vault {
             let spare = try await Credential.recoveryCode(code).enrol(
                 account: client.account, passwords: passwords, passkeys: [])
             let notes = UnshownCodeNotes(directory: directory.path)
-            let vault = try await establish(in: directory, for: folder, keyProvider, client, name) { enrolment in
+            let vault = try await NewState.establish(in: directory, for: folder, keyProvider, client, name) {
+                enrolment in
                 let signUp = {
                     try enrolment.create(
                         invite: invite,
@@ -104,7 +105,8 @@ extension Vault {
             _ = try expecting.map { try Fingerprint($0) }
             let member = try await CredentialLogin.logIn(client, with: credential)
             let notes = UnshownCodeNotes(directory: directory.path)
-            let vault = try await establish(in: directory, for: folder, keyProvider, client, name) { enrolment in
+            let vault = try await NewState.establish(in: directory, for: folder, keyProvider, client, name) {
+                enrolment in
                 let jobs = try enrolment.join(
                     credential: member,
                     expecting: expecting, acceptVault: acceptVault)
@@ -127,15 +129,9 @@ extension Vault {
 
     package static func requireVacant(_ directory: URL) throws {
         do {
-            try requireVacant(StateDirectory(path: directory.path, create: false))
+            try StateDirectory(path: directory.path, create: false).requireVacant()
         } catch let error as VaultError where error.code == .noVault {
             return
-        }
-    }
-
-    private static func requireVacant(_ directory: StateDirectory) throws {
-        guard try StoreBinding.read(from: directory.database) == nil else {
-            throw VaultError(.occupied, "\(directory.path.printable) holds a vault already.")
         }
     }
 
@@ -149,78 +145,5 @@ extension Vault {
                 address: connection.address(relay.absoluteString), account: account),
             try Roster.checked(deviceName ?? ProcessInfo.processInfo.hostName)
         )
-    }
-
-    /// Builds the device's database in one transaction, so that it holds a vault only once the relay has accepted.
-    ///
-    /// - Parameter folder: Is recorded with the vault. A device that dies before attaching it would otherwise go on
-    ///   syncing without it, and report success.
-    private static func establish(
-        in url: URL, for folder: String?, _ provider: any StorageKeyProvider, _ client: RelayClient,
-        _ deviceName: String, _ enter: @escaping @Sendable (Enrolment) throws -> Jobs
-    ) async throws -> Vault {
-        let directory = try await Worker().run { _ in try StateDirectory(path: url.path, create: true) }
-        var ownsKey = false
-        do {
-            ownsKey = try await !provider.hasKeys()
-            // Every app that names no namespace gets this one, and a logout or a rotation would destroy its key.
-            guard ownsKey || provider.namespace != "default" || provider.protection == .none else {
-                throw VaultError(
-                    .invalidInput,
-                    "The key store's default namespace is in use. Give this vault a namespace of its own.")
-            }
-            let key = try await provider.loadOrCreateKey()
-            return try await Worker().run { cancellation in
-                let random = SystemRandom()
-                let database = directory.database
-                client.cancellation = cancellation
-                return try directory.holding(StoreLock.allCases, cancellation) {
-                    try requireVacant(directory)
-                    let binding = try StoreBinding(
-                        provider: provider.name, namespace: provider.namespace, key: key, random: random)
-                    let records = try LocalStore(
-                        database: database, binding: binding, key: key, random: random)
-                    let jobs = try database.write {
-                        try binding.write(to: database)
-                        let jobs = try enter(
-                            Enrolment(records: records, locks: directory.locks, client: client, deviceName: deviceName))
-                        try jobs.store.transaction.write {
-                            if let folder { jobs.store.attachment.attach(Bytes(folder.utf8)) }
-                        }
-                        return jobs
-                    }
-                    return Vault(
-                        directory: directory, keys: KeyAccess(provider), jobs: jobs,
-                        key: .init(binding: binding, storage: key))
-                }
-            }
-        } catch {
-            await Task { [ownsKey] in await abandon(directory, ownsKey ? provider : nil) }.value
-            throw error
-        }
-    }
-
-    /// Removes what a failed start left, but nothing that a racing process has made a vault of.
-    private static func abandon(_ directory: StateDirectory, _ provider: (any StorageKeyProvider)?) async {
-        let winner = try? await Worker().run { cancellation -> [StoreBinding] in
-            try directory.holding(StoreLock.allCases, cancellation) {
-                if let binding = try StoreBinding.read(from: directory.database) { return [binding] }
-                try directory.erase()
-                return []
-            }
-        }
-        if let provider = provider as? any ErasableKeyProvider,
-            winner?.allSatisfy({ $0.namespace != provider.namespace }) == true
-        {
-            try? await provider.eraseNamespace()
-        }
-        directory.removeIfNew()
-    }
-}
-
-extension RelayClient {
-    func cancelled(by cancellation: Cancellation) -> RelayClient {
-        self.cancellation = cancellation
-        return self
     }
 }

@@ -34,28 +34,6 @@ extension Vault {
         return lockable
     }
 
-    /// Waits for the operation that is under way, then forgets every key until one is needed again.
+    /// Waits for the operations that are under way, then forgets every key until one is needed again.
     package func dropKeys() async { await engine.dropKeys() }
-
-    /// Runs a part of a watch, so that it waits for an unlock instead of asking for one.
-    static func unattended<Value>(_ body: () async throws -> Value) async throws -> Value {
-        try await Engine.$waitsWhileLocked.withValue(true, operation: body)
-    }
-
-    /// Runs `body`, which holds keys, whenever the key store is unlocked, and cancels it whenever that is locked.
-    func whileUnlocked(
-        _ wakeUps: WakeUps, tell: (WatchEvent) -> Void, run body: @escaping @Sendable () async throws -> Void
-    ) async throws {
-        while true {
-            try await withThrowingTaskGroup(of: Void.self) { group in
-                group.addTask { try await Self.unattended(body) }
-                group.addTask { try await self.engine.waitUntilLocked() }
-                try await group.next()
-                group.cancelAll()
-            }
-            let locked = VaultError(.keyUnavailable, "The key store is locked. Syncing waits until it is unlocked.")
-            try await engine.waitUntilUnlocked { tell(.interrupted(locked)) }
-            wakeUps.wake()
-        }
-    }
 }

@@ -30,7 +30,7 @@ extension Vault {
     public func addCredential(_ new: Credential, label: String? = nil, using credential: Credential) async throws
         -> MemberInfo
     {
-        try await enrol(new, label: label, using: credential) { _, _ in nil }
+        try await members.enrol(new, label: label, using: credential) { _, _ in nil }
     }
 
     /// Adds a password and removes the old one in one step, under a new content key.
@@ -41,7 +41,8 @@ extension Vault {
         to password: String, algorithm: PasswordAlgorithm = .argon2id, replacing id: String? = nil,
         using credential: Credential
     ) async throws -> MemberInfo {
-        try await enrol(.password(password, algorithm: algorithm), label: nil, using: credential) { roster, signer in
+        try await members.enrol(.password(password, algorithm: algorithm), label: nil, using: credential) {
+            roster, signer in
             if let id { return try roster.seat(id, among: "password") { $0.kind == .password } }
             let passwords = roster.seats.filter { $0.member.kind == .password }
             guard signer.kind == .password || passwords.count <= 1 else {
@@ -56,7 +57,7 @@ extension Vault {
     /// - Returns: The members that it had enrolled. They stay, so the user should look them over.
     @discardableResult
     public func removeCredential(id: String, using credential: Credential) async throws -> [MemberInfo] {
-        let removed = try await remove(id, among: "credential", \.isCredential, using: credential)
+        let removed = try await members.remove(id, among: "credential", \.isCredential, using: credential)
         return try await read { try $0.rosters.latest().seats.filter { $0.addedBy == removed }.map(MemberInfo.init) }
     }
 
@@ -65,12 +66,12 @@ extension Vault {
         guard try await deviceID != id.lowercased() else {
             throw VaultError(.invalidInput, "That is this device. Log out instead, or revoke it from another one.")
         }
-        _ = try await remove(id, among: "device", { !$0.isCredential }, using: credential)
+        _ = try await members.remove(id, among: "device", { !$0.isCredential }, using: credential)
     }
 
     /// Starts a new content key. Absent credentials and devices get it too, and no note is uploaded again.
     public func rotateContentKey(using credential: Credential) async throws {
-        let signer = try await identify(credential, in: currentRoster())
+        let signer = try await members.signer(credential)
         try await online {
             try $0.membership.change(by: signer, present: [$0.store.log.device], rotating: true) { _ in }
         }
@@ -78,7 +79,7 @@ extension Vault {
 
     /// Does what a new device would do with this credential, short of joining, and says which one it is.
     public func testCredential(_ credential: Credential) async throws -> MemberInfo {
-        try await currentRoster().requireCredential(of: credential.kind)
+        try await members.currentRoster().requireCredential(of: credential.kind)
         let (client, fingerprint) = try await read { store in
             (
                 try RelayClient(address: store.contact.address, account: store.identity.account),
@@ -138,93 +139,9 @@ extension Vault {
             }
             return (hasLeft, store.records.keys.secrets.spare)
         }
-        try await eraseKeys(spare: spare)
+        try await StorageKeyChange(vault: self).eraseKeys(spare: spare)
         return hasLeft
     }
 
-    /// The keys of the member that `credential` is, by this device's own copy of the keyring.
-    func identify(_ credential: Credential, in roster: Roster) async throws -> MemberKeys {
-        try roster.requireCredential(of: credential.kind)
-        let account = try await read { $0.identity.account }
-        let candidates = try await explained {
-            try await credential.candidates(account: account, passwords: roster.passwords, passkeys: roster.passkeys) {
-                roster[$0.key] != nil
-            }
-        }
-        guard let keys = candidates.first(where: { roster[$0.key] != nil }) else {
-            throw VaultError(.credentialRefused, "This \(credential.kind) does not open the vault.")
-        }
-        try await markShown(keys)
-        return keys
-    }
-
-    func currentRoster() async throws -> Roster { try await online { try $0.membership.current() } }
-
-    private func enrol(
-        _ new: Credential, label: String?, using credential: Credential,
-        replacing: (Roster, MemberKeys) throws -> Roster.Seat?
-    ) async throws -> MemberInfo {
-        let account = try await read { $0.identity.account }
-        try await explained { try new.checkStrength(account: account) }
-        let given = try label.map(Roster.checked)
-        let roster = try await currentRoster()
-        let signer = try await identify(credential, in: roster)
-        let old = try replacing(roster, signer)
-        let keys = try await explained {
-            try await new.enrol(account: account, passwords: roster.passwords, passkeys: roster.passkeys)
-        }
-        guard roster[keys.key] == nil else {
-            throw VaultError(.invalidInput, "The vault has this \(new.kind) already.")
-        }
-        let label = given ?? old?.details.label ?? new.kind.description
-        return try await online { jobs in
-            try jobs.membership.change(by: signer, present: [keys]) { roster in
-                roster.seats.removeAll { $0.key == old?.key }
-                try roster.add(keys, label: label, time: jobs.store.environment.clock.now)
-            }
-            try jobs.store.log.learnKeys()
-            return MemberInfo(
-                try jobs.store.rosters.latest().seat(keys.key.memberID, among: "credential") { _ in true })
-        }
-    }
-
-    private func remove(
-        _ id: String, among kind: String, _ test: (Member) -> Bool, using credential: Credential
-    ) async throws -> VerifyingKey {
-        let roster = try await currentRoster()
-        let key = try roster.seat(id, among: kind, test).key
-        let signer = try await identify(credential, in: roster)
-        try await online { jobs in
-            let unshown = try jobs.store.transaction.read { try jobs.store.unshownCodes.keys }
-            try jobs.membership.change(by: signer) { roster in
-                roster.seats.removeAll { $0.key == key }
-                let left = roster.seats.filter(\.member.isCredential)
-                guard left.isEmpty || left.contains(where: { !unshown.contains($0.key) }) else {
-                    throw VaultError(
-                        .invalidInput,
-                        "That would leave only a recovery code that was never shown. Nothing was removed. Add another "
-                            + "credential first.")
-                }
-            }
-        }
-        return key
-    }
-}
-
-extension Roster {
-    fileprivate var passkeys: [Bytes] { seats.map(\.details.credentialID).filter { !$0.isEmpty } }
-
-    /// Spares the user a prompt that could only end in a refusal.
-    fileprivate func requireCredential(of kind: MemberKind) throws {
-        guard seats.contains(where: { MemberKind($0.member.kind) == kind }) else {
-            throw VaultError(.credentialRefused, "The vault has no \(kind).")
-        }
-    }
-
-    fileprivate func seat(_ id: String, among kind: String, _ test: (Member) -> Bool) throws -> Seat {
-        guard let seat = seats.first(where: { test($0.member) && $0.key.memberID == id.lowercased() }) else {
-            throw VaultError(.notFound, "The vault has no \(kind) with the ID \(id.printable).")
-        }
-        return seat
-    }
+    var members: MemberChanges { MemberChanges(vault: self) }
 }

@@ -23,7 +23,7 @@ extension Vault {
     ///
     /// No note changes, and edits that are not sent yet, on any device, still merge. It works on a full account.
     public func prune(through revision: Int, using credential: Credential) async throws {
-        let signer = try await identify(credential, in: currentRoster())
+        let signer = try await members.signer(credential)
         try await online { try $0.pruning.run(through: revision, by: signer) }
     }
 }

@@ -26,6 +26,11 @@ package final class RelayClient: @unchecked Sendable {
         transport = try network.connect(address)
     }
 
+    func cancelled(by cancellation: Cancellation) -> RelayClient {
+        self.cancellation = cancellation
+        return self
+    }
+
     func speaks(for member: VerifyingKey) -> Bool { signer?.publicKey == member }
 
     package func challenge() throws -> Challenge { try send(.challenge, account) }

@@ -8,15 +8,20 @@ package struct SearchResult<Match: Sendable>: Sendable {
     package fileprivate(set) var tooLarge: [NotePath] = []
 }
 
-extension Vault {
+/// Searches the notes, with the folder's changes taken in.
+package struct MirroredSearch {
+    private let vault: Vault
+
+    package init(_ vault: Vault) { self.vault = vault }
+
     /// Shows `find` the notes that are text, until it has found `limit` matches in all.
     ///
     /// - Parameter find: Gets a text, and the most matches that it may return.
     /// - Throws: ``PathRefusal/noSuchFolder(_:)``.
-    package func searchMirrored<Match: Sendable>(
+    package func search<Match: Sendable>(
         under folder: NotePath?, limit: Int, sizeLimit: Int, find: @escaping @Sendable (Bytes, Int) -> [Match]
     ) async throws -> Reported<SearchResult<Match>> {
-        try await mirrored { store in
+        try await vault.mirrored { store in
             if let folder, try store.index.note(at: folder) == nil, try !store.index.hasChildren(folder) {
                 throw PathRefusal.noSuchFolder(folder)
             }

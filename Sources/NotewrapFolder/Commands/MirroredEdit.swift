@@ -10,12 +10,17 @@ package struct EditBase: Sendable {
     fileprivate let note: NoteRecord?
 }
 
-extension Vault {
+/// The two ends of an edit in the user's editor.
+package struct MirroredEdit {
+    private let vault: Vault
+
+    package init(_ vault: Vault) { self.vault = vault }
+
     /// Reads a note for an editor, or makes sure that one can be created at the path.
     ///
     /// - Throws: `PathRefusal`.
     package func beginEdit(of path: NotePath, sizeLimit: Int) async throws -> Reported<EditBase> {
-        try await mirrored { store in
+        try await vault.mirrored { store in
             if let problem = path.problem { throw PathRefusal.invalid(path, problem: problem) }
             try store.requireShownInFolder([path])
             if let note = try store.index.note(at: path), note.version.kind != .folder {
@@ -34,7 +39,7 @@ extension Vault {
     ///
     /// - Returns: The note that holds the text, which may have moved or be a conflict copy.
     package func finishEdit(_ base: EditBase, with text: Bytes) async throws -> Reported<NotePath> {
-        try await mirrored { store in
+        try await vault.mirrored { store in
             // The merge needs the text that the edit started from, which may be gone if it was never sent.
             if base.note != nil { _ = try store.contents.add(base.text) }
             return try store.notebook.write(store.contents.add(text), to: base.path, base: base.note).version.path

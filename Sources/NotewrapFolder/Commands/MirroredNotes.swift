@@ -15,12 +15,16 @@ package struct NotePart: Sendable {
 }
 
 /// The operations on notes, with the folder's changes taken in first and the result shown there.
-extension Vault {
+package struct MirroredNotes {
+    private let vault: Vault
+
+    package init(_ vault: Vault) { self.vault = vault }
+
     package static var noteSizeLimit: Int { Content.sizeLimit }
 
     /// The notes at or under a path; with nil, all of them.
-    package func listMirrored(under folder: NotePath?) async throws -> Reported<[NoteInfo]> {
-        try await mirrored { store in
+    package func list(under folder: NotePath?) async throws -> Reported<[NoteInfo]> {
+        try await vault.mirrored { store in
             let notes = try folder.map(store.notebook.notes) ?? store.index.all()
             return notes.filter { $0.version.kind != .folder }.map(NoteInfo.init)
         }
@@ -29,20 +33,20 @@ extension Vault {
     /// The parts of a note, in order, for ``bytes(of:)``.
     ///
     /// - Parameter parent: Counts from 1 among the texts that the revision's writer had before merging.
-    package func partsMirrored(of path: NotePath, revision: Int?, parent: Int?) async throws -> Reported<[NotePart]> {
-        try await mirrored(history: revision.map { [parent == nil ? .revision($0) : .all] } ?? []) { store in
+    package func parts(of path: NotePath, revision: Int?, parent: Int?) async throws -> Reported<[NotePart]> {
+        try await vault.mirrored(history: revision.map { [parent == nil ? .revision($0) : .all] } ?? []) { store in
             let content = try Self.content(at: path, revision: revision, parent: parent, in: store)
             return (try store.contents.pieces(of: content)?.map(\.content) ?? [content]).map(NotePart.init)
         }
     }
 
     package func bytes(of part: NotePart) async throws -> Bytes {
-        try await read { try $0.contents.bytes(of: part.content) }
+        try await vault.read { try $0.contents.bytes(of: part.content) }
     }
 
     /// Replaces the note as the vault last saw it. An edit that waits in the folder is merged with the new text.
-    package func writeMirrored(_ source: NoteSource, to path: NotePath) async throws -> Reported<NoteInfo> {
-        try await mirrored(
+    package func write(_ source: NoteSource, to path: NotePath) async throws -> Reported<NoteInfo> {
+        try await vault.mirrored(
             before: { try $0.index.note(at: path) },
             { store, base in
                 try store.requireShownInFolder([path])
@@ -61,10 +65,10 @@ extension Vault {
     ///
     /// - Parameter named: Nil for the top of the vault.
     /// - Parameter isFolder: Takes `named` for a folder, although there may be none yet.
-    package func moveMirrored(_ source: NotePath, to named: NotePath?, isFolder: Bool) async throws
+    package func move(_ source: NotePath, to named: NotePath?, isFolder: Bool) async throws
         -> Reported<NotePath>
     {
-        try await mirrored { store in
+        try await vault.mirrored { store in
             var target = NotePath(bytes: source.name)
             if let named {
                 let exists =
@@ -82,8 +86,8 @@ extension Vault {
     /// Deletes all of these or none, and returns the number of notes.
     ///
     /// - Throws: ``PathRefusal/isNotEmpty(_:)`` for a folder, unless `recursively` is set.
-    package func deleteMirrored(_ paths: [NotePath], recursively: Bool) async throws -> Reported<Int> {
-        try await mirrored { store in
+    package func delete(_ paths: [NotePath], recursively: Bool) async throws -> Reported<Int> {
+        try await vault.mirrored { store in
             let notes = try paths.flatMap { path in
                 guard try recursively || !store.index.hasChildren(path) else { throw PathRefusal.isNotEmpty(path) }
                 return try store.notebook.notes(under: path)

@@ -54,6 +54,12 @@ package final class StateDirectory: @unchecked Sendable {
         return binding
     }
 
+    func requireVacant() throws {
+        guard try StoreBinding.read(from: database) == nil else {
+            throw VaultError(.occupied, "\(path.printable) holds a vault already.")
+        }
+    }
+
     /// Runs `body` with the locks, or with none on the last commit.
     func holding<Value>(_ wanted: [StoreLock], _ cancellation: Cancellation, _ body: () throws -> Value) throws -> Value
     {
