@@ -4,6 +4,9 @@ import NotewrapStore
 import NotewrapSupport
 import NotewrapSystem
 
+/// Another process has attached or detached a folder since this sync began.
+struct FolderChanged: Error {}
+
 /// What this device has stored about its folder, and the marker that ties the folder to that.
 final class FolderLedger {
     let bases: PagedTable<NotePath, FileBase>
@@ -52,13 +55,12 @@ final class FolderLedger {
 
     /// Takes up what other processes have done to the folder since the last commit here. Returns whether any has.
     func reload() throws -> Bool {
+        guard attachment.path == path else { throw FolderChanged() }
         let before = (state, keptBack, landmarks)
         let wasKnown = knowsFolder
         marker = try Self.marked(root, at: path, vault: log.chain.vault).marker
         try loadRecords()
-        guard attachment.path == path, knowsFolder || !wasKnown else {
-            throw VaultError(.failed, "The folder was changed for another while this sync ran. Sync again.")
-        }
+        guard knowsFolder || !wasKnown else { throw FolderChanged() }
         return try before != (state, keptBack, landmarks) || intents.get() != nil
     }
 

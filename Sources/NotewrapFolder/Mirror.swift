@@ -52,7 +52,8 @@ package final class Mirror {
             root: root, flusher: flusher, index: store.index, log: store.log, errand: store.errand,
             environment: store.environment, deviceName: store.identity.name)
         ruleKeeper = RuleKeeper(
-            root: root, ledger: ledger, index: store.index, contents: store.contents, environment: store.environment,
+            root: root, ledger: ledger, index: store.index, contents: store.contents, transaction: store.transaction,
+            environment: store.environment,
             pace: pace, allowsUnignored: allowsUnignored)
         let privacy = Privacy(root: root, ledger: ledger, flusher: flusher, index: store.index, records: store.records)
         let judge = Judge(

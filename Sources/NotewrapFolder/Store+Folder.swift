@@ -42,6 +42,13 @@ extension Store {
                     "The folder is newer than this device's state, so it is left alone until the next sync.")
                 return nil
             }
+            // Only history tells an old copy of a note from an edit, and a sync may be about to bring that.
+            let awaitsHistory = coverage.applied == 0 && log.chain.head.sequence > 1
+            guard try mirror.ledger.knowsFolder || (!awaitsHistory && locks.isFree(.sync)) else {
+                errand.report.warn("The folder is left alone until a sync has compared it with the vault's history.")
+                errand.report.isFolderUnread = true
+                return nil
+            }
             try mirror.takeIn(deletions: deletions, touchingDisk: touchingDisk)
             return mirror
         } catch let error as VaultError where [.folderMissing, .massDeletion, .failed].contains(error.code) {

@@ -56,7 +56,8 @@ extension Vault {
         try await syncFolder(allowingDeletions: allowingDeletions, allowingUnignored: allowingUnignored, watcher: nil)
     }
 
-    /// Says what ``syncFolder(allowingDeletions:)`` would do. It reads from the relay, and changes nothing anywhere.
+    /// Says what ``syncFolder(allowingDeletions:)`` would do. It changes no note, file or history: what it downloads
+    /// is only kept for the next sync.
     public func previewSync(allowingDeletions: Bool = false) async throws -> SyncPreview {
         try await previewSync(allowingDeletions: allowingDeletions, allowingUnignored: false)
     }
@@ -77,7 +78,8 @@ extension Vault {
                 let incoming =
                     try steps?.compactMap { NoteChange(from: $0.old?.note.version, to: $0.new?.version) }
                     ?? Self.changes(from: before, to: store.index.all())
-                return SyncPreview(report: try store.report(), outgoing: outgoing, incoming: incoming)
+                let report = try store.feed.news(from: store.feed.unreported, addedTo: store.errand.report)
+                return SyncPreview(report: report, outgoing: outgoing, incoming: incoming)
             }
         }
     }
@@ -170,30 +172,47 @@ extension Vault {
         allowingDeletions: Bool, allowingUnignored: Bool, watcher: FolderWatcher?, place: FeedPlace? = nil
     ) async throws -> SyncReport {
         try await online { jobs in
-            let store = jobs.store
-            return try jobs.reporter.reporting(to: place) {
-                let mirror = try store.locks.holding(.folder) {
-                    try store.transaction.read {
-                        try store.mirror(allowsUnignored: allowingUnignored, watcher: watcher)
+            try jobs.reporter.reporting(to: place) {
+                for _ in 0..<Mirror.rounds {
+                    do {
+                        return try Self.syncOnce(jobs, allowingDeletions, allowingUnignored, watcher)
+                    } catch is FolderChanged {
+                        continue
                     }
                 }
-                guard let mirror, let path = store.attachment.path
-                else {
-                    if allowingDeletions { try store.transaction.write(durable: false, store.brake.release) }
-                    return try jobs.sync.run()
-                }
-                defer {
-                    if let folders = mirror.findings.folders, let sieve = mirror.ruleKeeper.latest,
-                        let warning = watcher?.follow(folders, in: path, sieve: sieve)
-                    {
-                        store.errand.report.warn(warning)
-                    }
-                }
-                try FolderSync(mirror, with: jobs, allowingDeletions: allowingDeletions)
-                    .run(isFolderQuiet: watcher?.startRound(in: path) == true)
-                watcher?.finishRound(store.errand.report)
+                throw VaultError(.failed, "Another process kept changing the folder while this sync ran. Sync again.")
             }
         }
+    }
+
+    /// - Throws: `FolderChanged`.
+    private static func syncOnce(
+        _ jobs: Jobs, _ allowingDeletions: Bool, _ allowingUnignored: Bool, _ watcher: FolderWatcher?
+    ) throws {
+        let store = jobs.store
+        let mirror = try store.locks.holding(.folder) {
+            try store.transaction.read { try store.mirror(allowsUnignored: allowingUnignored, watcher: watcher) }
+        }
+        guard let mirror, let path = store.attachment.path else {
+            if allowingDeletions { try store.transaction.write(durable: false, store.brake.release) }
+            return try jobs.sync.run { choose in
+                try store.transaction.write(durable: false) {
+                    // What a folder has given meanwhile must not go up without a look at its rules.
+                    guard store.attachment.path == nil else { throw FolderChanged() }
+                    try choose([])
+                }
+            }
+        }
+        defer {
+            if let folders = mirror.findings.folders, let sieve = mirror.ruleKeeper.latest,
+                let warning = watcher?.follow(folders, in: path, sieve: sieve)
+            {
+                store.errand.report.warn(warning)
+            }
+        }
+        try FolderSync(mirror, with: jobs, allowingDeletions: allowingDeletions)
+            .run(isFolderQuiet: watcher?.startRound(in: path) == true)
+        watcher?.finishRound(store.errand.report)
     }
 
     private static func changes(from before: [NoteRecord], to after: [NoteRecord]) -> [NoteChange] {

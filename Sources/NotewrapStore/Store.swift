@@ -64,7 +64,7 @@ package final class Store {
         as role: Role, cancellation: Cancellation = Cancellation(), _ operation: () throws -> Value
     ) throws -> Value {
         errand.begin(cancellation)
-        feed.begin(isFromSync: role == .sync)
+        feed.begin()
         locks.cancellation = cancellation
         do {
             guard role != .read else { return try transaction.read(operation) }
@@ -170,7 +170,7 @@ extension Store {
     package var housekeeping: Housekeeping {
         Housekeeping(
             log: log, index: index, contents: contents, history: history, coverage: state.coverage,
-            attachment: attachment, feed: feed, transaction: transaction, locks: locks)
+            attachment: attachment, feed: feed, transaction: transaction, locks: locks, clock: environment.clock)
     }
 
     package var applier: LogApplier {

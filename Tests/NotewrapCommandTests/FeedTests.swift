@@ -75,6 +75,30 @@ struct FeedTests {
         #expect(report.downloaded == 1)
     }
 
+    @Test(arguments: [["backup"], ["cat"]]) func conflictThatACommandMadeInPassingIsReported(_ command: [String])
+        async throws
+    {
+        let device = world.device("b")
+        try await a.write(Data("the left text\n".utf8), to: "note.md")
+        try await a.sync()
+        _ = try await b.verify()
+        try device.write("note.md", "the right text\n")
+        _ = try device.run(command + [command == ["cat"] ? "nosuch.md" : world.scratch["backup"]])
+        #expect(try await b.previewSync().report.conflicts.count == 1)
+        #expect(try await b.syncFolder().conflicts.count == 1)
+    }
+
+    @Test func watcherWhoseRoundFailsStillWarnsOfALogout() throws {
+        let device = world.device("b")
+        try world.join("c").run("logout").checked()
+        try device.write("note.md", "edited\n")
+        try device.run("verify").checked()
+        world.relay.stop()
+        let watcher = try device.start(["sync", "--watch"])
+        try eventually("the watcher has failed") { watcher.errors.contains("Trying again") }
+        #expect(watcher.errors.contains("has logged out"))
+    }
+
     @Test func previewLeavesTheNewsForTheSync() async throws {
         try await a.write(Data("new\n".utf8), to: "new.md")
         try await a.sync()

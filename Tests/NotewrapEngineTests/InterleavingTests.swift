@@ -67,6 +67,47 @@ struct InterleavingTests {
         }
     }
 
+    @Test func fileThatIsIgnoredDuringItsUploadIsNotSent() throws {
+        let lab = try Lab()
+        lab.b.folder.save("secret.bin", lab.chance.bytes(400_000).hex)
+        lab.relay.wire = { [unowned lab] call in
+            if call.route == .uploadBlobs { lab.b.folder.save(".notewrapignore", "secret*\n") }
+            return lab.relay.answer(call)
+        }
+        for device in [lab.b, lab.b, lab.a] { try device.sync() }
+        let sent = try lab.a.perform { try $0.uploads(to: nil) }.flatMap(\.changes).map(\.path)
+        #expect(sent == [".notewrapignore", "note.md"])
+    }
+
+    @Test func verifyGoesOnAfterAnotherDevicesPrune() throws {
+        let lab = try Lab(files: ["large.md": String(repeating: "old", count: 20_000)])
+        try lab.edit(lab.a, "large.md", lab.bulk())
+        try lab.b.sync()
+        lab.relay.wire = { [unowned lab] call in
+            if call.route == .downloadBlobs {
+                lab.relay.wire = nil
+                try lab.prune()
+            }
+            return lab.relay.answer(call)
+        }
+        #expect(try lab.b.perform { try $0.verify.run() }.notes == 1)
+    }
+
+    @Test func pruneTakesTheFeedOnceWatchesHaveHadTimeToHearIt() throws {
+        let lab = try Lab(files: ["gone.md": "text\n", "note.md": "text\n"])
+        lab.a.folder.delete("gone.md")
+        try lab.prune()
+        #expect(try lab.b.sync().changedPaths == ["gone.md"])
+        try lab.b.sync()
+        #expect(try lab.b.local(as: .read) { try $0.feed.batches(from: 1) } != nil)
+        lab.b.machine.clock.sleep(milliseconds: 600_000)
+        #expect(try lab.b.sync().warnings.isEmpty)
+        let kept = try lab.b.local(as: .read) {
+            try $0.records.database.first("SELECT count(*) FROM records WHERE kind = 21 AND page > 0") { $0.int(0) }
+        }
+        #expect(kept == 0)
+    }
+
     @Test func feedStaysBoundedAndKeepsWhatWasNotReported() throws {
         let lab = try Lab()
         try lab.edit(lab.a, "news.md", "news\n")

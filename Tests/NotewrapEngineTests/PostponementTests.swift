@@ -41,7 +41,7 @@ struct PostponementTests {
                         ? [] : [jobs.store.notebook.file(at: "secret").id])
             }
         }
-        #expect(steps == ["vetting", "/v1/blobs/upload", "/v1/log/append", "vetting", "/v1/log/append"])
+        #expect(steps == ["vetting", "/v1/blobs/upload", "vetting", "/v1/log/append", "vetting", "/v1/log/append"])
         try lab.b.sync()
         #expect(lab.b.folder.files.keys.sorted() == ["news.md", "note.md", "plain"])
     }

@@ -100,6 +100,8 @@ package final class Subprocess: @unchecked Sendable {
         return status
     }
 
+    package func send(_ signal: Int32) { if isRunning { kill(id, signal) } }
+
     private func reap(_ options: Int32) {
         var raw: Int32 = 0
         guard status == nil, waitpid(id, &raw, options) == id else { return }

@@ -48,7 +48,7 @@ struct Watch: Sendable {
             case .interrupted(let error):
                 var failure = Failure(error)
                 if var report = failure.report.take() {
-                    report.typedWarnings = []
+                    report.typedWarnings.removeAll { $0.concern != .news }
                     report.failures = []
                     console.tell(report)
                     total.add(report)

@@ -76,7 +76,7 @@ struct Verdict {
             case .brake: risk(problem, Self.brakeRemedy)
             case .withheld: risk(problem, "notewrap sync --allow-unignored, or ignore them again in .notewrapignore")
             case .inUse: risk(problem, "close it, then run notewrap sync")
-            case .done: break
+            case .done, .news: break
             case .leftAlone: advise(problem, "nothing, unless you expected it to sync")
             case nil: risk(problem, remedy)
             }

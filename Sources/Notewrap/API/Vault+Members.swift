@@ -117,14 +117,14 @@ extension Vault {
     public func logOut(force: Bool = false) async throws -> Bool {
         let (hasLeft, spare) = try await engine.perform(as: .sync) { jobs, directory in
             let store = jobs.store
-            func requireAllSent(_ outcome: String) throws {
+            func requireAllSent(_ code: VaultError.Code, _ outcome: String) throws {
                 guard !force, case let pending = try store.transaction.read(store.status).pending, pending > 0 else {
                     return
                 }
                 let notes = pending == 1 ? "1 changed note has" : "\(pending) changed notes have"
-                throw VaultError(.unsentChanges, "\(notes) not been sent, so \(outcome).")
+                throw VaultError(code, "\(notes) not been sent, so \(outcome).")
             }
-            try requireAllSent("this device stays logged in")
+            try requireAllSent(.unsentChanges, "this device stays logged in")
             var hasLeft = true
             do {
                 try jobs.membership.leave()
@@ -134,7 +134,7 @@ extension Vault {
             }
             try store.locks.holding(StoreLock.allCases) {
                 // An app may have written while the relay was being told.
-                try requireAllSent("this device has left the vault, but keeps its notes. Copy what you need first")
+                try requireAllSent(.failed, "this device keeps its notes, although it has left the vault. Back them up")
                 try directory.erase()
             }
             return (hasLeft, store.records.keys.secrets.spare)

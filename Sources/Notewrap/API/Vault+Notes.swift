@@ -27,6 +27,7 @@ extension Vault {
     @discardableResult
     public func write(_ content: Data, to path: NotePath, basedOn: NoteRevision? = nil) async throws -> NoteInfo {
         try await change { store in
+            try store.feed.noteTold()
             let base = try basedOn.map(\.note) ?? store.index.note(at: path)
             return NoteInfo(try store.notebook.write(store.contents.add(Bytes(content)), to: path, base: base))
         }

@@ -66,7 +66,7 @@ public final class Vault: @unchecked Sendable {
     public func verify() async throws -> Verification { try await online { try $0.verify.run() } }
 
     func sync(place: FeedPlace?) async throws -> SyncReport {
-        try await online { try $0.reporter.reporting(to: place, $0.sync.run) }
+        try await online { jobs in try jobs.reporter.reporting(to: place) { try jobs.sync.run() } }
     }
 
     /// Spares a process that is about to end the time that freeing its tables would take.

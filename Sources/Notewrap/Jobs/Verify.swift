@@ -18,6 +18,19 @@ package struct Verify {
 
     package func run() throws -> Verification {
         try pull.runWithHistory()
+        while true {
+            let prune = log.chain.prune
+            do {
+                return try check()
+            } catch let error where (VaultError.explaining(error) as? VaultError)?.code == .relayDamaged {
+                // What was missing may have been pruned meanwhile.
+                guard (try? pull.fetchLog()) != nil, log.chain.prune != prune else { throw error }
+                try pull.runWithHistory()
+            }
+        }
+    }
+
+    private func check() throws -> Verification {
         try verifyRelayLog()
         let named = try log.entries.namedBlobs()
         var bad: [Digest] = []

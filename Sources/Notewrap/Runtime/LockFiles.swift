@@ -12,6 +12,7 @@ final class LockFiles: LockKeeper {
     static let keyChange: String = "key-change.lock"
     static let names: [String] = StoreLock.allCases.flatMap { [name(of: $0), turnstile(of: $0)] } + [keyChange]
     private static let patience: Duration = .seconds(3600)
+    private static let headStart: Duration = .milliseconds(20)
 
     let mainFile: File
     private let path: String
@@ -29,10 +30,10 @@ final class LockFiles: LockKeeper {
 
     func acquire(_ lock: StoreLock, _ cancellation: Cancellation) throws {
         let turnstile = try file(Self.turnstile(of: lock))
-        try wait(for: turnstile, cancellation)
-        defer { turnstile.unlock() }
         let wanted = try file(Self.name(of: lock))
-        try wait(for: wanted, cancellation)
+        defer { turnstile.unlock() }
+        // Whoever holds the turnstile would have taken a free lock by then, unless its process is suspended.
+        try wait(cancellation) { waited in try (turnstile.tryLock() || waited > Self.headStart) && wanted.tryLock() }
         do {
             try requirePresent()
         } catch {
@@ -48,7 +49,7 @@ final class LockFiles: LockKeeper {
     /// Opens the file anew and locks it. Any thread may call this.
     func lock(_ name: String, _ cancellation: Cancellation) throws -> File {
         let file = try open(name)
-        try wait(for: file, cancellation)
+        try wait(cancellation) { _ in try file.tryLock() }
         return file
     }
 
@@ -73,9 +74,9 @@ final class LockFiles: LockKeeper {
         return file
     }
 
-    private func wait(for file: File, _ cancellation: Cancellation) throws {
+    private func wait(_ cancellation: Cancellation, until isHad: (_ waited: Duration) throws -> Bool) throws {
         let start = ContinuousClock.now
-        while try !file.tryLock() {
+        while try !isHad(.now - start) {
             try cancellation.check()
             let waited = ContinuousClock.now - start
             guard waited < Self.patience else {

@@ -3,6 +3,8 @@ import NotewrapSupport
 
 /// Rotates, moves or erases a storage key, in steps between which the vault stays usable.
 struct StorageKeyChange {
+    private static let triesToEmptyLog: Int = 600
+
     let vault: Vault
 
     func rotate() async throws -> Int {
@@ -57,7 +59,20 @@ struct StorageKeyChange {
             _ = try await vault.keyProvider.removeKey(id: previousID)
         }
         try await vault.write { try $0.records.settle() }
+        try await emptyLog()
         return previousID != nil
+    }
+
+    /// A reader keeps the write-ahead log from being emptied. Writers go on while this waits for it.
+    private func emptyLog() async throws {
+        for _ in 0..<Self.triesToEmptyLog {
+            if try await vault.write({ try $0.records.database.emptyLogUnlessBusy() }) { return }
+            try await Task.sleep(for: .milliseconds(100))
+        }
+        throw VaultError(
+            .failed,
+            "The new key is in use, but another process has been reading the database for a minute, so records under "
+                + "the old one may still be on the disk. Stop that process, and rotate the key again.")
     }
 
     /// A sync could not read what is sealed under the new key, so this one step waits until none is under way.

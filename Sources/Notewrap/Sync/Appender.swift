@@ -32,10 +32,12 @@ struct Appender {
         return blobs
     }
 
-    func append(_ manifest: Manifest, data: Bytes, blobs: [Digest]) throws {
+    /// - Parameter afterUpload: May still stop the entry, if its blobs had to go ahead of it.
+    func append(_ manifest: Manifest, data: Bytes, blobs: [Digest], afterUpload: () throws -> Void = {}) throws {
         let body = try maker.body(of: manifest, data: data, advice: "Undo some renames, sync, and go on.")
         let entry = try maker.change(body, blobs: blobs)
         let request = try request(for: [entry])
+        if request.blobs.count < entry.header.blobs.count { try afterUpload() }
         try expecting(entry) { try link.client().append(request) }
     }
 

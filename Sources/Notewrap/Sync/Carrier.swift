@@ -8,6 +8,8 @@ struct Carrier {
     let contents: ContentStore
     let repacker: Repacker
     let errand: Errand
+    /// Throws if these are no longer to be sent. Uploading their blobs may have taken long.
+    var confirm: ([Change]) throws -> Void = { _ in }
 
     private var log: VerifiedLog { appender.log }
 
@@ -105,6 +107,6 @@ struct Carrier {
                 StoredContent(content: $0.content, pieces: relocated($0.pieces))
             }
         }
-        try appender.append(manifest, data: data, blobs: blobs)
+        try appender.append(manifest, data: data, blobs: blobs) { try confirm(changes) }
     }
 }

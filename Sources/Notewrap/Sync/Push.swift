@@ -7,6 +7,9 @@ package final class Push {
     /// those that are to wait for a later sync.
     package typealias Vetting = (_ choose: (_ postponed: Set<NoteID>) throws -> Void) throws -> Void
 
+    /// A note was deleted, or came to be ignored, while its blobs went up.
+    private struct TakenBack: Error {}
+
     /// Up to these sizes, trying costs less than asking whether the quota has room. Small notes get more: they fill
     /// what room there is, so the next try is refused at once, while a large file would go up in part each time.
     private static let unaskedBytes: Int = 64 << 20
@@ -32,17 +35,38 @@ package final class Push {
     ///
     /// What the quota has no room for is left in `shortage`, so that the rest of the sync can go on.
     ///
-    /// - Parameter vetting: Runs each time that changes are chosen, before any of them is sent, blobs included.
+    /// - Parameter vetting: Runs each time that changes are chosen, before any of them is sent, blobs included; and again
+    ///   between a large upload and its entry.
     package func run(vetting: @escaping Vetting = { try $0([]) }) throws {
         let wasShort = shortage.take() != nil
         var isCurrent = true
+        var carrier = carrier
+        carrier.confirm = { try self.confirm($0, vetting) }
         try pull.link.racing {
             if !exchange(&isCurrent, with: false) { try pull.run() }
-            if try !wasShort && sendAllIfItFits(choose(vetting).shipment) { return true }
-            var rationed = RationedPush(carrier: carrier) { try self.choose(vetting) }
-            shortage = try rationed.run()
-            return true
+            do {
+                if try !wasShort && sendAllIfItFits(choose(vetting).shipment, by: carrier) { return true }
+                var rationed = RationedPush(carrier: carrier) { try self.choose(vetting) }
+                shortage = try rationed.run()
+                return true
+            } catch is TakenBack {
+                return false
+            }
         }
+    }
+
+    private func confirm(_ changes: [Change], _ vetting: Vetting) throws {
+        var isWanted = true
+        try vetting { postponed in
+            isWanted = try transaction.read {
+                try changes.allSatisfy { change in
+                    try change.version == nil
+                        || (!postponed.contains(change.id) && index.isUnsent(change.id)
+                            && index.version(of: change.id) != nil)
+                }
+            }
+        }
+        guard isWanted else { throw TakenBack() }
     }
 
     /// Vetting, braking and choosing are one transaction, so that nothing slips in unseen.
@@ -59,7 +83,7 @@ package final class Push {
         return (Shipment(of: unsent) { postponed.isEmpty || !postponed.contains($0.id) }, postponed)
     }
 
-    private func sendAllIfItFits(_ shipment: Shipment) throws -> Bool {
+    private func sendAllIfItFits(_ shipment: Shipment, by carrier: Carrier) throws -> Bool {
         var size: Int = 0
         var inLargeFiles: Int = 0
         for edit in shipment.edits {

@@ -10,9 +10,9 @@ package struct Sync {
     let housekeeping: Housekeeping
     let errand: Errand
 
-    package func run() throws {
+    package func run(vetting: @escaping Push.Vetting = { try $0([]) }) throws {
         try pull.run()
-        try push.run()
+        try push.run(vetting: vetting)
         try finish()
     }
 

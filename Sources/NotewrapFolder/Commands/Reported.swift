@@ -34,6 +34,7 @@ extension Vault {
             try mirror?.showChanges(deletions: deletions)
             try mirror?.finish()
             for warning in warnings { store.errand.report.warn(warning) }
+            try store.feed.noteTold()
             return Reported(value: value, report: try store.report())
         }
     }

@@ -22,6 +22,7 @@ final class RuleKeeper {
     private let ledger: FolderLedger
     private let index: NoteIndex
     private let contents: ContentStore
+    private let transaction: Transaction
     private let environment: Environment
     private let pace: Pace?
     private var currentSieve: CurrentSieve?
@@ -30,12 +31,13 @@ final class RuleKeeper {
 
     init(
         root: any FolderDirectory, ledger: FolderLedger, index: NoteIndex, contents: ContentStore,
-        environment: Environment, pace: Pace?, allowsUnignored: Bool
+        transaction: Transaction, environment: Environment, pace: Pace?, allowsUnignored: Bool
     ) {
         self.root = root
         self.ledger = ledger
         self.index = index
         self.contents = contents
+        self.transaction = transaction
         self.environment = environment
         self.pace = pace
         self.allowsUnignored = allowsUnignored
@@ -46,11 +48,12 @@ final class RuleKeeper {
 
     /// When the answer changes, the whole folder and all unsent changes are due to be looked at again.
     func sieve() throws -> Sieve {
-        let (inVault, inBase) = (try rulesInVault(), try ledger.bases.get(IgnoreFile.path)?.note.version.content)
-        if let currentSieve, currentSieve.inVault == inVault, currentSieve.inBase == inBase {
+        let inBase = try ledger.bases.get(IgnoreFile.path)?.note.version.content
+        if let currentSieve, try currentSieve.inVault == rulesInVault(), currentSieve.inBase == inBase {
             return currentSieve.sieve
         }
         let text = try folderRules() ?? (inBase == nil ? nil : [])
+        let inVault = try rulesInVault()
         // With no record, the folder was last synced by a release that kept none, and its rules count as accepted.
         var record = ledger.keptBack ?? KeptBack(accepting: text ?? [])
         record.observe(text, next: inVault == inBase ? nil : try self.text(of: inVault), chosen: chosenRules)
@@ -134,7 +137,7 @@ final class RuleKeeper {
         do {
             var text = try readRules()
             for _ in 0..<5 where ledger.keptBack?.isLoosenedHere(to: text ?? []) == true {
-                environment.clock.sleep(milliseconds: pace == nil ? 50 : 2000)
+                try transaction.pausing { environment.clock.sleep(milliseconds: pace == nil ? 50 : 2000) }
                 guard !OpenFiles(root).isInUse(IgnoreFile.path.bytes, in: root) else {
                     throw FormatError("another program is still writing it")
                 }

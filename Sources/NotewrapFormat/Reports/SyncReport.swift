@@ -44,11 +44,13 @@ package struct SyncWarning: Sendable {
     package let concern: Concern?
 }
 
-/// The kinds of warning about the mirrored folder.
+/// The kinds of warning that are treated in a way of their own.
 package enum Concern: Sendable {
     case brake, withheld, inUse
     /// Something that is left alone on purpose, and puts no note at risk.
     case leftAlone
     /// Something that was done, and needs nothing more.
     case done
+    /// Something that the log has shown, and that no later sync will say again.
+    case news
 }

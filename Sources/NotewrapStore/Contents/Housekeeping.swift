@@ -1,6 +1,7 @@
 import NotewrapCrypto
 import NotewrapSQLite
 import NotewrapSupport
+import NotewrapSystem
 
 /// Deletes the drafts and the pruned history that nothing needs, and gives their room back to the disk.
 package struct Housekeeping {
@@ -20,6 +21,7 @@ package struct Housekeeping {
     let feed: Feed
     let transaction: Transaction
     let locks: Locks
+    let clock: any WallClock
 
     private var database: Database { log.entries.database }
 
@@ -31,6 +33,7 @@ package struct Housekeeping {
         try transaction.write(durable: false) {
             try first()
             try transaction.commit(durable: false) {
+                try feed.dropExpired(at: clock.now)
                 guard attachment.path == nil || index.unmirrored == .none else { return }
                 let isAllSent = try index.isAllSent
                 guard isAllSent, coverage.value.holdsPruned, let prune = coverage.value.prune, prune == log.chain.prune
@@ -41,7 +44,7 @@ package struct Housekeeping {
                 try history.recordLocations(through: coverage.value.applied)
                 try log.entries.dropPruned(by: prune)
                 try contents.dropLocations(prunedBy: prune)
-                try feed.dropReported()
+                try feed.notePrune(at: clock.now)
                 coverage.value.notePrunedIsGone()
                 hasPruned = true
             }

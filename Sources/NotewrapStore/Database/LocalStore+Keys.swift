@@ -53,10 +53,10 @@ extension LocalStore {
         }
     }
 
-    /// Ends a change of key, and empties the log, which still has what the old key sealed.
+    /// Ends a change of key. The write-ahead log still has what the old key sealed, until the caller empties it.
     package func settle() throws {
         try rebind(to: keys.storage, in: keys.binding.place) { ($0.previous, $0.spare) = (nil, nil) }
-        try database.execute("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+        try database.execute("PRAGMA incremental_vacuum")
     }
 
     private func rebind(to key: StorageKey, in place: KeyPlace, _ change: (inout StoreSecrets) -> Void) throws {

@@ -50,6 +50,12 @@ package final class Locks: WriteGate {
 
     package func leave() { drop(.write) }
 
+    package func isFree(_ lock: StoreLock) throws -> Bool {
+        var wasHad = false
+        try ifFree(lock) { wasHad = true }
+        return wasHad
+    }
+
     /// Runs `body` only if the lock can be had without waiting.
     func ifFree(_ lock: StoreLock, _ body: () throws -> Void) throws {
         guard try holds(lock) || keeper?.tryAcquire(lock) ?? true else { return }

@@ -11,13 +11,15 @@ package final class Feed: Cached {
         var isArrival: Bool = false
     }
 
-    /// Whether the operation that is under way holds the sync lock.
-    private var isFromSync: Bool = false
+    private static let millisecondsForWatches: Int64 = 600_000
+
+    /// False once the operation that is under way has said that it tells its caller itself.
+    private var isOwed: Bool = true
     private var touches: [Touch] = []
     private var places: [NoteID: Int] = [:]
     private var notices: [Notice] = []
-    /// The first batch with news that this operation has stored.
-    private var firstOwn: Int?
+    /// The batches with news that this operation has stored.
+    private var own: Set<Int> = []
     private let shelf: FeedShelf
 
     package init(store: LocalStore, kind: RecordKind) { shelf = FeedShelf(store: store, kind: kind) }
@@ -28,8 +30,8 @@ package final class Feed: Cached {
     /// The first batch that no sync has reported.
     package var unreported: Int { get throws { try shelf.bounds().unreported } }
 
-    /// Whether this operation has stored something that a report would tell.
-    package var hasMadeNews: Bool { firstOwn != nil }
+    /// Whether this operation has stored something that a watch must tell.
+    package var hasMadeNews: Bool { isOwed && !own.isEmpty }
 
     /// Nil if some of them are no longer kept. Batches start at 1.
     package func batches(from start: Int) throws -> [FeedBatch]? {
@@ -38,22 +40,27 @@ package final class Feed: Cached {
 
     /// Whether a sync's report from this batch on would tell anything.
     package func hasNews(from start: Int) throws -> Bool {
-        try shelf.batches(from: start, newsOnly: true).contains { $0.isFromSync && $0.hasNews }
+        try shelf.batches(from: start, newsOnly: true).contains { $0.isOwed && $0.hasNews }
     }
 
-    /// Adds what any sync or job has done from this batch on.
+    /// Adds what is owed from this batch on, and what has not been committed.
     package func news(from start: Int, addedTo report: SyncReport) throws -> SyncReport {
-        var whole = report.adding(try shelf.batches(from: start, newsOnly: true).filter(\.isFromSync))
+        var whole = report.adding(try shelf.batches(from: start, newsOnly: true).filter(\.isOwed) + [pending])
         if try start <= shelf.bounds().lastLost {
-            whole.warn("More has changed than this device keeps a list of. Read the notes again.")
+            whole.warn("More has changed than this device keeps a list of. Read the notes again.", about: .news)
         }
         return whole
     }
 
     /// Adds what this operation has done, committed or not.
     package func ownNews(addedTo report: SyncReport) throws -> SyncReport {
-        let stored = try firstOwn.map { try shelf.batches(from: $0, newsOnly: true) } ?? []
-        return report.adding(stored.filter { $0.isFromSync == isFromSync } + [pending])
+        report.adding(try own.sorted().compactMap { try shelf.batch($0, newsOnly: true) } + [pending])
+    }
+
+    /// This operation tells its caller of all that it does, so no sync need do so again. Call it inside a transaction.
+    package func noteTold() throws {
+        isOwed = false
+        for number in own.sorted() { try shelf.markTold(number) }
     }
 
     /// The caller commits.
@@ -63,9 +70,9 @@ package final class Feed: Cached {
 
     func add(_ notice: Notice) { notices.append(notice) }
 
-    func begin(isFromSync: Bool) {
-        self.isFromSync = isFromSync
-        firstOwn = nil
+    func begin() {
+        isOwed = true
+        own = []
     }
 
     func noteChange(of id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {
@@ -80,15 +87,17 @@ package final class Feed: Cached {
     /// Another device has changed the note, which the index has just taken in.
     func noteArrival(of id: NoteID) { if let place = places[id] { touches[place].isArrival = true } }
 
-    /// For a prune, which must take the names of deleted notes too.
-    func dropReported() throws { try shelf.dropReported() }
+    /// A prune must take the names of deleted notes too, but not before every watch has had time to hear the news.
+    func notePrune(at time: Int64) throws { try shelf.expireAll(at: time + Self.millisecondsForWatches) }
+
+    func dropExpired(at time: Int64) throws { try shelf.dropExpired(at: time) }
 
     package var hasChanges: Bool { !touches.isEmpty || !notices.isEmpty || shelf.hasChanges }
 
     package func flush() throws {
         if case let batch = pending, batch.hasNews || !batch.others.isEmpty {
             let number = try shelf.add(batch)
-            if batch.hasNews { firstOwn = firstOwn ?? number }
+            if batch.hasNews { own.insert(number) }
         }
         try shelf.flush()
         dropPending()
@@ -101,7 +110,7 @@ package final class Feed: Cached {
 
     private var pending: FeedBatch {
         func path(_ version: NoteVersion?) -> NotePath? { version?.kind == .folder ? nil : version?.path }
-        var batch = FeedBatch(isFromSync: isFromSync, notices: notices)
+        var batch = FeedBatch(isOwed: isOwed, notices: notices)
         for touch in touches {
             let event = NoteEvent(id: touch.id, from: path(touch.before), to: path(touch.after))
             if touch.isArrival {

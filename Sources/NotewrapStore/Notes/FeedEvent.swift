@@ -85,8 +85,8 @@ package enum Notice: Equatable, Sendable, BinaryCodable {
 
 /// One commit's part of the feed.
 package struct FeedBatch {
-    /// Whether the holder of the sync lock made it, and not an app or a command that has seen the result itself.
-    var isFromSync: Bool
+    /// Whether a sync's report must tell of it. It need not if the call that made it has told its caller.
+    var isOwed: Bool
     package var notices: [Notice] = []
     /// The notes that other devices had changed.
     package var arrivals: [NoteEvent] = []
@@ -98,7 +98,7 @@ package struct FeedBatch {
 
     var encoded: Bytes {
         ByteWriter.build { writer in
-            writer.flag(isFromSync)
+            writer.flag(isOwed)
             writer.list(notices)
             writer.list(arrivals)
             writer.list(others)
@@ -110,7 +110,7 @@ extension FeedBatch {
     /// - Parameter newsOnly: Leaves `others` empty.
     init(decoding bytes: Bytes, newsOnly: Bool) throws {
         var reader = ByteReader(bytes)
-        self.init(isFromSync: try reader.flag(), notices: try reader.list(), arrivals: try reader.list())
+        self.init(isOwed: try reader.flag(), notices: try reader.list(), arrivals: try reader.list())
         if !newsOnly { others = try reader.list() }
     }
 }
@@ -134,7 +134,7 @@ extension SyncReport {
                 case .conflict(let copy): if copies.insert(copy).inserted { report.conflicts.append(copy) }
                 case .merge: report.merged += 1
                 case .member(let change): report.memberChanges.append(change)
-                case .warning(let text): report.warn(text)
+                case .warning(let text): report.warn(text, about: .news)
                 }
             }
         }

@@ -6,11 +6,15 @@ struct FeedShelf {
     struct Bounds: BinaryCodable {
         var first: Int = 1
         var unreported: Int = 1
-        /// The latest batch with a sync's news that has been dropped.
+        /// The latest batch with owed news that has been dropped.
         var lastLost: Int = 0
+        /// The batches before this one go at `expiry`, once they have been reported.
+        var firstUnexpired: Int = 0
+        var expiry: Int64 = 0
 
         func write(to writer: inout ByteWriter) {
-            for number in [first, unreported, lastLost] { writer.number(number) }
+            for number in [first, unreported, lastLost, firstUnexpired] { writer.number(number) }
+            writer.signed(expiry)
         }
     }
 
@@ -67,9 +71,23 @@ struct FeedShelf {
         record.set(bounds)
     }
 
-    func dropReported() throws {
-        let unreported = try bounds().unreported
-        try drop { number, _, _ in number < unreported }
+    func markTold(_ number: Int) throws {
+        guard var batch = try batch(number, newsOnly: false), batch.isOwed else { return }
+        batch.isOwed = false
+        try store.database.write(durable: false) { try store.write(kind, page: number, batch.encoded) }
+    }
+
+    func expireAll(at time: Int64) throws {
+        var bounds = try bounds()
+        bounds.expiry = time
+        bounds.firstUnexpired = try end()
+        record.set(bounds)
+    }
+
+    func dropExpired(at time: Int64) throws {
+        let bounds = try bounds()
+        guard bounds.first < bounds.firstUnexpired, bounds.expiry <= time else { return }
+        try drop { number, _, _ in number < min(bounds.firstUnexpired, bounds.unreported) }
     }
 
     private func trim() throws {
@@ -91,7 +109,7 @@ struct FeedShelf {
     private func drop(while isDropped: (_ number: Int, _ size: Int, _ hasNews: Bool) -> Bool) throws {
         var bounds = try bounds()
         for (number, size) in try sizes(from: 1) {
-            let hasNews = try batch(number, newsOnly: true).map { $0.isFromSync && $0.hasNews } ?? false
+            let hasNews = try batch(number, newsOnly: true).map { $0.isOwed && $0.hasNews } ?? false
             guard isDropped(number, size, hasNews) else { return }
             try store.write(kind, page: number, nil)
             bounds.first = number + 1
@@ -100,7 +118,7 @@ struct FeedShelf {
         }
     }
 
-    private func batch(_ number: Int, newsOnly: Bool) throws -> FeedBatch? {
+    func batch(_ number: Int, newsOnly: Bool) throws -> FeedBatch? {
         try store.read(kind, page: number).map { try FeedBatch(decoding: $0, newsOnly: newsOnly) }
     }
 
@@ -114,6 +132,8 @@ struct FeedShelf {
 
 extension FeedShelf.Bounds {
     init(from reader: inout ByteReader) throws {
-        self.init(first: try reader.number(), unreported: try reader.number(), lastLost: try reader.number())
+        self.init(
+            first: try reader.number(), unreported: try reader.number(), lastLost: try reader.number(),
+            firstUnexpired: try reader.number(), expiry: try reader.signed())
     }
 }
