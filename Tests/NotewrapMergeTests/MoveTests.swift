@@ -69,6 +69,33 @@ import Testing
     ])
     func deletionsAddUp(example: Example) { example.check() }
 
+    @Test(arguments: [
+        Example(
+            "an item that left shows which one moved", "- a⏎- b⏎- c⏎# H", "- b⏎- c⏎- a⏎# H", "- a⏎- n⏎- b⏎# H⏎- c",
+            gives: "- n⏎- b⏎- a⏎# H⏎- c"),
+        Example(
+            "one paragraph moved, or two with as many lines", "a⏎b⏎⏎c⏎⏎d", "c⏎⏎d⏎⏎a⏎b", "a⏎b⏎⏎n⏎⏎c⏎⏎d", gives: nil),
+        Example(
+            "both move a paragraph, and one reorders what it passed", "a⏎b⏎⏎- x⏎- y⏎⏎c", "- y⏎- x⏎⏎c⏎⏎a⏎b⏎⏎n",
+            "- x⏎- y⏎⏎c⏎⏎a⏎b", gives: nil),
+        Example(
+            "an item is moved below one that both added", "# H⏎- a⏎- b", "- n⏎⏎```⏎x⏎```⏎# H⏎- a⏎- b",
+            "- n⏎- a⏎# H⏎- b", gives: "- n⏎- a⏎⏎```⏎x⏎```⏎# H⏎- b"),
+    ])
+    func additionKeepsItsPlaceAmongMoves(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example(
+            "an item", "- a⏎  - read mail at work⏎- b⏎- read at home", "- a⏎- b⏎- read at home",
+            "- a⏎- b⏎- read at home⏎- read the new budget at noon", gives: nil),
+        Example("a sentence", "Ann is here now.⏎⏎b⏎⏎c", "b⏎⏎c", "b⏎⏎c⏎⏎Ann went home.", gives: nil),
+        Example("code", "```⏎f()⏎g()⏎h()⏎```⏎⏎b⏎⏎c", "b⏎⏎c", "b⏎⏎c⏎⏎```⏎h()⏎```", gives: nil),
+        Example(
+            "a paragraph with none of its words is new", "Ann is here.⏎⏎b⏎⏎c", "b⏎⏎c", "b⏎⏎c⏎⏎Bob went home.",
+            gives: "b⏎⏎c⏎⏎Bob went home."),
+    ])
+    func deletedLineDoesNotSurviveMovedAndRewritten(example: Example) { example.check() }
+
     @Test func textDoesNotSplitAListThatGoesOnFromAMovedItem() {
         let sides = ["- b\n\nu\n\nt\n# H\n- a\n", "- b\n- c\n\nt\n# H\n- a\n"]
         let base = "t\n# H\n- a\n- b\n"

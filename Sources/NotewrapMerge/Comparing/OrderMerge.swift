@@ -10,6 +10,10 @@ struct OrderMerge {
     /// The longest list that both sides may reorder, since every pair of its members is checked.
     private static let mostReordered: Int = 2000
 
+    /// What a block weighs, and a member besides, when the fewest blocks are taken to have moved.
+    private static let blockWeight: Int64 = 1 << 24
+    private static let memberWeight: Int64 = 1 << 6
+
     private let lists: Versions<[Int]>
     private let basePositions: [Int: Int]
     private let budget: Budget
@@ -30,17 +34,33 @@ struct OrderMerge {
     /// The merged order, and whether both sides put something at one place. Nil if the sides' orders contradict.
     /// - Parameters:
     ///   - keeps: Whether a member belongs in the result.
+    ///   - block: The paragraph or list that a member of the base is in. A reordering can be read as moving the fewest
+    ///     members or the fewest blocks, and the result is nil unless both readings give it.
     ///   - goesFirst: Whether a member of the later side's must come before one of the earlier side's; nil if either
     ///     order will do.
-    func run(keeps: (Int) -> Bool, goesFirst: (_ later: Int, _ earlier: Int) -> Bool? = { _, _ in nil })
-        -> (order: [Int], hasMet: Bool)?
-    {
+    func run(
+        keeps: (Int) -> Bool, block: (Int) -> Int = { $0 },
+        goesFirst: (_ later: Int, _ earlier: Int) -> Bool? = { _, _ in nil }
+    ) -> (order: [Int], hasMet: Bool)? {
         let members = Sides { Set(lists[$0]) }
         let common = Sides { side in lists[side].filter { basePositions[$0] != nil && members[side.other].contains($0) }
         }
-        let stayers = Sides { side in
-            common.earlier == common.later ? Set(common[side]) : self.stayers(among: common[side])
+        if common.earlier == common.later {
+            return arrange(around: Sides { Set(common[$0]) }, common: common, keeps: keeps, goesFirst: goesFirst)
         }
+        // What the other side took away still shows which members this side moved.
+        let kept = Sides { lists[$0].filter { basePositions[$0] != nil } }
+        let byMember = Sides { stayers(among: kept[$0]).intersection(common[$0]) }
+        let byBlock = Sides { stayers(among: kept[$0], block: block).intersection(common[$0]) }
+        let merged = arrange(around: byMember, common: common, keeps: keeps, goesFirst: goesFirst)
+        if byMember.earlier == byBlock.earlier, byMember.later == byBlock.later { return merged }
+        let rival = arrange(around: byBlock, common: common, keeps: keeps, goesFirst: goesFirst)
+        return rival?.order == merged?.order ? merged : nil
+    }
+
+    private func arrange(
+        around stayers: Sides<Set<Int>>, common: Sides<[Int]>, keeps: (Int) -> Bool, goesFirst: (Int, Int) -> Bool?
+    ) -> (order: [Int], hasMet: Bool)? {
         let anchors = common.earlier.filter { stayers.earlier.contains($0) && stayers.later.contains($0) }
         let runs = Sides { side in
             self.runs(of: side, between: anchors) { id in
@@ -61,6 +81,13 @@ struct OrderMerge {
 
     private func stayers(among ids: [Int]) -> Set<Int> {
         Set(Ascent(ids.compactMap { basePositions[$0] }).longest.map { ids[$0] })
+    }
+
+    private func stayers(among ids: [Int], block: (Int) -> Int) -> Set<Int> {
+        var sizes: [Int: Int64] = [:]
+        for id in ids { sizes[block(id), default: 0] += 1 }
+        let weights = ids.map { Self.blockWeight / sizes[block($0), default: 1] + Self.memberWeight }
+        return Set(WeightedAscent.heaviest(ids.compactMap { basePositions[$0] }, weights: weights).map { ids[$0] })
     }
 
     /// What a side placed before each anchor, and after the last.

@@ -38,6 +38,14 @@ struct EntryAudit {
         return isOwn ? place : nil
     }
 
+    /// Where a line is in the result, if this side alone moved it.
+    private func placeOfOwnMove(_ node: Int) -> Int? {
+        guard !own.hasStayed[node], let place = places[node], let rival = members[place].positions[side.other] else {
+            return nil
+        }
+        return other.hasStayed[rival] ? place : nil
+    }
+
     /// Whether the lines that were written in one go are still together.
     private func keepsRuns(next: [Int?]) -> Bool {
         outline.children.allSatisfy { siblings in
@@ -51,12 +59,13 @@ struct EntryAudit {
         }
     }
 
-    /// Whether the items that the side wrote after one that both sides moved are still in its list.
+    /// Whether the items that the side put after one that both sides moved or added are still in its list.
     private func keepsMovedLists() -> Bool {
         outline.children.allSatisfy { siblings in
             zip(siblings, siblings.dropFirst()).allSatisfy { first, second in
                 guard outline[first].kind == .item, outline[first].block == outline[second].block,
-                    !own.hasStayed[first], let above = places[first], let below = placeOfOwnLine(second),
+                    !own.hasStayed[first], let above = places[first],
+                    let below = placeOfOwnLine(second) ?? placeOfOwnMove(second),
                     let rival = members[above].positions[side.other], !other.hasStayed[rival],
                     result[above].parent == result[below].parent
                 else { return true }

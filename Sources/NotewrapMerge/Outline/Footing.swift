@@ -37,7 +37,8 @@ struct Footing {
     }
 
     /// A footing for each of the siblings.
-    static func all(of siblings: [Int], in revision: Revision) -> [Int: Footing] {
+    /// - Parameter shared: Those that the other side added too. A line holds on to them as it does to old ones.
+    static func all(of siblings: [Int], shared: Set<Int>, in revision: Revision) -> [Int: Footing] {
         let outline = revision.outline
         var footings: [Int: Footing] = [:]
         var freeRun: [Int] = []
@@ -60,6 +61,7 @@ struct Footing {
             let hasStayed = revision.hasStayed[siblings[start]]
             var run = siblings[start...].prefix {
                 outline[$0].block == first.block && revision.hasStayed[$0] == hasStayed
+                    && shared.contains($0) == shared.contains(siblings[start])
             }
             // An item's own text comes before the items under it, whoever wrote them.
             if start == textStart, outline[first.parent].kind == .item {

@@ -6,6 +6,8 @@ struct Matching {
     private(set) var successors: [Int?]
     /// The base's nodes that may instead have been deleted, and another written in their place.
     var doubtful: Set<Int> = []
+    /// For the base's nodes that seem deleted, the side's that they may instead have become.
+    var remnants: [Int: [Int]] = [:]
 
     init(oldCount: Int, newCount: Int) {
         origins = Array(repeating: nil, count: newCount)
@@ -71,6 +73,7 @@ struct Matcher {
         linkSiblings(texts, gists, isGuessing: true)
         doubtCopies()
         doubtTwins(texts)
+        matching.remnants = Remnants(old: old, new: new, likeness: likeness, matching: matching, budget: budget).all()
     }
 
     /// A line that seems to have moved may be a copy, if one much like it has appeared where it was.

@@ -121,10 +121,12 @@ struct OutlineMerge {
                 return id
             }
         }
-        let footings = Sides { haveBoth ? Footing.all(of: lists[$0], in: revisions[$0]) : [:] }
+        let shared = Sides { $0 == .earlier ? Set(twins.values) : Set(twins.keys) }
+        let footings = Sides { haveBoth ? Footing.all(of: lists[$0], shared: shared[$0], in: revisions[$0]) : [:] }
         func footing(_ id: Int, _ side: Side) -> Footing? { positions[id]?[side].flatMap { footings[side][$0] } }
         let merged = OrderMerge(Versions(base: lists.base, earlier: ids.earlier, later: ids.later), budget: budget).run(
             keeps: { id in positions[id].map { belongs($0, under: parent) } == true },
+            block: { outlines.base[$0].block },
             goesFirst: { later, earlier in footing(earlier, .earlier).flatMap { footing(later, .later)?.precedes($0) } }
         )
         guard let merged else { return nil }

@@ -61,8 +61,8 @@ struct Revision {
 
     private func tolerates(_ other: Revision, at origin: Int) -> Bool {
         guard let node = successor(of: origin) else {
-            return other.successor(of: origin) == nil
-                || !(other.isWrittenIn(origin) || other.isMoved(origin) || other.isRescued(origin))
+            if other.successor(of: origin) == nil { return remnants(of: origin) == other.remnants(of: origin) }
+            return !(other.isWrittenIn(origin) || other.isMoved(origin) || other.isRescued(origin))
         }
         let isReordered = mayHaveMoved[origin] && !isReparented(origin)
         if isReordered, other.isReparented(origin), other.isMoved(origin) { return false }
@@ -72,6 +72,9 @@ struct Revision {
         let isRewordedAlike = isReworded(origin) && other.outline[rival].text.trimmed == outline[node].text.trimmed
         return !other.isTouched[origin] || isRewordedAlike
     }
+
+    /// The lines that a node which seems deleted may have become.
+    private func remnants(of origin: Int) -> [Bytes] { matching.remnants[origin, default: []].map { outline[$0].gist } }
 
     /// Whether the side did more to a node than take lines out of it.
     private func isWrittenIn(_ origin: Int) -> Bool {

@@ -1,0 +1,38 @@
+/// Finds what may be left of a line that seems deleted: it may have been moved, and changed too much to be matched.
+struct Remnants {
+    let old: Outline
+    let new: Outline
+    let likeness: Likeness
+    let matching: Matching
+    let budget: Budget
+
+    /// The most pairs of lines that are compared.
+    private static let mostComparisons: Int = 1024
+    /// One word that no other line has is evidence, if no more than this many are gone.
+    private static let mostLostBesideARareWord: Int = 4
+
+    /// For each node of the base that has no successor, the side's nodes that it may have become.
+    func all() -> [Int: [Int]] {
+        let lost = old.nodes.indices.filter { matching.successors[$0] == nil && !old[$0].kind.isAttribute }
+        let unsure = new.nodes.indices.filter { node in
+            matching.origins[node].map { matching.doubtful.contains($0) && old[$0].gist != new[node].gist } ?? true
+        }
+        guard !lost.isEmpty, unsure.count <= Self.mostComparisons / lost.count else { return [:] }
+        var remnants: [Int: [Int]] = [:]
+        for origin in lost { remnants[origin] = unsure.filter { mayComeFrom(origin, $0) } }
+        return remnants
+    }
+
+    private func mayComeFrom(_ origin: Int, _ node: Int) -> Bool {
+        let (before, after) = (old[origin], new[node])
+        guard before.kind.isLike(after.kind), budget.spend(before.gist.count + after.gist.count) else { return false }
+        if before.kind == .code {
+            return !Set(before.gist.lines.map { $0.trimmed }.filter { !$0.isEmpty })
+                .isDisjoint(with: after.gist.lines.map { $0.trimmed })
+        }
+        let score = likeness.score(origin, node)
+        if score.common > 1, score.common >= score.lost { return true }
+        return score.common > 0 && score.lost <= Self.mostLostBesideARareWord
+            && !Set(likeness.rareWords(ofOld: origin)).isDisjoint(with: likeness.rareWords(ofNew: node))
+    }
+}
