@@ -44,6 +44,16 @@ import Testing
         Example(
             "two endings after a day", "we meet on Friday", "we meet on Friday at 10:30", "we meet on Friday if dry",
             gives: nil),
+        Example(
+            "two endings, one in the last word's place", "Bob booked the hotel today",
+            "Bob booked the hotel today (maybe)",
+            "Bob booked the hotel online if possible", gives: nil),
+        Example("more words for an old title", "# Next week⏎a", "# Our agenda⏎a", "# Next week if dry⏎a", gives: nil),
+        Example(
+            "one of two equal lines of code", "```⏎f()⏎f()⏎g()⏎h()⏎```", "```⏎f()⏎g()⏎h()⏎```",
+            "```⏎f() # one⏎f()⏎h()⏎```", gives: nil),
+        Example(
+            "a line that is moved beside its twin", "- a⏎  - x⏎- b⏎- x", "- a⏎- b⏎- x⏎- x", "…  - y", gives: nil),
         Example("two texts that overlap", "a", "…b⏎c", "…c⏎d", gives: nil),
         Example("deleted, and kept from a section", "# A⏎# B⏎x⏎⏎y", "# A⏎y", "# A⏎# B⏎x", gives: nil),
         Example(
@@ -88,6 +98,9 @@ import Testing
         Example(
             "an item", "- a⏎  - read mail at work⏎- b⏎- read at home", "- a⏎- b⏎- read at home",
             "- a⏎- b⏎- read at home⏎- read the new budget at noon", gives: nil),
+        Example(
+            "a row", "|a|b|c|⏎|-|-|-|⏎|car|x|y|⏎|1|2|3|⏎|4|5|6|", "|a|b|c|⏎|-|-|-|⏎|1|2|3|⏎|4|5|6|",
+            "|a|b|c|⏎|-|-|-|⏎|1|2|3|⏎|4|5|6|⏎|car|no|go|", gives: nil),
         Example("a sentence", "Ann is here now.⏎⏎b⏎⏎c", "b⏎⏎c", "b⏎⏎c⏎⏎Ann went home.", gives: nil),
         Example("code", "```⏎f()⏎g()⏎h()⏎```⏎⏎b⏎⏎c", "b⏎⏎c", "b⏎⏎c⏎⏎```⏎h()⏎```", gives: nil),
         Example(

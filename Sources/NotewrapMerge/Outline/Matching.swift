@@ -44,10 +44,16 @@ struct Matcher {
         return matcher.matching
     }
 
-    /// For each item of `new`, its position in `old`; and the positions in `old` that are in doubt.
-    static func match(items old: [Bytes], _ new: [Bytes], budget: Budget) -> (origins: [Int?], doubtful: Set<Int>) {
+    /// For each item of `new`, its position in `old`; the positions in `old` that are in doubt; and for those that seem
+    /// deleted, the items that they may have become.
+    static func match(items old: [Bytes], _ new: [Bytes], budget: Budget)
+        -> (origins: [Int?], doubtful: Set<Int>, remnants: [[Bytes]])
+    {
         let matching = match(Outline(items: old), Outline(items: new), budget: budget)
-        return (matching.origins.dropFirst().map { $0.map { $0 - 1 } }, Set(matching.doubtful.map { $0 - 1 }))
+        return (
+            matching.origins.dropFirst().map { $0.map { $0 - 1 } }, Set(matching.doubtful.map { $0 - 1 }),
+            old.indices.map { matching.remnants[$0 + 1, default: []].map { new[$0 - 1] } }
+        )
     }
 
     private init(_ old: Outline, _ new: Outline, budget: Budget) {
@@ -92,7 +98,11 @@ struct Matcher {
     /// Of two equal lines, one of which came or went, either may be the one that both versions have.
     private mutating func doubtTwins(_ texts: Tokens) {
         let inOld = Self.twins(in: old, texts: texts.old, links: matching.successors)
-        let inNew = Self.twins(in: new, texts: texts.new, links: matching.origins).compactMap { matching.origins[$0] }
+        // A line that came from another parent is as new among its siblings as one that was typed there.
+        let settled = new.nodes.indices.map { node in
+            matching.origins[node].flatMap { matching.origins[new[node].parent] == old[$0].parent ? $0 : nil }
+        }
+        let inNew = Self.twins(in: new, texts: texts.new, links: settled).compactMap { matching.origins[$0] }
         for origin in Set(inOld + inNew) {
             guard let node = matching.successors[origin], !hasOldChildren(origin, node) else { continue }
             matching.doubtful.insert(origin)
@@ -271,10 +281,26 @@ struct Matcher {
             let scored = added.filter { isFree(origin, $0) && old[origin].kind.isLike(new[$0].kind) }
                 .map { (node: $0, score: likeness.score(origin, $0)) }
                 .filter { $0.score.common >= Self.fewestWordsOfAMove && $0.score.isMostlyCommon }
-            guard let best = scored.max(by: { $0.score.overall < $1.score.overall }) else { continue }
+            guard let best = scored.max(by: { $0.score.overall < $1.score.overall }) else {
+                linkExtended(origin, among: added)
+                continue
+            }
             linkMoved(origin, best.node, score: best.score)
             if scored.count > 1 { matching.doubtful.insert(origin) }
         }
+    }
+
+    /// Links a short item to the one new sibling that goes on from its words, so that it counts in their order.
+    private mutating func linkExtended(_ origin: Int, among added: [Int]) {
+        guard old[origin].kind == .item, WordBag.words(in: old[origin].gist).count > 1 else { return }
+        let opening = old[origin].gist + [.space]
+        let nodes = added.filter { node in
+            isFree(origin, node) && new[node].kind == .item && matching.origins[new[node].parent] == old[origin].parent
+                && new[node].gist.starts(with: opening)
+        }
+        guard nodes.count == 1 else { return }
+        matching.link(origin, nodes[0])
+        matching.doubtful.insert(origin)
     }
 
     private mutating func linkMoved(_ origin: Int, _ node: Int, score: Likeness.Score) {

@@ -21,12 +21,26 @@ struct NodeMerge {
             return WordMerge.merge(phrase: texts, budget: budget).map { ($0[...], .words) }
         }
         guard earlier.indent == base.indent, later.indent == base.indent else { return nil }
+        if base.kind == .code, thinsOutRepeats(texts) { return nil }
         let blocks = texts.map { Array(base.indent) + $0 }
         let merged =
             nodes.contains { $0.kind == .table }
             ? TableMerge(blocks.map { $0[...] }, budget: budget)?.run() : LineMerge.merge(blocks, budget: budget)
         guard let merged, merged.text.starts(with: base.indent) else { return nil }
         return (merged.text.dropFirst(base.indent.count), merged.method)
+    }
+
+    /// Whether both sides changed or deleted one of several equal lines in a row. Nothing says if it was the same one.
+    private func thinsOutRepeats(_ texts: Versions<Bytes>) -> Bool {
+        let repeats = texts.map { text in
+            let lines = text.lines
+            var counts: [Bytes: Int] = [:]
+            for (line, next) in zip(lines, lines.dropFirst()) where line == next && !line.trimmed.isEmpty {
+                counts[line, default: 0] += 1
+            }
+            return counts
+        }
+        return repeats.base.contains { line, count in Side.allCases.allSatisfy { repeats[$0][line] ?? 0 < count } }
     }
 
     private func stamp(_ earlier: Outline.Node, _ later: Outline.Node, isNew: Bool) -> Bytes? {

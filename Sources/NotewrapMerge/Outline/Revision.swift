@@ -67,10 +67,23 @@ struct Revision {
         let isReordered = mayHaveMoved[origin] && !isReparented(origin)
         if isReordered, other.isReparented(origin), other.isMoved(origin) { return false }
         if other.isTicked(origin), !isTicked(origin), isAnotherTask(origin) { return false }
+        if isRetitled(origin), let rival = other.successor(of: origin),
+            ![base[origin].gist, outline[node].gist].contains(other.outline[rival].gist)
+        {
+            return false
+        }
         guard isInDoubt(origin) else { return true }
         guard let rival = other.successor(of: origin) else { return isReworded(origin) && !isWrittenIn(origin) }
         let isRewordedAlike = isReworded(origin) && other.outline[rival].text.trimmed == outline[node].text.trimmed
         return !other.isTouched[origin] || isRewordedAlike
+    }
+
+    /// Whether a heading kept none of its words, so that words added to the old title have nothing to go with.
+    private func isRetitled(_ origin: Int) -> Bool {
+        guard base[origin].kind.isHeading, isReworded(origin), let node = successor(of: origin) else { return false }
+        let (before, after) = (base[origin].gist, outline[node].gist)
+        return before != after && WordBag(before).common(with: WordBag(after)).isEmpty
+            && !Spelling.differsByASlip(before, after)
     }
 
     /// The lines that a node which seems deleted may have become.

@@ -10,7 +10,7 @@ struct TableMerge {
     private let budget: Budget
     /// For each of a side's columns and rows, the base's.
     private let columnOrigins: Sides<[Int?]>
-    private let rowMatches: Sides<(origins: [Int?], doubtful: Set<Int>)>
+    private let rowMatches: Sides<(origins: [Int?], doubtful: Set<Int>, remnants: [[Bytes]])>
 
     private static let mostColumns: Int = 256
     /// Rows are told apart by this many bytes of a cell.
@@ -36,7 +36,7 @@ struct TableMerge {
             let origins = [0] + match.origins.map { $0.map { $0 + 1 } }
             let named = Self.rowsKnownByName(
                 in: tables[side], origins: origins, columns: columnOrigins[side], base: tables.base)
-            return (origins, Set(match.doubtful.map { $0 + 1 }).subtracting(named))
+            return (origins, Set(match.doubtful.map { $0 + 1 }).subtracting(named), [[]] + match.remnants)
         }
     }
 
@@ -108,7 +108,7 @@ struct TableMerge {
             later: tables.later.keys(in: common.compactMap { $0.later }))
         let rows = ListMerge(origins: Sides { rowMatches[$0].origins }, keys: keys, budget: budget)?
             .run(isOrdered: true) { isUntouched(row: $1, at: $2, by: $0) && !rowMatches[$0].doubtful.contains($1) }
-        guard let rows, !repeatsARow(rows, keys: keys), !movesAReplacedRow() else { return nil }
+        guard let rows, !repeatsARow(rows, keys: keys), !movesAReplacedRow(), !mayKeepADeletedRow() else { return nil }
         var text: [UInt8] = []
         for row in rows {
             guard let line = line(row, columns: columns, isReshaped: isReshaped) else { return nil }
@@ -128,6 +128,14 @@ struct TableMerge {
                 guard let old = row.base, let own = row[side.other] else { return false }
                 return added.contains(keys[side.other][own]) && !isUntouched(row: old, at: own, by: side.other)
             }
+        }
+    }
+
+    /// Whether both sides lost a row, and one of them may instead have moved and changed it.
+    private func mayKeepADeletedRow() -> Bool {
+        let kept = Set((rowMatches.earlier.origins + rowMatches.later.origins).compactMap { $0 })
+        return zip(rowMatches.earlier.remnants, rowMatches.later.remnants).enumerated().contains { row, remnants in
+            !kept.contains(row) && remnants.0 != remnants.1
         }
     }
 

@@ -116,6 +116,10 @@ struct WordMerge {
         }
         if endsLine(first) { return true }
         if second.isInsertion, extendsADate(first) { return false }
+        // A replacement that is longer than the old words may end in an addition, at the place of the other side's.
+        if second.isInsertion, wordCount(second.new) > 0, wordCount(first.new) > max(1, wordCount(base[first.old])) {
+            return false
+        }
         // Words added next to deleted ones may have depended on them.
         guard let last = first.new.last, let next = second.new.first else { return false }
         let removesPhrase = [first, second].contains { wordCount(base[$0.old]) > Self.chanceRun }
