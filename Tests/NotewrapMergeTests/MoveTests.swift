@@ -57,6 +57,8 @@ import Testing
         Example("two texts that overlap", "a", "…b⏎c", "…c⏎d", gives: nil),
         Example("deleted, and kept from a section", "# A⏎# B⏎x⏎⏎y", "# A⏎y", "# A⏎# B⏎x", gives: nil),
         Example(
+            "deleted, and kept from a subsection", "# A⏎## B⏎x⏎### C⏎y⏎## D", "# A⏎y⏎## D", "# A⏎## D", gives: nil),
+        Example(
             "one addition that looks like a move", "- call back", "- call back soon⏎# H⏎- call back",
             "…# H⏎- call back", gives: nil),
         Example("one of two equal lines", "- a⏎  - x⏎  - x", "- a⏎  - x⏎- b", "…    - y", gives: nil),
@@ -91,6 +93,9 @@ import Testing
         Example(
             "an item is moved below one that both added", "# H⏎- a⏎- b", "- n⏎⏎```⏎x⏎```⏎# H⏎- a⏎- b",
             "- n⏎- a⏎# H⏎- b", gives: "- n⏎- a⏎⏎```⏎x⏎```⏎# H⏎- b"),
+        Example(
+            "new text is not joined to moved text", "# A⏎# B⏎x⏎# C⏎a⏎b", "# A⏎a⏎b⏎# B⏎x⏎# C", "# A⏎n⏎# B⏎x⏎# C⏎a⏎b",
+            gives: nil),
     ])
     func additionKeepsItsPlaceAmongMoves(example: Example) { example.check() }
 

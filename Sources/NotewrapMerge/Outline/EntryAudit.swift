@@ -27,7 +27,8 @@ struct EntryAudit {
                 previous[second] = first
             }
         }
-        return keepsRuns(next: next) && keepsMovedLists() && keepsOpenings()
+        return keepsRuns(next: next) && keepsMovedLists() && keepsOpenings() && keepsMovedTextApart()
+            && keepsContinuations()
             && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
     }
 
@@ -81,6 +82,27 @@ struct EntryAudit {
                 !own.hasStayed[index] || placeOfOwnLine(index) != nil
             else { return true }
             return result[place].block == place
+        }
+    }
+
+    /// Whether a paragraph that the side placed is apart from the other side's above it, if either was moved there.
+    private func keepsMovedTextApart() -> Bool {
+        outline.nodes.enumerated().allSatisfy { index, node in
+            guard node.kind == .prose, node.block == index, !own.hasStayed[index], let place = places[index],
+                result[place].block != place, result[place - 1].kind == .prose, isTextPlacedByOther(place - 1),
+                !isTextPlacedByOther(place)
+            else { return true }
+            return members[place].positions.base == nil && members[place - 1].positions.base == nil
+        }
+    }
+
+    /// Whether no blank line parts an item from the text that the side moved straight under it.
+    private func keepsContinuations() -> Bool {
+        outline.nodes.enumerated().allSatisfy { index, node in
+            guard node.kind == .prose, node.gap.isEmpty, outline[node.parent].kind == .item, let place = places[index],
+                own.origin(of: index).map(own.isReparented) == true
+            else { return true }
+            return result[place].gap.isEmpty
         }
     }
 

@@ -110,7 +110,8 @@ struct Revision {
     /// Whether the side kept a line out of a section that it deleted with other lines.
     private func isRescued(_ origin: Int) -> Bool {
         let (parent, above) = (base[origin].parent, origin - 1)
-        return successor(of: parent) == nil && above != parent && successor(of: above) == nil
+        guard successor(of: parent) == nil else { return false }
+        return successor(of: above == parent ? base[parent].parent : above) == nil
     }
 
     /// Text gets another parent whenever a heading above it changes, but an item gets one because somebody meant it to.
