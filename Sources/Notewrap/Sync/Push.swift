@@ -17,6 +17,8 @@ package final class Push {
 
     /// Set if the last push left changes unsent for lack of quota.
     private(set) var shortage: VaultError?
+    /// How things stood when changes were last chosen.
+    private var chosenAt: (reloads: Int, changes: Int) = (0, 0)
     private let pull: Pull
     private let carrier: Carrier
     private let index: NoteIndex
@@ -59,7 +61,8 @@ package final class Push {
         var isWanted = true
         try vetting { postponed in
             isWanted = try transaction.read {
-                try changes.allSatisfy { change in
+                if postponed.isEmpty, chosenAt == (transaction.reloads, index.changeCount) { return true }
+                return try changes.allSatisfy { change in
                     try change.version == nil
                         || (!postponed.contains(change.id) && index.isUnsent(change.id)
                             && index.version(of: change.id) != nil)
@@ -77,6 +80,7 @@ package final class Push {
             try transaction.write(durable: false) {
                 try brake.letThrough(allBut: waiting)
                 unsent = try index.unsentEdits()
+                chosenAt = (transaction.reloads, index.changeCount)
             }
             postponed = waiting
         }

@@ -158,7 +158,9 @@ struct Scan {
             }
             do {
                 let status = try directory.status(ofListed: name)
-                if isInClutter || ends.mayMatch(first: name[0], last: name[name.count - 1]),
+                if isInClutter
+                    || ends.mayMatch(
+                        first: name[0], beforeLast: name[max(name.count - 2, 0)], last: name[name.count - 1]),
                     try passesOver(path, isDirectory: status.kind == .directory, lens)
                 {
                     return

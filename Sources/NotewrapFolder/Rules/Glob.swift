@@ -17,10 +17,12 @@ struct Glob: Sendable {
     private let tokens: [Token]
     /// Most names fail on one of these, which is quick to see.
     let first: UInt8?
+    let beforeLast: UInt8?
     let last: UInt8?
 
     init(_ pattern: ArraySlice<UInt8>) {
-        var (rest, tokens): (ArraySlice<UInt8>, [Token]) = (pattern, [])
+        var rest = pattern
+        var tokens: [Token] = []
         while let byte = rest.popFirst() {
             switch byte {
             case 0x2a: tokens.append(.anything)
@@ -31,7 +33,10 @@ struct Glob: Sendable {
             }
         }
         func literal(_ token: Token?) -> UInt8? { if case .byte(let byte) = token { byte } else { nil } }
-        (self.tokens, first, last) = (tokens, literal(tokens.first), literal(tokens.last))
+        self.tokens = tokens
+        first = literal(tokens.first)
+        beforeLast = literal(tokens.dropLast().last)
+        last = literal(tokens.last)
     }
 
     func matches(_ name: ArraySlice<UInt8>) -> Bool {

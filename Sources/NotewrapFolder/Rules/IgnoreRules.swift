@@ -75,7 +75,11 @@ package struct IgnoreRules: Sendable {
                 }
                 return rule
             }
-        for rule in rules { for glob in rule.name.spellings { ends.add(first: glob.first, last: glob.last) } }
+        for rule in rules {
+            for glob in rule.name.spellings {
+                ends.add(first: glob.first, beforeLast: glob.beforeLast, last: glob.last)
+            }
+        }
         // A conflict copy of a name with no extension.
         ends.add(first: nil, last: UInt8(ascii: ")"))
     }

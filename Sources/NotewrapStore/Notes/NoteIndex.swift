@@ -31,6 +31,8 @@ package final class NoteIndex: NoteTree {
     private let paths: PagedTable<NoteID, NotePath>
     /// The number of notes and folders directly inside each folder that has any.
     private let folders: PagedTable<NotePath, Int>
+    /// Rises whenever this connection adds or removes a note, so that a caller can tell that it has not.
+    package private(set) var changeCount: Int = 0
     private let totals: Cell<Totals>
     private let feed: Feed
 
@@ -172,6 +174,7 @@ package final class NoteIndex: NoteTree {
     package func markUnmirrored(_ path: NotePath) { totals.value.unmirrored[notes.hash(of: path).page] = true }
 
     private func count(_ version: NoteVersion, _ step: Int) throws {
+        changeCount += 1
         markUnmirrored(version.path)
         if version.kind != .folder { totals.value.notes += step }
         if version.conflictOf != nil { totals.value.conflicts += step }
