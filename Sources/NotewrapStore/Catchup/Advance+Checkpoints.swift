@@ -69,7 +69,7 @@ extension Advance {
         if try changes.count == index.notes.all().count,
             try changes.allSatisfy({ try NoteVersion.isSame($0.version, index.version(of: $0.id)) })
         {
-            for change in changes { try change.contents.forEach(contents.record) }
+            try contents.record(changes)
             coverage.value.agree(with: statement.manifest)
         } else if coverage.value.isWhole {
             coverage.value.disputeCheckpoint()
@@ -108,7 +108,7 @@ extension Advance {
         let changes = statement.manifest.changes
         let removed = try applied == 0 ? [] : Set(index.versions().keys).subtracting(changes.map(\.id)).sorted()
         try apply(changes + removed.map { Change(id: $0, version: nil, pieces: []) })
-        for change in changes { try change.contents.forEach(contents.record) }
+        try contents.record(changes)
 
         let gap = Gap(
             start: applied, end: max(statement.revision, applied + 1), checkpoint: sequence,

@@ -119,13 +119,14 @@ final class Advance {
             throw error
         }
         if item.sequence > known { withdrawn?.allow(for: manifest, isMine: isMine) }
-        for change in manifest.changes { try change.contents.forEach(contents.record) }
+        try contents.record(manifest.changes)
         coverage.value.count(manifest)
     }
 
     /// Makes all of the changes or none.
     func apply(_ changes: [Change]) throws {
         try withdraw()
+        feed.reserve(forChanges: changes.count)
         let before = try index.make(changes)
         guard former == nil else { return }
         for (change, old) in zip(changes, before) { announce(change.id, from: old, to: change.version) }

@@ -63,10 +63,8 @@ package struct LogApplier {
         try supplier.fetchBlobs(header.blobs)
         let manifest = try Statement(of: item, in: reconciler.contents).manifest
         try transaction.write {
-            for change in manifest.changes {
-                try reconciler.index.recordSent(change)
-                try change.contents.forEach(reconciler.contents.record)
-            }
+            try manifest.changes.forEach(reconciler.index.recordSent)
+            try reconciler.contents.record(manifest.changes)
             log.sending.noteArrival(of: manifest)
             coverage.value.count(manifest)
             coverage.value.pass(item.sequence)

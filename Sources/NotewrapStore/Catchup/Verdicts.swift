@@ -97,7 +97,8 @@ final class Verdicts {
     /// Returns the revision of a valid entry.
     private func judge(_ item: LogItem) throws -> Int? {
         do {
-            let statement = try reader.validStatement(of: item, isChecked: isChecked)
+            let knowsNothing = try known.isEmpty && contents.isEmpty
+            let statement = try reader.validStatement(of: item) { try !knowsNothing && isChecked($0) }
             allowance -= statement.manifest.changes.count + 1
             known[item.sequence] = .success(allowance < 0 ? nil : statement)
             if allowance >= 0 { unlisted.append(statement.manifest) }

@@ -166,17 +166,18 @@ package final class ContentStore {
         try lock.withLock { if try locate(content) == nil { try place(content, at: .chunks(chunks)) } }
     }
 
-    /// Takes a location from the log, in place of any draft.
-    func record(_ stored: StoredContent) throws {
+    /// Takes the locations from the log, in place of any drafts.
+    func record(_ changes: [Change]) throws {
         try lock.withLock {
-            for piece in stored.pieces {
-                // A device's own upload moves nothing, and must not make every page be written again.
-                let location = Location.piece(piece.container, offset: piece.offset)
-                if try locations.get(piece.content) != location { try locations.set(piece.content, location) }
+            for change in changes {
+                for parent in change.parents { try record(parent.content, in: parent.pieces) }
+                if let content = change.version?.content { try record(content, in: change.pieces) }
             }
-            if stored.pieces.count > 1 { try locations.set(stored.content, .chunks(stored.pieces.map(\.content))) }
         }
     }
+
+    /// Whether no content is known at all, as on a new device.
+    var isEmpty: Bool { get throws { try lock.withLock { try locations.usedPages() == .none } } }
 
     /// Every piece on the device, in a fixed order.
     func allPieces() throws -> [Piece] {
@@ -218,6 +219,15 @@ package final class ContentStore {
             shared = []
             budget = DiskBudget(database: log.database)
         }
+    }
+
+    private func record(_ content: Content, in pieces: [Piece]) throws {
+        for piece in pieces {
+            // A device's own upload moves nothing, and must not make every page be written again.
+            let location = Location.piece(piece.container, offset: piece.offset)
+            if try locations.get(piece.content) != location { try locations.set(piece.content, location) }
+        }
+        if pieces.count > 1 { try locations.set(content, .chunks(pieces.map(\.content))) }
     }
 
     private func place(_ content: Content, at location: Location) throws {

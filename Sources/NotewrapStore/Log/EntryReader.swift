@@ -66,9 +66,10 @@ package struct EntryReader {
     package func validate(_ manifest: Manifest, of item: LogItem, isChecked: (StoredContent) throws -> Bool) throws {
         try manifest.checkShape()
         let cited = manifest.changes.flatMap(\.contents)
-        try requireAtHand(cited.flatMap(\.pieces).grouped(by: \.container).map(\.key), for: item)
+        let all = cited.flatMap(\.pieces).grouped(by: \.container)
+        try requireAtHand(all.map(\.key), for: item)
         let unchecked = try cited.filter { try !isChecked($0) }
-        let groups = unchecked.flatMap(\.pieces).grouped(by: \.container)
+        let groups = unchecked.count == cited.count ? all : unchecked.flatMap(\.pieces).grouped(by: \.container)
         let chunked = unchecked.filter { $0.pieces.count > 1 }
         try environment.share(chunked.count + groups.count) { next in
             while let number = next() {

@@ -83,7 +83,7 @@ package struct History {
     /// Points each content at a place that the history up to this revision gives for it.
     func recordLocations(through revision: Int) throws {
         try replay(through: revision) { _, manifest, _ in
-            for change in manifest.changes { try change.contents.forEach(contents.record) }
+            try contents.record(manifest.changes)
         }
     }
 }

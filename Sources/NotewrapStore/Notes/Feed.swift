@@ -4,10 +4,13 @@ import NotewrapSupport
 /// Every change to the notes, in numbered batches. The index adds to it, and a batch is stored by the commit that it
 /// describes, so no job can change a note and keep quiet.
 package final class Feed: Cached {
+    /// What has happened to one note since the last commit. A first sync makes one for every note, so it is small.
     private struct Touch {
         let id: NoteID
-        let before: NoteVersion?
-        var after: NoteVersion?
+        /// Its place in `formers`, unless the note is new.
+        let former: Int?
+        var path: NotePath?
+        var isChanged: Bool = true
         var isArrival: Bool = false
     }
 
@@ -16,6 +19,7 @@ package final class Feed: Cached {
     /// False once the operation that is under way has said that it tells its caller itself.
     private var isOwed: Bool = true
     private var touches: [Touch] = []
+    private var formers: [NoteVersion] = []
     private var places: [NoteID: Int] = [:]
     private var notices: [Notice] = []
     /// The batches with news that this operation has stored.
@@ -75,13 +79,21 @@ package final class Feed: Cached {
         own = []
     }
 
+    func reserve(forChanges count: Int) {
+        guard count > touches.count else { return }
+        touches.reserveCapacity(touches.count + count)
+        places.reserveCapacity(touches.count + count)
+    }
+
     func noteChange(of id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {
-        if let place = places[id] {
-            touches[place].after = new
-        } else {
+        guard let place = places[id] else {
             places[id] = touches.count
-            touches.append(Touch(id: id, before: old, after: new))
+            touches.append(Touch(id: id, former: old.map { _ in formers.count }, path: Self.path(of: new)))
+            if let old { formers.append(old) }
+            return
         }
+        touches[place].path = Self.path(of: new)
+        touches[place].isChanged = !NoteVersion.isSame(touches[place].former.map { formers[$0] }, new)
     }
 
     /// Another device has changed the note, which the index has just taken in.
@@ -109,20 +121,23 @@ package final class Feed: Cached {
     }
 
     private var pending: FeedBatch {
-        func path(_ version: NoteVersion?) -> NotePath? { version?.kind == .folder ? nil : version?.path }
         var batch = FeedBatch(isOwed: isOwed, notices: notices)
         for touch in touches {
-            let event = NoteEvent(id: touch.id, from: path(touch.before), to: path(touch.after))
+            let event = NoteEvent(
+                id: touch.id, from: touch.former.flatMap { Self.path(of: formers[$0]) }, to: touch.path)
             if touch.isArrival {
                 batch.arrivals.append(event)
-            } else if event.from != nil || event.to != nil, !NoteVersion.isSame(touch.before, touch.after) {
+            } else if event.from != nil || event.to != nil, touch.isChanged {
                 batch.others.append(event)
             }
         }
         return batch
     }
 
+    private static func path(of version: NoteVersion?) -> NotePath? { version?.kind == .folder ? nil : version?.path }
+
     private func dropPending() {
+        formers = []
         touches = []
         places = [:]
         notices = []

@@ -34,6 +34,7 @@ package struct Reconciler {
         let merger = ContentMerger(contents, observe: environment.observe)
         outcomes.reserveCapacity(edits.count)
         places.reserveCapacity(edits.count)
+        feed.reserve(forChanges: edits.count)
         for edit in edits {
             let id = try index.resolve(edit.id)
             let place =
