@@ -4,7 +4,7 @@ import NotewrapStore
 import NotewrapSupport
 import NotewrapSystem
 
-/// Another process has attached or detached a folder since this sync began.
+/// Since this sync began, a folder was attached or detached, or the marker has stopped fitting the bases.
 struct FolderChanged: Error {}
 
 /// What this device has stored about its folder, and the marker that ties the folder to that.

@@ -32,6 +32,18 @@ package final class FolderSync {
         reloads = transaction.reloads
     }
 
+    /// Runs a sync, and again if its folder stops being the one that it began with.
+    package static func restarting(_ sync: () throws -> Void) throws {
+        for _ in 0..<Mirror.rounds {
+            do {
+                return try sync()
+            } catch is FolderChanged {
+                continue
+            }
+        }
+        throw VaultError(.failed, "Another process kept changing the folder while this sync ran. Sync again.")
+    }
+
     /// - Parameter isFolderQuiet: A watcher has heard of no change since the last scan, so none is made unless a file
     ///   turns out to have changed after all.
     package func run(isFolderQuiet: Bool = false) throws {

@@ -57,7 +57,8 @@ package final class Mirror {
             pace: pace, allowsUnignored: allowsUnignored)
         let privacy = Privacy(root: root, ledger: ledger, flusher: flusher, index: store.index, records: store.records)
         let judge = Judge(
-            probe: probe, ledger: ledger, findings: findings, index: store.index, contents: store.contents,
+            probe: probe, ledger: ledger, findings: findings, privacy: privacy, index: store.index,
+            contents: store.contents,
             contentReader: contentReader, errand: store.errand, witness: witness)
         let identifier = Identifier(
             ledger: ledger, findings: findings, judge: judge, index: store.index, contents: store.contents,

@@ -173,14 +173,7 @@ extension Vault {
     ) async throws -> SyncReport {
         try await online { jobs in
             try jobs.reporter.reporting(to: place) {
-                for _ in 0..<Mirror.rounds {
-                    do {
-                        return try Self.syncOnce(jobs, allowingDeletions, allowingUnignored, watcher)
-                    } catch is FolderChanged {
-                        continue
-                    }
-                }
-                throw VaultError(.failed, "Another process kept changing the folder while this sync ran. Sync again.")
+                try FolderSync.restarting { try Self.syncOnce(jobs, allowingDeletions, allowingUnignored, watcher) }
             }
         }
     }

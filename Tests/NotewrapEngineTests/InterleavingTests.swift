@@ -79,6 +79,21 @@ struct InterleavingTests {
         #expect(sent == [".notewrapignore", "note.md"])
     }
 
+    @Test func privateNoteStaysSoWhenItsFileHasBecomeItsConflictCopy() throws {
+        let lab = try Lab(files: ["g/note.md": "the first text\n", "g/other.md": "other\n"])
+        try lab.edit(lab.a, "g/note.md", "the left text\n")
+        #expect(lab.a.folder.move("g/note.md", to: "out.md"))
+        try lab.a.sync()
+        lab.b.folder.makePrivate("g")
+        lab.b.folder.save("g/note.md", "the right text\n")
+        try lab.b.withFolder { try $1.takeIn(deletions: .allow) }
+        try lab.b.perform { try $0.pull.run() }
+        lab.b.folder.save("g/note.md", "the right text, and more\n")
+        try lab.b.sync()
+        #expect(lab.b.folder.files.count == 3)
+        for path in lab.b.folder.files.keys { #expect(lab.b.folder.isSheltered(path), "\(path)") }
+    }
+
     @Test func verifyGoesOnAfterAnotherDevicesPrune() throws {
         let lab = try Lab(files: ["large.md": String(repeating: "old", count: 20_000)])
         try lab.edit(lab.a, "large.md", lab.bulk())

@@ -174,6 +174,8 @@ extension FolderDisk {
         (node.status.permissions, node.status.changed) = (node.status.permissions & 0o700, now)
     }
 
+    package func makePrivate(_ path: String) { for item in walk() where item.path == path { makePrivate(item.node) } }
+
     /// Hides what `body` does to the names in a folder.
     package func keepingTimes<Value>(of path: String, _ body: () throws -> Value) rethrows {
         let folder = walk().first { $0.path == path }?.node

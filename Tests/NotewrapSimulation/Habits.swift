@@ -32,7 +32,7 @@ extension FolderDisk {
     }
 
     /// Whether the file's mode, or that of a folder above it, keeps others out.
-    func isSheltered(_ path: String) -> Bool {
+    package func isSheltered(_ path: String) -> Bool {
         walk().contains { (path + "/").hasPrefix($0.path + "/") && $0.node.status.permissions & 0o077 == 0 }
     }
 }

@@ -132,12 +132,14 @@ package final class SimulatedDevice: @unchecked Sendable {
         return try perform { jobs in
             let store = jobs.store
             return try jobs.reporter.reporting {
-                let mirror = try store.locks.holding(.folder) {
-                    try store.transaction.read {
-                        try Mirror(store, root: folder.root, allowsUnignored: allowingUnignored)
+                try FolderSync.restarting {
+                    let mirror = try store.locks.holding(.folder) {
+                        try store.transaction.read {
+                            try Mirror(store, root: folder.root, allowsUnignored: allowingUnignored)
+                        }
                     }
+                    try FolderSync(mirror, with: jobs, allowingDeletions: true).run()
                 }
-                try FolderSync(mirror, with: jobs, allowingDeletions: true).run()
             }
         }
     }

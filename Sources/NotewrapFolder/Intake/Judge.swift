@@ -6,6 +6,7 @@ struct Judge {
     let probe: DiskProbe
     let ledger: FolderLedger
     let findings: Findings
+    let privacy: Privacy
     let index: NoteIndex
     let contents: ContentStore
     let contentReader: ContentReader
@@ -16,6 +17,7 @@ struct Judge {
     func rebase(_ path: NotePath, _ reading: FileReader.Reading, from known: FileBase) throws -> [Edit] {
         var base = known
         if reading.content != base.note.version.content, let copy = try conflictCopy(showing: base.note) {
+            try privacy.noteDeparture(of: base.note.id, from: known.note.version.path)
             base.note.id = copy
             base.earlier = nil
         }
