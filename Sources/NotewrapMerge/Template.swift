@@ -2,6 +2,8 @@
 struct Template {
     /// Two people do not write so many words in a row alike by chance.
     private static let phraseLength: Int = 5
+    /// Less is enough where the notes share whole sentences too.
+    private static let shortPhraseLength: Int = 3
 
     private let notes: Sides<Outline>
     private let frontMatters: Sides<FrontMatter?>
@@ -40,27 +42,29 @@ struct Template {
             lines.append(blank)
         }
         // Two copies of one old note share sentences too, and there a line that differs was edited, not added.
-        if hasVariants, lines.contains(where: { !Self.isFrame($0) && !$0.gist.isEmpty }) { return nil }
-        guard isClear(lines, isShared: isShared), !repeatsAPhrase(outside: isShared) else { return nil }
+        let sharesSentences = lines.contains { !Self.isFrame($0) && !$0.gist.isEmpty }
+        if hasVariants, sharesSentences { return nil }
+        let length = sharesSentences ? Self.shortPhraseLength : Self.phraseLength
+        guard isClear(lines, isShared: isShared), !repeatsAPhrase(of: length, outside: isShared) else { return nil }
         return Versions(
             base: lines.flatMap { $0.whole }, earlier: text(of: .earlier, isShared: isShared),
             later: text(of: .later, isShared: isShared))
     }
 
     /// Whether a line of each note's own is an edit of one sentence. A merge would say it twice.
-    private func repeatsAPhrase(outside isShared: Sides<[Bool]>) -> Bool {
+    private func repeatsAPhrase(of length: Int, outside isShared: Sides<[Bool]>) -> Bool {
         let phrases = Sides { side in
             Set(
                 notes[side].nodes.indices.filter { !isShared[side][$0] }.flatMap {
-                    Self.phrases(in: notes[side][$0].gist)
+                    Self.phrases(of: length, in: notes[side][$0].gist)
                 })
         }
         return !phrases.earlier.isDisjoint(with: phrases.later)
     }
 
-    private static func phrases(in line: Bytes) -> [Bytes] {
+    private static func phrases(of length: Int, in line: Bytes) -> [Bytes] {
         let words = line.split { $0.isSpace }
-        return zip(words, words.dropFirst(phraseLength - 1)).map { line[$0.startIndex..<$1.endIndex] }
+        return zip(words, words.dropFirst(length - 1)).map { line[$0.startIndex..<$1.endIndex] }
     }
 
     /// A note without the empty bullets in whose place the other note has writing.
