@@ -54,10 +54,9 @@ struct Template {
     /// Whether a line of each note's own is an edit of one sentence. A merge would say it twice.
     private func repeatsAPhrase(of length: Int, outside isShared: Sides<[Bool]>) -> Bool {
         let phrases = Sides { side in
-            Set(
-                notes[side].nodes.indices.filter { !isShared[side][$0] }.flatMap {
-                    Self.phrases(of: length, in: notes[side][$0].gist)
-                })
+            let own = notes[side].nodes.indices.filter { !isShared[side][$0] }.map { notes[side][$0] }
+            // A heading that has had a word put before it is no heading, and has its marks among its words.
+            return Set(own.flatMap { Self.phrases(of: length, in: $0.kind.isHeading ? $0.text : $0.gist) })
         }
         return !phrases.earlier.isDisjoint(with: phrases.later)
     }

@@ -24,8 +24,8 @@ import Testing
             day(notes: "⏎We met at the old mill. It rained."), gives: nil),
         Example(
             "two copies of a note, one with an edit to a short line", "",
-            "w1 ## Plans⏎## Notes⏎It rained all day.⏎Sun.",
-            "w2 w1 ## Plans⏎## Notes⏎It rained all day.", gives: nil),
+            "## Plans soon⏎## Notes⏎It rained all day.⏎Sun.",
+            "Our ## Plans soon⏎## Notes⏎It rained all day.", gives: nil),
         Example("one field with two values", "", day(notes: "⏎mood: good"), day(notes: "⏎mood: bad"), gives: nil),
         Example("unrelated texts", "", "a recipe for soup", "minutes of the meeting", gives: nil),
         Example("only the title is shared", "", "# Ideas⏎a boat", "# Ideas⏎learn Greek", gives: nil),
