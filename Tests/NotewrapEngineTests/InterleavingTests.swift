@@ -94,6 +94,28 @@ struct InterleavingTests {
         for path in lab.b.folder.files.keys { #expect(lab.b.folder.isSheltered(path), "\(path)") }
     }
 
+    @Test func privateNoteStaysSoWhenItBecomesOneWithAPublicFile() throws {
+        let lab = try Lab(files: ["note.md": "same\n"])
+        lab.b.folder.makePrivate("note.md")
+        try lab.b.sync()
+        #expect(lab.a.folder.move("note.md", to: "twin.md"))
+        try lab.a.sync()
+        lab.b.folder.save("twin.md", "same\n")
+        try lab.b.sync()
+        #expect(lab.b.folder.files == ["twin.md": "same\n"])
+        #expect(lab.b.folder.isSheltered("twin.md"))
+    }
+
+    @Test func repairKeepsTwoNotesOfOneNameApart() throws {
+        let lab = try Lab()
+        let backup = lab.relay.disk.backup
+        try lab.edit(lab.b, "day.md", "## Plans\n## Notes\nrain\n")
+        lab.relay.restore(backup)
+        try lab.edit(lab.a, "day.md", "## Plans\nswim\n## Notes\n")
+        try lab.b.repair()
+        #expect(lab.b.folder.files.count == 3)
+    }
+
     @Test func verifyGoesOnAfterAnotherDevicesPrune() throws {
         let lab = try Lab(files: ["large.md": String(repeating: "old", count: 20_000)])
         try lab.edit(lab.a, "large.md", lab.bulk())

@@ -16,6 +16,14 @@ struct Privacy {
     /// What each note's mode was when it left its path.
     private var departed: PagedTable<NoteID, Access> { records.cached(.departedModes) }
 
+    /// Whether anything here is private, or was.
+    var hasAnything: Bool {
+        get throws {
+            try ledger.privateModes.usedPages() != .none || departed.usedPages() != .none
+                || !ledger.landmarks.privateFolders.isEmpty
+        }
+    }
+
     func noteDeparture(of id: NoteID, from path: NotePath) throws {
         let (departed, access) = (
             departed, try ledger.landmarks.isInPrivateFolder(path) ? ownerAlone() : ledger.privateModes.get(path)
@@ -46,10 +54,7 @@ struct Privacy {
     /// original of this conflict copy.
     func inheritPrivacy(_ steps: [Step]) throws {
         let departed = departed
-        guard
-            try ledger.privateModes.usedPages() != .none || departed.usedPages() != .none
-                || !ledger.landmarks.privateFolders.isEmpty
-        else { return }
+        guard try hasAnything else { return }
         var oldPaths: [NoteID: NotePath] = [:]
         for step in steps where !step.isFolder {
             guard let id = step.old?.note.id, id != step.new?.id else { continue }

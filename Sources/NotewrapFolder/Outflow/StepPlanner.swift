@@ -111,8 +111,11 @@ struct StepPlanner {
         guard var same = base, same.note.version.matches(note.version) else {
             return Step(path: path, old: base, new: note)
         }
+        if same.note.id != note.id, note.version.kind != .folder, try privacy.hasAnything {
+            // The note that the file has turned out to be may have been private elsewhere.
+            return Step(path: path, old: base, new: note)
+        }
         if same.note != note {
-            if same.note.id != note.id { try privacy.noteDeparture(of: same.note.id, from: path) }
             same.note = note
             try ledger.setBase(path, same)
         }

@@ -176,7 +176,7 @@ package struct ForkMerge {
         var edits = Withdrawn(mine.overlap.edits(from: base, to: mine.notes, unsent: mine.unsent))
         // What an earlier repair left unsent comes from a third branch, which may be the one that the relay has now.
         let inherited = log.sending.abandoned.isEmpty ? [] : Set(mine.unsent.map(\.id))
-        edits.doubtBases { mine.overlap.mayShareEdits(to: $0) || inherited.contains($0) }
+        edits.doubtBases { mine.overlap.mayShareEdits(to: $0) || inherited.contains($0) || base[$0] == nil }
         try history.replay(after: shared, through: applied) { header, manifest, _ in
             if header.kind == .change { edits.allow(for: manifest, isMine: header.writer == log.device.key) }
         }

@@ -8,7 +8,7 @@ package struct Reconciler {
         let id: NoteID
         /// What the index had before.
         let old: NoteVersion?
-        /// Whether the writer made the note, rather than editing one that is gone.
+        /// Whether the writer made the note, rather than editing one that is gone, or bringing it from a lost branch.
         let isCreated: Bool
         var new: NoteVersion?
         var ancestry: Ancestry
@@ -41,7 +41,7 @@ package struct Reconciler {
                 try places[id]
                 ?? {
                     let old = try index.version(of: id)
-                    let isCreated = old == nil && edit.base == nil
+                    let isCreated = old == nil && edit.base == nil && !edit.isBaseInDoubt
                     outcomes.append(Outcome(id: id, old: old, isCreated: isCreated, new: old, ancestry: Ancestry()))
                     return outcomes.count - 1
                 }()
