@@ -6,6 +6,8 @@ import NotewrapSupport
 struct Habits {
     /// Words that were typed into ignored files. None may reach a vault until this user says so.
     var secrets: Set<Substring> = []
+    /// The user has accepted whatever rules the sync under way brings, so what is typed meanwhile may be sent too.
+    var isAccepting = false
     /// The files that a program is appending to.
     var openFiles: [FolderDisk.Node] = []
     /// Notes that the user has made private, and has not moved or replaced since.

@@ -45,6 +45,8 @@ extension Simulation {
         case .ignoring where chance.oneIn(8):
             count(.accepted, device.name)
             device.habits.secrets = []
+            device.habits.isAccepting = true
+            defer { device.habits.isAccepting = false }
             try underFaults(device) { try device.sync(allowingUnignored: true) }
         case .ignoring: editRules(on: device)
         case .privacy: try makeNotePrivate(on: device)
@@ -87,7 +89,7 @@ extension Simulation {
         for (path, text) in device.folder.files.sorted(by: { $0.key < $1.key }) where before[path] != text {
             if action.hasPrefix("rename") {
                 device.habits.secrets.subtract(Author.marks(in: text))
-            } else if rules.ignores(NotePath(path), isDirectory: false) {
+            } else if !device.habits.isAccepting, rules.ignores(NotePath(path), isDirectory: false) {
                 count(.secretTyped, path)
                 device.habits.secrets.formUnion(Author.marks(in: text).filter { !old.contains($0) })
             }
