@@ -11,6 +11,11 @@ struct SimulationTests {
         }
     }
 
+    /// One left an emptied folder for the next sync. The other doubled a line of a file that had been ignored.
+    @Test(arguments: [420_264, 410_018]) func seedThatOnceFailedPasses(seed: Int) {
+        #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
+    }
+
     @Test func aSeedReplaysExactly() throws {
         func run() throws -> [String] {
             var lines: [String] = []

@@ -30,6 +30,8 @@ struct Judge {
         guard !version.matches(base.note.version) else { return [] }
         index.markUnmirrored(path)
         var edit = Edit(id: base.note.id, base: base.note.version, new: version)
+        // While the file was ignored, some of its edits may have reached the vault by another way.
+        edit.isBaseInDoubt = base.wasIgnored
         if isEdited, let earlier = try staleStart(of: reading, base) {
             edit.base?.content = earlier
             errand.report.warn(

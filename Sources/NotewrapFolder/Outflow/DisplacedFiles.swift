@@ -54,11 +54,11 @@ struct DisplacedFiles {
     }
 
     /// Deletes the temporary files of this device's interrupted runs. One that holds an edit, because its folder was
-    /// moved before its intent could be settled, gets a visible name instead. Returns whether there was such a one.
+    /// moved before its intent could be settled, gets a visible name instead. Returns whether the scan is out of date.
     func clearLeftovers(_ paths: [NotePath]) throws -> Bool {
         let own = [log.device.key.memberID, ledger.formerDevice].map(Marker.temporaryPrefix)
         let openFiles = OpenFiles(root)
-        var hasRescued = false
+        var hasChanged = false
         for path in paths.sorted() {
             let mayHoldEdit = ledger.state.swappedBatches.contains(where: path.name.starts)
             guard mayHoldEdit || own.contains(where: path.name.starts) else {
@@ -67,6 +67,8 @@ struct DisplacedFiles {
                     about: .leftAlone)
                 continue
             }
+            // Even a deletion may leave its folder empty.
+            hasChanged = true
             _ = try attempt {
                 let directory = try root.directory(path.parent)
                 guard mayHoldEdit,
@@ -78,10 +80,9 @@ struct DisplacedFiles {
                 try directory.rename(path.name, to: rescued.name)
                 try flusher.flush([path], made: [rescued])
                 errand.report.warn("A file that was saved during an interrupted sync is now called \(rescued).")
-                hasRescued = true
             }
         }
-        return hasRescued
+        return hasChanged
     }
 
     /// An editor that opened its file just before the swap gets a second to finish. Returns those that have not.
