@@ -23,6 +23,7 @@ let package = Package(
     products: [
         .library(name: "Notewrap", targets: ["Notewrap"]),
         .library(name: "NotewrapFolder", targets: ["NotewrapFolder"]),
+        .library(name: "NotewrapTesting", targets: ["NotewrapTesting"]),
         .library(name: "NotewrapKeys", targets: ["NotewrapKeys"]),
         .library(name: "NotewrapSecurityKey", targets: ["NotewrapSecurityKey"]),
         .library(name: "NotewrapBrowser", targets: ["NotewrapBrowser"]),
@@ -92,6 +93,7 @@ let package = Package(
         .target(name: "NotewrapPostgres", dependencies: ["NotewrapRelay", "CPostgres"]),
         .executableTarget(
             name: "NotewrapServer", dependencies: ["NotewrapPostgres", "NotewrapCommandLine"], path: "server/Sources"),
+        .target(name: "NotewrapTesting", dependencies: ["Notewrap", "NotewrapRelay"]),
 
         .target(name: "NotewrapTestSupport", dependencies: ["CKeyutils"], path: "Tests/NotewrapTestSupport"),
         .target(
@@ -102,6 +104,7 @@ let package = Package(
             path: "Tests/NotewrapSoak"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
         tests("NotewrapEngineTests", ["NotewrapSimulation"]),
+        tests("NotewrapLibraryTests", ["NotewrapTesting", "NotewrapFolder"]),
         tests("NotewrapCommandTests", ["NotewrapFolder", "NotewrapCommandLine"]),
         .executableTarget(name: "vault-driver", dependencies: ["Notewrap"], path: "Tests/VaultDriver"),
         .executableTarget(name: "latency-driver", dependencies: ["NotewrapFolder"], path: "Tests/LatencyDriver"),

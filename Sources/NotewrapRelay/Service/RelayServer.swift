@@ -44,11 +44,16 @@ package final class RelayServer {
     private var monitor: HTTPServer?
     private var timers: [any DispatchSourceTimer] = []
 
-    package init(relay: Relay, host: String, port: Int, settings: Settings, log: EventLog) throws {
+    /// - Parameter front: Makes the handler that requests meet first, from the relay's own.
+    package init(
+        relay: Relay, host: String, port: Int, settings: Settings, log: EventLog,
+        front: (any HTTPHandler) -> any HTTPHandler = { $0 }
+    ) throws {
         let service = RelayService(relay: relay, settings: settings, log: log)
         self.service = service
         server = try HTTPServer(
-            host: host, port: port, limits: settings.limits, threads: 2, identity: settings.identity, handler: service)
+            host: host, port: port, limits: settings.limits, threads: 2, identity: settings.identity,
+            handler: front(service))
         relay.store.observe { [waiters = service.waiters] in waiters.wake($0) }
         every(seconds: 0.5) { service.waiters.wakeOverdue() }
         every(seconds: Self.sweepSeconds) {
