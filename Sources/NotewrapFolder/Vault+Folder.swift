@@ -13,6 +13,13 @@ public struct SyncPreview: Sendable {
     public let outgoing: [NoteChange]
     /// The changes that would be made here.
     public let incoming: [NoteChange]
+
+    /// Makes one up, for a preview or a test.
+    public init(report: SyncReport, outgoing: [NoteChange], incoming: [NoteChange]) {
+        self.report = report
+        self.outgoing = outgoing
+        self.incoming = incoming
+    }
 }
 
 extension Vault {

@@ -3,7 +3,8 @@ public struct CredentialError: Error, Sendable, Equatable, CustomStringConvertib
     /// The cause, and what to do about it.
     public let message: String
 
-    init(_ message: String) { self.message = message }
+    /// Makes one up, for a preview or a test.
+    public init(_ message: String) { self.message = message }
 
     public var description: String { message }
 }

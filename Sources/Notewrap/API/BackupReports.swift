@@ -12,6 +12,15 @@ public struct BackupReport: Sendable {
     public let warnings: [String]
     /// What the backup lacks, such as files in the folder that could not be read. It has the rest.
     public let failures: [String]
+
+    /// Makes one up, for a preview or a test.
+    public init(notes: Int, unsent: Int = 0, size: Int, warnings: [String] = [], failures: [String] = []) {
+        self.notes = notes
+        self.unsent = unsent
+        self.size = size
+        self.warnings = warnings
+        self.failures = failures
+    }
 }
 
 /// What came out of a backup.
@@ -22,6 +31,12 @@ public struct ExtractionReport: Sendable {
         public let path: NotePath
         /// The cause, in words that are safe to print.
         public let reason: String
+
+        /// Makes one up, for a preview or a test.
+        public init(path: NotePath, reason: String) {
+            self.path = path
+            self.reason = reason
+        }
     }
 
     /// The latest entry of the vault's log that the backup has.
@@ -31,17 +46,34 @@ public struct ExtractionReport: Sendable {
     /// When a device made the backup, by its own clock. Nil for a relay's backup, or if that is lost.
     public internal(set) var time: Date?
     /// The number of notes that were written.
-    public internal(set) var notes: Int = 0
+    public internal(set) var notes: Int
     /// Notes whose content is damaged. No part of them was written.
-    public internal(set) var lost: [NotePath] = []
+    public internal(set) var lost: [NotePath]
     /// Notes that were written, but that a lost part of the backup may have changed or deleted.
-    public internal(set) var possiblyOutdated: [NotePath] = []
+    public internal(set) var possiblyOutdated: [NotePath]
     /// Notes whose names were taken, or that failed to be written.
-    public internal(set) var unwritten: [Unwritten] = []
+    public internal(set) var unwritten: [Unwritten]
     /// Entries that a member signed but that are invalid. They change nothing, here as on every device.
-    public internal(set) var ignoredEntries: [Int] = []
+    public internal(set) var ignoredEntries: [Int]
     /// What else the user should know, such as that notes may be missing which cannot be named.
-    public internal(set) var warnings: [String] = []
+    public internal(set) var warnings: [String]
+
+    /// Makes one up, for a preview or a test.
+    public init(
+        revision: Int, isDamaged: Bool = false, time: Date? = nil, notes: Int = 0, lost: [NotePath] = [],
+        possiblyOutdated: [NotePath] = [], unwritten: [Unwritten] = [], ignoredEntries: [Int] = [],
+        warnings: [String] = []
+    ) {
+        self.revision = revision
+        self.isDamaged = isDamaged
+        self.time = time
+        self.notes = notes
+        self.lost = lost
+        self.possiblyOutdated = possiblyOutdated
+        self.unwritten = unwritten
+        self.ignoredEntries = ignoredEntries
+        self.warnings = warnings
+    }
 
     /// Whether the backup is sound and every note was written.
     public var isComplete: Bool { !isDamaged && unwritten.isEmpty }

@@ -20,6 +20,15 @@ public struct Verification: Sendable {
     public let ignoredEntries: [Int]
     /// Things that the user should know, but that are no damage.
     public let warnings: [String]
+
+    /// Makes one up, for a preview or a test.
+    public init(entries: Int, blobs: Int, notes: Int, ignoredEntries: [Int] = [], warnings: [String] = []) {
+        self.entries = entries
+        self.blobs = blobs
+        self.notes = notes
+        self.ignoredEntries = ignoredEntries
+        self.warnings = warnings
+    }
 }
 
 /// A conflict copy, and the note that kept the name.

@@ -10,6 +10,14 @@ public struct PrunePlan: Sendable {
     public let uploadsDropped: Int
     /// The later uploads, which stay as they are.
     public internal(set) var uploadsKept: Int
+
+    /// Makes one up, for a preview or a test.
+    public init(revision: Int, time: Date, uploadsDropped: Int, uploadsKept: Int) {
+        self.revision = revision
+        self.time = time
+        self.uploadsDropped = uploadsDropped
+        self.uploadsKept = uploadsKept
+    }
 }
 
 extension Vault {

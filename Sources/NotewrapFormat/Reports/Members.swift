@@ -33,14 +33,16 @@ public struct MemberInfo: Sendable, Equatable {
     public let added: Date
 
     /// A device that has logged out. It knows the current key until the next change of members or rotation.
-    public package(set) var hasLeft: Bool = false
+    public package(set) var hasLeft: Bool
 
-    package init(id: String, kind: MemberKind, label: String, addedBy: String, added: Date) {
+    /// Makes one up, for a preview or a test.
+    public init(id: String, kind: MemberKind, label: String, addedBy: String, added: Date, hasLeft: Bool = false) {
         self.id = id
         self.kind = kind
         self.label = label
         self.addedBy = addedBy
         self.added = added
+        self.hasLeft = hasLeft
     }
 
     package init(_ seat: Roster.Seat) {
@@ -59,7 +61,8 @@ public struct MemberChange: Sendable, Equatable {
     /// The credential that signed the change.
     public let by: MemberInfo?
 
-    package init(member: MemberInfo, wasAdded: Bool, by signer: MemberInfo?) {
+    /// Makes one up, for a preview or a test.
+    public init(member: MemberInfo, wasAdded: Bool, by signer: MemberInfo?) {
         self.member = member
         self.wasAdded = wasAdded
         by = signer

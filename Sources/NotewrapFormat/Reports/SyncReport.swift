@@ -1,35 +1,52 @@
 /// What a sync did.
 public struct SyncReport: Sendable {
     /// The number of notes whose changes were sent.
-    public package(set) var uploaded: Int = 0
+    public package(set) var uploaded: Int
     /// The number of notes that other devices had changed.
-    public package(set) var downloaded: Int = 0
+    public package(set) var downloaded: Int
     /// The number of notes in which two sides' edits were combined.
-    public package(set) var merged: Int = 0
+    public package(set) var merged: Int
     /// The conflict copies that were made.
-    public package(set) var conflicts: [NotePath] = []
+    public package(set) var conflicts: [NotePath]
     /// The paths at which other devices added, changed or removed a note, each once.
-    public package(set) var changedPaths: [NotePath] = []
+    public package(set) var changedPaths: [NotePath]
     /// Devices and credentials that were added or removed elsewhere. Each is reported once: tell the user.
-    public package(set) var memberChanges: [MemberChange] = []
+    public package(set) var memberChanges: [MemberChange]
     /// Things that the user should know, but that stopped nothing.
     public var warnings: [String] { typedWarnings.map(\.text) }
     /// Files that could not be read or written. The rest did sync.
-    public package(set) var failures: [String] = []
+    public package(set) var failures: [String]
     /// The number of notes in the vault that the ignore rules leave out of the mirrored folder.
-    public package(set) var ignored: Int = 0
+    public package(set) var ignored: Int
     /// The number of files that wait for someone on this device to accept ignore rules that were loosened elsewhere.
-    public package(set) var withheld: Int = 0
+    public package(set) var withheld: Int
     /// Files that are not sent or replaced yet, because another program is using them.
-    public package(set) var waiting: [NotePath] = []
-    package var typedWarnings: [SyncWarning] = []
+    public package(set) var waiting: [NotePath]
+    package var typedWarnings: [SyncWarning]
     /// The folder is there, but not all its changes could be taken in.
     package var isFolderUnread: Bool = false
     /// Some note could not be written to the folder.
     package var isFolderBehind: Bool = false
     private var said: Set<String> = []
 
-    package init() {}
+    /// Makes one up, for a preview or a test.
+    public init(
+        uploaded: Int = 0, downloaded: Int = 0, merged: Int = 0, conflicts: [NotePath] = [],
+        changedPaths: [NotePath] = [], memberChanges: [MemberChange] = [], warnings: [String] = [],
+        failures: [String] = [], ignored: Int = 0, withheld: Int = 0, waiting: [NotePath] = []
+    ) {
+        self.uploaded = uploaded
+        self.downloaded = downloaded
+        self.merged = merged
+        self.conflicts = conflicts
+        self.changedPaths = changedPaths
+        self.memberChanges = memberChanges
+        typedWarnings = warnings.map { SyncWarning(text: $0, concern: nil) }
+        self.failures = failures
+        self.ignored = ignored
+        self.withheld = withheld
+        self.waiting = waiting
+    }
 
     package mutating func warn(_ message: String, about concern: Concern? = nil) {
         if said.insert(message).inserted { typedWarnings.append(SyncWarning(text: message, concern: concern)) }

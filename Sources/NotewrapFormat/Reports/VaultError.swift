@@ -68,7 +68,13 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
     /// Set where the remedy depends on more than the code.
     package let cause: ConnectionFault?
 
-    package init(_ code: Code, _ message: String, cause: ConnectionFault? = nil) {
+    /// Makes one up, for a preview or a test.
+    public init(_ code: Code, _ message: String, report: SyncReport? = nil) {
+        self.init(code, message, cause: nil)
+        self.report = report
+    }
+
+    package init(_ code: Code, _ message: String, cause: ConnectionFault?) {
         self.code = code
         self.message = message
         self.cause = cause

@@ -12,6 +12,15 @@ public struct HistoryEntry: Sendable {
     public let time: Date
     /// One for each note that it touched.
     public let changes: [NoteChange]
+
+    /// Makes one up, for a preview or a test.
+    public init(revision: Int, deviceID: String, deviceName: String, time: Date, changes: [NoteChange]) {
+        self.revision = revision
+        self.deviceID = deviceID
+        self.deviceName = deviceName
+        self.time = time
+        self.changes = changes
+    }
 }
 
 /// What an upload did to one note.
@@ -29,6 +38,14 @@ public struct NoteChange: Sendable {
     public let previousPath: NotePath?
     /// How many texts that the writer had before it merged or replaced them are kept with this revision.
     public let parents: Int
+
+    /// Makes one up, for a preview or a test.
+    public init(kind: Kind, path: NotePath, previousPath: NotePath? = nil, parents: Int = 0) {
+        self.kind = kind
+        self.path = path
+        self.previousPath = previousPath
+        self.parents = parents
+    }
 
     package init?(from old: NoteVersion?, to new: NoteVersion?, parents: Int = 0) {
         guard let version = new ?? old, version.kind != .folder else { return nil }

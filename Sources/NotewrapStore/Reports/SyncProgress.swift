@@ -19,7 +19,8 @@ public struct SyncProgress: Sendable, Equatable {
     /// An estimate while downloading. It equals ``completedBytes`` when the phase ends.
     public let totalBytes: Int
 
-    package init(phase: Phase, completedBytes: Int, totalBytes: Int) {
+    /// Makes one up, for a preview or a test.
+    public init(phase: Phase, completedBytes: Int, totalBytes: Int) {
         (self.phase, self.completedBytes, self.totalBytes) = (phase, completedBytes, totalBytes)
     }
 }

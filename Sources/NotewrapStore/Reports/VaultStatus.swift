@@ -8,6 +8,13 @@ public struct SyncFailure: Sendable {
     public let time: Date
     /// When syncs began to fail, with no success since.
     public let since: Date
+
+    /// Makes one up, for a preview or a test.
+    public init(error: VaultError, time: Date, since: Date) {
+        self.error = error
+        self.time = time
+        self.since = since
+    }
 }
 
 /// How things stand on this device. It needs no network.
@@ -38,4 +45,25 @@ public struct VaultStatus: Sendable {
     public let lastSync: Date?
     /// Nil if the latest sync did all that it should.
     public let lastFailure: SyncFailure?
+
+    /// Makes one up, for a preview or a test.
+    public init(
+        relay: String, account: String, fingerprint: String = "", revision: Int = 0, epoch: Int = 1, notes: Int = 0,
+        pending: Int = 0, conflicts: Int = 0, credentials: Int = 2, isRevoked: Bool = false,
+        relayFault: VaultError.Code? = nil, lastSync: Date? = nil, lastFailure: SyncFailure? = nil
+    ) {
+        self.relay = relay
+        self.account = account
+        self.fingerprint = fingerprint
+        self.revision = revision
+        self.epoch = epoch
+        self.notes = notes
+        self.pending = pending
+        self.conflicts = conflicts
+        self.credentials = credentials
+        self.isRevoked = isRevoked
+        self.relayFault = relayFault
+        self.lastSync = lastSync
+        self.lastFailure = lastFailure
+    }
 }
