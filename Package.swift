@@ -76,7 +76,7 @@ let package = Package(
         .target(name: "NotewrapFormat", dependencies: ["NotewrapKeys", "NotewrapProtocol", "CZstd"]),
         .target(
             name: "NotewrapStore",
-            dependencies: ["NotewrapFormat", "NotewrapKeyStore", "NotewrapMerge", "NotewrapSQLite"]),
+            dependencies: ["NotewrapFormat", "NotewrapKeyStore", "NotewrapMerge", "NotewrapSQLite", "CUtf8proc"]),
         .target(name: "Notewrap", dependencies: ["NotewrapStore", "NotewrapRelayBackup", "CCurl"]),
         .target(name: "NotewrapFolder", dependencies: ["Notewrap", "CUtf8proc"]),
         .executableTarget(

@@ -53,7 +53,7 @@ enum Commands {
     private static let notes: [Command<Action>] = [
         Command(
             "put", ["PATH", "[FILE]"], summary: "Write a note from a file or standard input.",
-            example: "put ideas.md draft.md"
+            options: [Options.basedOn], example: "put ideas.md draft.md"
         ) { try await $0.notes.put() },
         Command(
             "cat", ["PATH"], summary: "Print a note.", options: [Options.revision, Options.parent],
@@ -74,6 +74,10 @@ enum Commands {
             "rm", ["PATH..."], summary: "Delete notes. History keeps them.", options: [Options.recursive],
             example: "rm ideas.md"
         ) { try await $0.notes.remove() },
+        Command(
+            "changes", summary: "Print what has happened to the notes on this device, as lines of JSON.",
+            options: [ChangesCommand.since, ChangesCommand.follow], example: "changes --follow"
+        ) { try await $0.changes.run() },
     ]
 
     private static let history: [Command<Action>] = [

@@ -9,6 +9,7 @@ struct Context: Sendable {
     var join: JoinCommand { JoinCommand(given: arguments, console: console) }
     var notes: NoteCommands { NoteCommands(arguments: arguments, console: console, opener: opener) }
     var search: SearchCommand { SearchCommand(arguments: arguments, console: console, opener: opener) }
+    var changes: ChangesCommand { ChangesCommand(arguments: arguments, console: console, opener: opener) }
     var edit: EditCommand { EditCommand(arguments: arguments, console: console, opener: opener) }
     var history: HistoryCommands { HistoryCommands(arguments: arguments, console: console, opener: opener) }
     var conflicts: ConflictCommands { ConflictCommands(arguments: arguments, console: console, opener: opener) }

@@ -52,6 +52,8 @@ enum Options {
     static let revision: Option = Option("revision", "R", summary: "A revision of the vault, as history shows it.")
     static let parent: Option = Option(
         "parent", "N", summary: "The Nth text that the revision's writer had before merging it.")
+    static let basedOn: Option = Option(
+        "based-on", "BASE", summary: "Merge with what has changed since cat or put gave this base.")
     static let device: Option = Option("device", "ID", summary: "Only this device's changes.")
     static let all: Option = Option("all", summary: "The whole vault.")
     static let keep: Option = Option("keep", "note|copy", summary: "Whose text the note ends up with.")

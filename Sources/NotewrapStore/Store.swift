@@ -155,6 +155,28 @@ extension Store {
         Notebook(index: index, reconciler: reconciler, transaction: transaction, environment: environment)
     }
 
+    package var origin: Origin {
+        get throws {
+            Origin(vault: log.chain.vault, store: records.keys.binding.store, era: try feed.shelf.bounds().era)
+        }
+    }
+
+    package var scribe: Scribe { get throws { Scribe(notebook: notebook, contents: contents, origin: try origin) } }
+
+    package var settler: Settler { get throws { Settler(scribe: try scribe, history: history) } }
+
+    package var feedReader: FeedReader {
+        get throws { FeedReader(shelf: feed.shelf, index: index, origin: try origin) }
+    }
+
+    package var bulkReader: BulkReader { BulkReader(contents: contents, cancellation: errand.cancellation) }
+
+    package var graveyard: Graveyard {
+        Graveyard(
+            notebook: notebook, history: history, contents: contents, wastebasket: wastebasket, rosters: rosters,
+            deviceName: identity.name)
+    }
+
     package var restorer: Restorer {
         Restorer(
             notebook: notebook, history: history, chronicle: chronicle, contents: contents, brake: brake,

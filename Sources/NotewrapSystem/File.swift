@@ -89,8 +89,9 @@ package final class File: Sendable {
     }
 
     /// Takes an exclusive advisory lock, which lasts until `unlock` or closing. False if another holds it.
-    package func tryLock() throws -> Bool {
-        try unless(EWOULDBLOCK) { try systemCall("lock \(name.printable)") { flock(descriptor, LOCK_EX | LOCK_NB) } }
+    package func tryLock(shared: Bool = false) throws -> Bool {
+        let operation = (shared ? LOCK_SH : LOCK_EX) | LOCK_NB
+        return try unless(EWOULDBLOCK) { try systemCall("lock \(name.printable)") { flock(descriptor, operation) } }
             != nil
     }
 

@@ -23,4 +23,8 @@ final class SimulatedLocks: LockKeeper {
     func tryAcquire(_ lock: StoreLock) -> Bool { table.held.insert(lock).inserted }
 
     func release(_ lock: StoreLock) { table.held.remove(lock) }
+
+    func isStreaming() -> Bool { false }
+
+    func ring() {}
 }

@@ -13,6 +13,12 @@ struct NoteCommands: Sendable {
 
     func put() async throws {
         let path = arguments.path(0)
+        let base = try arguments[Options.basedOn].map { text in
+            guard let base = NoteRevision(rawValue: text) else {
+                throw UsageError("--based-on takes the \"base\" that 'cat --json' or 'put --json' has printed.")
+            }
+            return base
+        }
         let source = try File.input(arguments.operands.dropFirst().first ?? File.standardInputName)
         let status = try source.status()
         guard !status.isRegular || status.size <= MirroredNotes.noteSizeLimit else {
@@ -21,8 +27,12 @@ struct NoteCommands: Sendable {
         }
         // A person or a pipe may take any time, so it is read before the vault is written to.
         let text: NoteSource = try status.isRegular ? .file(source, size: status.size) : .bytes(readPipe(source))
-        let note = try console.changed(await MirroredNotes(opener.open()).write(text, to: path))
-        try console.result(JSON(JSON.path(note.path), ["size": .number(note.size)]), [])
+        let note = try console.changed(await MirroredNotes(opener.open()).write(text, to: path, basedOn: base))
+        let fields: JSON = [
+            "size": .number(note.size), "id": .string(note.id.rawValue), "outcome": .string(note.outcome.rawValue),
+            "base": .string(note.revision.rawValue),
+        ]
+        try console.result(JSON(JSON.path(note.path), fields), [])
     }
 
     func cat() async throws {
@@ -31,16 +41,19 @@ struct NoteCommands: Sendable {
         let parent = try arguments.number(Options.parent)
         guard parent == nil || revision != nil else { throw UsageError("--parent needs --revision R.") }
         let vault = try await opener.open()
-        let parts = console.read(try await MirroredNotes(vault).parts(of: path, revision: revision, parent: parent))
+        let hold = try await vault.holdDrafts()
+        defer { withExtendedLifetime(hold) {} }
+        let note = console.read(try await MirroredNotes(vault).parts(of: path, revision: revision, parent: parent))
         guard !console.wantsJSON else {
             var bytes: Bytes = []
-            for part in parts { bytes += try await MirroredNotes(vault).bytes(of: part) }
+            for part in note.parts { bytes += try await MirroredNotes(vault).bytes(of: part) }
             let text = String(validating: bytes, as: UTF8.self)
-            return try console.result(
-                JSON(JSON.path(path), text.map { ["content": .string($0)] } ?? ["contentHex": .string(bytes.hex)]), [])
+            let content =
+                text.map { JSON.Field("content", .string($0)) } ?? JSON.Field("contentHex", .string(bytes.hex))
+            return try console.result(JSON(JSON.path(path) + [content], ["base": JSON(note.base?.rawValue)]), [])
         }
         // Part by part, so that a large note is never in memory, and a pager that waits holds nothing up.
-        for part in parts {
+        for part in note.parts {
             let bytes = try await MirroredNotes(vault).bytes(of: part)
             guard try unless(EPIPE, do: { try File.standardOutput.write(bytes[...]) }) != nil else { return }
         }
@@ -53,7 +66,11 @@ struct NoteCommands: Sendable {
                 notes.map {
                     JSON(
                         JSON.path($0.path),
-                        ["size": .number($0.size), "modified": JSON($0.modified), "executable": .bool($0.isExecutable)])
+                        [
+                            "size": .number($0.size), "modified": JSON($0.modified),
+                            "executable": .bool($0.isExecutable),
+                            "id": .string($0.id.rawValue),
+                        ])
                 }),
             notes.map(\.path.description))
     }

@@ -6,7 +6,6 @@ import NotewrapSupport
 /// `search`.
 struct SearchCommand: Sendable {
     private static let hitLimit: Int = 100_000
-    private static let sizeLimit: Int = 64 << 20
 
     let arguments: Arguments
     let console: Console
@@ -18,16 +17,16 @@ struct SearchCommand: Sendable {
         let pattern = SearchPattern(text, ignoresCase: !arguments.has(Options.matchCase))
         let folder = arguments.optionalPath(1)
         let found = try await MirroredSearch(opener.open()).search(
-            under: folder, limit: Self.hitLimit + 1, sizeLimit: Self.sizeLimit, find: pattern.matches)
+            for: pattern, under: folder, limit: Self.hitLimit + 1)
         var report = found.report
         for path in found.value.tooLarge {
-            report.warn("\(path) is over \(Self.sizeLimit >> 20) MiB, and was not searched.")
+            report.warn("\(path) is over \(BulkReader.searchSizeLimit >> 20) MiB, and was not searched.")
         }
         if found.value.hits.count > Self.hitLimit {
             report.warn("Only \(Self.hitLimit) of the lines are shown. Search for more text, or in one folder.")
         }
         console.tell(report)
-        let hits = found.value.hits.prefix(Self.hitLimit).sorted { ($0.path, $0.match.line) < ($1.path, $1.match.line) }
+        let hits = found.value.hits.prefix(Self.hitLimit)
         if hits.isEmpty, !console.wantsJSON { console.tell("No note has that text.") }
         try console.listing(
             .array(

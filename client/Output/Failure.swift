@@ -62,7 +62,7 @@ struct Failure: Error {
     private static func status(of code: VaultError.Code) -> Int32 {
         switch code {
         case .invalidInput, .pathTaken, .insecureRelay, .notFound, .noVault, .occupied, .accountExists,
-            .credentialRequired:
+            .credentialRequired, .reloadNeeded:
             2
         case .credentialRefused, .revoked, .keyUnavailable, .inviteRequired: 3
         case .relayDamaged, .relayForked, .relayForgot: 4

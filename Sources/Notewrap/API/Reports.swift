@@ -30,16 +30,3 @@ public struct Verification: Sendable {
         self.warnings = warnings
     }
 }
-
-/// A conflict copy, and the note that kept the name.
-public struct Conflict: Sendable {
-    /// The note with the text that lost the name.
-    public let copy: NotePath
-    /// Nil if that note is gone, or a folder took the name.
-    public let note: NotePath?
-
-    package init(copy: NotePath, note: NotePath?) {
-        self.copy = copy
-        self.note = note
-    }
-}

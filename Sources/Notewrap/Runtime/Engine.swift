@@ -18,6 +18,8 @@ final class Engine: Sendable {
     let keys: KeyAccess
     let progress: ProgressMeter
     let pool: ConnectionPool
+    let bell: Bell
+    private let runningJobs: Atomic<Int> = Atomic(0)
     private let writer: Worker = Worker()
     private let folderWorker: Worker = Worker()
     private let syncer: Worker = Worker()
@@ -28,8 +30,12 @@ final class Engine: Sendable {
     init(directory: StateDirectory, keys: KeyAccess, jobs: Jobs? = nil, key: ConnectionPool.Key? = nil) {
         self.keys = keys
         pool = ConnectionPool(home: directory, jobs: jobs, key: key)
+        bell = Bell(directory)
         progress = jobs?.store.environment.progress ?? ProgressMeter()
     }
+
+    /// Whether a job that talks to the relay is running in this process.
+    var isSyncing: Bool { runningJobs.load(ordering: .acquiring) > 0 }
 
     func perform<Value: Sendable>(
         as role: Store.Role, _ operation: @escaping @Sendable (Jobs, StateDirectory) throws -> Value
@@ -45,7 +51,13 @@ final class Engine: Sendable {
                 guard role == .sync else {
                     return .done(try jobs.store.perform(as: role, cancellation: cancellation, work))
                 }
-                defer { if jobs.store.feed.hasMadeNews { connection.directory.signalNews() } }
+                runningJobs.add(1, ordering: .releasing)
+                bell.ring()
+                defer {
+                    runningJobs.subtract(1, ordering: .releasing)
+                    connection.directory.files.ring()
+                    if jobs.store.feed.hasMadeNews { connection.directory.signalNews() }
+                }
                 return .done(try jobs.perform(cancellation: cancellation, work))
             }
             switch attempt {
@@ -62,6 +74,7 @@ final class Engine: Sendable {
         pool.dropKeys()
         await Task { for worker in [syncer, folderWorker, writer] + readers { try? await worker.run { _ in } } }.value
         pool.dropKeys()
+        bell.ring()
     }
 
     func waitUntilLocked() async throws {

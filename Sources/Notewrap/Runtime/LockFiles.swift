@@ -10,7 +10,12 @@ final class LockFiles: LockKeeper {
     /// The write lock's file. Every other process can tell from it whether the vault is still there.
     static let main: String = "lock"
     static let keyChange: String = "key-change.lock"
-    static let names: [String] = StoreLock.allCases.flatMap { [name(of: $0), turnstile(of: $0)] } + [keyChange]
+    /// Its times change whenever the feed has grown, or a job has ended.
+    static let bell: String = turnstile(of: .write)
+    static let names: [String] =
+        StoreLock.allCases.flatMap { [name(of: $0), turnstile(of: $0)] } + [keyChange, streams]
+    /// Every stream holds it, shared.
+    private static let streams: String = "streams.lock"
     private static let patience: Duration = .seconds(3600)
     private static let headStart: Duration = .milliseconds(20)
 
@@ -45,6 +50,17 @@ final class LockFiles: LockKeeper {
     func tryAcquire(_ lock: StoreLock) throws -> Bool { try file(Self.name(of: lock)).tryLock() }
 
     func release(_ lock: StoreLock) { files[Self.name(of: lock)]?.unlock() }
+
+    func isStreaming() throws -> Bool { try !open(Self.streams).tryLock() }
+
+    func ring() { if let bell = try? file(Self.bell) { futimens(bell.descriptor, nil) } }
+
+    /// Keeps every draft for as long as the file is open. Any thread may call this.
+    func holdDrafts(_ cancellation: Cancellation) throws -> File {
+        let file = try open(Self.streams)
+        try wait(cancellation) { _ in try file.tryLock(shared: true) }
+        return file
+    }
 
     /// Opens the file anew and locks it. Any thread may call this.
     func lock(_ name: String, _ cancellation: Cancellation) throws -> File {

@@ -47,6 +47,12 @@ package final class StateDirectory: @unchecked Sendable {
 
     func signalNews() { utimes(path + "/" + LockFiles.name(of: .sync), nil) }
 
+    /// Its times change whenever the feed has grown, or a job has ended.
+    func bellSignal() throws -> String {
+        _ = try files.open(LockFiles.bell)
+        return path + "/" + LockFiles.bell
+    }
+
     func binding() throws -> StoreBinding {
         // A newer command may have migrated the database under a running watch.
         try StoreBinding.requireKnownVersion(of: database)

@@ -155,8 +155,7 @@ package struct Watch: Sendable {
                 try await group.next()
                 group.cancelAll()
             }
-            let locked = VaultError(.keyUnavailable, "The key store is locked. Syncing waits until it is unlocked.")
-            try await vault.engine.waitUntilUnlocked { tell(.interrupted(locked)) }
+            try await vault.engine.waitUntilUnlocked { tell(.interrupted(.keyStoreLocked)) }
             wakeUps.wake()
         }
     }

@@ -32,9 +32,7 @@ package struct MirroredHistory {
     }
 
     package func conflicts() async throws -> Reported<[Conflict]> {
-        try await vault.mirrored { store in
-            try store.notebook.conflicts().map { Conflict(copy: $0.copy.version.path, note: $0.note?.version.path) }
-        }
+        try await vault.mirrored { try $0.notebook.conflicts().map(Conflict.init) }
     }
 
     package func resolveConflict(at path: NotePath, keepingCopy: Bool) async throws -> SyncReport {

@@ -14,6 +14,13 @@ package struct NotePart: Sendable {
     fileprivate let content: Content
 }
 
+/// One text of a note, to be read part by part.
+package struct NoteParts: Sendable {
+    package let parts: [NotePart]
+    /// Nil for a text that the note never had as a version of its own.
+    package let base: NoteRevision?
+}
+
 /// The operations on notes, with the folder's changes taken in first and the result shown there.
 package struct MirroredNotes {
     private let vault: Vault
@@ -26,17 +33,20 @@ package struct MirroredNotes {
     package func list(under folder: NotePath?) async throws -> Reported<[NoteInfo]> {
         try await vault.mirrored { store in
             let notes = try folder.map(store.notebook.notes) ?? store.index.all()
-            return notes.filter { $0.version.kind != .folder }.map(NoteInfo.init)
+            let origin = try store.origin
+            return notes.filter { $0.version.kind != .folder }.map { NoteInfo($0, origin: origin) }
         }
     }
 
     /// The parts of a note, in order, for ``bytes(of:)``.
     ///
     /// - Parameter parent: Counts from 1 among the texts that the revision's writer had before merging.
-    package func parts(of path: NotePath, revision: Int?, parent: Int?) async throws -> Reported<[NotePart]> {
+    package func parts(of path: NotePath, revision: Int?, parent: Int?) async throws -> Reported<NoteParts> {
         try await vault.mirrored(history: revision.map { [parent == nil ? .revision($0) : .all] } ?? []) { store in
-            let content = try Self.content(at: path, revision: revision, parent: parent, in: store)
-            return (try store.contents.pieces(of: content)?.map(\.content) ?? [content]).map(NotePart.init)
+            let (content, note) = try Self.text(at: path, revision: revision, parent: parent, in: store)
+            return NoteParts(
+                parts: (try store.contents.pieces(of: content)?.map(\.content) ?? [content]).map(NotePart.init),
+                base: try note.map { NoteRevision(Base($0, origin: try store.origin)) })
         }
     }
 
@@ -44,12 +54,19 @@ package struct MirroredNotes {
         try await vault.read { try $0.contents.bytes(of: part.content) }
     }
 
-    /// Replaces the note as the vault last saw it. An edit that waits in the folder is merged with the new text.
-    package func write(_ source: NoteSource, to path: NotePath) async throws -> Reported<NoteInfo> {
+    /// An edit that waits in the folder is merged with the new text.
+    ///
+    /// - Parameter basedOn: With nil, the note as the vault last saw it.
+    package func write(_ source: NoteSource, to path: NotePath, basedOn: NoteRevision? = nil) async throws
+        -> Reported<NoteInfo>
+    {
         try await vault.mirrored(
-            before: { try $0.index.note(at: path) },
+            before: { store in
+                try basedOn.map(\.base) ?? store.index.note(at: path).map { Base($0, origin: try store.origin) }
+            },
             { store, base in
                 try store.requireShownInFolder([path])
+                try store.scribe.vet(path, from: base)
                 let writer = try store.contents.makeWriter()
                 let content: Content =
                     switch source {
@@ -57,7 +74,7 @@ package struct MirroredNotes {
                     case .file(let file, let size): try writer.add(expecting: size, from: file.read)
                     }
                 try writer.finish()
-                return NoteInfo(try store.notebook.write(content, to: path, base: base))
+                return NoteInfo(try store.scribe.write(content, to: path, from: base))
             })
     }
 
@@ -97,14 +114,19 @@ package struct MirroredNotes {
         }
     }
 
-    private static func content(at path: NotePath, revision: Int?, parent: Int?, in store: Store) throws -> Content {
-        guard let revision else { return try store.notebook.file(at: path).version.content }
-        guard let parent else { return try store.chronicle.note(at: path, revision: revision).version.content }
+    private static func text(at path: NotePath, revision: Int?, parent: Int?, in store: Store) throws
+        -> (Content, NoteRecord?)
+    {
+        guard let revision, let parent else {
+            let note =
+                try revision.map { try store.chronicle.note(at: path, revision: $0) } ?? store.notebook.file(at: path)
+            return (note.version.content, note)
+        }
         let parents = try store.chronicle.parents(at: path, revision: revision)
         guard parent >= 1, parent <= parents.count else {
             let count = parents.count == 1 ? "1 parent" : "\(parents.count) parents"
             throw VaultError(.notFound, "Revision \(revision) keeps \(count) of \(path).")
         }
-        return parents[parent - 1]
+        return (parents[parent - 1], nil)
     }
 }

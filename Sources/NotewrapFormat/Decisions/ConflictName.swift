@@ -29,15 +29,24 @@ package struct ConflictName {
         return bytes.count == path.count ? nil : NotePath(bytes: bytes)
     }
 
+    /// The device that a conflict copy's path names.
+    package static func device(in path: NotePath) -> String? {
+        guard let tag = path.bytes.ranges(of: opening).last else { return nil }
+        let words = path.bytes[tag.upperBound...].prefix { $0 != UInt8(ascii: ")") }
+            .split(separator: .space, omittingEmptySubsequences: false)
+        return words.lastIndex(where: isDate).map { Bytes(words[..<$0].joined(separator: [.space])).text }
+    }
+
+    private static func isDate(_ word: ArraySlice<UInt8>) -> Bool {
+        let digits = UInt8(ascii: "0")...UInt8(ascii: "9")
+        return word.map { digits.contains($0) ? digits.lowerBound : $0 }.elementsEqual("0000-00-00".utf8)
+    }
+
     private static func original(of name: ArraySlice<UInt8>) -> Bytes? {
         guard let close = name.lastIndex(of: UInt8(ascii: ")")), let tag = name[..<close].ranges(of: opening).last
         else { return nil }
         let words = name[tag.upperBound..<close].split(separator: .space)
-        let digits = UInt8(ascii: "0")...UInt8(ascii: "9")
-        let hasDate = words.suffix(2).contains { word in
-            word.map { digits.contains($0) ? digits.lowerBound : $0 }.elementsEqual("0000-00-00".utf8)
-        }
-        guard hasDate, tag.lowerBound > name.startIndex else { return nil }
+        guard words.suffix(2).contains(where: isDate), tag.lowerBound > name.startIndex else { return nil }
         let shorter = name[..<tag.lowerBound] + name[(close + 1)...]
         return original(of: shorter) ?? Bytes(shorter)
     }

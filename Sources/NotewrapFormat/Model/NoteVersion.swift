@@ -48,6 +48,12 @@ package struct NoteVersion: Hashable, Sendable, BinaryCodable {
         (self.modified, self.conflictOf) = (modified, conflictOf)
     }
 
+    package func with(_ content: Content) -> NoteVersion {
+        var version = self
+        version.content = content
+        return version
+    }
+
     /// Whether a folder would show the two alike, times apart.
     package func matches(_ other: NoteVersion?) -> Bool {
         other.map { content == $0.content && kind == $0.kind && path == $0.path } ?? false
@@ -106,12 +112,24 @@ package struct Ancestry: Equatable, Sendable {
         (self.parents, self.drafts, self.isSuspect) = (parents, drafts, isSuspect)
     }
 
+    /// For a conflict copy. The base goes by its hash alone, so a text that was never sent is not sent for this.
+    package init(conflictBase: Digest?) { drafts = conflictBase.map { [.zero, $0] } ?? [] }
+
+    /// The text that both sides of a conflict started from, if these are its copy's drafts. It follows a hash of zeros.
+    package static func conflictBase(in drafts: [Digest]) -> Digest? {
+        drafts.first == .zero ? drafts.dropFirst().first : nil
+    }
+
     package func adding(_ later: Ancestry) -> Ancestry {
-        Ancestry(
+        let head = Ancestry(conflictBase: Self.conflictBase(in: later.drafts) ?? Self.conflictBase(in: drafts)).drafts
+        let newer = later.ownDrafts
+        return Ancestry(
             parents: (parents.filter { !later.parents.contains($0) } + later.parents).suffix(Self.parentLimit),
-            drafts: (drafts.filter { !later.drafts.contains($0) } + later.drafts).suffix(Self.draftLimit),
+            drafts: head + (ownDrafts.filter { !newer.contains($0) } + newer).suffix(Self.draftLimit - head.count),
             isSuspect: later.isSuspect)
     }
+
+    private var ownDrafts: ArraySlice<Digest> { drafts.dropFirst(drafts.first == .zero ? 2 : 0) }
 }
 
 /// A change that one writer made to a note: an app, the folder, or this device before it saw the latest log.

@@ -52,6 +52,8 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let quotaFull: Code = Code(rawValue: "quota_full")
         /// Changes have not been sent yet, and would be lost.
         public static let unsentChanges: Code = Code(rawValue: "unsent_changes")
+        /// A revision or a cursor is another vault's, or too old to use. Nothing was written: read the notes again.
+        public static let reloadNeeded: Code = Code(rawValue: "reload_needed")
         /// This device's database is damaged.
         public static let stateDamaged: Code = Code(rawValue: "state_damaged")
         /// A newer version of Notewrap wrote the state, key file, marker, backup or log, which was left untouched; or the
@@ -92,6 +94,8 @@ extension VaultError {
     package static let revoked: VaultError = VaultError(
         .revoked,
         "This device has been removed from the vault. The notes that it has stay readable, but it cannot sync.")
+    package static let keyStoreLocked: VaultError = VaultError(
+        .keyUnavailable, "The key store is locked. Syncing waits until it is unlocked.")
     package static let forked: VaultError = VaultError(
         .relayForked, "The relay's history differs from the one that this device has verified. No note was changed.")
     package static let otherVault: VaultError = VaultError(

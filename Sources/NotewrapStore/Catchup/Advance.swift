@@ -48,7 +48,10 @@ final class Advance {
 
     func run(through end: Int, replayingAll: Bool) throws {
         let hasNewPrune = coverage.value.prune != log.chain.prune
-        if hasNewPrune { coverage.value.take(log.chain.prune) }
+        if hasNewPrune {
+            coverage.value.take(log.chain.prune)
+            try feed.beginEra()
+        }
         let isNew = applied == 0 && !replayingAll
         if try !(isNew && startFromLatestCheckpoint(upTo: end)), hasNewPrune || replayingAll { try restart() }
         do {

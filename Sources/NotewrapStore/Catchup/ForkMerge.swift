@@ -107,6 +107,7 @@ package struct ForkMerge {
         log.sending.owe(abandoned: Set(mine.abandoned).subtracting(mine.overlap.entries).sorted())
         try applier.apply(from: supplier, withdrawn: edits)
         applier.news.banish(mine.members.removed)
+        try applier.reconciler.feed.beginEra()
     }
 
     private func ownSide(since fork: Chain, shared: Int) throws -> OwnSide {

@@ -17,7 +17,7 @@ struct Chunker {
     }
 
     /// The length of the first chunk.
-    func cut(_ window: Bytes) -> Int {
+    func cut(_ window: ArraySlice<UInt8>) -> Int {
         let end = min(window.count, Piece.sizeLimit)
         guard end > Self.shortest else { return end }
         return window.withUnsafeBufferPointer { bytes in

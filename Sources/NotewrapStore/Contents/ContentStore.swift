@@ -68,6 +68,15 @@ package final class ContentStore {
         return pieces
     }
 
+    /// The content with this hash, if this device has it.
+    func content(withHash hash: Digest) throws -> Content? {
+        guard hash != Content.empty.hash else { return .empty }
+        return try lock.withLock {
+            let page = locations.hash(of: Content(hash: hash, size: 0)).page
+            return try locations.rows(onPage: page).first { try $0.0.hash == hash && locate($0.0) != nil }?.0
+        }
+    }
+
     /// Reads a whole content into memory.
     package func bytes(of content: Content) throws -> Bytes { try ContentReader(self).bytes(of: content) }
 

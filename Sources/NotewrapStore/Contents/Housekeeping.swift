@@ -36,7 +36,8 @@ package struct Housekeeping {
                 try feed.dropExpired(at: clock.now)
                 guard attachment.path == nil || index.unmirrored == .none else { return }
                 let isAllSent = try index.isAllSent
-                guard isAllSent, coverage.value.holdsPruned, let prune = coverage.value.prune, prune == log.chain.prune
+                guard isAllSent, coverage.value.holdsPruned, let prune = coverage.value.prune, prune == log.chain.prune,
+                    try !locks.isStreaming()
                 else {
                     if isAllSent || log.sending.isIdle { try sweep() }
                     return
@@ -85,7 +86,7 @@ package struct Housekeeping {
         let drafts = try log.entries.draftsNewestFirst().enumerated().filter {
             $0.offset >= Self.smallDraftsKept || $0.element.size > Self.smallDraft
         }
-        guard !drafts.isEmpty else { return }
+        guard !drafts.isEmpty, try !locks.isStreaming() else { return }
         let needed = try blobsOfOutbox()
         try log.entries.removeBlobs(drafts.map(\.element.hash).filter { !needed.contains($0) })
         contents.forget()

@@ -49,15 +49,13 @@ package final class PackWriter {
 
     private func addChunks(startingWith start: consuming Bytes, from read: (Int) throws -> Bytes) throws -> Content {
         var window = start
-        let chunker = try chunker ?? Chunker(key: firstKey)
-        self.chunker = chunker
         let whole = SHA256()
         var chunks: [Content] = []
         var (total, isAtEnd) = (0, false)
         while !window.isEmpty {
             var cut: [Bytes] = []
             while !window.isEmpty, cut.count < Self.chunksAtOnce {
-                let count = chunker.cut(window)
+                let count = try firstChunk(of: window[...])
                 cut.append(Bytes(window.prefix(count)))
                 total += count
                 guard total <= Content.sizeLimit else { throw VaultError.noteTooLarge }
@@ -68,19 +66,30 @@ package final class PackWriter {
                     window += more
                 }
             }
-            // The hash of the whole is one job, beside those that hash and seal each chunk.
-            chunks += try contents.environment.map(
-                [nil] + cut.map(Optional.some), with: {},
-                { chunk, _ -> Content? in
-                    if let chunk { return try addPiece(chunk, alone: true) }
-                    for chunk in cut { whole.update(chunk[...]) }
-                    return nil
-                }
-            ).compactMap { $0 }
+            chunks += try add(chunks: cut, hashingInto: whole)
         }
         let content = Content(hash: whole.finish(), size: total)
         try contents.setChunks(chunks, of: content)
         return content
+    }
+
+    /// The length of a large content's next chunk. Unless the content ends there, `rest` must be longer than a piece.
+    func firstChunk(of rest: ArraySlice<UInt8>) throws -> Int {
+        let chunker = try chunker ?? Chunker(key: firstKey)
+        self.chunker = chunker
+        return chunker.cut(rest)
+    }
+
+    /// The hash of the whole is one job, beside those that hash and seal each chunk.
+    func add(chunks: [Bytes], hashingInto whole: SHA256) throws -> [Content] {
+        try contents.environment.map(
+            [nil] + chunks.map(Optional.some), with: {},
+            { chunk, _ -> Content? in
+                if let chunk { return try addPiece(chunk, alone: true) }
+                for chunk in chunks { whole.update(chunk[...]) }
+                return nil
+            }
+        ).compactMap { $0 }
     }
 
     package func finish() throws {

@@ -16,6 +16,10 @@ package protocol LockKeeper: AnyObject {
     func acquire(_ lock: StoreLock, _ cancellation: Cancellation) throws
     func tryAcquire(_ lock: StoreLock) throws -> Bool
     func release(_ lock: StoreLock)
+    /// Whether a note is being streamed in or out. Its drafts may be in no outbox, and must stay.
+    func isStreaming() throws -> Bool
+    /// Wakes whoever follows the feed.
+    func ring()
 }
 
 /// The locks that one connection holds. It may take one that it has already.
@@ -45,6 +49,10 @@ package final class Locks: WriteGate {
         guard let first = locks.first else { return try body() }
         return try holding(first) { try holding(Array(locks.dropFirst()), body) }
     }
+
+    func isStreaming() throws -> Bool { try keeper?.isStreaming() ?? false }
+
+    func ring() { keeper?.ring() }
 
     package func enter() throws { try take(.write) }
 

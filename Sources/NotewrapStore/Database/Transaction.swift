@@ -64,6 +64,7 @@ package final class Transaction {
         }
         contents.noteCommit()
         hasUnflushedCommit = !durable
+        announce()
     }
 
     /// Goes back to the last commit.
@@ -71,7 +72,8 @@ package final class Transaction {
 
     /// Runs `body` so that either all of its commits happen, or none.
     package func atomically<Value>(_ body: () throws -> Value) throws -> Value {
-        try open {
+        defer { announce() }
+        return try open {
             try records.database.write {
                 let value = try deferringCommits(body)
                 try commit()
@@ -103,6 +105,11 @@ package final class Transaction {
         }
         isStale = false
         return try outcome.get()
+    }
+
+    /// Wakes the feed's followers, once they can see what it has gained.
+    private func announce() {
+        if !records.database.isInTransaction, (records.cached(.feed) as Feed).takeGrowth() { locks.ring() }
     }
 
     private func open<Value>(_ body: () throws -> Value) throws -> Value {

@@ -13,6 +13,11 @@ package struct Rosters {
         return roster
     }
 
+    /// The latest name of each member that there has ever been.
+    func names() throws -> [VerifyingKey: String] {
+        Dictionary(try all().flatMap(\.roster.seats).map { ($0.key, $0.details.label) }) { $1 }
+    }
+
     /// The keyrings that this device can open, from this entry on, and always the latest of them.
     func all(from sequence: Int = 0) throws -> [(header: Header, roster: Roster)] {
         let items = try entries.items(of: .keyring).filter { $0.epoch <= keys.latestEpoch }

@@ -35,7 +35,7 @@ package struct Chronicle {
     package func uploads(to path: NotePath?, device: String?) throws -> [HistoryEntry] {
         let ids = try path.map(notesEver)
         if let path, ids?.isEmpty == true { throw VaultError.notFound(path) }
-        let names = Dictionary(try rosters.all().flatMap(\.roster.seats).map { ($0.key, $0.details.label) }) { $1 }
+        let names = try rosters.names()
         if let device, !names.keys.contains(where: { $0.memberID == device }) {
             throw VaultError(.notFound, "No device has had the ID \(device.printable).")
         }

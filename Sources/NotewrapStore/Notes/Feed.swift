@@ -11,6 +11,7 @@ package final class Feed: Cached {
         let former: Int?
         var path: NotePath?
         var isChanged: Bool = true
+        var isEdited: Bool = false
         var isArrival: Bool = false
     }
 
@@ -24,7 +25,8 @@ package final class Feed: Cached {
     private var notices: [Notice] = []
     /// The batches with news that this operation has stored.
     private var own: Set<Int> = []
-    private let shelf: FeedShelf
+    private var hasGrown: Bool = false
+    let shelf: FeedShelf
 
     package init(store: LocalStore, kind: RecordKind) { shelf = FeedShelf(store: store, kind: kind) }
 
@@ -87,13 +89,17 @@ package final class Feed: Cached {
 
     func noteChange(of id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {
         guard let place = places[id] else {
+            // The index takes a note out before it puts another version in, so this is never an edit yet.
             places[id] = touches.count
             touches.append(Touch(id: id, former: old.map { _ in formers.count }, path: Self.path(of: new)))
             if let old { formers.append(old) }
             return
         }
         touches[place].path = Self.path(of: new)
-        touches[place].isChanged = !NoteVersion.isSame(touches[place].former.map { formers[$0] }, new)
+        var former = touches[place].former.map { formers[$0] }
+        touches[place].isChanged = !NoteVersion.isSame(former, new)
+        if let new { former?.path = new.path }
+        touches[place].isEdited = former != nil && new != nil && !NoteVersion.isSame(former, new)
     }
 
     /// Another device has changed the note, which the index has just taken in.
@@ -101,6 +107,12 @@ package final class Feed: Cached {
 
     /// A prune must take the names of deleted notes too, but not before every watch has had time to hear the news.
     func notePrune(at time: Int64) throws { try shelf.expireAll(at: time + Self.millisecondsForWatches) }
+
+    /// History has been cut or rewritten, so what apps hold from before is to be read anew.
+    func beginEra() throws { try shelf.beginEra() }
+
+    /// Whether a batch has been stored since the last call.
+    func takeGrowth() -> Bool { exchange(&hasGrown, with: false) }
 
     func dropExpired(at time: Int64) throws { try shelf.dropExpired(at: time) }
 
@@ -110,6 +122,7 @@ package final class Feed: Cached {
         if case let batch = pending, batch.hasNews || !batch.others.isEmpty {
             let number = try shelf.add(batch)
             if batch.hasNews { own.insert(number) }
+            hasGrown = true
         }
         try shelf.flush()
         dropPending()
@@ -124,7 +137,8 @@ package final class Feed: Cached {
         var batch = FeedBatch(isOwed: isOwed, notices: notices)
         for touch in touches {
             let event = NoteEvent(
-                id: touch.id, from: touch.former.flatMap { Self.path(of: formers[$0]) }, to: touch.path)
+                id: touch.id, from: touch.former.flatMap { Self.path(of: formers[$0]) }, to: touch.path,
+                isEdited: touch.isEdited)
             if touch.isArrival {
                 batch.arrivals.append(event)
             } else if event.from != nil || event.to != nil, touch.isChanged {

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import NotewrapProtocol
 import NotewrapSupport
 
 /// What one commit did to one note, whoever asked for it.
@@ -8,23 +9,28 @@ package struct NoteEvent: Equatable, Sendable, BinaryCodable {
     package let from: NotePath?
     /// Nil if it is gone.
     package let to: NotePath?
+    /// Whether it was there before and after, and more than its path has changed.
+    package let isEdited: Bool
 
-    init(id: NoteID, from: NotePath?, to: NotePath?) {
+    init(id: NoteID, from: NotePath?, to: NotePath?, isEdited: Bool = false) {
         self.id = id
         self.from = from
         self.to = to
+        self.isEdited = isEdited
     }
 
     package init(from reader: inout ByteReader) throws {
         id = try reader.value()
         from = try reader.optional()
         to = try reader.optional()
+        isEdited = try reader.flag()
     }
 
     package func write(to writer: inout ByteWriter) {
         writer.value(id)
         writer.optional(from)
         writer.optional(to)
+        writer.flag(isEdited)
     }
 }
 
@@ -85,6 +91,8 @@ package enum Notice: Equatable, Sendable, BinaryCodable {
 
 /// One commit's part of the feed.
 package struct FeedBatch {
+    /// Tells it from another of its number, as there can be after a power cut, or once the state was restored.
+    var tag: RandomID = .zero
     /// Whether a sync's report must tell of it. It need not if the call that made it has told its caller.
     var isOwed: Bool
     package var notices: [Notice] = []
@@ -98,6 +106,7 @@ package struct FeedBatch {
 
     var encoded: Bytes {
         ByteWriter.build { writer in
+            writer.value(tag)
             writer.flag(isOwed)
             writer.list(notices)
             writer.list(arrivals)
@@ -110,7 +119,8 @@ extension FeedBatch {
     /// - Parameter newsOnly: Leaves `others` empty.
     init(decoding bytes: Bytes, newsOnly: Bool) throws {
         var reader = ByteReader(bytes)
-        self.init(isOwed: try reader.flag(), notices: try reader.list(), arrivals: try reader.list())
+        self.init(
+            tag: try reader.value(), isOwed: try reader.flag(), notices: try reader.list(), arrivals: try reader.list())
         if !newsOnly { others = try reader.list() }
     }
 }

@@ -1,3 +1,4 @@
+import NotewrapProtocol
 import NotewrapSQLite
 import NotewrapSupport
 
@@ -11,10 +12,16 @@ struct FeedShelf {
         /// The batches before this one go at `expiry`, once they have been reported.
         var firstUnexpired: Int = 0
         var expiry: Int64 = 0
+        /// How many prunes and merged forks this device has taken in.
+        var era: Int = 0
+        /// The tag of the batch before the first.
+        var droppedTag: RandomID = .zero
 
         func write(to writer: inout ByteWriter) {
             for number in [first, unreported, lastLost, firstUnexpired] { writer.number(number) }
             writer.signed(expiry)
+            writer.number(era)
+            writer.value(droppedTag)
         }
     }
 
@@ -60,8 +67,23 @@ struct FeedShelf {
     func add(_ batch: FeedBatch) throws -> Int {
         let number = try end()
         if number.isMultiple(of: Self.batchesBetweenTrims) { try trim() }
-        try store.write(kind, page: number, batch.encoded)
+        var tagged = batch
+        tagged.tag = store.random.value()
+        try store.write(kind, page: number, tagged.encoded)
         return number
+    }
+
+    /// Nil if it is no longer known.
+    func tag(of number: Int) throws -> RandomID? {
+        let bounds = try bounds()
+        guard number >= bounds.first else { return number == bounds.first - 1 ? bounds.droppedTag : nil }
+        return try store.read(kind, page: number).flatMap { RandomID(bytes: Bytes($0.prefix(RandomID.byteCount))) }
+    }
+
+    func beginEra() throws {
+        var bounds = try bounds()
+        bounds.era += 1
+        record.set(bounds)
     }
 
     func noteReported(upTo end: Int) throws {
@@ -109,10 +131,12 @@ struct FeedShelf {
     private func drop(while isDropped: (_ number: Int, _ size: Int, _ hasNews: Bool) -> Bool) throws {
         var bounds = try bounds()
         for (number, size) in try sizes(from: 1) {
-            let hasNews = try batch(number, newsOnly: true).map { $0.isOwed && $0.hasNews } ?? false
+            let oldest = try batch(number, newsOnly: true)
+            let hasNews = oldest.map { $0.isOwed && $0.hasNews } ?? false
             guard isDropped(number, size, hasNews) else { return }
             try store.write(kind, page: number, nil)
             bounds.first = number + 1
+            bounds.droppedTag = oldest?.tag ?? .zero
             if hasNews { bounds.lastLost = number }
             record.set(bounds)
         }
@@ -134,6 +158,7 @@ extension FeedShelf.Bounds {
     init(from reader: inout ByteReader) throws {
         self.init(
             first: try reader.number(), unreported: try reader.number(), lastLost: try reader.number(),
-            firstUnexpired: try reader.number(), expiry: try reader.signed())
+            firstUnexpired: try reader.number(), expiry: try reader.signed(), era: try reader.number(),
+            droppedTag: try reader.value())
     }
 }

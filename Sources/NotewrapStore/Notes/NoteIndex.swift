@@ -71,6 +71,9 @@ package final class NoteIndex: NoteTree {
         return try version(of: twin) == nil ? id : twin
     }
 
+    /// The note, or the one that it has become.
+    package func record(of id: NoteID) throws -> NoteRecord? { try paths.get(resolve(id)).flatMap(notes.get) }
+
     package func isUnsent(_ id: NoteID) throws -> Bool { try outbox.get(id) != nil }
 
     /// The note as the log has it, without its unsent change.

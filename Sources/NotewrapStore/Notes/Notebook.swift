@@ -2,7 +2,7 @@ import NotewrapSupport
 
 /// An app's changes. Each is one transaction, and is durable when it returns.
 package struct Notebook {
-    let index: NoteIndex
+    package let index: NoteIndex
     let reconciler: Reconciler
     let transaction: Transaction
     let environment: Environment
@@ -10,6 +10,19 @@ package struct Notebook {
     package func file(at path: NotePath) throws -> NoteRecord {
         guard let note = try index.note(at: path), note.version.kind != .folder else { throw VaultError.notFound(path) }
         return note
+    }
+
+    /// Follows the note if it turned out to be the same as another.
+    package func file(_ id: NoteID) throws -> NoteRecord {
+        guard let note = try index.record(of: id), note.version.kind != .folder else {
+            throw VaultError(.notFound, "No note has the ID \(id). It may have been deleted.")
+        }
+        return note
+    }
+
+    /// The notes at or under a path, or all of them, in the order of their paths.
+    package func files(under folder: NotePath?) throws -> [NoteRecord] {
+        try index.all().filter { $0.version.kind != .folder && folder.map($0.version.path.isAtOrInside) ?? true }
     }
 
     /// Writes a note. If it has changed since `base`, the two are merged, or the new content goes in a conflict copy.
@@ -70,11 +83,13 @@ package struct Notebook {
         return found
     }
 
+    /// In the order of the copies' paths.
     package func conflicts() throws -> [(copy: NoteRecord, note: NoteRecord?)] {
         guard index.conflictCount > 0 else { return [] }
-        return try index.all().compactMap { copy in
-            guard let id = copy.version.conflictOf else { return nil }
-            return (copy, try id == copy.id ? nil : index.version(of: id).map { NoteRecord(id: id, version: $0) })
+        var copies: [NoteRecord] = []
+        try index.notes.visitRows { _, note in if note.version.conflictOf != nil { copies.append(note) } }
+        return try copies.sorted(byPath: \.version.path).map { copy in
+            (copy, try copy.version.conflictOf.flatMap { $0 == copy.id ? nil : try index.record(of: $0) })
         }
     }
 
@@ -113,7 +128,7 @@ package struct Notebook {
         return Edit(id: id, base: current, new: version, ancestry: ancestry)
     }
 
-    private func requireValid(_ path: NotePath) throws {
+    func requireValid(_ path: NotePath) throws {
         if let problem = path.problem {
             throw VaultError(.invalidInput, "'\(path)' cannot be a note's path: \(problem).")
         }

@@ -30,7 +30,7 @@ package struct Reconciler {
         var conflicts: [NotePath?] = []
         var outcomes: [Outcome] = []
         var places: [NoteID: Int] = [:]
-        var copies: [NoteVersion] = []
+        var copies: [(version: NoteVersion, base: Content?)] = []
         let merger = ContentMerger(contents, observe: environment.observe)
         outcomes.reserveCapacity(edits.count)
         places.reserveCapacity(edits.count)
@@ -46,7 +46,7 @@ package struct Reconciler {
                     return outcomes.count - 1
                 }()
             places[id] = place
-            if let copy = try decide(edit, &outcomes[place], merger) { copies.append(copy) }
+            if let copy = try decide(edit, &outcomes[place], merger) { copies.append((copy, edit.base?.content)) }
         }
 
         try merger.finish()
@@ -70,11 +70,11 @@ package struct Reconciler {
                 try index.recordChange(of: outcome.id, from: outcome.old, ancestry: outcome.ancestry)
             }
         }
-        for copy in copies {
+        for (copy, base) in copies {
             let id: NoteID = environment.random.value()
             let obstacle = try index.obstacle(to: copy.path, kind: copy.kind) ?? copy.path
             conflicts.append(try placeAside(id, copy, from: obstacle))
-            try index.recordChange(of: id, from: nil, ancestry: Ancestry())
+            try index.recordChange(of: id, from: nil, ancestry: Ancestry(conflictBase: base?.hash))
         }
         try merger.finish()
         return conflicts.compactMap { $0 }

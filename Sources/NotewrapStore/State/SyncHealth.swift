@@ -15,6 +15,10 @@ package struct SyncHealth {
 
     var lastSync: Int64 { state.value.lastSync }
 
+    package var hasEverFinished: Bool { lastSync != 0 }
+
+    package var lastError: VaultError? { get throws { try failure.get().map { SyncFailure($0).error } } }
+
     package var relayFault: VaultError.Code? {
         state.value.relayFault.isEmpty ? nil : VaultError.Code(rawValue: state.value.relayFault)
     }

@@ -4,12 +4,12 @@ import Glibc
 import NotewrapSupport
 
 /// Finds a literal text in lines. The two spellings of `é` are the same to it.
-struct SearchPattern: Sendable {
-    struct Match: Sendable {
+package struct SearchPattern: Sendable {
+    package struct Match: Sendable {
         /// From 1.
-        let line: Int
+        package let line: Int
         /// The line, or the part around the match if it is long.
-        let text: Bytes
+        package let text: Bytes
     }
 
     /// In characters.
@@ -18,13 +18,13 @@ struct SearchPattern: Sendable {
     private let wanted: Bytes
     private let ignoresCase: Bool
 
-    init(_ text: Bytes, ignoresCase: Bool) {
+    package init(_ text: Bytes, ignoresCase: Bool) {
         wanted = Self.folded(text, ignoresCase: ignoresCase)
         self.ignoresCase = ignoresCase
     }
 
     /// The first `limit` lines that have the text.
-    func matches(in text: Bytes, limit: Int) -> [Match] {
+    package func matches(in text: Bytes, limit: Int) -> [Match] {
         // Folding changes the length of lines but not their number, so the two texts are walked side by side.
         let folded = Self.folded(text, ignoresCase: ignoresCase)
         var found: [Match] = []
@@ -74,6 +74,7 @@ struct SearchPattern: Sendable {
 
     /// NFC, and without case. In what is not UTF-8, only ASCII letters lose their case.
     private static func folded(_ text: Bytes, ignoresCase: Bool) -> Bytes {
+        guard text.reduce(0, |) >= 0x80 else { return ignoresCase ? text.map(lowercased) : text }
         var result = Bytes()
         result.reserveCapacity(text.count)
         // Line by line, which keeps ASCII lines on the fast path and a bad byte from spoiling a whole note.
@@ -84,7 +85,7 @@ struct SearchPattern: Sendable {
             if line.contains(where: { $0 >= 0x80 }), let normal = normalised(line, ignoresCase: ignoresCase) {
                 result += normal
             } else if ignoresCase {
-                result += line.lazy.map { $0 &- 0x41 < 26 ? $0 | 0x20 : $0 }
+                result += line.map(lowercased)
             } else {
                 result += line
             }
@@ -92,6 +93,8 @@ struct SearchPattern: Sendable {
         }
         return result
     }
+
+    private static func lowercased(_ byte: UInt8) -> UInt8 { byte &- UInt8(ascii: "A") < 26 ? byte | 0x20 : byte }
 
     /// Putting a run of combining marks in order takes quadratic time, and no script has runs of over 30.
     private static func hasEndlessMarks(_ line: ArraySlice<UInt8>) -> Bool {

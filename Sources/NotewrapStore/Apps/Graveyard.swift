@@ -1,0 +1,78 @@
+import NotewrapSupport
+
+/// The deleted notes whose last text this device still has.
+package struct Graveyard {
+    package struct Grave: Sendable {
+        package let note: NoteRecord
+        package let device: String
+        /// Nil if it is not known yet, since only an upload records it.
+        package let time: Int64?
+    }
+
+    let notebook: Notebook
+    let history: History
+    let contents: ContentStore
+    let wastebasket: Wastebasket
+    let rosters: Rosters
+    let deviceName: String
+
+    private var index: NoteIndex { notebook.index }
+
+    /// The latest first. A conflict copy was deleted to settle it, and is left out.
+    package func all() throws -> [Grave] {
+        var graves = try sent().filter { try contents.pieces(of: $0.note.version.content) != nil }
+        for (id, item) in try wastebasket.all() {
+            graves.append(Grave(note: NoteRecord(id: id, version: item.version), device: deviceName, time: item.time))
+        }
+        var seen: Set<NoteID> = []
+        return try graves.reversed().filter {
+            try seen.insert($0.note.id).inserted && $0.note.version.kind != .folder
+                && $0.note.version.conflictOf == nil && index.record(of: $0.note.id) == nil
+        }.sorted { ($0.time ?? .max) > ($1.time ?? .max) }
+    }
+
+    package func text(of note: NoteRecord) throws -> Bytes {
+        if try contents.pieces(of: note.version.content) != nil { return try contents.bytes(of: note.version.content) }
+        guard let text = try wastebasket.texts.get(note.id), Content(of: text) == note.version.content else {
+            throw VaultError(.notFound, "This device no longer has the text of \(note.version.path).")
+        }
+        return text
+    }
+
+    /// Brings the note back under its ID. It never replaces anything.
+    package func undelete(_ note: NoteRecord, to path: NotePath) throws -> NoteRecord {
+        try notebook.transaction.write {
+            if let alive = try index.record(of: note.id) { return alive }
+            try notebook.requireValid(path)
+            if let obstacle = try index.obstacle(to: path, kind: .file) {
+                throw VaultError.occupied(path, by: obstacle)
+            }
+            if try contents.pieces(of: note.version.content) == nil { _ = try contents.add(text(of: note)) }
+            var version = note.version
+            version.path = path
+            try notebook.apply([notebook.replacing(note.id, with: version)])
+            return NoteRecord(id: note.id, version: version)
+        }
+    }
+
+    /// The deletions of texts that are in the log, oldest first.
+    private func sent() throws -> [Grave] {
+        let names = try rosters.names()
+        var latest: [NoteID: NoteVersion] = [:]
+        var graves: [Grave] = []
+        try history.replay(through: .max) { header, manifest, time in
+            for change in manifest.changes {
+                if change.version == nil, let last = latest[change.id] {
+                    let note = NoteRecord(id: change.id, version: last)
+                    graves.append(Grave(note: note, device: names[header.writer] ?? "", time: time))
+                }
+                latest[change.id] = change.version
+            }
+        }
+        for edit in try index.unsentEdits() where edit.new == nil {
+            guard let base = edit.base else { continue }
+            graves.append(Grave(note: NoteRecord(id: edit.id, version: base), device: deviceName, time: nil))
+        }
+        return graves
+    }
+}
