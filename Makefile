@@ -6,7 +6,7 @@ DIST := .build/dist
 SWIFT_FLAGS ?=
 PREFIX ?= /usr/local
 
-.PHONY: all build install uninstall dist run test test-outside api-check embedded-check soak bench bench-scale bench-latency lint clean
+.PHONY: all build install uninstall dist run test test-outside api-check embedded-check soak bench bench-scale bench-latency bench-editor lint clean
 
 all: $(STAGE)/install
 
@@ -76,6 +76,10 @@ bench-scale: build
 bench-latency: build
 	@scripts/packages bench
 	python3 Tests/Benchmarks/latency.py $(RELEASE) $${NOTES:+"$$NOTES"}
+
+bench-editor: build
+	@scripts/packages bench
+	python3 Tests/Benchmarks/editor.py $(RELEASE) $${NOTES:+"$$NOTES"}
 
 lint:
 	@scripts/packages lint

@@ -108,6 +108,7 @@ let package = Package(
         tests("NotewrapCommandTests", ["NotewrapFolder", "NotewrapCommandLine"]),
         .executableTarget(name: "vault-driver", dependencies: ["Notewrap"], path: "Tests/VaultDriver"),
         .executableTarget(name: "latency-driver", dependencies: ["NotewrapFolder"], path: "Tests/LatencyDriver"),
+        .executableTarget(name: "editor-driver", dependencies: ["NotewrapTesting"], path: "Tests/EditorDriver"),
         .target(
             name: "KeyStoreFixtures",
             dependencies: [

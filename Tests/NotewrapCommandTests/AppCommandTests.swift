@@ -17,9 +17,13 @@ struct AppCommandTests {
         try a.json(["put", "n.md", "--based-on", #require(base)], input: Array(text.utf8))
     }
 
-    func parsed(_ output: String) throws -> [Parsed] { try output.split(separator: "\n").map { try Parsed(Array($0.utf8)) } }
+    func parsed(_ output: String) throws -> [Parsed] {
+        try output.split(separator: "\n").map { try Parsed(Array($0.utf8)) }
+    }
 
-    func changes(_ arguments: String...) throws -> [Parsed] { try parsed(a.run(["changes"] + arguments).checked().text) }
+    func changes(_ arguments: String...) throws -> [Parsed] {
+        try parsed(a.run(["changes"] + arguments).checked().text)
+    }
 
     @Test func putMergesWithItsBaseAndGivesOneForItsOwnBytes() throws {
         var result = try put("- [ ] milk\n\nHello w\n", on: a.json("cat", "n.md")["base"].string)
@@ -53,7 +57,8 @@ struct AppCommandTests {
         let first = try #require(changes().first)
         #expect([first["kind"].string, first["path"].string, first["from"].string] == ["added", "n.md", nil])
         try a.shell("mv n.md m.md")
-        let moved = try #require(changes("--since", #require(first["cursor"].string)).first)
+        let cursor = try #require(first["cursor"].string)
+        let moved = try #require(changes("--since", cursor).first)
         #expect([moved["kind"].string, moved["path"].string, moved["from"].string] == ["moved", "m.md", "n.md"])
         #expect(moved["id"].string == first["id"].string)
         #expect(try changes("--since", #require(moved["cursor"].string)).isEmpty)

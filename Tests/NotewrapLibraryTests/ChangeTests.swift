@@ -25,7 +25,7 @@ import Testing
         try await b.replace("tea", with: "coffee")
         try await b.move("n.md", to: "m.md")
         try await pair.settle()
-        let found = try await changes(of: pair.relay.reopen(a), since: #require(ChangeCursor(rawValue: stored)))
+        let found = try await changes(of: pair.relay.reopen(a), since: ChangeCursor(rawValue: stored))
         #expect(words(found) == ["added x.md", "deleted x.md", "moved n.md>m.md", "edited m.md"])
         #expect(found.last?.id == pair.id)
     }

@@ -24,7 +24,9 @@ import Testing
     }
 
     @Test func theLastTextComesBackThoughItWasNeverSent() async throws {
-        let large = String(repeating: "x", count: 100) + (0..<20_000).map { _ in "\(UInt32.random(in: 0...UInt32.max))" }.joined()
+        let large =
+            String(repeating: "x", count: 100)
+            + (0..<20_000).map { _ in "\(UInt32.random(in: 0...UInt32.max))" }.joined()
         try await a.put(large, at: "n.md")
         try await a.delete("n.md")
         try await pair.settle()

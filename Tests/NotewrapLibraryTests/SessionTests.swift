@@ -66,7 +66,9 @@ import Testing
         #expect(try await a.texts() == ["n.md": "one 1\n\ntwo 2\n"])
     }
 
-    @Test(arguments: [true, false]) func afterAConflictItGoesOnInOneCopyUntilThatIsSettled(isFoundBySync: Bool) async throws {
+    @Test(arguments: [true, false]) func afterAConflictItGoesOnInOneCopyUntilThatIsSettled(isFoundBySync: Bool)
+        async throws
+    {
         let (session, other) = try await (a.edit(pair.id, automatically: false), b.edit(pair.id))
         try await b.replace("one", with: "uno")
         if !isFoundBySync { try await pair.settle() }

@@ -8,7 +8,9 @@ struct TextEditTests {
         let parts = ["a", "word", " ", "\n", "\r\n", "é", "e\u{301}", "è", "😀", "😁", "語", "- ", "\u{feff}"]
         for _ in 0..<3000 {
             let old = (0..<dice.below(14)).map { _ in parts[dice.below(parts.count)] }
-            let new = old.map { dice.below(4) > 0 ? $0 : (0..<dice.below(3)).map { _ in parts[dice.below(parts.count)] }.joined() }
+            let new = old.map {
+                dice.below(4) > 0 ? $0 : (0..<dice.below(3)).map { _ in parts[dice.below(parts.count)] }.joined()
+            }
             let (before, after) = (old.joined(), new.joined())
             let edits = TextEdit.edits(from: before, to: after)
             var (units, scalars) = (Array(before.utf16), Array(before.unicodeScalars))

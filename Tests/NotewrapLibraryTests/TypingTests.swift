@@ -15,7 +15,8 @@ import Testing
         return first..<first + (environment["NOTEWRAP_TYPING_RUNS"].flatMap(UInt64.init) ?? 21)
     }()
 
-    func typists(_ pair: Pair, habit: Typist.Habit, seed: UInt64, automatically: Bool) async throws -> sending [Typist] {
+    func typists(_ pair: Pair, habit: Typist.Habit, seed: UInt64, automatically: Bool) async throws -> sending [Typist]
+    {
         let first = try await pair.a.edit(pair.id, automatically: automatically)
         let second = try await pair.b.edit(pair.id, automatically: automatically)
         return [
@@ -74,7 +75,9 @@ import Testing
         let typists = try await typists(pair, habit: .items, seed: 1, automatically: true)
         pair.relay.delay = .milliseconds(200)
         let watches = [pair.a, pair.b].map { vault in Task { for try await _ in vault.watch() {} } }
-        let readers = typists.map { typist in Task { for await edits in typist.session.incomingEdits { typist.apply(edits) } } }
+        let readers = typists.map { typist in
+            Task { for await edits in typist.session.incomingEdits { typist.apply(edits) } }
+        }
         defer { for watch in watches { watch.cancel() } }
 
         let keys = seconds * 10

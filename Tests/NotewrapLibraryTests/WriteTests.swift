@@ -75,7 +75,8 @@ import Testing
         #expect(try await failureCode { try await a.put("x", at: "n.md", basedOn: foreign) } == .reloadNeeded)
         #expect(try await failureCode { try await a.delete("n.md", basedOn: foreign) } == .reloadNeeded)
         #expect(try await a.status().pending == 0)
-        #expect(try await a.write(text(ending: "!"), to: "n.md", basedOn: b.note(at: "n.md").revision).outcome == .saved)
+        #expect(
+            try await a.write(text(ending: "!"), to: "n.md", basedOn: b.note(at: "n.md").revision).outcome == .saved)
     }
 
     @Test func aBaseThatAPruneHasTakenIsRefusedOnlyIfAMergeNeedsIt() async throws {
@@ -98,7 +99,9 @@ import Testing
         #expect(try await failureCode { try await a.note(Note.ID()) } == .notFound)
     }
 
-    @Test(arguments: ["", "2.", "2.AAAA", "1.AAAA", "3.", "c1.AAAA", "é"]) func otherTextIsNoRevisionOrCursor(text: String) {
+    @Test(arguments: ["", "2.", "2.AAAA", "1.AAAA", "3.", "c1.AAAA", "é"]) func otherTextIsNoRevisionOrCursor(
+        text: String
+    ) {
         #expect(NoteRevision(rawValue: text) == nil)
         #expect(ChangeCursor(rawValue: text) == nil)
     }
