@@ -32,6 +32,9 @@ let package = Package(
         .library(name: "NotewrapTPM", targets: ["NotewrapTPM"]),
         .library(name: "NotewrapPassphraseStore", targets: ["NotewrapPassphraseStore"]),
         .library(name: "NotewrapPasskeyStore", targets: ["NotewrapPasskeyStore"]),
+        .library(name: "NotewrapTPMPINStore", targets: ["NotewrapTPMPINStore"]),
+        .library(name: "NotewrapAutomaticStore", targets: ["NotewrapAutomaticStore"]),
+        .library(name: "NotewrapKeyStoreTesting", targets: ["NotewrapKeyStoreTesting"]),
         .executable(name: "notewrap", targets: ["NotewrapClient"]),
         .executable(name: "notewrap-relay", targets: ["NotewrapServer"]),
     ],
@@ -72,6 +75,13 @@ let package = Package(
         .target(name: "NotewrapUnlock", dependencies: ["NotewrapKeyStore", "CKeyutils"]),
         .target(name: "NotewrapPassphraseStore", dependencies: ["NotewrapUnlock", "NotewrapKeys"]),
         .target(name: "NotewrapPasskeyStore", dependencies: ["NotewrapUnlock", "NotewrapKeys"]),
+        .target(name: "NotewrapTPMPINStore", dependencies: ["NotewrapTPM", "NotewrapUnlock", "NotewrapKeys"]),
+        .target(
+            name: "NotewrapAutomaticStore",
+            dependencies: [
+                "NotewrapSecretService", "NotewrapTPMPINStore", "NotewrapPassphraseStore", "NotewrapPasskeyStore",
+            ]),
+        .target(name: "NotewrapKeyStoreTesting", dependencies: ["NotewrapKeyStore"]),
 
         .target(name: "NotewrapFormat", dependencies: ["NotewrapKeys", "NotewrapProtocol", "CZstd"]),
         .target(
@@ -83,8 +93,7 @@ let package = Package(
             name: "NotewrapClient",
             dependencies: [
                 "NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser",
-                "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "CLinux",
-                "CUtf8proc",
+                "NotewrapAutomaticStore", "CLinux", "CUtf8proc",
             ],
             path: "client", linkerSettings: [quickStart]),
 
@@ -110,13 +119,10 @@ let package = Package(
         .executableTarget(name: "latency-driver", dependencies: ["NotewrapFolder"], path: "Tests/LatencyDriver"),
         .executableTarget(name: "editor-driver", dependencies: ["NotewrapTesting"], path: "Tests/EditorDriver"),
         .target(
-            name: "KeyStoreFixtures",
-            dependencies: [
-                "NotewrapSecretService", "NotewrapTPM", "NotewrapPassphraseStore", "NotewrapPasskeyStore",
-                "NotewrapSecurityKey",
-            ], path: "Tests/KeyStoreFixtures"),
-        .executableTarget(name: "key-store-driver", dependencies: ["KeyStoreFixtures"], path: "Tests/KeyStoreDriver"),
-        tests("NotewrapKeyStoreTests", ["KeyStoreFixtures", "Notewrap"]),
+            name: "KeyStoreFixtures", dependencies: ["NotewrapAutomaticStore", "NotewrapSecurityKey"],
+            path: "Tests/KeyStoreFixtures"),
+        .executableTarget(name: "key-store-driver", dependencies: ["KeyStoreFixtures", "Notewrap"], path: "Tests/KeyStoreDriver"),
+        tests("NotewrapKeyStoreTests", ["KeyStoreFixtures", "NotewrapKeyStoreTesting", "Notewrap"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
         tests("NotewrapRelayTests", ["NotewrapPostgres", "Notewrap"]),
         .executableTarget(
@@ -125,7 +131,7 @@ let package = Package(
         tests("NotewrapMergeTests", ["NotewrapMerge", "CMarkGFM", "CYAML"]),
         .target(
             name: "NotewrapFuzzing",
-            dependencies: ["NotewrapSimulation", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "NotewrapTPM"],
+            dependencies: ["NotewrapSimulation", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "NotewrapTPMPINStore"],
             path: "Tests/NotewrapFuzzing"),
         .executableTarget(name: "NotewrapFuzzer", dependencies: ["NotewrapFuzzing"], path: "Tests/NotewrapFuzzer"),
         .testTarget(

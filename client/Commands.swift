@@ -162,15 +162,15 @@ enum Commands {
             example: "key rotate-storage"
         ) { try await $0.storageKey.rotate() },
         Command(
-            "key move-store", ["K"], summary: "Move to another key store, or to a new passphrase.",
-            options: [KeyStores.newPassphraseFile],
+            "key move-store", ["K"], summary: "Move to another key store, or to a new passphrase or PIN.",
+            options: [KeyStores.newPassphraseFile, KeyStores.newTPMPINFile],
             example: "key move-store tpm"
         ) { try await $0.storageKey.move() },
-        Command("lock", summary: "Lock a passphrase or passkey key store.", example: "lock") {
+        Command("lock", summary: "Lock a key store that needs its user.", example: "lock") {
             try await $0.storageKey.lock()
         },
         Command(
-            "unlock", summary: "Open a passphrase or passkey store for a time.",
+            "unlock", summary: "Open a key store that needs its user for a time.",
             options: [StorageKeyCommands.unlockTime],
             example: "unlock --for 8h"
         ) { try await $0.storageKey.unlock() },

@@ -15,6 +15,12 @@ package struct SecretKey<Purpose>: Sendable, Equatable {
         secret = SecretBytes(count: Self.byteCount) { random.fill($0) }
     }
 
+    /// Nil unless there are 32 bytes. A buffer that was never filled, with every byte the same, is refused too.
+    package init?(fromApp bytes: some Collection<UInt8>) {
+        guard bytes.count == Self.byteCount, bytes.contains(where: { $0 != bytes.first }) else { return nil }
+        secret = SecretBytes(bytes)
+    }
+
     /// HKDF-SHA-256 with an empty salt. The info is the label, then each binding, all length-prefixed.
     package func derive<Other>(_ label: String, _ bindings: Bytes...) throws -> SecretKey<Other> {
         try SecretKey<Other>(HKDF.sha256(secret, info: labelled(label, bindings), count: Self.byteCount))

@@ -25,7 +25,7 @@ public struct FileKeyProvider: ErasableKeyProvider {
 }
 
 /// Seals under a key that everyone knows. That hides nothing, but catches a damaged or misplaced entry.
-private struct NoSecret: KeyWrapping {
+struct NoSecret: KeyWrapping {
     private func known() throws -> SecretKey<Wrapping> { try SecretKey(SecretBytes(Bytes(repeating: 0, count: 32))) }
 
     func wrap(_ key: SecretKey<StorageKey>, binding: Bytes, beside sibling: Sibling?) throws -> Bytes {

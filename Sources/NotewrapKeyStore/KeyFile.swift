@@ -32,6 +32,12 @@ package struct KeyFile: Sendable {
         return base + "/notewrap-keys"
     }
 
+    /// The store that a namespace's key file names. Nil only when there is no file at all. It blocks.
+    package static func providerName(in directory: URL?, namespace: String) throws -> String? {
+        let file = try KeyFile(directory: directory, provider: "", namespace: namespace, wrapping: NoSecret())
+        return try file.read(KeyFileFormat.providerName)
+    }
+
     package func loadOrCreateKey() async throws -> StorageKey {
         try await locked { folder in
             guard let lines = try await load() else { return try await add(id: 1, to: [], beside: nil, in: folder) }
@@ -138,20 +144,20 @@ package struct KeyFile: Sendable {
     }
 
     /// Nil only when there is no file at all.
-    private func load() async throws -> [Line]? {
-        try await offload {
-            do {
-                return try unless(ENOENT) {
-                    let file = try File(path, flags: O_RDONLY | O_NOFOLLOW | O_NONBLOCK)
-                    return try format.parse(file.readAll(limit: KeyFileFormat.sizeLimit))
-                }
-            } catch let error as SystemError {
-                throw unavailable(error.reason)
-            } catch let error as FormatError where error.isNewer {
-                throw KeyStoreError.newerFormat("The key file \(path.printable) was left untouched: \(error). Upgrade.")
-            } catch let error as FormatError {
-                throw unavailable(error.description)
+    private func load() async throws -> [Line]? { try await offload { try read(format.parse) } }
+
+    private func read<Value>(_ parse: (Bytes) throws -> Value) throws -> Value? {
+        do {
+            return try unless(ENOENT) {
+                let file = try File(path, flags: O_RDONLY | O_NOFOLLOW | O_NONBLOCK)
+                return try parse(file.readAll(limit: KeyFileFormat.sizeLimit))
             }
+        } catch let error as SystemError {
+            throw unavailable(error.reason)
+        } catch let error as FormatError where error.isNewer {
+            throw KeyStoreError.newerFormat("The key file \(path.printable) was left untouched: \(error). Upgrade.")
+        } catch let error as FormatError {
+            throw unavailable(error.description)
         }
     }
 

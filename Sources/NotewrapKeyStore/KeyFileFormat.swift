@@ -22,13 +22,19 @@ package struct KeyFileFormat: Sendable {
 
     private var header: Bytes { Bytes("notewrap-keys 1 \(provider) \(namespace)".utf8) }
 
-    package func parse(_ contents: Bytes) throws -> [Line] {
-        let rows = contents.split(separator: .lineFeed, omittingEmptySubsequences: false)
-        let words = rows[0].split(separator: .space, maxSplits: 2).map { Bytes($0).text }
+    /// The store that the header names.
+    static func providerName(in contents: Bytes) throws -> String {
+        let words = contents.prefix { $0 != .lineFeed }.split(separator: .space, maxSplits: 3).map { Bytes($0).text }
         if words.count > 1, words[0] == "notewrap-keys", let version = Int(words[1]), version > 1 {
             throw FormatError(version: version, of: "it", known: 1)
         }
-        guard rows.count >= 3, rows[0] == header[...], rows[rows.count - 1].isEmpty else {
+        guard words.count == 4, words[0] == "notewrap-keys" else { throw FormatError("it is damaged") }
+        return words[2]
+    }
+
+    package func parse(_ contents: Bytes) throws -> [Line] {
+        let rows = contents.split(separator: .lineFeed, omittingEmptySubsequences: false)
+        guard try Self.providerName(in: contents) == provider, rows.count >= 3, rows[0] == header[...], rows[rows.count - 1].isEmpty else {
             throw FormatError("it is damaged, or belongs to another store")
         }
         let lines: [Line] = try rows.dropFirst().dropLast().map { row in

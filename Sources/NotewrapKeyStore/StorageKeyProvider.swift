@@ -59,6 +59,8 @@ public protocol LockableKeyProvider: StorageKeyProvider {
     case loginKeyring
     /// A passphrase or a passkey that the user presents.
     case userSecret
+    /// A key that the app supplies, and keeps as it sees fit.
+    case appKey
     /// Only file permissions.
     case none
 }

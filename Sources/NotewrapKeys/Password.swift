@@ -7,7 +7,7 @@ import NotewrapSupport
 package struct Password: Sendable {
     package static let sizeLimit: Int = 4096
 
-    let secret: SecretBytes
+    package let secret: SecretBytes
 
     package init(_ text: String) throws {
         guard !text.isEmpty else { throw CredentialError("The password is empty.") }

@@ -9,10 +9,16 @@ nonisolated(unsafe) let libesys: nw_esys = nw_esys_load()
 nonisolated(unsafe) private let libtcti: nw_tcti = nw_tcti_load()
 
 /// A connection to a TPM for one operation. `close` flushes all that it loaded.
-final class TPM {
+package final class TPM {
     struct Failure: Error {
         let command: String
         let code: TSS2_RC
+    }
+
+    /// Why an object that has an authorisation value stayed shut.
+    package enum Denial: Error {
+        case wrongAuthorization
+        case lockedOut
     }
 
     private static let none: ESYS_TR = ESYS_TR(ESYS_TR_NONE)
@@ -47,8 +53,10 @@ final class TPM {
         guard code == 0 else { throw Failure(command: command, code: code) }
     }
 
-    /// `secret` has 128 bytes at most.
-    func seal(_ secret: SecretBytes, under expected: Bytes?) throws -> SealedObject {
+    /// `secret` has 128 bytes at most. It and the authorisation value, of 32, reach the chip encrypted.
+    package func seal(_ secret: SecretBytes, under expected: Bytes?, authorization: SecretKey<TPM>? = nil) throws
+        -> SealedObject
+    {
         let (primary, name) = try createPrimary(expecting: expected)
         let session = try startSession(saltedBy: primary)
         var sensitive = TPM2B_SENSITIVE_CREATE()
@@ -57,7 +65,8 @@ final class TPM {
         withUnsafeMutableBytes(of: &sensitive.sensitive.data.buffer) { buffer in
             secret.withUnsafeBytes { buffer.copyMemory(from: $0) }
         }
-        var template = nw_sealed_template()
+        if let authorization { Self.copy(authorization, into: &sensitive.sensitive.userAuth) }
+        var template = nw_sealed_template(authorization != nil)
         var outside = TPM2B_DATA()
         var registers = TPML_PCR_SELECTION()
         var privatePart: UnsafeMutablePointer<TPM2B_PRIVATE>?
@@ -73,7 +82,8 @@ final class TPM {
         return try SealedObject(parent: name, publicPart: publicPart, privatePart: privatePart)
     }
 
-    func unseal(_ object: SealedObject) throws -> SecretBytes {
+    /// The authorisation value is not sent: it keys an HMAC together with the session's own secret key.
+    package func unseal(_ object: SealedObject, authorization: SecretKey<TPM>? = nil) throws -> SecretBytes {
         var (publicPart, privatePart) = try object.parts()
         let primary = try createPrimary(expecting: object.parent).handle
         let session = try startSession(saltedBy: primary)
@@ -83,7 +93,13 @@ final class TPM {
         // Unseal has no parameter to encrypt on the way in, and refuses a session that offers to.
         try Self.check("Unseal", libesys.Esys_TRSess_SetAttributes(context, session, nw_encrypt_reply, 0xff))
         var output: UnsafeMutablePointer<TPM2B_SENSITIVE_DATA>?
-        try Self.check("Unseal", libesys.Esys_Unseal(context, item, session, Self.none, Self.none, &output))
+        try present(authorization, for: item)
+        // The library would free its copy without wiping it.
+        defer { try? present(nil, for: item) }
+        let code = libesys.Esys_Unseal(context, item, session, Self.none, Self.none, &output)
+        if authorization != nil, nw_is_bad_authorization(code) { throw Denial.wrongAuthorization }
+        if authorization != nil, nw_is_locked_out(code) { throw Denial.lockedOut }
+        try Self.check("Unseal", code)
         guard let output else { throw CryptoError.authenticationFailed }
         defer {
             explicit_bzero(output, MemoryLayout<TPM2B_SENSITIVE_DATA>.size)
@@ -91,6 +107,43 @@ final class TPM {
         }
         let count = Int(output.pointee.size)
         return withUnsafeBytes(of: &output.pointee.buffer) { SecretBytes($0.prefix(count)) }
+    }
+
+    /// Throws unless this is the chip that sealed the object.
+    package func requireParent(of object: SealedObject) throws { _ = try createPrimary(expecting: object.parent) }
+
+    package func guessLimit() throws -> GuessLimit {
+        try GuessLimit(
+            triesLeft: max(property(nw_failure_limit) - property(nw_failure_count), 0),
+            recoverySeconds: property(nw_recovery_seconds),
+            hasLockoutPassword: property(nw_permanent_flags) & Int(nw_has_lockout_password) != 0)
+    }
+
+    private func property(_ name: TPM2_PT) throws -> Int {
+        var answer: UnsafeMutablePointer<TPMS_CAPABILITY_DATA>?
+        let code = libesys.Esys_GetCapability(
+            context, Self.none, Self.none, Self.none, nw_properties, name, 1, nil, &answer)
+        try Self.check("GetCapability", code)
+        defer { libesys.Esys_Free(answer) }
+        var value: UInt32 = 0
+        guard let answer, nw_first_property(answer, name, &value) else {
+            throw KeyStoreError.keyUnavailable("The TPM does not say how it limits guesses. Use another key store.")
+        }
+        return Int(value)
+    }
+
+    private func present(_ authorization: SecretKey<TPM>?, for item: ESYS_TR) throws {
+        var value = TPM2B_AUTH()
+        defer { explicit_bzero(&value, MemoryLayout<TPM2B_AUTH>.size) }
+        if let authorization { Self.copy(authorization, into: &value) }
+        try Self.check("Unseal", libesys.Esys_TR_SetAuth(context, item, &value))
+    }
+
+    private static func copy(_ authorization: SecretKey<TPM>, into value: inout TPM2B_AUTH) {
+        value.size = UInt16(authorization.secret.count)
+        withUnsafeMutableBytes(of: &value.buffer) { buffer in
+            authorization.secret.withUnsafeBytes { buffer.copyMemory(from: $0) }
+        }
     }
 
     /// Derives the primary key afresh, which spares a persistent slot.

@@ -4,8 +4,8 @@ import NotewrapKeyStore
 
 /// Seals each key with this machine's TPM 2.0, so that a copy of the disk is of no use elsewhere.
 ///
-/// It sets no PIN and no boot policy: whoever has both the key file and this TPM has the keys. A call waits 30
-/// seconds at most. The TPM libraries log to standard error unless `TSS2_LOG` is `all+none`.
+/// It sets no boot policy, and unlike `TPMPINKeyProvider` no PIN: whoever has both the key file and this TPM has the
+/// keys. A call waits 30 seconds at most. The TPM libraries log to standard error unless `TSS2_LOG` is `all+none`.
 public struct TPMKeyProvider: ErasableKeyProvider {
     public let name: String = "tpm"
     public let namespace: String

@@ -59,7 +59,7 @@ final class UserSecretWrapping: KeyWrapping {
         } catch let error as SystemError {
             throw KeyStoreError.keyUnavailable(
                 "The kernel keyring cannot hold the key (\(error)), as is usual in a container. "
-                    + "Give the passphrase or passkey each time instead.")
+                    + "Give the passphrase, PIN or passkey each time instead.")
         }
         answer.withLock { $0 = nil }
     }

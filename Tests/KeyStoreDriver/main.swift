@@ -3,6 +3,7 @@
 import FoundationEssentials
 import Glibc
 import KeyStoreFixtures
+import Notewrap
 import NotewrapKeyStore
 import NotewrapSecretService
 import NotewrapSupport
@@ -27,6 +28,7 @@ do {
     case "probe": try await SecretServiceKeyProvider.probe()
     case "seal": try await sealedFile().seal(contentsOf: URL(filePath: arguments[2]))
     case "open": try await sealedFile().open(to: URL(filePath: arguments[2]))
+    case "vault": try await VaultCall(arguments: Array(arguments.dropFirst()), keys: provider).run()
     default: exit(1)
     }
 } catch KeyStoreError.invalidRequest(let message) {
@@ -35,4 +37,7 @@ do {
 } catch KeyStoreError.keyUnavailable(let message) {
     print(message)
     exit(3)
+} catch let error as VaultError {
+    print(error.message)
+    exit(error.code == .keyUnavailable ? 3 : 2)
 }

@@ -17,7 +17,7 @@ final class KeyStoreSetting {
     init(_ stores: String...) throws {
         world = try World()
         keyring = stores.contains("secret-service") ? try GnomeKeyring() : nil
-        tpm = stores.contains("tpm") ? try SoftwareTPM() : nil
+        tpm = stores.contains { $0.hasPrefix("tpm") } ? try SoftwareTPM() : nil
         securityKey = stores.contains("passkey") ? try SoftwareKey() : nil
         var device = world.device("a")
         device.environment = kernelKeyring.environment
@@ -32,6 +32,7 @@ final class KeyStoreSetting {
     /// The options by which the user is present for this store.
     func presence(_ store: String) -> [String] {
         if store == "passphrase" { return ["--passphrase-file", world.scratch["passphrase"]] }
+        if store == "tpm-pin" { return ["--tpm-pin-file", world.scratch["passphrase"]] }
         guard store == "passkey", let securityKey else { return [] }
         return ["--passkey-device", securityKey.path, "--pin-file", securityKey.pinFile]
     }

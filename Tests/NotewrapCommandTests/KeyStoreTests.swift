@@ -8,7 +8,7 @@ import Testing
         .needsGnomeKeyring, .needsSoftwareTPM, .needsSoftwareKey,
         arguments: [
             ("secret-service", "loginKeyring"), ("tpm", "hardware"), ("passphrase", "userSecret"),
-            ("passkey", "userSecret"), ("file", "none"),
+            ("passkey", "userSecret"), ("file", "none"), ("tpm-pin", "hardware"),
         ])
     func everyStoreServesAVaultFromInitToLogout(store: String, protection: String) throws {
         let setting = try KeyStoreSetting(store)
@@ -104,7 +104,7 @@ import Testing
             saying: "passphrase is wrong", options: ["--passphrase-file", setting.world.passwordFile])
     }
 
-    @Test(.needsKernelKeyring, .needsSoftwareKey, arguments: ["passphrase", "passkey"])
+    @Test(.needsKernelKeyring, .needsSoftwareKey, .needsSoftwareTPM, arguments: ["passphrase", "passkey", "tpm-pin"])
     func unlockLastsUntilLock(store: String) throws {
         let setting = try KeyStoreSetting(store)
         let device = setting.device
@@ -121,14 +121,14 @@ import Testing
         try setting.expectRefusal(saying: "notewrap unlock")
     }
 
-    @Test(.needsKernelKeyring, arguments: [false, true])
-    func watchWaitsWhileLockedAndThenCatchesUp(wasGivenThePassphrase: Bool) throws {
-        let setting = try KeyStoreSetting()
-        let (device, present) = (setting.device, setting.presence("passphrase"))
-        try setting.create("passphrase")
+    @Test(.needsKernelKeyring, .needsSoftwareTPM, arguments: ["passphrase", "tpm-pin"], [false, true])
+    func watchWaitsWhileLockedAndThenCatchesUp(store: String, wasGivenTheSecret: Bool) throws {
+        let setting = try KeyStoreSetting(store)
+        let (device, present) = (setting.device, setting.presence(store))
+        try setting.create(store)
         let other = try setting.world.join("b", with: setting.world.byPassword)
-        if !wasGivenThePassphrase { try device.json(["unlock"] + present) }
-        let watch = try device.start(["sync", "--watch"] + (wasGivenThePassphrase ? present : []))
+        if !wasGivenTheSecret { try device.json(["unlock"] + present) }
+        let watch = try device.start(["sync", "--watch"] + (wasGivenTheSecret ? present : []))
         try eventually("the watch has started") { watch.errors.contains("Watching") }
 
         try device.json("lock")

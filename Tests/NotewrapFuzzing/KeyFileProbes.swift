@@ -4,6 +4,7 @@ import NotewrapPasskeyStore
 import NotewrapPassphraseStore
 import NotewrapSupport
 import NotewrapTPM
+import NotewrapTPMPINStore
 import NotewrapUnlock
 
 /// The file that the key stores keep their wrapped keys in, and the files that are sealed under those keys.
@@ -26,11 +27,11 @@ struct KeyFileProbes {
                 Probe("entry, with its checksum", seeds: [entries[0]]) {
                     try open(format.text(of: [format.line(id: 1, wrapped: $0)]), holding: entries)
                 },
-                Probe("sealed file", seeds: [SealedFile.header(keyID: 1) + sealed]) { input in
-                    guard SealedFile.keyID(inHeader: Bytes(input.prefix(SealedFile.headerSize))) != nil else {
+                Probe("sealed file", seeds: [SealedFormat.header(keyID: 1) + sealed]) { input in
+                    guard SealedFormat.keyID(inHeader: Bytes(input.prefix(SealedFormat.headerSize))) != nil else {
                         return false
                     }
-                    let rest = Bytes(input.dropFirst(SealedFile.headerSize))
+                    let rest = Bytes(input.dropFirst(SealedFormat.headerSize))
                     let isOpened = try unlessRefused(with: CryptoError.self) { try stream(rest) } != nil
                     try require(isOpened == (rest == sealed), "only the file that was sealed opens")
                     return isOpened
@@ -50,6 +51,10 @@ struct KeyFileProbes {
                         try unlessRefused(with: FormatError.self, $0.parts)
                     } != nil
                 },
+                try entry(
+                    "TPM entry with a PIN",
+                    PINRecipe(salt: Bytes(repeating: 7, count: 16), object: SealedObject(decoding: tpmEntry())), sealed: entries[0]
+                ) { _ = try unlessRefused(with: FormatError.self, $0.object.parts) },
             ]
         }
     }

@@ -2,70 +2,54 @@ import Foundation
 import KeyStoreFixtures
 import NotewrapCrypto
 import NotewrapKeyStore
+import NotewrapKeyStoreTesting
 import NotewrapSupport
 import NotewrapTestSupport
+import Synchronization
 import Testing
 
 /// What every provider promises. One case runs at a time, since each may start a service and sixteen processes.
 @Suite(.serialized) struct ContractTests {
-    @Test(arguments: Store.kinds) func onlyLoadOrCreateMakesTheFirstKey(kind: Kind) async throws {
+    @Test(arguments: Store.kinds) func providerKeepsThePublishedContract(kind: Kind) async throws {
+        let store = try await Store(kind)
+        let isUserAway = Mutex(false)
+        let outage: KeyProviderContract.Outage = { provider, body in
+            let memory = provider as? InMemoryKeyProvider
+            memory?.isAvailable = false
+            isUserAway.withLock { $0 = true }
+            try await offload { try store.keyring?.lock() }
+            if kind != .tpmWithPIN { try await offload { store.tpm?.stop() } }
+            try await body()
+            try await offload { try store.keyring?.start() }
+            if kind != .tpmWithPIN { try await offload { try store.tpm?.start() } }
+            isUserAway.withLock { $0 = false }
+            memory?.isAvailable = true
+        }
+        let contract = KeyProviderContract(isPersistent: kind != .memory, whileUnavailable: kind == .file ? nil : outage) {
+            namespace in
+            try store.provider { recipe in
+                recipe.namespace = namespace
+                if isUserAway.withLock({ $0 }) { recipe.secret = nil }
+            }
+        }
+        try await contract.checkAll()
+    }
+
+    @Test(arguments: Store.lastingKinds) func nothingIsWrittenUntilTheFirstKey(kind: Kind) async throws {
         let store = try await Store(kind)
         let provider = try store.provider()
         #expect(try await provider.key(id: 1) == nil)
         #expect(try await !provider.removeKey(id: 1))
         await expectUnavailable("needs a first") { try await provider.createKey(id: 1) }
-        #expect(try await !provider.hasKeys())
         #expect(!store.scratch.exists("keys"))
-
-        let key = try await provider.loadOrCreateKey()
-        #expect(key.id == 1 && key.bytes.count == 32)
-        #expect(try await provider.hasKeys())
-        #expect(try await provider.loadOrCreateKey() == key)
-        #expect(try await provider.key(id: 1) == key)
-        #expect(try await provider.key(id: 2) == nil)
     }
 
-    @Test(arguments: Store.kinds) func keysAreAddedAndRemovedOneByOne(kind: Kind) async throws {
+    /// The contract races these in processes of their own.
+    @Test(arguments: Store.kinds.filter { $0 == .secretService || $0 == .automatic })
+    func sixteenThreadsCreateOneKey(kind: Kind) async throws {
         let store = try await Store(kind)
-        let provider = try store.provider()
-        let (first, second) = (try await provider.loadOrCreateKey(), try await provider.createKey(id: 7))
-        #expect(second.id == 7 && second.bytes != first.bytes)
-        #expect(try await provider.createKey(id: 7) == second)
-        #expect(try await provider.createKey(id: 1) == first)
-        #expect(try await provider.keyIDs() == [1, 7])
-        await expectInvalid { try await provider.createKey(id: 0) }
-        await expectUnavailable("several keys") { try await provider.loadOrCreateKey() }
-
-        #expect(try await provider.removeKey(id: 1))
-        #expect(try await !provider.removeKey(id: 1))
-        await expectInvalid { try await provider.removeKey(id: 7) }
-        #expect(try await provider.key(id: 1) == nil)
-        #expect(try await provider.loadOrCreateKey() == second)
-    }
-
-    @Test(arguments: Store.kinds) func erasingANamespaceSparesTheOthers(kind: Kind) async throws {
-        let store = try await Store(kind)
-        let (one, other) = (try store.provider(), try store.provider { $0.namespace = "other.App_2-b" })
-        let (key, otherKey) = (try await one.loadOrCreateKey(), try await other.loadOrCreateKey())
-        #expect(key != otherKey)
-        for _ in 0..<2 { try await one.eraseNamespace() }
-        #expect(try await !one.hasKeys())
-        #expect(try await other.key(id: 1) == otherKey)
-        #expect(try await one.loadOrCreateKey() != key)
-    }
-
-    @Test(arguments: Store.kinds) func invalidNamespacesAreRefused(kind: Kind) async throws {
-        let store = try await Store(kind)
-        for namespace in ["", "../up", "é", "a b", String(repeating: "n", count: 65)] {
-            await expectInvalid { try await store.provider { $0.namespace = namespace }.hasKeys() }
-        }
-    }
-
-    @Test(arguments: Store.kinds) func sixteenThreadsCreateOneKey(kind: Kind) async throws {
-        let store = try await Store(kind)
-        let provider = try store.provider()
-        let keys = try await kind == .secretService ? store.relaunched().keys("race") : provider.raceToCreate()
-        #expect(try await keys == Array(repeating: provider.loadOrCreateKey(), count: 16))
+        let keys = try await store.relaunched().keys("race")
+        #expect(try await keys == Array(repeating: store.provider().loadOrCreateKey(), count: 16))
     }
 
     @Test(arguments: Store.lastingKinds) func sixteenProcessesCreateOneKey(kind: Kind) async throws {
@@ -87,18 +71,6 @@ import Testing
         }
         #expect(try await store.relaunched().key(id: 1) == first)
         #expect(try await store.provider().key(id: 2) == second)
-    }
-
-    @Test(arguments: Store.kinds) func keyStoredBeforeACancellationIsFound(kind: Kind) async throws {
-        let store = try await Store(kind)
-        let provider = try store.provider()
-        let creator = Task { try await provider.loadOrCreateKey() }
-        let deadline = ContinuousClock.now + .seconds(120)
-        while try await !provider.hasKeys(), ContinuousClock.now < deadline { await Task.yield() }
-        creator.cancel()
-        let stored = try await provider.key(id: 1)
-        if let returned = try? await creator.value { #expect(returned == stored) }
-        #expect(try await provider.loadOrCreateKey() == stored)
     }
 
     @Test(arguments: Store.kinds) func keyBytesAreNeverShownOrStoredInTheClear(kind: Kind) async throws {

@@ -40,6 +40,43 @@ import Testing
         #expect(try listing() == ["copy", "plain", "sealed"])
     }
 
+    @Test(arguments: [0, 1, 16_384, 262_144, 1_000_001]) func dataComesBackAndIsASealedFile(size: Int) async throws {
+        let contents = Data(SystemRandom().bytes(size))
+        let sealed = try await provider.seal(contents, label: "sealed")
+        #expect(try await provider.open((Data([9]) + sealed).dropFirst(), label: "sealed") == contents)
+        #expect(try await provider.seal(contents, label: "sealed") != sealed)
+        try scratch.write("sealed", Bytes(sealed))
+        #expect(try await file.read() == contents)
+    }
+
+    @Test func dataOpensOnlyWholeAndUnderItsLabel() async throws {
+        let sealed = try await provider.seal(Data("token".utf8), label: "row 1")
+        await expectNotAuthentic { _ = try await provider.open(sealed, label: "row 2") }
+        await expectNotAuthentic { _ = try await provider.open(sealed + [0], label: "row 1") }
+        for position in sealed.indices {
+            await expectNotAuthentic { _ = try await provider.open(sealed.prefix(position), label: "row 1") }
+            var altered = sealed
+            altered[position] ^= 2
+            await #expect(throws: (any Error).self) { try await provider.open(altered, label: "row 1") }
+        }
+        await expectInvalid { try await provider.seal(Data(), label: String(repeating: "x", count: 513)) }
+        var newer = sealed
+        newer[4] = 2
+        let error = await #expect(throws: SealedDataError.self) { try await provider.open(newer, label: "row 1") }
+        #expect(error == error.map { .newerFormat($0.description) })
+    }
+
+    @Test func dataIsSealedUnderTheNewestKeyAndOpeningCreatesNone() async throws {
+        let old = try await provider.seal(Data([1]), label: "")
+        _ = try await provider.createKey(id: 2)
+        let new = try await provider.seal(provider.open(old, label: ""), label: "")
+        _ = try await provider.removeKey(id: 1)
+        #expect(try await provider.open(new, label: "") == Data([1]))
+        try await provider.eraseNamespace()
+        await expectUnavailable("needs key 1") { try await provider.open(old, label: "") }
+        #expect(try await !provider.hasKeys())
+    }
+
     @Test func damagedFileIsRefusedAndNoPartOfItAppears() async throws {
         try await file.write(Data(count: 300_000))
         let good = try #require(scratch.bytes("sealed"))

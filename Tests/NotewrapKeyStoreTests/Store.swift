@@ -12,9 +12,10 @@ final class Store: Sendable {
     static let passphrase: String = "marble otter quietly juggles"
 
     /// Every kind whose component is installed. Where all are required, a missing one fails its tests.
-    static let kinds: [Kind] = [Kind.memory, .file, .secretService, .tpm, .passphrase, .passkey].filter {
+    static let kinds: [Kind] = Kind.allCases.filter {
         let installed: [Kind: Bool] = [
             .secretService: GnomeKeyring.isAvailable, .tpm: SoftwareTPM.isAvailable, .passkey: SoftwareKey.isAvailable,
+            .tpmWithPIN: SoftwareTPM.isAvailable, .automatic: SoftwareTPM.isAvailable,
         ]
         return installed[$0] != false || ProcessInfo.processInfo.environment["NOTEWRAP_TEST_REQUIRE_ALL"] != nil
     }
@@ -31,7 +32,7 @@ final class Store: Sendable {
         scratch = try Scratch()
         (keyring, tpm, securityKey) = try await offload {
             (
-                kind == .secretService ? try GnomeKeyring() : nil, kind == .tpm ? try SoftwareTPM() : nil,
+                kind == .secretService ? try GnomeKeyring() : nil, [.tpm, .tpmWithPIN, .automatic].contains(kind) ? try SoftwareTPM() : nil,
                 kind == .passkey ? try SoftwareKey() : nil
             )
         }
@@ -42,10 +43,10 @@ final class Store: Sendable {
         self.recipe = recipe
     }
 
-    /// A new provider object. GLib knows one session bus for a process, so the Secret Service's is always in another.
+    /// A new provider object. GLib knows one session bus for a process, so one that may use the bus is in another.
     func provider(_ change: (inout ProviderRecipe) -> Void = { _ in }) throws -> any ErasableKeyProvider {
         let other = relaunched(change)
-        return recipe.kind == .secretService ? other : try other.recipe.make()
+        return [.secretService, .automatic].contains(recipe.kind) ? other : try other.recipe.make()
     }
 
     /// A provider that makes each call in a new process.
@@ -57,6 +58,7 @@ final class Store: Sendable {
 
     var environment: [String: String] {
         ["XDG_DATA_HOME": scratch["data"], "TSS2_LOG": "all+none"]
+            .merging(kernelKeyring.environment) { $1 }
             .merging(keyring?.environment ?? ["DBUS_SESSION_BUS_ADDRESS": "disabled:"]) { $1 }
     }
 

@@ -4,7 +4,7 @@ import NotewrapTestSupport
 import Testing
 
 @Suite(.serialized) struct UnlockTests {
-    private static let kinds: [Kind] = Store.kinds.filter { $0 == .passphrase || $0 == .passkey }
+    private static let kinds: [Kind] = Store.kinds.filter ([.passphrase, .passkey, .tpmWithPIN].contains)
 
     private func lockable(
         _ store: Store, _ change: (inout ProviderRecipe) -> Void = { _ in }

@@ -5,7 +5,10 @@ import Testing
 package final class SoftwareTPM: @unchecked Sendable {
     package static let isAvailable: Bool = Subprocess.exists("swtpm")
 
+    private static let password: [UInt8] = Array("lockout".utf8)
+
     private let scratch: Scratch
+    private var lockoutPassword: [UInt8] = []
     private var process: Subprocess?
 
     package init() throws {
@@ -51,8 +54,42 @@ package final class SoftwareTPM: @unchecked Sendable {
         try [0x01, 0x02, 0x03, 0x80, 0x81].reduce(0) { try $0 + #require(handles(ofType: $1)) }
     }
 
+    /// Sets the lockout password, with TPM2_HierarchyChangeAuth.
+    package func setLockoutPassword() throws {
+        try sendAsLockout(0x129, [0, UInt8(Self.password.count)] + Self.password)
+        lockoutPassword = Self.password
+    }
+
+    /// Sends TPM2_DictionaryAttackParameters.
+    package func limitGuesses(tries: Int, recoverySeconds: Int) throws {
+        try sendAsLockout(0x13a, Self.word(tries) + Self.word(recoverySeconds) + Self.word(0))
+    }
+
+    /// Sends TPM2_DictionaryAttackLockReset.
+    package func clearLockout() throws { try sendAsLockout(0x139, []) }
+
+    /// How many wrong tries the chip has counted: TPM_PT_LOCKOUT_COUNTER.
+    package func wrongTries() throws -> Int {
+        let reply = try #require(exchange(tag: 1, 0x17a, Self.word(6) + Self.word(0x20e) + Self.word(1)))
+        return Int(reply[26])
+    }
+
+    private static func word(_ value: Int) -> [UInt8] { withUnsafeBytes(of: UInt32(value).bigEndian) { Array($0) } }
+
+    /// Authorises a command for TPM_RH_LOCKOUT with a password session.
+    private func sendAsLockout(_ code: Int, _ parameters: [UInt8]) throws {
+        let session = Self.word(0x4000_0009) + [0, 0, 0, 0, UInt8(lockoutPassword.count)] + lockoutPassword
+        let body = Self.word(0x4000_000a) + Self.word(session.count) + session + parameters
+        try #require(exchange(tag: 2, code, body) != nil)
+    }
+
     /// Sends TPM2_GetCapability for TPM_CAP_HANDLES.
     private func handles(ofType type: UInt8) -> Int? {
+        exchange(tag: 1, 0x17a, Self.word(1) + [type, 0, 0, 0] + Self.word(64)).map { Int($0[18]) }
+    }
+
+    /// The reply, if it reports success.
+    private func exchange(tag: UInt8, _ code: Int, _ body: [UInt8]) -> [UInt8]? {
         let connection = socket(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
         defer { close(connection) }
         var address = sockaddr_un()
@@ -61,12 +98,12 @@ package final class SoftwareTPM: @unchecked Sendable {
         let connected = withUnsafeBytes(of: address) {
             connect(connection, $0.baseAddress?.assumingMemoryBound(to: sockaddr.self), socklen_t($0.count))
         }
-        let command: [UInt8] = [0x80, 1, 0, 0, 0, 22, 0, 0, 1, 0x7a, 0, 0, 0, 1, type, 0, 0, 0, 0, 0, 0, 64]
+        let command: [UInt8] = [0x80, tag] + Self.word(10 + body.count) + Self.word(code) + body
         var reply = [UInt8](repeating: 0, count: 1024)
         guard connected == 0, send(connection, command, command.count, Int32(MSG_NOSIGNAL)) == command.count,
             read(connection, &reply, 1024) >= 19, reply[6..<10] == [0, 0, 0, 0]
         else { return nil }
-        return Int(reply[18])
+        return reply
     }
 }
 

@@ -11,6 +11,7 @@ extension KeyProtection {
         case .hardware: "protected by hardware"
         case .loginKeyring: "protected by the login keyring"
         case .userSecret: "protected by a secret that you present"
+        case .appKey: "protected by an app's own key"
         case .none: "unprotected: whoever copies the state directory can read the notes"
         }
     }

@@ -1,11 +1,10 @@
 import FoundationEssentials
 import Glibc
 import Notewrap
+import NotewrapAutomaticStore
 import NotewrapCommandLine
 import NotewrapCrypto
 import NotewrapKeyStore
-import NotewrapPasskeyStore
-import NotewrapPassphraseStore
 import NotewrapSecretService
 import NotewrapSupport
 import NotewrapSystem
@@ -13,13 +12,8 @@ import NotewrapTPM
 
 /// Chooses and opens the store that keeps this device's storage key.
 struct KeyStores: Sendable {
-    private enum Kind: String, CaseIterable {
-        case secretService = "secret-service"
-        case tpm, passphrase, passkey, file
-    }
-
-    static let choices: [String] = ["auto"] + Kind.allCases.map(\.rawValue)
-    private static let names: String = "auto, secret-service, tpm, passphrase, passkey or file"
+    static let choices: [String] = ["auto"] + KeyStoreKind.allCases.map(\.rawValue)
+    private static let names: String = "auto, secret-service, tpm, tpm-pin, passphrase, passkey or file"
     private static let keyStore: Option = Option(
         "key-store", "K", summary: "Where this device's storage key is kept: \(names).")
     private static let tcti: Option = Option(
@@ -28,9 +22,13 @@ struct KeyStores: Sendable {
         "passphrase-file", "FILE", summary: "Read the key store's passphrase from a file.")
     static let newPassphraseFile: Option = Option(
         "new-passphrase-file", "FILE", summary: "Read the new store's passphrase from a file.")
+    static let tpmPINFile: Option = Option("tpm-pin-file", "FILE", summary: "Read a tpm-pin store's PIN from a file.")
+    static let newTPMPINFile: Option = Option(
+        "new-tpm-pin-file", "FILE", summary: "Read the new store's PIN from a file.")
     static let choosingOptions: [Option] = [keyStore]
-    static let openingOptions: [Option] = [passphraseFile, Options.passkeyDevice, Options.pinFile, tcti]
+    static let openingOptions: [Option] = [passphraseFile, tpmPINFile, Options.passkeyDevice, Options.pinFile, tcti]
 
+    private static let noPIN: UsageError = UsageError("The store tpm has no PIN. For a key that needs one, name tpm-pin.")
     private static let tctiFile: Bytes = Bytes("tpm-tcti".utf8)
 
     let home: URL
@@ -48,20 +46,17 @@ struct KeyStores: Sendable {
 
     /// The provider for a new state directory, with a namespace that no other has.
     func choose() async throws -> any StorageKeyProvider {
-        try await choose(arguments[Self.keyStore] ?? "auto", tcti: arguments[Self.tcti])
+        let name = arguments[Self.keyStore] ?? "auto"
+        guard name != KeyStoreKind.tpm.rawValue || !arguments.has(Self.tpmPINFile) else { throw Self.noPIN }
+        return try await choose(name, tcti: arguments[Self.tcti])
     }
 
     /// The provider to move to, with a new namespace.
     func choose(_ name: String) async throws -> any StorageKeyProvider { try await choose(name, tcti: tcti()) }
 
-    /// The provider that a database names. There is no fallback here: another store could only make another key.
+    /// The provider that a database names.
     func provider(named name: String, namespace: String) throws -> any StorageKeyProvider {
-        guard let kind = Kind(rawValue: name) else {
-            throw VaultError(
-                .keyUnavailable,
-                "This vault's key is in a '\(name.printable)' key store, which this command cannot open.")
-        }
-        return try provider(kind, namespace: namespace, tcti: tcti())
+        try catalog(tcti: tcti()).provider(named: name, namespace: namespace)
     }
 
     /// The provider that the state directory names. It asks the user nothing.
@@ -89,28 +84,26 @@ struct KeyStores: Sendable {
 
     private func choose(_ name: String, tcti: String?) async throws -> any StorageKeyProvider {
         _ = try TPMAddress(tcti)
+        let catalog = catalog(tcti: tcti)
         let namespace = SystemRandom().bytes(12).hex
         guard name != "auto" else {
-            let provider = try await provider(automaticKind(tcti: tcti), namespace: namespace, tcti: tcti)
+            let provider = try await catalog.provider(automaticKind(in: catalog), namespace: namespace)
             console.tell("Key store: \(provider.summary)")
             return provider
         }
-        guard let kind = Kind(rawValue: name) else {
+        guard let kind = KeyStoreKind(rawValue: name) else {
             throw UsageError(
                 "There is no key store '\(name.printable)'. --key-store and move-store take \(Self.names).")
         }
-        if let reason = try await obstacle(to: kind, tcti: tcti, wasNamed: true) {
-            var failure = Failure(VaultError(.keyUnavailable, reason))
-            failure.advice = ["Nothing was changed. The key stores are \(Self.names)."]
-            throw failure
-        }
-        return try provider(kind, namespace: namespace, tcti: tcti)
+        guard kind != .tpm || !arguments.has(Self.newTPMPINFile) else { throw Self.noPIN }
+        try await requireWorking(kind, in: catalog)
+        return try catalog.provider(kind, namespace: namespace)
     }
 
-    private func automaticKind(tcti: String?) async throws -> Kind {
-        for kind in [Kind.secretService, .tpm] {
-            guard let reason = try await obstacle(to: kind, tcti: tcti, wasNamed: false) else { return kind }
-            console.tell("Not using \(kind.rawValue): \(reason)")
+    private func automaticKind(in catalog: KeyStoreCatalog) async throws -> KeyStoreKind {
+        if let kind = try await catalog.firstUnattended(passOver: { console.tell("Not using \($0.rawValue): \($1)") }) {
+            return kind == .tpm && [Self.tpmPINFile, Self.newTPMPINFile].contains(where: arguments.has)
+                ? .tpmWithPIN : kind
         }
         if [Self.passphraseFile, Self.newPassphraseFile].contains(where: arguments.has) { return .passphrase }
         guard let kind = try await offload({ try Terminal().map(Self.askForKind) }) else {
@@ -121,49 +114,36 @@ struct KeyStores: Sendable {
         return kind
     }
 
-    private static func askForKind(_ terminal: Terminal) throws -> Kind {
+    private static func askForKind(_ terminal: Terminal) throws -> KeyStoreKind {
         printError("This device's key needs a passphrase or a passkey to protect it. In a file, it is unprotected.")
         return try terminal.ask("Keep it with passphrase, passkey or file [passphrase]: ") { answer in
-            guard let kind = answer.isEmpty ? .passphrase : Kind(rawValue: answer.lowercased()),
+            guard let kind = answer.isEmpty ? .passphrase : KeyStoreKind(rawValue: answer.lowercased()),
                 [.passphrase, .passkey, .file].contains(kind)
             else { throw UsageError("Answer passphrase, passkey or file.") }
             return kind
         }
     }
 
-    /// Why the store does not work, found by trying it.
-    ///
-    /// - Parameter wasNamed: Whoever names a store on a terminal may have one that only works with them present.
-    private func obstacle(to kind: Kind, tcti: String?, wasNamed: Bool) async throws -> String? {
+    /// Whoever names a store on a terminal may have one that only works with them present.
+    private func requireWorking(_ kind: KeyStoreKind, in catalog: KeyStoreCatalog) async throws {
         do {
-            if kind == .secretService,
-                try await SecretServiceKeyProvider.confirmsEachProcess(allowsUnlockDialog: isInteractive)
-            {
-                guard wasNamed, isInteractive else { return SecretServiceKeyProvider.confirmationProblem }
-                console.warn(SecretServiceKeyProvider.confirmationProblem)
-            }
-            if kind == .tpm { try await TPMKeyProvider.probe(tcti: tcti) }
-            return nil
+            guard try await catalog.wantsConfirmation(kind) else { return }
+            guard isInteractive else { throw KeyStoreError.keyUnavailable(SecretServiceKeyProvider.confirmationProblem) }
+            console.warn(SecretServiceKeyProvider.confirmationProblem)
         } catch KeyStoreError.keyUnavailable(let reason) {
-            return reason
+            var failure = Failure(VaultError(.keyUnavailable, reason))
+            failure.advice = ["Nothing was changed. The key stores are \(Self.names)."]
+            throw failure
         }
     }
 
-    private func provider(_ kind: Kind, namespace: String, tcti: String?) throws -> any StorageKeyProvider {
-        switch kind {
-        case .secretService:
-            try SecretServiceKeyProvider(directory: home, namespace: namespace, allowsUnlockDialog: isInteractive)
-        case .tpm: try TPMKeyProvider(directory: home, namespace: namespace, tcti: tcti)
-        case .passphrase:
-            try PassphraseKeyProvider(
-                directory: home, namespace: namespace,
-                passphrase: PassphrasePrompt(secrets: SecretFiles(arguments: arguments), console: console).remembering()
-            )
-        case .passkey:
-            try PasskeyKeyProvider(
-                directory: home, namespace: namespace,
-                authenticator: StorePasskey(arguments: arguments, console: console))
-        case .file: try FileKeyProvider(directory: home, namespace: namespace)
-        }
+    private func catalog(tcti: String?) -> KeyStoreCatalog {
+        let secrets = SecretFiles(arguments: arguments)
+        var catalog = KeyStoreCatalog(directory: home, tcti: tcti)
+        catalog.allowsUnlockDialog = isInteractive
+        catalog.passphrase = PassphrasePrompt(secrets: secrets, console: console).remembering()
+        catalog.tpmPIN = TPMPINPrompt(secrets: secrets, console: console).remembering()
+        catalog.authenticator = StorePasskey(arguments: arguments, console: console)
+        return catalog
     }
 }

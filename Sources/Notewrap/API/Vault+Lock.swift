@@ -29,7 +29,7 @@ extension Vault {
             throw VaultError(
                 .invalidInput,
                 "Notewrap cannot lock or unlock the \(provider.name.printable) key store. "
-                    + "For that, move the key to a passphrase or passkey store.")
+                    + "For that, move the key to a passphrase, tpm-pin or passkey store.")
         }
         return lockable
     }

@@ -1,3 +1,4 @@
+import FoundationEssentials
 import NotewrapKeyStore
 
 extension Vault {
@@ -20,7 +21,8 @@ extension Vault {
     /// - Returns: The ID of the key now in use.
     @discardableResult
     public func moveStorageKey(to target: any StorageKeyProvider) async throws -> Int {
-        try await StorageKeyChange(vault: self).move(to: target)
+        let store = try await explained { try await target.resolved(forVaultIn: URL(filePath: directory.path)) }
+        return try await StorageKeyChange(vault: self).move(to: store)
     }
 
     /// Whether a rotation or a move was interrupted. ``rotateStorageKey()`` finishes either.

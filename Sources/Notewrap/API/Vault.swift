@@ -45,7 +45,7 @@ public final class Vault: @unchecked Sendable {
         let vault = try await Worker().run { _ in
             let directory = try StateDirectory(path: url.path, create: false)
             let binding = try directory.binding()
-            let keys = KeyAccess(try choose(binding.provider, binding.namespace), choose: choose)
+            let keys = try KeyAccess(to: binding.place, forVaultIn: url, choose: choose)
             return Vault(directory: directory, keys: keys)
         }
         try await vault.read { _ in }

@@ -1,3 +1,4 @@
+import FoundationEssentials
 import NotewrapKeyStore
 import NotewrapSupport
 import Synchronization
@@ -16,9 +17,16 @@ final class KeyAccess: Sendable {
     private let choose: Vault.KeyProviderChoice
     private let state: Mutex<State>
 
-    init(_ provider: any StorageKeyProvider, choose: Vault.KeyProviderChoice? = nil) {
+    /// For a new vault. `given` is what the app passed, which may only have chosen `provider`.
+    init(_ provider: any StorageKeyProvider, given: any StorageKeyProvider, forVaultIn directory: URL) {
         state = Mutex(State(provider: provider))
-        self.choose = choose ?? { _, _ in provider }
+        choose = { try given.resolved(as: $0, namespace: $1, forVaultIn: directory) }
+    }
+
+    init(to place: KeyPlace, forVaultIn directory: URL, choose given: @escaping Vault.KeyProviderChoice) throws {
+        let choose: Vault.KeyProviderChoice = { try given($0, $1).resolved(as: $0, namespace: $1, forVaultIn: directory) }
+        state = Mutex(State(provider: try choose(place.provider, place.namespace)))
+        self.choose = choose
     }
 
     var provider: any StorageKeyProvider { state.withLock { $0.provider } }

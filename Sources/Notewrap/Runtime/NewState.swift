@@ -10,9 +10,10 @@ enum NewState {
     /// - Parameter folder: Is recorded with the vault. A device that dies before attaching it would otherwise go on
     ///   syncing without it, and report success.
     static func establish(
-        in url: URL, for folder: String?, _ provider: any StorageKeyProvider, _ client: RelayClient,
+        in url: URL, for folder: String?, _ given: any StorageKeyProvider, _ client: RelayClient,
         _ deviceName: String, _ enter: @escaping @Sendable (Enrolment) throws -> Jobs
     ) async throws -> Vault {
+        let provider = try await given.resolved(forVaultIn: url)
         let directory = try await Worker().run { _ in try StateDirectory(path: url.path, create: true) }
         var ownsKey = false
         do {
@@ -44,7 +45,7 @@ enum NewState {
                         return jobs
                     }
                     return Vault(
-                        directory: directory, keys: KeyAccess(provider), jobs: jobs,
+                        directory: directory, keys: KeyAccess(provider, given: given, forVaultIn: url), jobs: jobs,
                         key: .init(binding: binding, storage: key))
                 }
             }

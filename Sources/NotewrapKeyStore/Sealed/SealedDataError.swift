@@ -1,7 +1,7 @@
 import NotewrapCrypto
 import NotewrapSystem
 
-/// Why a sealed file or a named secret could not be used. Trouble with its key is a ``KeyStoreError``.
+/// Why a sealed file, sealed data or a named secret could not be used. Trouble with its key is a ``KeyStoreError``.
 @nonexhaustive public enum SealedDataError: Error, Sendable, Equatable, CustomStringConvertible {
     /// There is no such file.
     case notFound(String)

@@ -17,25 +17,20 @@ import NotewrapSystem
 public struct SealedFile: Sendable {
     private typealias Source = @Sendable (CobblestoneStream.Sink) throws -> Void
 
-    private static let magic: Bytes = Bytes("NWSF".utf8) + [1]
-    package static let headerSize: Int = magic.count + 8
-
     private let path: String
     private let provider: any StorageKeyProvider
-    private let identity: [Bytes]
+    private let format: SealedFormat
 
     /// - Parameter label: The file opens only under the label that sealed it, so that one file cannot stand in for
     ///   another. It is the file's name by default: pass your own if the file may be renamed. At most 512 bytes.
     public init(at url: URL, provider: any StorageKeyProvider, label: String? = nil) throws {
-        let label = label ?? url.lastPathComponent
-        guard label.utf8.count <= 512 else { throw KeyStoreError.invalidRequest("A label has 512 bytes at most.") }
-        self.init(path: try url.localPath(), provider: provider, kind: "file", label: label)
+        try self.init(path: url.localPath(), provider: provider, kind: "file", label: label ?? url.lastPathComponent)
     }
 
-    init(path: String, provider: any StorageKeyProvider, kind: String, label: String) {
+    init(path: String, provider: any StorageKeyProvider, kind: String, label: String) throws {
         self.path = path
         self.provider = provider
-        identity = [kind, provider.namespace, label].map { Bytes($0.utf8) }
+        format = try SealedFormat(kind: kind, namespace: provider.namespace, label: label)
     }
 
     /// Replaces the contents.
@@ -102,8 +97,7 @@ public struct SealedFile: Sendable {
         let key = try await newestKey()
         try await run { checkCancellation in
             try replaceFile(at: path) { write in
-                try Self.header(keyID: key.id).withUnsafeBytes(write)
-                let stream = try CobblestoneStream(sealingWith: Self.fileKey(key), context: context(key), into: write)
+                let stream = try format.sealing(under: key, into: write)
                 try source {
                     try checkCancellation()
                     try stream.write($0)
@@ -119,7 +113,7 @@ public struct SealedFile: Sendable {
         let key = try await existingKey(id)
         let source: Source = { sink in
             try withoutActuallyEscaping(sink) { sink in
-                let stream = CobblestoneStream(openingWith: try Self.fileKey(key), context: context(key), into: sink)
+                let stream = try format.opening(under: key, into: sink)
                 do {
                     try file.forEachPart(stream.write)
                     try stream.finish()
@@ -137,14 +131,12 @@ public struct SealedFile: Sendable {
         guard let file = try unless(ENOENT, do: { try File(Bytes(path.utf8), flags: O_RDONLY | O_NONBLOCK) }) else {
             throw SealedDataError.notFound("There is no sealed file at \(path.printable). Write it first.")
         }
-        let header = try file.read(upTo: Self.headerSize)
-        if header.starts(with: Self.magic.dropLast()),
-            Self.magic.lexicographicallyPrecedes(header.prefix(Self.magic.count))
-        {
+        let header = try file.read(upTo: SealedFormat.headerSize)
+        if SealedFormat.isNewer(header: header) {
             throw SealedDataError.newerFormat(
                 "A newer version of Notewrap sealed \(path.printable). Upgrade to use it.")
         }
-        guard let id = Self.keyID(inHeader: header) else { throw notAuthentic("it is not a sealed file") }
+        guard let id = SealedFormat.keyID(inHeader: header) else { throw notAuthentic("it is not a sealed file") }
         return (file, id)
     }
 
@@ -177,19 +169,6 @@ public struct SealedFile: Sendable {
     ) async throws -> Value {
         try await SealedDataError.translating { try await offloadCancellable(work) }
     }
-
-    package static func keyID(inHeader bytes: Bytes) -> Int? {
-        let id = bytes.suffix(8).reduce(0) { $0 << 8 | Int($1) }
-        return id > 0 && bytes == header(keyID: id) ? id : nil
-    }
-
-    package static func header(keyID: Int) -> Bytes {
-        magic + withUnsafeBytes(of: Int64(keyID).bigEndian) { Bytes($0) }
-    }
-
-    private static func fileKey(_ key: StorageKey) throws -> SecretKey<SealedFile> { try key.key.derive("sealed-file") }
-
-    private func context(_ key: StorageKey) -> Bytes { labelled("sealed-file", identity + [key.id.encoded]) }
 
     private func notAuthentic(_ reason: String) -> SealedDataError {
         .notAuthentic("\(path.printable) does not open: \(reason). Restore it from a backup.")

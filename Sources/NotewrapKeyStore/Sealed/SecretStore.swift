@@ -86,7 +86,7 @@ public struct SecretStore: Sendable {
     }
 
     private func file(_ name: String) throws -> SealedFile {
-        SealedFile(path: try directory + "/" + Self.fileName(name), provider: provider, kind: "secret", label: name)
+        try SealedFile(path: directory + "/" + Self.fileName(name), provider: provider, kind: "secret", label: name)
     }
 
     private static func fileName(_ name: String) throws -> String {
