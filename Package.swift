@@ -121,7 +121,8 @@ let package = Package(
         .target(
             name: "KeyStoreFixtures", dependencies: ["NotewrapAutomaticStore", "NotewrapSecurityKey"],
             path: "Tests/KeyStoreFixtures"),
-        .executableTarget(name: "key-store-driver", dependencies: ["KeyStoreFixtures", "Notewrap"], path: "Tests/KeyStoreDriver"),
+        .executableTarget(
+            name: "key-store-driver", dependencies: ["KeyStoreFixtures", "Notewrap"], path: "Tests/KeyStoreDriver"),
         tests("NotewrapKeyStoreTests", ["KeyStoreFixtures", "NotewrapKeyStoreTesting", "Notewrap"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
         tests("NotewrapRelayTests", ["NotewrapPostgres", "Notewrap"]),
@@ -131,7 +132,9 @@ let package = Package(
         tests("NotewrapMergeTests", ["NotewrapMerge", "CMarkGFM", "CYAML"]),
         .target(
             name: "NotewrapFuzzing",
-            dependencies: ["NotewrapSimulation", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "NotewrapTPMPINStore"],
+            dependencies: [
+                "NotewrapSimulation", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "NotewrapTPMPINStore",
+            ],
             path: "Tests/NotewrapFuzzing"),
         .executableTarget(name: "NotewrapFuzzer", dependencies: ["NotewrapFuzzing"], path: "Tests/NotewrapFuzzer"),
         .testTarget(

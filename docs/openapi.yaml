@@ -270,7 +270,7 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: "The token of a LoginReply, in unpadded base64url"}
+    token: {type: http, scheme: bearer, description: "The token of a LoginReply, in unpadded base64url. If a proxy needs Authorization, send it alone in Notewrap-Token"}
   responses:
     TooSlow:
       description: "`too_slow`. The message gives the limit, and the connection ends."

@@ -18,3 +18,4 @@ func show(_ value: Any) {}
 func upload(_ record: Data) {}
 func download() -> Data { appsOwn() }
 func askForPIN(_ triesLeft: Int) async -> String { appsOwn() }
+func accessToken(forcingRefresh: Bool) async throws -> String { appsOwn() }

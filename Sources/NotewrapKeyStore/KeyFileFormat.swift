@@ -34,7 +34,9 @@ package struct KeyFileFormat: Sendable {
 
     package func parse(_ contents: Bytes) throws -> [Line] {
         let rows = contents.split(separator: .lineFeed, omittingEmptySubsequences: false)
-        guard try Self.providerName(in: contents) == provider, rows.count >= 3, rows[0] == header[...], rows[rows.count - 1].isEmpty else {
+        guard try Self.providerName(in: contents) == provider, rows.count >= 3, rows[0] == header[...],
+            rows[rows.count - 1].isEmpty
+        else {
             throw FormatError("it is damaged, or belongs to another store")
         }
         let lines: [Line] = try rows.dropFirst().dropLast().map { row in

@@ -113,7 +113,9 @@ struct RuleCheck: Sendable {
         }
         let stored = try await waiter.value
         try require(stored != nil, "a key that hasKeys() has shown can be loaded")
-        if case .success(let returned) = outcome { try require(returned == stored, "the key returned is the one stored") }
+        if case .success(let returned) = outcome {
+            try require(returned == stored, "the key returned is the one stored")
+        }
         try await require(provider.loadOrCreateKey() == stored, "a cancelled creator's key stays")
     }
 
@@ -137,7 +139,9 @@ struct RuleCheck: Sendable {
         dump(provider, to: &shown, maxDepth: 16, maxItems: 10_000)
         let dumped = bytes.map { "-\($0)" }.joined()
         let dense = Bytes(shown.utf8.filter { $0 != .space && $0 != .lineFeed })
-        let forms = [bytes.hex, bytes.base64URL, Data(bytes).base64EncodedString(), "\(bytes)".filter { $0 != " " }, dumped]
+        let forms = [
+            bytes.hex, bytes.base64URL, Data(bytes).base64EncodedString(), "\(bytes)".filter { $0 != " " }, dumped,
+        ]
         try require(forms.allSatisfy { dense.firstRange(of: $0.utf8) == nil }, "printing the provider shows no key")
     }
 

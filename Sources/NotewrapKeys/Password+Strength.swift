@@ -14,17 +14,11 @@ extension Password {
 
     /// The one rule for every password that is set. It stops the passwords that a guesser tries first; it cannot
     /// tell that a password is good.
-    package func checkStrength(account: String) throws {
-        let advice = "The relay can guess at it offline, so choose four or more unrelated words."
-        let text = secret.withBytes { $0.text }.lowercased()
-        guard text.reduce(0, { $0 + Self.weight(of: $1) }) >= Self.shortest else {
-            throw CredentialError("The password is too weak: it has fewer than \(Self.shortest) characters. \(advice)")
-        }
-        guard Self.surprise(in: Array(text), stock: Self.stockWords + [account]) >= 9 else {
-            throw CredentialError(
-                "The password is too weak: it is mostly repeats, runs such as 1234 or qwerty, "
-                    + "the account's name or a common password. \(advice)")
-        }
+    package static func problem(withNew given: String, account: String) -> PasswordProblem? {
+        if let problem = problem(withFormOf: given) { return problem }
+        let text = ((try? Password(given))?.secret.withBytes { $0.text } ?? given).lowercased()
+        guard text.reduce(0, { $0 + weight(of: $1) }) >= shortest else { return .tooShort(minimum: shortest) }
+        return surprise(in: Array(text), stock: stockWords + [account.lowercased()]) >= 9 ? nil : .predictable
     }
 
     /// An ideograph or a Hangul syllable is drawn from thousands, and so is worth two letters.

@@ -10,14 +10,18 @@ package struct Password: Sendable {
     package let secret: SecretBytes
 
     package init(_ text: String) throws {
-        guard !text.isEmpty else { throw CredentialError("The password is empty.") }
-        guard text.utf8.count <= Self.sizeLimit, !text.utf8.contains(0), let normal = utf8proc_NFC(text) else {
-            throw CredentialError("A password has at most \(Self.sizeLimit) bytes, and no NUL character.")
-        }
+        if let problem = Self.problem(withFormOf: text) { throw CredentialError(problem.description) }
+        guard let normal = utf8proc_NFC(text) else { throw CryptoError.libraryFailure("utf8proc_NFC") }
         let count = strlen(UnsafeRawPointer(normal).assumingMemoryBound(to: CChar.self))
         secret = SecretBytes(UnsafeBufferPointer(start: normal, count: count))
         explicit_bzero(normal, count)
         free(normal)
+    }
+
+    static func problem(withFormOf text: String) -> PasswordProblem? {
+        if text.isEmpty { return .empty }
+        if text.utf8.count > sizeLimit { return .tooLong(maximumBytes: sizeLimit) }
+        return text.utf8.contains(0) ? .containsNUL : nil
     }
 }
 

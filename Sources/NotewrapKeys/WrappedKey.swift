@@ -3,12 +3,13 @@ import NotewrapSupport
 
 package enum KeyEncryption {}
 
-/// A 32-byte key under a password's or a recovery code's KEK, in a record shaped like a passkey's.
+/// A 32-byte key under the KEK of a password, a recovery code or an app's secret, in a record shaped like a passkey's.
 package struct WrappedKey: Sendable {
     /// Says what the KEK comes from, so that the record can be opened with nothing else at hand.
     private let source: JSON
 
     package static let recoveryCode: WrappedKey = WrappedKey(source: ["algorithm": "recovery-code"])
+    package static let appSecret: WrappedKey = WrappedKey(source: ["algorithm": "app-secret"])
 
     package static func password(_ kdf: PasswordKDF, salt: Bytes) -> WrappedKey {
         WrappedKey(source: kdf.json(salt: salt))

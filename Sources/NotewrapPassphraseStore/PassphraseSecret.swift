@@ -14,7 +14,7 @@ struct PassphraseSecret: UserSecret {
         guard let text = try await prompt(.new) else {
             throw KeyStoreError.keyUnavailable("A new key needs a passphrase, and none was given. Give one.")
         }
-        guard let password = try? Password(text), (try? password.checkStrength(account: Self.domain)) != nil else {
+        guard Password.problem(withNew: text, account: Self.domain) == nil, let password = try? Password(text) else {
             throw KeyStoreError.invalidRequest(
                 "The passphrase is too weak, or over \(Password.sizeLimit) bytes. Someone with a copy of the disk can "
                     + "guess at it, so choose four or more unrelated words.")

@@ -3,19 +3,21 @@ import NotewrapSupport
 /// An account's name in lower case. It is ASCII, so that every client folds it the same way.
 package struct AccountName: Hashable, Sendable, BinaryCodable {
     package static let rule: String = "An account's name has 1 to 128 characters: letters a-z, digits and . _ - + @"
+    package static let lengthLimit: Int = 128
 
     package let text: String
 
     package init?(_ name: String) {
-        let allowed = { (byte: UInt8) in byte.isASCIILetterOrDigit || "-_.+@".utf8.contains(byte) }
-        guard (1...128).contains(name.utf8.count), name.utf8.allSatisfy(allowed) else { return nil }
+        guard (1...Self.lengthLimit).contains(name.utf8.count), name.utf8.allSatisfy(Self.allows) else { return nil }
         text = name.lowercased()
     }
+
+    package static func allows(_ byte: UInt8) -> Bool { byte.isASCIILetterOrDigit || "-_.+@".utf8.contains(byte) }
 
     package var bytes: Bytes { Bytes(text.utf8) }
 
     package init(from reader: inout ByteReader) throws {
-        let text = try reader.text(max: 128)
+        let text = try reader.text(max: Self.lengthLimit)
         guard let name = AccountName(text), name.text == text else { throw FormatError("the account name is invalid") }
         self = name
     }

@@ -13,6 +13,8 @@ package enum Route: String, CaseIterable, Sendable {
     case usage = "/v1/usage"
 
     /// Tells a relay's answer from a captive portal's.
+    /// Carries the relay's token when `Authorization` is meant for a proxy.
+    package static let tokenHeader: String = "Notewrap-Token"
     package static let contentType: String = "application/vnd.notewrap"
 
     package var method: String { self == .health ? "GET" : "POST" }

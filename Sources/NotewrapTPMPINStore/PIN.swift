@@ -22,7 +22,7 @@ package struct PIN: Sendable {
             throw KeyStoreError.invalidRequest(
                 "A PIN has at least \(Self.shortest) characters, and at most \(Password.sizeLimit) bytes.")
         }
-        guard !mustBeStrong || (try? pin.password.checkStrength(account: "")) != nil else {
+        guard !mustBeStrong || Password.problem(withNew: text, account: "") == nil else {
             throw KeyStoreError.invalidRequest(
                 "The PIN is too weak for this TPM, which has no lockout password or counts no wrong tries, so that a "
                     + "thief could go on guessing. Choose four or more unrelated words, or first set that password: "

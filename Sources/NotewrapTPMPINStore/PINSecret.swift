@@ -75,7 +75,8 @@ final class PINSecret: UserSecret {
         let minutes = (limit.recoverySeconds + 59) / 60
         let wait =
             limit.recoverySeconds == 0
-            ? "Reset its count" : "Leave the machine on for up to \(minutes) min to get one more try, or reset the count"
+            ? "Reset its count"
+            : "Leave the machine on for up to \(minutes) min to get one more try, or reset the count"
         return .keyUnavailable(
             "The TPM is locked out after too many wrong tries, and refuses even the right PIN. The key is intact, so do "
                 + "not clear the TPM. \(wait): tpm2_dictionarylockout --clear-lockout")

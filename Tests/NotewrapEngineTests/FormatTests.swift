@@ -105,12 +105,12 @@ struct FormatTests {
         "lovelace1815lovelace",
     ])
     func weakPasswordIsRefused(_ text: String) {
-        #expect(throws: CredentialError.self) { try Password(text).checkStrength(account: "lovelace") }
+        #expect(Password.problem(withNew: text, account: "lovelace") != nil)
     }
 
     @Test(arguments: ["marble otter quietly juggles", "q7#Lm2!vZp9w", "我的猫喜欢吃鱼和睡觉", "Straßenbahn grün Öl"])
     func soundPasswordIsAccepted(_ text: String) {
-        #expect(throws: Never.self) { try Password(text).checkStrength(account: "lovelace") }
+        #expect(Password.problem(withNew: text, account: "lovelace") == nil)
     }
 
     @Test func passwordIsTheSameHoweverItIsComposedButDiffersByAccount() throws {

@@ -53,7 +53,8 @@ struct KeyFileProbes {
                 },
                 try entry(
                     "TPM entry with a PIN",
-                    PINRecipe(salt: Bytes(repeating: 7, count: 16), object: SealedObject(decoding: tpmEntry())), sealed: entries[0]
+                    PINRecipe(salt: Bytes(repeating: 7, count: 16), object: SealedObject(decoding: tpmEntry())),
+                    sealed: entries[0]
                 ) { _ = try unlessRefused(with: FormatError.self, $0.object.parts) },
             ]
         }

@@ -33,9 +33,7 @@ struct RecordProbes {
                 return read != nil
             },
             Probe("password", seeds: [Bytes("marble otter qwerty cafe\u{301} 漢字".utf8)]) { input in
-                try unlessRefused(with: CredentialError.self) {
-                    try Password(input.text).checkStrength(account: vault.account.text)
-                } != nil
+                Password.problem(withNew: input.text, account: vault.account.text) == nil
             },
             Probe("text file", seeds: [[0xef, 0xbb, 0xbf, 0x61], [0xff, 0xfe, 0x61, 0], [0xfe, 0xff, 0, 0x61]]) {
                 input in

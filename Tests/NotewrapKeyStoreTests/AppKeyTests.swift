@@ -29,7 +29,9 @@ import Testing
         let scratch = try Scratch()
         let directory = URL(filePath: scratch.path)
         await expectInvalid { try AppKeyProvider(directory: directory, namespace: "app", key: key) }
-        await expectInvalid { try await AppKeyProvider(directory: directory, namespace: "app") { key }.loadOrCreateKey() }
+        await expectInvalid {
+            try await AppKeyProvider(directory: directory, namespace: "app") { key }.loadOrCreateKey()
+        }
         #expect(!scratch.exists("app.keys"))
     }
 }

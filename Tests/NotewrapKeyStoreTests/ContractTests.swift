@@ -25,7 +25,9 @@ import Testing
             isUserAway.withLock { $0 = false }
             memory?.isAvailable = true
         }
-        let contract = KeyProviderContract(isPersistent: kind != .memory, whileUnavailable: kind == .file ? nil : outage) {
+        let contract = KeyProviderContract(
+            isPersistent: kind != .memory, whileUnavailable: kind == .file ? nil : outage
+        ) {
             namespace in
             try store.provider { recipe in
                 recipe.namespace = namespace

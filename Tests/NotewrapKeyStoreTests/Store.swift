@@ -32,7 +32,8 @@ final class Store: Sendable {
         scratch = try Scratch()
         (keyring, tpm, securityKey) = try await offload {
             (
-                kind == .secretService ? try GnomeKeyring() : nil, [.tpm, .tpmWithPIN, .automatic].contains(kind) ? try SoftwareTPM() : nil,
+                kind == .secretService ? try GnomeKeyring() : nil,
+                [.tpm, .tpmWithPIN, .automatic].contains(kind) ? try SoftwareTPM() : nil,
                 kind == .passkey ? try SoftwareKey() : nil
             )
         }

@@ -53,7 +53,9 @@ import Testing
     @Test func lockoutThatBeginsDuringThePromptIsNamed() async throws {
         _ = try await create()
         let slow = try asking { [store] _ in
-            for guess in ["000000", "000001", "000002"] { _ = try? await store.relaunched { $0.secret = guess }.key(id: 1) }
+            for guess in ["000000", "000001", "000002"] {
+                _ = try? await store.relaunched { $0.secret = guess }.key(id: 1)
+            }
             return Self.pin
         }
         await expectUnavailable("refuses even the right PIN") { try await slow.key(id: 1) }

@@ -4,7 +4,7 @@ import NotewrapTestSupport
 import Testing
 
 @Suite(.serialized) struct UnlockTests {
-    private static let kinds: [Kind] = Store.kinds.filter ([.passphrase, .passkey, .tpmWithPIN].contains)
+    private static let kinds: [Kind] = Store.kinds.filter { [Kind.passphrase, .passkey, .tpmWithPIN].contains($0) }
 
     private func lockable(
         _ store: Store, _ change: (inout ProviderRecipe) -> Void = { _ in }

@@ -16,7 +16,8 @@ final class Nginx {
     private let scratch: Scratch
     private let process: Subprocess
 
-    init(_ relays: [Endpoint]) throws {
+    /// - Parameter rule: More directives for the location.
+    init(_ relays: [Endpoint], rule: String = "") throws {
         scratch = try Scratch()
         // nginx cannot pick a free port by itself.
         let port = try HTTPServer(host: "127.0.0.1", port: 0, limits: .init(bodySize: 0), handler: Silent()).port
@@ -31,6 +32,7 @@ final class Nginx {
                 server {
                     listen 127.0.0.1:\(port);
                     location /notes/ {
+                        \(rule)
                         proxy_pass http://relay/;
                         proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
                     }

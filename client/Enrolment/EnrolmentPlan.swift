@@ -19,10 +19,9 @@ struct EnrolmentPlan: Sendable {
     init(_ arguments: Arguments, isNewVault: Bool) throws {
         connection = try ConnectionOptions(arguments)
         relay = try connection.relayURL(arguments.required(Options.relay))
-        guard let name = AccountName(try arguments.required(Options.account)) else {
-            throw UsageError(AccountName.rule + ".")
-        }
-        account = name.text
+        let name = try arguments.required(Options.account)
+        if let problem = Vault.problem(withAccountName: name) { throw UsageError(problem.description) }
+        account = try AccountName(checking: name).text
         folder = try arguments.values[Options.folder.name].map(URL.init(argument:))
         home = try arguments.home()
         deviceName = arguments[Options.deviceName]

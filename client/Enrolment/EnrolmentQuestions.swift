@@ -3,7 +3,6 @@ import Glibc
 import Notewrap
 import NotewrapCommandLine
 import NotewrapFolder
-import NotewrapProtocol
 import NotewrapSupport
 
 /// What `init` and `join` ask on a terminal. Each answer takes the place of an option.
@@ -46,7 +45,7 @@ struct EnrolmentQuestions {
 
     private mutating func askForAccount() throws {
         try terminal.ask(isNewVault ? "A name for your account: " : "Your account's name: ") { answer in
-            guard AccountName(answer) != nil else { throw UsageError(AccountName.rule + ".") }
+            if let problem = Vault.problem(withAccountName: answer) { throw UsageError(problem.description) }
             set(Options.account, answer)
         }
     }

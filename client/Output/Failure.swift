@@ -67,7 +67,7 @@ struct Failure: Error {
         case .credentialRefused, .revoked, .keyUnavailable, .inviteRequired: 3
         case .relayDamaged, .relayForked, .relayForgot: 4
         case .massDeletion, .folderMissing: 5
-        case .relayUnreachable, .relayBusy: 6
+        case .relayUnreachable, .relayBusy, .proxyRefused: 6
         case .quotaFull: 7
         default: 1
         }
@@ -112,7 +112,7 @@ struct Failure: Error {
                 "If its disk is not mounted, mount it. Otherwise say where the notes belong: notewrap folder set DIR",
                 "To go on without a folder: notewrap folder detach",
             ]
-        case .relayUnreachable, .relayBusy: ["Any changes are kept for the next sync."]
+        case .relayUnreachable, .relayBusy, .proxyRefused: ["Any changes are kept for the next sync."]
         case .unsentChanges: ["To send them: notewrap sync", "To lose them: notewrap logout --force"]
         default: []
         }

@@ -89,7 +89,7 @@ struct Verdict {
     private static func remedy(for status: VaultStatus) -> String? {
         guard let code = status.lastFailure?.error.code else { return nil }
         return switch code {
-        case .relayUnreachable, .relayBusy, .massDeletion: nil
+        case .relayUnreachable, .relayBusy, .proxyRefused, .massDeletion: nil
         case .relayDamaged, .relayForked, .relayForgot: "notewrap repair"
         case .revoked: "notewrap join --replace-state"
         case .quotaFull: "remove what does not fit, or make room with notewrap prune --keep 30d; then notewrap sync"

@@ -102,12 +102,12 @@ struct CredentialSource: Sendable {
         }
         for _ in 0..<3 {
             let password = try terminal.askHidden("New password: ")
-            do {
-                try Password(password).checkStrength(account: account.lowercased())
-                if try terminal.askHidden("The same again: ") == password { return password }
+            if let problem = Vault.problem(withNewPassword: password, account: account) {
+                console.tell(problem.description)
+            } else if try terminal.askHidden("The same again: ") == password {
+                return password
+            } else {
                 console.tell("The two differ.")
-            } catch let error as CredentialError {
-                console.tell(error.description)
             }
         }
         throw UsageError("No password was set.")

@@ -28,7 +28,8 @@ struct KeyStores: Sendable {
     static let choosingOptions: [Option] = [keyStore]
     static let openingOptions: [Option] = [passphraseFile, tpmPINFile, Options.passkeyDevice, Options.pinFile, tcti]
 
-    private static let noPIN: UsageError = UsageError("The store tpm has no PIN. For a key that needs one, name tpm-pin.")
+    private static let noPIN: UsageError = UsageError(
+        "The store tpm has no PIN. For a key that needs one, name tpm-pin.")
     private static let tctiFile: Bytes = Bytes("tpm-tcti".utf8)
 
     let home: URL
@@ -128,7 +129,9 @@ struct KeyStores: Sendable {
     private func requireWorking(_ kind: KeyStoreKind, in catalog: KeyStoreCatalog) async throws {
         do {
             guard try await catalog.wantsConfirmation(kind) else { return }
-            guard isInteractive else { throw KeyStoreError.keyUnavailable(SecretServiceKeyProvider.confirmationProblem) }
+            guard isInteractive else {
+                throw KeyStoreError.keyUnavailable(SecretServiceKeyProvider.confirmationProblem)
+            }
             console.warn(SecretServiceKeyProvider.confirmationProblem)
         } catch KeyStoreError.keyUnavailable(let reason) {
             var failure = Failure(VaultError(.keyUnavailable, reason))

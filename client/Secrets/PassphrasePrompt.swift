@@ -35,7 +35,7 @@ struct PassphrasePrompt: Sendable {
         guard request == .new else { return try terminal.askHidden("Passphrase of this device's key store: ") }
         for _ in 0..<3 {
             let typed = try terminal.askHidden("New passphrase for this device's key store: ")
-            if (try? Password(typed).checkStrength(account: "")) == nil {
+            if Password.problem(withNew: typed, account: "") != nil {
                 console.tell("That is too weak. Choose four or more unrelated words.")
             } else if try terminal.askHidden("The same again: ") == typed {
                 return typed

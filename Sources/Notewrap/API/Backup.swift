@@ -21,8 +21,7 @@ public struct Backup: Sendable {
     /// - Throws: ``VaultError`` with `accountRequired`, `notFound`, `newerFormat`, `invalidInput` for what is no backup,
     ///   or `backupDamaged` if no credential could open what is left.
     public static func open(_ file: URL, account: String? = nil) async throws -> Backup {
-        let name = account.flatMap { AccountName($0) }
-        guard account == nil || name != nil else { throw VaultError(.invalidInput, AccountName.rule + ".") }
+        let name = try await explained { try account.map { try AccountName(checking: $0) } }
         return try await Worker().run { try Backup(path: file.path, account: name, cancellation: $0) }
     }
 
@@ -63,7 +62,7 @@ public struct Backup: Sendable {
         let keyring = log.chain.keyring
         var candidates: [MemberKeys] = []
         do {
-            if keyring.members.contains(where: { MemberKind($0.kind) == credential.kind }) {
+            if keyring.members.contains(where: { $0.kind == credential.kind.inKeyring }) {
                 candidates = try await explained {
                     try await credential.candidates(account: log.account, passwords: keyring.passwords, passkeys: []) {
                         keyring[$0.key]?.isCredential == true

@@ -18,6 +18,7 @@ public struct Credential: Sendable {
         case password(SecretBytes, PasswordAlgorithm)
         case recoveryCode(RecoveryCode)
         case passkey(PasskeyManager)
+        case app(SecretKey<Credential>)
     }
 
     private let secret: Secret
@@ -33,19 +34,34 @@ public struct Credential: Sendable {
     /// The manager prompts when the credential is used, and makes a new passkey when it is enrolled.
     public static func passkey(_ manager: PasskeyManager) -> Credential { Credential(secret: .passkey(manager)) }
 
+    /// A secret that the app keeps or derives for its user. Whoever has it can read the notes and owns the vault.
+    ///
+    /// - Parameter bytes: 32 bytes that nobody can guess. They are not stretched, so a password's plain hash will not do.
+    /// - Throws: ``VaultError/Code/invalidInput`` for any other size, or if every byte is the same.
+    public static func secret(_ bytes: Data) throws -> Credential {
+        guard let key = SecretKey<Credential>(fromApp: bytes) else {
+            throw VaultError(.invalidInput, "An app's secret is 32 random bytes. Pass the bytes, and not their text.")
+        }
+        return Credential(secret: .app(key))
+    }
+
     /// What it would be listed as.
     public var kind: MemberKind {
         switch secret {
         case .password: .password
         case .recoveryCode: .recoveryCode
         case .passkey: .passkey
+        case .app: .secret
         }
     }
 
     /// Throws if this could not be enrolled, before anything is asked of the relay or the user.
     package func checkStrength(account: AccountName) throws {
         guard case .password(let text, _) = secret else { return }
-        try Password(text.withBytes { $0.text }).checkStrength(account: account.text)
+        guard let problem = Vault.problem(withNewPassword: text.withBytes { $0.text }, account: account.text) else {
+            return
+        }
+        throw VaultError(.invalidInput, problem.description)
     }
 
     /// What to add if it is refused: that a password has a space at one end.
@@ -88,6 +104,9 @@ public struct Credential: Sendable {
         try await Worker().run { _ in
             switch secret {
             case .recoveryCode(let code): return try MemberKeys(.recoveryCode, secret: code.secret(), account: account)
+            case .app(let key):
+                let derived: SecretKey<MemberKeys> = try key.derive("app-secret")
+                return try MemberKeys(.appSecret, secret: derived.secret, account: account)
             case .passkey: throw VaultError(.invalidInput, "A passkey needs a ceremony.")
             case .password(let text, let algorithm):
                 let kdf: PasswordKDF =

@@ -123,11 +123,10 @@ extension Vault {
     private static func prepare(
         _ relay: URL, _ account: String, _ directory: URL, _ deviceName: String?, _ connection: ConnectionOptions
     ) throws -> (RelayClient, deviceName: String) {
-        guard let account = AccountName(account) else { throw VaultError(.invalidInput, AccountName.rule + ".") }
+        let account = try AccountName(checking: account)
         try requireVacant(directory)
         return (
-            try RelayClient(
-                address: connection.address(relay.absoluteString), account: account),
+            try connection.client(at: relay.absoluteString, account: account),
             try Roster.checked(deviceName ?? ProcessInfo.processInfo.hostName)
         )
     }

@@ -80,9 +80,9 @@ extension Vault {
     /// Does what a new device would do with this credential, short of joining, and says which one it is.
     public func testCredential(_ credential: Credential) async throws -> MemberInfo {
         try await members.currentRoster().requireCredential(of: credential.kind)
-        let (client, fingerprint) = try await read { store in
+        let (client, fingerprint) = try await read { [network = engine.network] store in
             (
-                try RelayClient(address: store.contact.address, account: store.identity.account),
+                try RelayClient(address: store.contact.address, account: store.identity.account, network: network),
                 Fingerprint(store.log.chain.head).description
             )
         }

@@ -29,7 +29,7 @@ extension Vault {
             let old = jobs.store.contact.address
             let url = relay?.absoluteString ?? old.url
             let address =
-                try connection?.address(url)
+                try connection?.address(url, on: jobs.link.network)
                 ?? RelayAddress(url: url, allowsHTTP: old.allowsHTTP, extraAuthorities: old.extraAuthorities)
             return try jobs.repair.run(relay: address, invite: invite, credential: keys)
         }

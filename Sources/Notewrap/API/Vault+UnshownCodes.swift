@@ -13,7 +13,7 @@ extension Vault {
         try await read { store in
             let unshown = try store.unshownCodes.keys
             guard !unshown.isEmpty else { return [] }
-            let codes = try store.rosters.latest().seats.filter { $0.member.kind == .recoveryCode }
+            let codes = try store.rosters.latest().seats.filter { $0.kind == .recoveryCode }
             let latestShown = codes.lastIndex { !unshown.contains($0.key) } ?? -1
             return codes.enumerated().filter { unshown.contains($1.key) }.map {
                 UnshownCode(member: MemberInfo($1), isReplaced: $0 < latestShown)

@@ -75,7 +75,7 @@ struct OpenedBackup: BlobSource, Supplier {
         } catch let error as VaultError where error.code == .relayDamaged {
             throw VaultError(
                 .backupDamaged,
-                "The backup is damaged: the key that this \(MemberKind(member.kind)) wraps, or a keyring, is lost. No "
+                "The backup is damaged: the key that this \(MemberKind(member)) wraps, or a keyring, is lost. No "
                     + "note was written. Try another credential, or another backup.")
         }
     }

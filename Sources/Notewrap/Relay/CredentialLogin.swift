@@ -33,7 +33,7 @@ extension RelayClient {
             if !isFormerMember { return candidate }
             wasRemoved = true
         }
-        throw refusal(of: candidates.first.map { MemberKind($0.kind) } ?? .password, wasRemoved: wasRemoved)
+        throw refusal(of: candidates.first.map { MemberKind($0) } ?? .password, wasRemoved: wasRemoved)
     }
 
     /// A former member is let in too, to read of its removal.

@@ -11,19 +11,24 @@ final class CurlTransfer {
 
     let handle: UnsafeMutableRawPointer
     let call: Call
+    let proxyHeader: ProxyPass.Header?
     let start: ContinuousClock.Instant = .now
     private let url: String
     private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
     private var headers: UnsafeMutablePointer<curl_slist>?
     private var received: Bytes = []
 
-    init(_ call: Call, to address: RelayAddress, isLoopback: Bool) throws {
+    init(_ call: Call, to address: RelayAddress, isLoopback: Bool, proxyHeader: ProxyPass.Header?) throws {
         guard let handle = libcurl.curl_easy_init() else { throw VaultError(.failed, "libcurl did not start.") }
         self.handle = handle
         self.call = call
+        self.proxyHeader = proxyHeader
         url = address.url
         errorText.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
-        let authorization = call.token.isEmpty ? [] : ["Authorization: Bearer " + call.token.base64URL]
+        let tokenPrefix =
+            proxyHeader?.name.lowercased() == "authorization" ? "\(Route.tokenHeader): " : "Authorization: Bearer "
+        var authorization = call.token.isEmpty ? [] : [tokenPrefix + call.token.base64URL]
+        if let proxyHeader { authorization.append("\(proxyHeader.name): \(proxyHeader.value)") }
         for header in ["Content-Type: " + Route.contentType, "Expect:"] + authorization {
             headers = libcurl.curl_slist_append(headers, header)
         }
@@ -70,6 +75,25 @@ final class CurlTransfer {
 
     var receivedBytes: Int { received.count }
 
+    /// Set if something other than the relay has asked for an authorisation. The relay has not seen the request then.
+    var refusalByProxy: VaultError? {
+        let status = nw_curl_status(libcurl, handle)
+        guard [401, 403, 407].contains(status) else { return nil }
+        if let error = errorAnswer {
+            // A gateway's JSON may have the shape of the relay's. With no proxy known, a new code is a later relay's.
+            let known = Refusal.Code(rawValue: error.code)
+            guard known.map({ Refusal($0, "").status != status }) ?? (proxyHeader != nil) else { return nil }
+        }
+        let advice =
+            proxyHeader == nil
+            ? "It wants an authorisation, and none was sent. Ask its operator, or sign in to this network"
+            : "Sign in to the app again"
+        return VaultError(
+            .proxyRefused,
+            "A proxy in front of the relay at \(url) refused the request (HTTP \(status)). Nothing was changed. \(advice)."
+        )
+    }
+
     func outcome(_ result: CURLcode) throws -> Result<Bytes, Refusal> {
         guard result == CURLE_OK else {
             let detail =
@@ -84,8 +108,10 @@ final class CurlTransfer {
         if status == 200, nw_curl_content_type(libcurl, handle).map({ String(cString: $0) }) == Route.contentType {
             return .success(received)
         }
-        guard status >= 400, let error = try? JSONDecoder().decode(ErrorAnswer.self, from: Data(received)).error
-        else {
+        guard status != 431 || proxyHeader == nil else {
+            throw unreachable("the headers are too large for it. Have the proxy remove its own from each request")
+        }
+        guard status >= 400, let error = errorAnswer else {
             throw unreachable(
                 "the answer (HTTP \(status)) is not a Notewrap relay's. The address may be wrong, the relay may be "
                     + "down behind its proxy, or this network may want a sign-in")
@@ -93,8 +119,22 @@ final class CurlTransfer {
         // A code that a later relay invents is taken as "not now".
         return .failure(
             Refusal(
-                Refusal.Code(rawValue: error.code) ?? .unavailable, String(error.message.prefix(500)).printable,
+                Refusal.Code(rawValue: error.code) ?? .unavailable,
+                String(redacted(error.message).prefix(500)).printable,
                 retryAfter: retryAfter))
+    }
+
+    private var errorAnswer: ErrorAnswer.Details? {
+        try? JSONDecoder().decode(ErrorAnswer.self, from: Data(received)).error
+    }
+
+    /// A gateway may quote the header in its own error, whole or without its scheme.
+    private func redacted(_ message: String) -> String {
+        let secrets = (proxyHeader?.value.utf8.split { " =;,\"".utf8.contains($0) } ?? []).filter { $0.count >= 8 }
+        let whole = proxyHeader.map { [Bytes($0.value.utf8)] } ?? []
+        let shown = Bytes(message.utf8.prefix(16 << 10))
+        let isQuoted = (whole + secrets.map { Bytes($0) }).contains { shown.firstRange(of: $0.prefix(24)) != nil }
+        return isQuoted ? "Its answer quotes the proxy's header, and is not shown." : message
     }
 
     private var retryAfter: Int? {

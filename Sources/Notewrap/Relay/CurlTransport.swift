@@ -13,12 +13,16 @@ package final class CurlTransport: Transport {
     private static let isReady: Bool = libcurl.curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
 
     private let address: RelayAddress
+    private let proxies: ProxyAuthorizations
     private var handle: UnsafeMutableRawPointer?
     private var isLoopback: Bool = false
     /// By route, since a link may be fast in one direction only.
     private var paces: [Route: LinkPace] = [:]
 
-    package init(address: RelayAddress) { self.address = address }
+    init(address: RelayAddress, proxies: ProxyAuthorizations) {
+        self.address = address
+        self.proxies = proxies
+    }
 
     deinit { if let handle { _ = libcurl.curl_multi_cleanup(handle) } }
 
@@ -47,6 +51,7 @@ package final class CurlTransport: Transport {
 
     private func run(on multi: UnsafeMutableRawPointer, cancellation: Cancellation, next: () throws -> Call?) throws {
         var stillness = Stillness()
+        var pass = ProxyPass(proxies[address], cancellation: cancellation)
         var running: [CurlTransfer] = []
         var postponed: [Call] = []
         var resumption = ContinuousClock.now
@@ -56,7 +61,7 @@ package final class CurlTransport: Transport {
             try cancellation.check()
             let isPaused = ContinuousClock.now < resumption
             while !isPaused, running.count < lanes(beside: running), let call = try postponed.popLast() ?? next() {
-                let transfer = try CurlTransfer(call, to: address, isLoopback: isLoopback)
+                let transfer = try CurlTransfer(call, to: address, isLoopback: isLoopback, proxyHeader: pass.header())
                 running.append(transfer)
                 try check(libcurl.curl_multi_add_handle(multi, transfer.handle))
                 var active: Int32 = 0
@@ -73,7 +78,13 @@ package final class CurlTransport: Transport {
                 let transfer = running.remove(at: index)
                 _ = libcurl.curl_multi_remove_handle(multi, transfer.handle)
                 stillness = Stillness()
+                if let refusal = transfer.refusalByProxy {
+                    guard try pass.renew(after: transfer.proxyHeader) else { throw refusal }
+                    postponed.append(transfer.call)
+                    continue
+                }
                 let outcome = try transfer.outcome(message.data.result)
+                pass.noteAdmission(of: transfer.proxyHeader)
                 paces[transfer.call.route, default: LinkPace()].measure(
                     bytes: transfer.sentBytes + transfer.receivedBytes, in: .now - transfer.start,
                     lanes: running.count + 1)

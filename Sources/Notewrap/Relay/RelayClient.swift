@@ -9,6 +9,7 @@ package final class RelayClient: @unchecked Sendable {
 
     package let address: RelayAddress
     package let account: AccountName
+    let network: Network
     package var cancellation: Cancellation = Cancellation()
     package private(set) var token: Bytes
     /// What the relay said at the last login.
@@ -23,6 +24,7 @@ package final class RelayClient: @unchecked Sendable {
         network: Network = .system
     ) throws {
         (self.address, self.account, self.signer, self.token) = (address, account, signer, token)
+        self.network = network
         transport = try network.connect(address)
     }
 

@@ -12,7 +12,7 @@ package final class RelayLink {
     private let device: MemberKeys
     private let errand: Errand
     private let environment: Environment
-    private let network: Network
+    let network: Network
     /// It is the device's own, except while a credential lets the device in.
     private var connection: RelayClient?
     /// A relay that a repair is trying, and that the device does not use yet.

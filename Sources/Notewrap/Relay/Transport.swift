@@ -57,9 +57,21 @@ package protocol Transport: AnyObject {
 
 /// The way to relays. A simulation has its own.
 package struct Network: Sendable {
-    package static let system: Network = Network { CurlTransport(address: $0) }
+    /// A new one each time, so that no two vaults share what they send to proxies.
+    package static var system: Network {
+        let proxies = ProxyAuthorizations()
+        return Network(proxies: proxies) { CurlTransport(address: $0, proxies: proxies) }
+    }
 
+    let proxies: ProxyAuthorizations
     let connect: @Sendable (RelayAddress) throws -> any Transport
 
-    package init(connect: @escaping @Sendable (RelayAddress) throws -> any Transport) { self.connect = connect }
+    package init(connect: @escaping @Sendable (RelayAddress) throws -> any Transport) {
+        self.init(proxies: ProxyAuthorizations(), connect: connect)
+    }
+
+    private init(proxies: ProxyAuthorizations, connect: @escaping @Sendable (RelayAddress) throws -> any Transport) {
+        self.proxies = proxies
+        self.connect = connect
+    }
 }

@@ -20,6 +20,7 @@ final class Engine: Sendable {
     let pool: ConnectionPool
     let bell: Bell
     private let runningJobs: Atomic<Int> = Atomic(0)
+    let network: Network
     private let writer: Worker = Worker()
     private let folderWorker: Worker = Worker()
     private let syncer: Worker = Worker()
@@ -31,6 +32,7 @@ final class Engine: Sendable {
         self.keys = keys
         pool = ConnectionPool(home: directory, jobs: jobs, key: key)
         bell = Bell(directory)
+        network = jobs?.link.network ?? .system
         progress = jobs?.store.environment.progress ?? ProgressMeter()
     }
 
@@ -109,7 +111,7 @@ final class Engine: Sendable {
         let records = try LocalStore(
             database: connection.directory.database, binding: binding, key: key.storage, random: environment.random)
         connection.jobs = Jobs(
-            try Store(records: records, locks: connection.directory.locks, environment: environment))
+            try Store(records: records, locks: connection.directory.locks, environment: environment), network: network)
         if fetched != nil { pool.keep(key, for: connection) }
         return connection.jobs
     }

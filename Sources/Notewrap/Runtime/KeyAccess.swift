@@ -24,7 +24,9 @@ final class KeyAccess: Sendable {
     }
 
     init(to place: KeyPlace, forVaultIn directory: URL, choose given: @escaping Vault.KeyProviderChoice) throws {
-        let choose: Vault.KeyProviderChoice = { try given($0, $1).resolved(as: $0, namespace: $1, forVaultIn: directory) }
+        let choose: Vault.KeyProviderChoice = {
+            try given($0, $1).resolved(as: $0, namespace: $1, forVaultIn: directory)
+        }
         state = Mutex(State(provider: try choose(place.provider, place.namespace)))
         self.choose = choose
     }

@@ -81,11 +81,13 @@ struct MemberChanges {
 }
 
 extension Roster {
-    fileprivate var passkeys: [Bytes] { seats.map(\.details.credentialID).filter { !$0.isEmpty } }
+    fileprivate var passkeys: [Bytes] {
+        seats.filter { $0.kind == .passkey }.map(\.details.credentialID).filter { !$0.isEmpty }
+    }
 
     /// Spares the user a prompt that could only end in a refusal.
     func requireCredential(of kind: MemberKind) throws {
-        guard seats.contains(where: { MemberKind($0.member.kind) == kind }) else {
+        guard seats.contains(where: { $0.kind == kind }) else {
             throw VaultError(.credentialRefused, "The vault has no \(kind).")
         }
     }

@@ -38,7 +38,9 @@ enum NewState {
                     let jobs = try database.write {
                         try binding.write(to: database)
                         let jobs = try enter(
-                            Enrolment(records: records, locks: directory.locks, client: client, deviceName: deviceName))
+                            Enrolment(
+                                records: records, locks: directory.locks, network: client.network, client: client,
+                                deviceName: deviceName))
                         try jobs.store.transaction.write {
                             if let folder { jobs.store.attachment.attach(Bytes(folder.utf8)) }
                         }

@@ -25,7 +25,7 @@ struct Checkpointer {
             environment.observe(.wroteCheckpoint)
         } catch is Refusal {
             return
-        } catch let error as VaultError where [.relayUnreachable, .invalidInput].contains(error.code) {
+        } catch let error as VaultError where [.relayUnreachable, .proxyRefused, .invalidInput].contains(error.code) {
             return
         }
     }

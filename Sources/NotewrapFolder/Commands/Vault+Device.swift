@@ -16,8 +16,7 @@ extension Vault {
     package static func requireRelay(at address: String, connection: ConnectionOptions) throws {
         // A relay gives any account a challenge.
         guard let anyone = AccountName("anyone") else { return }
-        _ = try RelayClient(address: connection.address(address), account: anyone)
-            .challenge()
+        _ = try connection.client(at: address, account: anyone).challenge()
     }
 
     /// Whether the directory has a database, be it ever so damaged.

@@ -10,6 +10,7 @@ package struct MemberKeys: Sendable {
         case device
         case password(PasswordKDF, salt: Bytes)
         case recoveryCode
+        case appSecret
         case passkey(PasskeyProfile, credentialID: Data)
     }
 
@@ -29,7 +30,7 @@ package struct MemberKeys: Sendable {
         switch source {
         case .device: .device
         case .password: .password
-        case .recoveryCode: .recoveryCode
+        case .recoveryCode, .appSecret: .recoveryCode
         case .passkey: .passkey
         }
     }
@@ -48,6 +49,8 @@ package struct MemberKeys: Sendable {
                 sealer.key.secret, under: secret.derive("kek"), random: random)
         case .recoveryCode:
             try WrappedKey.recoveryCode.wrap(sealer.key.secret, under: secret.derive("kek"), random: random)
+        case .appSecret:
+            try WrappedKey.appSecret.wrap(sealer.key.secret, under: secret.derive("kek"), random: random)
         case .passkey(let profile, let credentialID):
             Bytes(
                 try PasskeyRecord.wrap(

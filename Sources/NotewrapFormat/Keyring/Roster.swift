@@ -5,6 +5,8 @@ import NotewrapSupport
 /// What only members know of a member.
 package struct MemberDetails: Equatable, Sendable, BinaryCodable {
     package static let labelLimit: Int = 200
+    /// Tells an app's secret from a recovery code. A kind of its own would make earlier releases refuse the keyring.
+    static let appSecretMark: Bytes = labelled("app-secret", [])
 
     package var label: String
     package var recipient: RecipientKey
@@ -12,7 +14,7 @@ package struct MemberDetails: Equatable, Sendable, BinaryCodable {
     package var recipientProof: Bytes
     /// The adder's clock, in milliseconds since 1970.
     package var added: Int64
-    /// A passkey's WebAuthn credential ID; otherwise empty.
+    /// A passkey's WebAuthn credential ID, or the mark of an app's secret; otherwise empty.
     package var credentialID: Bytes
 
     package func write(to writer: inout ByteWriter) {
@@ -43,6 +45,11 @@ package struct Roster: Sendable {
         package var addedBy: VerifyingKey = .zero
 
         package var key: VerifyingKey { member.key }
+
+        package var kind: MemberKind {
+            member.kind == .recoveryCode && details.credentialID == MemberDetails.appSecretMark
+                ? .secret : MemberKind(member.kind)
+        }
     }
 
     package var seats: [Seat]
@@ -73,6 +80,7 @@ package struct Roster: Sendable {
             recipientProof: try keys.signing.sign(message(vouchingFor: recipient)), added: time,
             credentialID: [])
         if case .passkey(_, let credentialID) = keys.source { details.credentialID = Bytes(credentialID) }
+        if case .appSecret = keys.source { details.credentialID = MemberDetails.appSecretMark }
         let enrolment = try keys.kind == .device ? [] : keys.signing.sign(Member.enrolmentMessage(vault: sealer.vault))
         seats.append(
             Seat(

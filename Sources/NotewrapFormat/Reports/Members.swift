@@ -6,6 +6,8 @@ import NotewrapSupport
 @nonexhaustive public enum MemberKind: String, Sendable, CustomStringConvertible {
     case device, password, passkey
     case recoveryCode = "recovery-code"
+    /// An app's own secret.
+    case secret
 
     package init(_ kind: Member.Kind) {
         switch kind {
@@ -16,7 +18,27 @@ import NotewrapSupport
         }
     }
 
-    public var description: String { self == .recoveryCode ? "recovery code" : rawValue }
+    package init(_ keys: MemberKeys) {
+        if case .appSecret = keys.source { self = .secret } else { self.init(keys.kind) }
+    }
+
+    /// What the clear part of a keyring has for it.
+    package var inKeyring: Member.Kind {
+        switch self {
+        case .device: .device
+        case .password: .password
+        case .recoveryCode, .secret: .recoveryCode
+        case .passkey: .passkey
+        }
+    }
+
+    public var description: String {
+        switch self {
+        case .recoveryCode: "recovery code"
+        case .secret: "app secret"
+        case .device, .password, .passkey: rawValue
+        }
+    }
 }
 
 /// A device or a credential of a vault.
@@ -47,7 +69,7 @@ public struct MemberInfo: Sendable, Equatable {
 
     package init(_ seat: Roster.Seat) {
         self.init(
-            id: seat.key.memberID, kind: MemberKind(seat.member.kind), label: seat.details.label,
+            id: seat.key.memberID, kind: seat.kind, label: seat.details.label,
             addedBy: seat.addedBy.memberID, added: Date(milliseconds: seat.details.added))
     }
 }

@@ -48,6 +48,8 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let relayUnreachable: Code = Code(rawValue: "unreachable")
         /// The relay answered, but cannot serve now. Changes are kept.
         public static let relayBusy: Code = Code(rawValue: "busy")
+        /// A proxy in front of the relay wants another authorisation. This device is still a member, and changes are kept.
+        public static let proxyRefused: Code = Code(rawValue: "proxy_refused")
         /// The account's quota is full. Changes are kept.
         public static let quotaFull: Code = Code(rawValue: "quota_full")
         /// Changes have not been sent yet, and would be lost.
@@ -130,6 +132,6 @@ extension VaultError {
     }
 
     package static func credentialRefused(_ keys: MemberKeys) -> VaultError {
-        VaultError(.credentialRefused, "This \(MemberKind(keys.kind)) does not open the vault.")
+        VaultError(.credentialRefused, "This \(MemberKind(keys)) does not open the vault.")
     }
 }

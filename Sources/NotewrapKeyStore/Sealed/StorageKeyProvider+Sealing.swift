@@ -11,7 +11,11 @@ extension StorageKeyProvider {
     public func seal(_ data: Data, label: String) async throws -> Data {
         let format = try SealedFormat(kind: "file", namespace: namespace, label: label)
         let key: StorageKey
-        if let id = try await keyIDs().last { key = try await existingKey(id) } else { key = try await loadOrCreateKey() }
+        if let id = try await keyIDs().last {
+            key = try await existingKey(id)
+        } else {
+            key = try await loadOrCreateKey()
+        }
         return try await transform(data) { try format.sealing(under: key, into: $0) }
     }
 

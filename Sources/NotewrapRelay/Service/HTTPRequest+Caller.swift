@@ -1,8 +1,10 @@
 import NotewrapHTTPServer
+import NotewrapProtocol
 import NotewrapSupport
 
 extension HTTPRequest {
     var token: Bytes? {
+        if let own = headers[Route.tokenHeader.lowercased()] { return Bytes(base64URL: own) }
         guard let value = headers["authorization"], value.hasPrefix("Bearer ") else { return nil }
         return Bytes(base64URL: String(value.dropFirst(7)))
     }

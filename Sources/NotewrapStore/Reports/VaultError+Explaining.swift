@@ -14,6 +14,7 @@ extension VaultError {
         case let error as Unavailable: return relayDamaged(error.reason)
         case let error as ChainError: return relayDamaged(error.description)
         case let error as CredentialError: return VaultError(.invalidInput, error.description)
+        case let error as AccountNameProblem: return VaultError(.invalidInput, error.description)
         case KeyStoreError.keyUnavailable(let message): return VaultError(.keyUnavailable, message)
         case KeyStoreError.newerFormat(let message): return VaultError(.newerFormat, message)
         case KeyStoreError.invalidRequest(let message): return VaultError(.invalidInput, message)
