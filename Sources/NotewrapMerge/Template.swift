@@ -43,12 +43,25 @@ struct Template {
         }
         // Two copies of one old note share sentences too, and there a line that differs was edited, not added.
         let sharesSentences = lines.contains { !Self.isFrame($0) && !$0.gist.isEmpty }
-        if hasVariants, sharesSentences { return nil }
+        if sharesSentences, hasVariants || hasRenamedKey { return nil }
         let length = sharesSentences ? Self.shortPhraseLength : Self.phraseLength
         guard isClear(lines, isShared: isShared), !repeatsAPhrase(of: length, outside: isShared) else { return nil }
         return Versions(
             base: lines.flatMap { $0.whole }, earlier: text(of: .earlier, isShared: isShared),
             later: text(of: .later, isShared: isShared))
+    }
+
+    /// Whether each note has a key of its own with the same value.
+    private var hasRenamedKey: Bool {
+        let values = Sides { side in
+            let others = Set(fields(of: side.other).map { $0.key })
+            return Set(fields(of: side).filter { !others.contains($0.key) }.map { ($0.inline + $0.nested).trimmed })
+        }
+        return values.earlier.contains { !$0.isEmpty && values.later.contains($0) }
+    }
+
+    private func fields(of side: Side) -> [Field] {
+        frontMatters[side].flatMap { Field.all(in: $0.content, syntax: $0.syntax) } ?? []
     }
 
     /// Whether a line of each note's own is an edit of one sentence. A merge would say it twice.
@@ -101,10 +114,7 @@ struct Template {
     /// A template is at least half of the headings of each note, and more than a title that the name explains.
     private func isClear(_ lines: [Outline.Node], isShared: Sides<[Bool]>) -> Bool {
         let frame = lines.filter(Self.isFrame)
-        let keys = Sides { side in
-            let fields = frontMatters[side].flatMap { Field.all(in: $0.content, syntax: $0.syntax) } ?? []
-            return Set(fields.map { $0.key })
-        }
+        let keys = Sides { Set(fields(of: $0).map { $0.key }) }
         let marks = frame.count + keys.earlier.intersection(keys.later).count
         let bare = Side.allCases.filter { side in
             notes[side].nodes.indices.allSatisfy { isShared[side][$0] || notes[side][$0].gist.isEmpty }

@@ -21,10 +21,11 @@ struct StalledSyncTests {
         try b.write("note.md", "one\ntwo\n")
     }
 
-    @Test func appReadsAndWritesBesideItsOwnSync() async throws {
+    @Test(.timeLimit(.minutes(30))) func appReadsAndWritesBesideItsOwnSync() async throws {
         let vault = try await b.vault()
         let sync = Task { try await vault.syncFolder() }
-        try eventually("the upload is held") { world.scratch.exists("held") }
+        // Blocking this thread could leave the task none to start on.
+        while !world.scratch.exists("held") { try await Task.sleep(for: .milliseconds(5)) }
 
         let note = try await vault.note(at: "note.md")
         try await vault.write(note.content + Data("three\n".utf8), to: note.path, basedOn: note.revision)
@@ -127,9 +128,14 @@ struct MeanwhileTests {
         let a = try world.create()
         var waiter: Subprocess?
         try stalling(a, ["sync"]) {
-            waiter = try a.start(["sync"])
+            try eventually("the first has left the queue") { try !isLocked(a.home + "/sync-queue.lock") }
+            let second = try a.start(["sync"])
+            waiter = second
             try eventually("it waits") { try isLocked(a.home + "/sync-queue.lock") }
-            waiter?.send(SIGSTOP)
+            second.send(SIGSTOP)
+            try eventually("it has stopped") {
+                try String(contentsOfFile: "/proc/\(second.id)/status", encoding: .utf8).contains("(stopped)")
+            }
         }.checked()
         try a.sync()
         waiter?.send(SIGCONT)

@@ -26,6 +26,9 @@ import Testing
             "two copies of a note, one with an edit to a short line", "",
             "## Plans soon⏎## Notes⏎It rained all day.⏎Sun.",
             "Our ## Plans soon⏎## Notes⏎It rained all day.", gives: nil),
+        Example(
+            "two copies of a note, one with a key renamed", "", "---⏎tags: #a⏎title: T⏎---⏎It rained all day.",
+            "---⏎old tags: #a⏎title: T⏎---⏎It rained all day.", gives: nil),
         Example("one field with two values", "", day(notes: "⏎mood: good"), day(notes: "⏎mood: bad"), gives: nil),
         Example("unrelated texts", "", "a recipe for soup", "minutes of the meeting", gives: nil),
         Example("only the title is shared", "", "# Ideas⏎a boat", "# Ideas⏎learn Greek", gives: nil),
