@@ -10,6 +10,13 @@ struct VaultOpener: Sendable {
 
     var keyStores: KeyStores { get throws { try KeyStores(arguments: arguments, console: console) } }
 
+    /// For a command that needs a relay or a credential. It refuses a local vault before the user is asked anything.
+    func openConnected() async throws -> Vault {
+        let vault = try await open()
+        try await vault.requireConnected()
+        return vault
+    }
+
     /// - Parameter fromAnyFolder: Goes on although the working directory is in another vault's folder.
     func open(fromAnyFolder: Bool = false) async throws -> Vault {
         let stores = try keyStores

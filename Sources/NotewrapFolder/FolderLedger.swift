@@ -37,7 +37,7 @@ final class FolderLedger {
     init(_ store: Store, root: (any FolderDirectory)?) throws {
         attachment = store.attachment
         path = attachment.path
-        (self.root, marker) = try Self.marked(root, at: path, vault: store.log.chain.vault)
+        (self.root, marker) = try Self.marked(root, at: path, vaults: store.log.vaultIDs)
         records = store.records
         transaction = store.transaction
         log = store.log
@@ -58,13 +58,13 @@ final class FolderLedger {
         guard attachment.path == path else { throw FolderChanged() }
         let before = (state, keptBack, landmarks)
         let wasKnown = knowsFolder
-        marker = try Self.marked(root, at: path, vault: log.chain.vault).marker
+        marker = try Self.marked(root, at: path, vaults: log.vaultIDs).marker
         try loadRecords()
         guard knowsFolder || !wasKnown else { throw FolderChanged() }
         return try before != (state, keptBack, landmarks) || intents.get() != nil
     }
 
-    private static func marked(_ root: (any FolderDirectory)?, at path: Bytes?, vault: Digest) throws
+    private static func marked(_ root: (any FolderDirectory)?, at path: Bytes?, vaults: [Digest]) throws
         -> (root: any FolderDirectory, marker: Marker)
     {
         let name = path?.printable ?? "the folder"
@@ -72,7 +72,7 @@ final class FolderLedger {
             let what = root == nil ? "The folder \(name) is missing" : "The .notewrap marker is gone from \(name)"
             throw VaultError(.folderMissing, "\(what), as when a disk is not mounted. Nothing was changed or deleted.")
         }
-        guard marker.vault == vault else {
+        guard vaults.contains(marker.vault) else {
             throw VaultError(.folderMissing, "\(name) now belongs to another vault. Nothing was changed or deleted.")
         }
         return (root, marker)
@@ -138,11 +138,14 @@ final class FolderLedger {
 
     func updateMarker() throws {
         let keepsBack = keptBack?.isActive == true
-        guard state.generation != state.markerGeneration || keepsBack != marker.keepsBack else { return }
+        guard
+            state.generation != state.markerGeneration || keepsBack != marker.keepsBack
+                || marker.vault != log.chain.vault
+        else { return }
         // The new generation must be on disk before the marker names it.
         try commit()
         marker = Marker(
-            vault: marker.vault, revision: state.mirrored, generation: state.generation,
+            vault: log.chain.vault, revision: state.mirrored, generation: state.generation,
             device: log.device.key.memberID,
             upTo: history.coverage.applied > state.mirrored.sequence ? history.coverage.applied : nil,
             keepsBack: keepsBack)

@@ -14,6 +14,7 @@ package final class FolderSync {
     private let transaction: Transaction
     private let locks: Locks
     private let deletions: Mirror.Deletions
+    private let isConnected: Bool
     /// `Transaction.reloads` as it was when the mirror was last up to date.
     private var reloads: Int
 
@@ -29,6 +30,7 @@ package final class FolderSync {
         transaction = jobs.store.transaction
         locks = jobs.store.locks
         deletions = allowingDeletions ? .allow : .brake
+        isConnected = jobs.store.isConnected
         reloads = transaction.reloads
     }
 
@@ -47,6 +49,7 @@ package final class FolderSync {
     /// - Parameter isFolderQuiet: A watcher has heard of no change since the last scan, so none is made unless a file
     ///   turns out to have changed after all.
     package func run(isFolderQuiet: Bool = false) throws {
+        guard isConnected else { return try runLocally(isFolderQuiet: isFolderQuiet) }
         if !mirror.ledger.knowsFolder {
             // Telling an old copy of a note from an edit takes the history that this device may lack.
             let hasFiles = try mirror.ledger.root.names().contains { $0 != NotePath.markerName }
@@ -63,11 +66,27 @@ package final class FolderSync {
             if round > 1 { try scan() }
             if try exchangeChanges() { break }
         }
-        try turn {
-            try mirror.ledger.updateMarker()
-            mirror.lastLook.reportWhatWaits()
-        }
+        try turn(conclude)
         try sync.finish()
+    }
+
+    /// The same steps, but for those that need a relay.
+    private func runLocally(isFolderQuiet: Bool) throws {
+        let needsScan =
+            try !mirror.ledger.knowsFolder || !isFolderQuiet || transaction.read(mirror.ledger.intents.get) != nil
+        for round in 1...Mirror.rounds {
+            if try turn(scanning: needsScan || round > 1, mirror.outflow.writeOut) { break }
+        }
+        try turn {
+            _ = try mirror.lastLook.vet()
+            try conclude()
+            try sync.finishLocally()
+        }
+    }
+
+    private func conclude() throws {
+        try mirror.ledger.updateMarker()
+        mirror.lastLook.reportWhatWaits()
     }
 
     /// False if the folder must be scanned again.

@@ -91,11 +91,13 @@ package final class Mirror {
             mountKeeper: mountKeeper, stager: stager, swapper: swapper, planner: planner, mover: mover,
             index: store.index, history: store.history, log: store.log, errand: store.errand,
             environment: store.environment)
+        let localBrake = LocalBrake(index: store.index, attachment: store.attachment, errand: store.errand)
         intake = Intake(
             root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, privacy: privacy, judge: judge,
             identifier: identifier, mountKeeper: mountKeeper, withholder: withholder, displacedFiles: displacedFiles,
             swapper: swapper, index: store.index, contents: store.contents, reconciler: store.reconciler,
-            brake: store.brake, records: store.records, transaction: store.transaction, errand: store.errand,
+            brake: store.brake, localBrake: store.isConnected ? nil : localBrake, records: store.records,
+            transaction: store.transaction, errand: store.errand,
             environment: store.environment, pace: pace, witness: witness)
         lastLook = LastLook(
             root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, withholder: withholder,
@@ -106,7 +108,7 @@ package final class Mirror {
     /// counts as deleted.
     package static func attach(_ root: any FolderDirectory, at path: Bytes, to store: Store) throws {
         if let marker = try Marker.read(in: root) {
-            guard marker.vault == store.log.chain.vault else { throw VaultError.foreignFolder(path) }
+            guard store.log.vaultIDs.contains(marker.vault) else { throw VaultError.foreignFolder(path) }
             try Mirror(store, root: root).recoverIntents()
             // Whoever wrote a folder's first marker may have died before it was on disk.
             if marker.revision.sequence == 0 { try root.flush(everything: false) }

@@ -47,6 +47,7 @@ extension Vault {
     }
 
     /// Takes in the folder's changes, syncs, and brings the folder up to date. With no folder it only syncs.
+    /// On a local vault it does all but the sync, and so needs a folder.
     ///
     /// - Parameter allowingDeletions: Goes on although so many files are missing or wiped that it may be an accident.
     @discardableResult
@@ -133,12 +134,12 @@ extension Vault {
 
     /// The nearest mirrored folder at or above `path`, if it is not this vault's.
     package func otherFolder(around path: String) async throws -> String? {
-        let own = try await read { (vault: $0.log.chain.vault, folder: $0.attachment.path) }
+        let own = try await read { (vaults: $0.log.vaultIDs, folder: $0.attachment.path) }
         var names = resolvedPath(path).split(separator: "/")
         while !names.isEmpty {
             let folder = "/" + names.joined(separator: "/")
             if let marker = try? Self.marker(in: folder) {
-                let isOwn = own.folder == Bytes(folder.utf8) || (marker.vault == own.vault && own.folder == nil)
+                let isOwn = own.folder == Bytes(folder.utf8) || (own.vaults.contains(marker.vault) && own.folder == nil)
                 return isOwn ? nil : folder
             }
             names.removeLast()
@@ -147,8 +148,8 @@ extension Vault {
     }
 
     /// Takes this vault's marker out of a folder, unless it is all that still says that files there are withheld.
-    package static func release(_ url: URL, from vault: Digest) {
-        guard let marker = try? marker(in: url.path), marker.vault == vault, !marker.keepsBack else { return }
+    package static func release(_ url: URL, from vaultIDs: [Digest]) {
+        guard let marker = try? marker(in: url.path), vaultIDs.contains(marker.vault), !marker.keepsBack else { return }
         try? Directory(path: url.path).remove(NotePath.markerName)
     }
 
@@ -178,8 +179,9 @@ extension Vault {
     private func syncFolder(
         allowingDeletions: Bool, allowingUnignored: Bool, watcher: FolderWatcher?, place: FeedPlace? = nil
     ) async throws -> SyncReport {
-        try await online { jobs in
-            try jobs.reporter.reporting(to: place) {
+        try await job { jobs in
+            if jobs.store.attachment.path == nil { try jobs.store.requireConnected() }
+            return try jobs.reporter.reporting(to: place) {
                 try FolderSync.restarting { try Self.syncOnce(jobs, allowingDeletions, allowingUnignored, watcher) }
             }
         }
@@ -194,6 +196,7 @@ extension Vault {
             try store.transaction.read { try store.mirror(allowsUnignored: allowingUnignored, watcher: watcher) }
         }
         guard let mirror, let path = store.attachment.path else {
+            guard store.isConnected else { return }
             if allowingDeletions { try store.transaction.write(durable: false, store.brake.release) }
             return try jobs.sync.run { choose in
                 try store.transaction.write(durable: false) {

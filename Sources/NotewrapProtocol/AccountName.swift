@@ -4,6 +4,8 @@ import NotewrapSupport
 package struct AccountName: Hashable, Sendable, BinaryCodable {
     package static let rule: String = "An account's name has 1 to 128 characters: letters a-z, digits and . _ - + @"
     package static let lengthLimit: Int = 128
+    /// For a vault that has no account yet.
+    package static let standIn: AccountName = AccountName(unchecked: "local")
 
     package let text: String
 
@@ -11,6 +13,8 @@ package struct AccountName: Hashable, Sendable, BinaryCodable {
         guard (1...Self.lengthLimit).contains(name.utf8.count), name.utf8.allSatisfy(Self.allows) else { return nil }
         text = name.lowercased()
     }
+
+    private init(unchecked text: String) { self.text = text }
 
     package static func allows(_ byte: UInt8) -> Bool { byte.isASCIILetterOrDigit || "-_.+@".utf8.contains(byte) }
 

@@ -32,6 +32,8 @@ package final class Store {
     package let locks: Locks
     package let transaction: Transaction
     package let identity: DeviceIdentity
+    /// False for a local vault. A store that has become outdated goes on saying so.
+    package let isConnected: Bool
     package let log: VerifiedLog
     package let contents: ContentStore
     package let index: NoteIndex
@@ -46,8 +48,10 @@ package final class Store {
         self.environment = environment
         state = try StateRecord(records: records, first: first)
         identity = state.identity
+        isConnected = state.isConnected
         let entries = LocalLog(database: records.database)
-        let keys = EpochKeys(state.contentKeys, vault: state.log.value.chain.vault, secret: identity.secret)
+        let keys = EpochKeys(
+            state.contentKeys, vault: state.log.value.chain.vault, secret: identity.secret, localPast: state.localPast)
         contents = ContentStore(records: records, log: entries, keys: keys, environment: environment)
         transaction = Transaction(records: records, state: state, contents: contents, locks: locks)
         feed = records.cached(.feed)
@@ -55,7 +59,8 @@ package final class Store {
         log = VerifiedLog(
             entries: entries, keys: keys,
             device: try MemberKeys(.device, secret: identity.secret.secret, account: identity.account),
-            state: state.log, sending: Sending(state: state.sending, entries: entries, transaction: transaction),
+            localPast: state.localPast, state: state.log,
+            sending: Sending(state: state.sending, entries: entries, transaction: transaction),
             transaction: transaction)
     }
 
@@ -69,11 +74,14 @@ package final class Store {
         do {
             guard role != .read else { return try transaction.read(operation) }
             return try locks.holding(role.locks) {
-                try housekeeping.makingRoom {
+                let value = try housekeeping.makingRoom {
                     guard role == .sync else { return try transaction.write(durable: false, operation) }
                     try transaction.read {}
                     return try operation()
                 }
+                // The operation has succeeded, and a sweep that fails is made again after the next.
+                if !state.isConnected { try? localUpkeep.sweepIfDue() }
+                return value
             }
         } catch {
             // Drafts may have been made outside any transaction.
@@ -82,16 +90,23 @@ package final class Store {
         }
     }
 
+    /// Whether the vault has connected since this store was loaded, so that a new one must take its place. Ask before
+    /// each operation, with that operation's locks.
+    package func isOutdated() throws -> Bool { try !isConnected && transaction.read { state.isConnected } }
+
+    package func requireConnected() throws { if !isConnected { throw VaultError.notConnected } }
+
     /// What this operation has done, and has to say.
     package func report() throws -> SyncReport { try transaction.read { try feed.ownNews(addedTo: errand.report) } }
 
     package func status() throws -> VaultStatus {
         VaultStatus(
-            relay: contact.address.url, account: identity.account.text,
-            fingerprint: Fingerprint(log.chain.head).description, revision: coverage.applied,
+            relay: contact.address.url, account: isConnected ? identity.account.text : "",
+            fingerprint: isConnected ? Fingerprint(log.chain.head).description : "", revision: coverage.applied,
             epoch: log.chain.keyring.epoch, notes: index.noteCount,
             pending: try index.unsentEdits().count(where: \.isOfFile), conflicts: index.conflictCount,
-            credentials: log.chain.keyring.members.count(where: \.isCredential), isRevoked: log.isRevoked,
+            credentials: isConnected ? log.chain.keyring.members.count(where: \.isCredential) : 0,
+            isRevoked: log.isRevoked,
             relayFault: health.relayFault, lastSync: health.lastSync == 0 ? nil : Date(milliseconds: health.lastSync),
             lastFailure: try health.failure.get().map(SyncFailure.init))
     }
@@ -193,6 +208,14 @@ extension Store {
         Housekeeping(
             log: log, index: index, contents: contents, history: history, coverage: state.coverage,
             attachment: attachment, feed: feed, transaction: transaction, locks: locks, clock: environment.clock)
+    }
+
+    var localUpkeep: LocalUpkeep { LocalUpkeep(record: records.cached(.localUpkeep), housekeeping: housekeeping) }
+
+    package var connector: Connector {
+        Connector(
+            state: state, entries: log.entries, record: records.cached(.connectionAttempts), upkeep: localUpkeep,
+            transaction: transaction, locks: locks)
     }
 
     package var applier: LogApplier {

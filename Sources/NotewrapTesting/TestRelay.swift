@@ -91,6 +91,12 @@ public final class TestRelay: @unchecked Sendable {
             keyProvider: InMemoryKeyProvider(), deviceName: deviceName ?? "device-\(link.line)")
     }
 
+    /// Creates a vault with no relay, for a test that connects it later.
+    public func makeLocalVault(deviceName: String = "local") async throws -> Vault {
+        try await Vault.createLocal(
+            directory: makeDirectory(), keyProvider: InMemoryKeyProvider(), deviceName: deviceName)
+    }
+
     /// Opens a device's directory once more, as another process or the app's next launch would.
     public func reopen(_ vault: Vault) async throws -> Vault {
         try await Vault.open(directory: URL(filePath: vault.directory.path), keyProvider: vault.keyProvider)

@@ -71,6 +71,63 @@ struct FaultTests {
         }
     }
 
+    @Test(arguments: Strike.allCases) func creatingAnAccountForALocalVaultSurvives(_ strike: Strike) throws {
+        try forEveryStep { step in
+            let chance = Chance(seed: step)
+            let relay = SimulatedRelay(chance: chance)
+            let owner = try SimulatedDevice.credential(chance)
+            var spare = try SimulatedDevice.credential(chance)
+            let a = SimulatedDevice(name: "a", relay: relay, chance: chance)
+            var files = ["1.md": "one", "d/2.md": chance.bytes(10_000).hex]
+            try startLocally(a, files)
+            let hasStruck = run(strike, at: step, on: a, relay) {
+                try a.connect(with: owner, spare: spare)
+                try a.sync()
+            }
+            files["later.md"] = "later"
+            a.folder.save("later.md", "later")
+            try a.sync()
+            if try !a.local(as: .read, \.isConnected) {
+                spare = try SimulatedDevice.credential(chance)
+                try a.connect(with: owner, spare: spare)
+                try a.sync()
+            }
+            #expect(try Set(a.chain.keyring.members.map(\.key)) == [owner.key, spare.key, a.keys.key], "step \(step)")
+            let b = SimulatedDevice(name: "b", relay: relay, chance: chance)
+            try b.join(with: spare)
+            try b.sync()
+            #expect(a.folder.files == files && b.folder.files == files, "step \(step)")
+            return hasStruck
+        }
+    }
+
+    @Test(arguments: Strike.allCases) func joiningALocalVaultToAnAccountSurvives(_ strike: Strike) throws {
+        try forEveryStep { step in
+            let lab = try Lab(seed: step, files: ["same.md": "same", "theirs.md": "theirs", "both.bin": "\0theirs"])
+            let c = lab.device("c")
+            try startLocally(c, ["same.md": "same", "own.md": "mine", "both.bin": "\0mine"])
+            let hasStruck = run(strike, at: step, on: c, lab.relay) {
+                try c.connect(with: lab.owner)
+                try c.sync()
+            }
+            c.folder.save("own.md", "mine, later")
+            try c.sync()
+            if try !c.local(as: .read, \.isConnected) { try c.connect(with: lab.owner) }
+            for device in [c, lab.a] { try device.sync() }
+            let texts = ["same", "theirs", "\0theirs", "\0mine", "mine, later"]
+            #expect(c.folder.files.values.sorted() == texts.sorted(), "step \(step)")
+            #expect(c.folder.files == lab.a.folder.files, "step \(step)")
+            #expect(try c.chain.keyring.members.count == 4, "step \(step)")
+            return hasStruck
+        }
+    }
+
+    private func startLocally(_ device: SimulatedDevice, _ files: [String: String]) throws {
+        for (path, text) in files.sorted(by: <) { device.folder.save(path, text) }
+        try device.createLocal()
+        try device.sync()
+    }
+
     @Test(arguments: Strike.allCases) func syncSurvives(_ strike: Strike) throws {
         try forEveryStep { step in
             let old = ["both.md": "1\n2\n3\n", "gone.md": "g", "moved.md": "m", "theirs.md": "t", "mine.md": "x\n"]

@@ -18,7 +18,7 @@ extension Vault {
 }
 
 /// The code of the `VaultError` that `body` throws, or nil if it succeeds.
-func failureCode(of body: () async throws -> Any) async throws -> VaultError.Code? {
+func failureCode<Value>(of body: () async throws -> Value) async throws -> VaultError.Code? {
     do {
         _ = try await body()
         return nil

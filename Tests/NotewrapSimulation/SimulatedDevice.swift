@@ -77,7 +77,7 @@ package final class SimulatedDevice: @unchecked Sendable {
     func holds(_ lock: StoreLock) -> Bool { lockTable.held.contains(lock) }
 
     package func create(with credential: MemberKeys, spare: MemberKeys? = nil) throws {
-        try establish { enrolment, _ in
+        try establish { enrolment, _, _, _ in
             try enrolment.create(
                 invite: "", passwords: PasswordParameters(salt: chance.value()), founder: (credential, "first"),
                 others: spare.map { [($0, "spare")] } ?? [])
@@ -85,7 +85,39 @@ package final class SimulatedDevice: @unchecked Sendable {
     }
 
     package func join(with credential: MemberKeys) throws {
-        try establish { enrolment, client in try enrolment.join(credential: client.logIn(asOneOf: [credential])) }
+        try establish { enrolment, client, _, _ in try enrolment.join(credential: client.logIn(asOneOf: [credential])) }
+    }
+
+    package func createLocal() throws {
+        try establish { _, _, records, locks in
+            let first = try DeviceState(local: name, random: chance)
+            let store = try Store(records: records, locks: locks, environment: environment, first: first)
+            try store.transaction.write {}
+            return Jobs(store, network: network)
+        }
+    }
+
+    /// Takes the steps of `Connecting`.
+    ///
+    /// - Parameter spare: The recovery code of a new account. Without one, the device joins.
+    package func connect(with credential: MemberKeys, spare: MemberKeys? = nil) throws {
+        let client = try client()
+        let applicant = try Applicant(
+            client: client, deviceName: name, after: local(as: .read) { try $0.connector.attempts() },
+            environment: environment)
+        let members = [applicant.device] + (spare.map { [$0.key] } ?? [])
+        let device: EnrolledDevice = try running {
+            if let spare, try !applicant.findsOwnAccount() {
+                let passwords = PasswordParameters(salt: chance.value())
+                try local { try $0.connector.noteAttempt(enrolling: members, founding: passwords) }
+                return try applicant.createAccount(invite: "", passwords: passwords, founder: credential, spare: spare)
+            }
+            let member = try client.logIn(asOneOf: [credential])
+            try local { try $0.connector.noteAttempt(enrolling: members) }
+            return try spare.map { try applicant.resumeAccount(credential: member, spare: $0) }
+                ?? applicant.joinAccount(credential: member, expecting: nil)
+        }
+        try perform { try $0.store.connector.become(device) }
     }
 
     /// Runs one job that may talk to the relay.
@@ -107,6 +139,7 @@ package final class SimulatedDevice: @unchecked Sendable {
     @discardableResult
     package func local<Value>(as role: Store.Role = .write, _ operation: (Store) throws -> Value) throws -> Value {
         try running {
+            if try neighbour?.isOutdated() == true { neighbour = nil }
             let store = try isInJob ? neighbour ?? open(keeper: SimulatedLocks(lockTable)) : main().store
             if isInJob { neighbour = store }
             defer { if role != .read { report(on: store) } }
@@ -181,12 +214,13 @@ package final class SimulatedDevice: @unchecked Sendable {
     }
 
     private func main() throws -> Jobs {
+        if try loaded?.store.isOutdated() == true { loaded = nil }
         let jobs = try loaded ?? Jobs(open(keeper: mainKeeper), network: network)
         loaded = jobs
         return jobs
     }
 
-    private func establish(_ enter: (Enrolment, RelayClient) throws -> Jobs) throws {
+    private func establish(_ enter: (Enrolment, RelayClient, LocalStore, Locks) throws -> Jobs) throws {
         stop()
         // A planned fault may strike while the tables are being created.
         state.backup = machine.plan == nil ? Self.blank : [:]
@@ -195,13 +229,14 @@ package final class SimulatedDevice: @unchecked Sendable {
             try StoreBinding.prepare(database)
             let binding = try StoreBinding(provider: "simulated", namespace: name, key: key, random: chance)
             let client = try client()
+            let records = try LocalStore(database: database, binding: binding, key: key, random: chance)
+            let locks = Locks(guarding: database, keeper: mainKeeper)
             let enrolment = Enrolment(
-                records: try LocalStore(database: database, binding: binding, key: key, random: chance),
-                locks: Locks(guarding: database, keeper: mainKeeper), environment: environment, network: network,
+                records: records, locks: locks, environment: environment, network: network,
                 client: client, deviceName: name)
             return try database.write {
                 try binding.write(to: database)
-                return try enter(enrolment, client)
+                return try enter(enrolment, client, records, locks)
             }
         }
     }

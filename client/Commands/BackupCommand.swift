@@ -11,7 +11,7 @@ struct BackupCommand: Sendable {
 
     func run() async throws {
         let file = try arguments.backupFile(0)
-        let report = try await opener.open().backUpFolder(to: file)
+        let report = try await opener.openConnected().backUpFolder(to: file)
         (report.warnings + report.failures).forEach(console.warn)
         let json: JSON = [
             "file": .string(file.path), "notes": .number(report.notes), "unsent": .number(report.unsent),

@@ -19,7 +19,7 @@ struct CredentialCommands: Sendable {
     let credentials: CredentialSource
 
     func list() async throws {
-        let members = try await opener.open().credentials()
+        let members = try await opener.openConnected().credentials()
         try console.result(
             .array(members.map(JSON.init)),
             Console.table(
@@ -36,7 +36,7 @@ struct CredentialCommands: Sendable {
         guard let kind = Kind(rawValue: arguments.operands[0].text) else {
             throw UsageError("A credential is a passkey, browser-passkey, password or recovery-code.")
         }
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         let status = try await vault.status()
         let code = RecoveryCode()
         let added = try await credentials.use(account: status.account, purpose: "add a credential") { credential in
@@ -53,7 +53,7 @@ struct CredentialCommands: Sendable {
 
     func remove() async throws {
         let id = arguments.operands[0].text
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         let enrolled = try await credentials.use(for: vault, purpose: "remove a credential") { credential in
             try await vault.removeCredential(id: id, using: credential)
         }
@@ -67,7 +67,7 @@ struct CredentialCommands: Sendable {
     }
 
     func test() async throws {
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         let member = try await credentials.use(for: vault, purpose: "test that it opens the vault") { credential in
             try await vault.testCredential(credential)
         }
@@ -75,12 +75,12 @@ struct CredentialCommands: Sendable {
     }
 
     func export() async throws {
-        let record = Bytes(try await opener.open().exportCredential(id: arguments.operands[0].text))
+        let record = Bytes(try await opener.openConnected().exportCredential(id: arguments.operands[0].text))
         try printLine(File.standardOutput.isTerminal ? record.printable : record.text)
     }
 
     func changePassword() async throws {
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         let account = try await vault.status().account
         let added = try await credentials.use(account: account, purpose: "change the password") { credential in
             try await vault.changePassword(

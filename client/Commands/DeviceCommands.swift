@@ -13,7 +13,7 @@ struct DeviceCommands: Sendable {
     let credentials: CredentialSource
 
     func list() async throws {
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         if !console.wantsJSON, File.standardOutput.isTerminal { console.tell("As of this device's last sync:") }
         let devices = try await vault.devices()
         let current = try await vault.deviceID
@@ -35,7 +35,7 @@ struct DeviceCommands: Sendable {
 
     func revoke() async throws {
         let id = arguments.operands[0].text.lowercased()
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         try await credentials.use(for: vault, purpose: "revoke a device") { credential in
             try await vault.revokeDevice(id: id, using: credential)
         }
@@ -65,7 +65,7 @@ struct DeviceCommands: Sendable {
     }
 
     func rotateKey() async throws {
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         try await credentials.use(for: vault, purpose: "change the vault's key") { credential in
             try await vault.rotateContentKey(using: credential)
         }

@@ -23,13 +23,15 @@ struct LogoutCommand: Sendable {
             }
         }
         let folder = try await vault.folder
-        let isRevoked = try await vault.status().isRevoked
+        let status = try await vault.status()
         let hasLeft: Bool
         do {
             hasLeft = try await vault.logOutReleasingFolder(force: force)
-        } catch let error as VaultError where error.code != .unsentChanges || isRevoked {
+        } catch let error as VaultError where error.code != .unsentChanges || status.isRevoked || !status.isConnected {
             var failure = Failure(error)
-            if error.code == .unsentChanges { failure.advice = ["To keep them: notewrap backup FILE"] }
+            if error.code == .unsentChanges {
+                failure.advice = ["To keep them: notewrap " + (status.isConnected ? "backup FILE" : "folder set DIR")]
+            }
             if !force { failure.advice.append("To log out all the same: notewrap logout --force") }
             throw failure
         }

@@ -18,7 +18,7 @@ struct PruneCommand: Sendable {
         guard let seconds = try arguments.seconds(Self.keepTime) else {
             throw UsageError("Say how much history stays, such as --keep 90d.")
         }
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         let isDryRun = arguments.has(Options.dryRun)
         guard let plan = try await vault.planPrune(keeping: .seconds(seconds)) else {
             return try console.result(

@@ -11,7 +11,7 @@ struct RepairCommand: Sendable {
     let credentials: CredentialSource
 
     func run() async throws {
-        let vault = try await opener.open()
+        let vault = try await opener.openConnected()
         let account = try await vault.status().account
         let connection = try ConnectionOptions(arguments)
         let isGiven = [Options.allowHTTP, Options.caFile].contains(where: arguments.has)

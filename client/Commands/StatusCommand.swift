@@ -24,7 +24,7 @@ struct StatusCommand: Sendable {
         for code in unshown where !code.isReplaced {
             warnings.append("\(Verdict.problem(with: code)) To replace it: notewrap credential add recovery-code")
         }
-        if credentials <= 1 {
+        if credentials <= 1, status.isConnected {
             warnings.append(
                 "Only one credential is left. Lose it, and no new device can join: notewrap credential add recovery-code"
             )
@@ -44,6 +44,7 @@ struct StatusCommand: Sendable {
         if console.wantsJSON || !File.standardOutput.isTerminal { warnings.forEach(console.warn) }
         try console.result(
             [
+                "connected": .bool(status.isConnected),
                 "relay": .string(status.relay), "account": .string(status.account), "folder": JSON(folder),
                 "fingerprint": .string(status.fingerprint), "revision": .number(status.revision),
                 "epoch": .number(status.epoch),
@@ -59,11 +60,13 @@ struct StatusCommand: Sendable {
             ],
             Self.lines(of: verdict) + [""]
                 + Console.table([
-                    ["Account", "\(status.account) at \(status.relay)"], ["Folder", folder?.printable ?? "none"],
+                    ["Account", status.isConnected ? "\(status.account) at \(status.relay)" : "none"],
+                    ["Folder", folder?.printable ?? "none"],
                     ["Notes", "\(status.notes)"],
                     ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
                     ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
-                    ["Last sync", status.lastSync?.timestamp ?? "never"], ["Fingerprint", status.fingerprint],
+                    ["Last sync", status.lastSync?.timestamp ?? "never"],
+                    ["Fingerprint", status.isConnected ? status.fingerprint : "none"],
                     ["Key epoch", "\(status.epoch)"],
                     ["Key store", provider.summary],
                 ]))

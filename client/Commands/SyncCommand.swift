@@ -16,12 +16,20 @@ struct SyncCommand: Sendable {
         let vault = try await opener.open()
         let deletes = arguments.has(Options.allowDeletes)
         let unignored = arguments.has(Options.allowUnignored)
+        let isConnected = try await vault.read(\.isConnected)
         if arguments.has(Options.watch) {
+            if !isConnected { console.warn("This vault is only on this device. Syncing starts once it is connected.") }
             try await Watch(vault: vault, console: console, allowsDeletions: deletes, allowsUnignored: unignored).run()
         } else if arguments.has(Options.dryRun) {
             try show(await vault.previewSync(allowingDeletions: deletes, allowingUnignored: unignored))
         } else {
-            try console.result(ofSync: await vault.syncFolder(allowingDeletions: deletes, allowingUnignored: unignored))
+            let report = try await vault.syncFolder(allowingDeletions: deletes, allowingUnignored: unignored)
+            guard isConnected else {
+                // The folder is up to date, but a script must not take that for a copy on a relay.
+                console.tell(report)
+                throw VaultError.notConnected
+            }
+            try console.result(ofSync: report)
         }
     }
 

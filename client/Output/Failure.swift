@@ -62,7 +62,7 @@ struct Failure: Error {
     private static func status(of code: VaultError.Code) -> Int32 {
         switch code {
         case .invalidInput, .pathTaken, .insecureRelay, .notFound, .noVault, .occupied, .accountExists,
-            .credentialRequired, .reloadNeeded:
+            .credentialRequired, .reloadNeeded, .notConnected:
             2
         case .credentialRefused, .revoked, .keyUnavailable, .inviteRequired: 3
         case .relayDamaged, .relayForked, .relayForgot: 4
@@ -87,6 +87,7 @@ struct Failure: Error {
     private static func advice(for code: VaultError.Code) -> [String] {
         switch code {
         case .noVault: ["To create one:  notewrap init", "To join one:    notewrap join"]
+        case .notConnected: ["Do that in the app that made this vault."]
         case .occupied: ["Choose another --home, or leave that vault first: notewrap logout"]
         case .accountExists: ["If it is yours, add this device to it: notewrap join"]
         case .inviteRequired: ["Its operator makes one with 'notewrap-relay invite'. Pass it as --invite CODE."]

@@ -33,7 +33,9 @@ struct Verdict {
             ]
             risk("The last sync stopped, because the relay has \(words[fault] ?? "damaged data").", "notewrap repair")
         }
-        if status.isRevoked {
+        if !status.isConnected {
+            risk("This vault is only on this device.", "create an account for it, or join one, in the app that made it")
+        } else if status.isRevoked {
             if status.pending > 0 { risk(unsent, "first copy them out, or keep them with notewrap backup FILE") }
             risk(VaultError.revoked.message, "notewrap join --replace-state")
         } else if status.pending > 0 {
@@ -45,7 +47,7 @@ struct Verdict {
         }
         judge(folder)
         if let failure = status.lastFailure { judge(failure, remedy: obstacle ?? "notewrap sync") }
-        judgeCredentials(count: status.credentials, unshown: unshownCodes)
+        if status.isConnected { judgeCredentials(count: status.credentials, unshown: unshownCodes) }
         if status.conflicts > 0 {
             advise(
                 "\(counted(status.conflicts, "edit")) could not be merged. Both versions are kept.",

@@ -125,9 +125,10 @@ extension Vault {
     ) throws -> (RelayClient, deviceName: String) {
         let account = try AccountName(checking: account)
         try requireVacant(directory)
-        return (
-            try connection.client(at: relay.absoluteString, account: account),
-            try Roster.checked(deviceName ?? ProcessInfo.processInfo.hostName)
-        )
+        return (try connection.client(at: relay.absoluteString, account: account), try checked(deviceName: deviceName))
+    }
+
+    static func checked(deviceName: String?) throws -> String {
+        try Roster.checked(deviceName ?? ProcessInfo.processInfo.hostName)
     }
 }

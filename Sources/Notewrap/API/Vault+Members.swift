@@ -6,15 +6,15 @@ import NotewrapSupport
 
 /// Credentials and devices. Every change needs a credential: a device's own keys cannot make one.
 extension Vault {
-    /// The vault's credentials, as of the last sync.
+    /// The vault's credentials, as of the last sync. A local vault has none.
     public func credentials() async throws -> [MemberInfo] {
-        try await read { try $0.rosters.latest().seats.filter(\.member.isCredential).map(MemberInfo.init) }
+        try await read { try $0.seats().filter(\.member.isCredential).map(MemberInfo.init) }
     }
 
-    /// The vault's devices, as of the last sync.
+    /// The vault's devices, as of the last sync. A local vault has none.
     public func devices() async throws -> [MemberInfo] {
         try await read { store in
-            try store.rosters.latest().seats.filter { !$0.member.isCredential }.map { seat in
+            try store.seats().filter { !$0.member.isCredential }.map { seat in
                 var device = MemberInfo(seat)
                 device.hasLeft = store.log.chain.departed.contains(seat.key)
                 return device
@@ -22,8 +22,13 @@ extension Vault {
         }
     }
 
-    /// This device's ID among ``devices()``.
-    public var deviceID: String { get async throws { try await read { $0.log.device.key.memberID } } }
+    /// This device's ID among ``devices()``. A local vault gets one when it connects.
+    public var deviceID: String {
+        get async throws {
+            try await requireConnected()
+            return try await read { $0.log.device.key.memberID }
+        }
+    }
 
     /// Enrols `new`. The relay hears of it only once it has been seen to unwrap the vault's key.
     @discardableResult
@@ -101,6 +106,7 @@ extension Vault {
     /// A credential's wrapped key, exactly as it is stored.
     package func exportCredential(id: String) async throws -> Data {
         try await read { store in
+            try store.requireConnected()
             let seat = try store.rosters.latest().seat(id, among: "credential", \.isCredential)
             guard let slot = store.log.slot(of: seat.member) else {
                 throw VaultError.relayDamaged("that wrapped key is missing")
@@ -121,13 +127,16 @@ extension Vault {
                 guard !force, case let pending = try store.transaction.read(store.status).pending, pending > 0 else {
                     return
                 }
+                guard store.isConnected else {
+                    throw VaultError(code, "This vault's notes are only on this device, so it was not deleted.")
+                }
                 let notes = pending == 1 ? "1 changed note has" : "\(pending) changed notes have"
                 throw VaultError(code, "\(notes) not been sent, so \(outcome).")
             }
             try requireAllSent(.unsentChanges, "this device stays logged in")
             var hasLeft = true
             do {
-                try jobs.membership.leave()
+                if store.isConnected { try jobs.membership.leave() }
             } catch {
                 hasLeft = store.log.isRevoked
                 guard hasLeft || (force && !(error is CancellationError)) else { throw error }
@@ -144,4 +153,8 @@ extension Vault {
     }
 
     var members: MemberChanges { MemberChanges(vault: self) }
+}
+
+extension Store {
+    fileprivate func seats() throws -> [Roster.Seat] { try isConnected ? rosters.latest().seats : [] }
 }

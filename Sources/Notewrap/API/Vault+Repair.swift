@@ -14,6 +14,7 @@ extension Vault {
         relay: URL? = nil, invite: String? = nil, credential: Credential? = nil, connection: ConnectionOptions? = nil
     ) async throws -> RepairOutcome {
         let invite = try Self.checked(invite: invite)
+        try await requireConnected()
         var keys: MemberKeys?
         if let credential {
             let (account, keyring) = try await read { ($0.identity.account, $0.log.chain.keyring) }

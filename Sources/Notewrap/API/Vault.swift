@@ -96,7 +96,17 @@ extension Vault {
     }
 
     /// Runs a job that may talk to the relay, after any other such job in any process.
-    package func online<Value: Sendable>(_ job: @escaping @Sendable (Jobs) throws -> Value) async throws -> Value {
-        try await engine.perform(as: .sync) { jobs, _ in try job(jobs) }
+    package func online<Value: Sendable>(_ work: @escaping @Sendable (Jobs) throws -> Value) async throws -> Value {
+        try await job { jobs in
+            try jobs.store.requireConnected()
+            return try work(jobs)
+        }
     }
+
+    /// As `online`, for a job that a local vault can do too.
+    package func job<Value: Sendable>(_ work: @escaping @Sendable (Jobs) throws -> Value) async throws -> Value {
+        try await engine.perform(as: .sync) { jobs, _ in try work(jobs) }
+    }
+
+    package func requireConnected() async throws { try await read { try $0.requireConnected() } }
 }

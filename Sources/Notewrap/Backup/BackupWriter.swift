@@ -16,6 +16,7 @@ package struct BackupWriter {
     private let environment: Environment
     private let account: AccountName
     private let applied: Int
+    private let isConnected: Bool
 
     package init(_ store: Store) {
         log = store.log
@@ -27,10 +28,13 @@ package struct BackupWriter {
         environment = store.environment
         account = store.identity.account
         applied = store.coverage.applied
+        isConnected = store.isConnected
     }
 
     /// What the caller has not committed is dropped.
     package func write(to named: String) throws -> BackupReport {
+        // Only a credential opens a backup.
+        guard isConnected else { throw VaultError.notConnected }
         let path = resolvedPath(named)
         try requireReplaceable(path)
         try checkSlots()

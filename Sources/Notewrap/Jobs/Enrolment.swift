@@ -13,6 +13,8 @@ package struct Enrolment {
     private let network: Network
     private let client: RelayClient
     private let deviceName: String
+    /// Nil for a new one.
+    private var secret: SecretKey<DeviceSecret>?
 
     package init(
         records: LocalStore, locks: Locks, environment: Environment = Environment(), network: Network = .system,
@@ -24,6 +26,24 @@ package struct Enrolment {
         self.network = network
         self.client = client
         self.deviceName = deviceName
+    }
+
+    /// For a device that is stored nowhere.
+    static func inMemory(
+        environment: Environment = Environment(), network: Network = .system, client: RelayClient, deviceName: String,
+        secret: SecretKey<DeviceSecret>? = nil
+    ) throws -> Enrolment {
+        let random = environment.random
+        let database = try Database(path: ":memory:", create: true)
+        try StoreBinding.prepare(database)
+        let key = StorageKey(id: 1, key: SecretKey(random: random))
+        let binding = try StoreBinding(provider: "memory", namespace: "enrolment", key: key, random: random)
+        var enrolment = Enrolment(
+            records: try LocalStore(database: database, binding: binding, key: key, random: random),
+            locks: Locks(guarding: database, keeper: nil), environment: environment, network: network, client: client,
+            deviceName: deviceName)
+        enrolment.secret = secret
+        return enrolment
     }
 
     /// Creates a vault whose members are this device and these credentials. The first credential founds it.
@@ -60,13 +80,17 @@ package struct Enrolment {
     /// Adds this device to the vault that `credential` belongs to. The client must be logged in with that credential.
     ///
     /// - Parameter expecting: A fingerprint that the log must contain.
-    package func join(credential: MemberKeys, expecting: String? = nil, acceptVault: (Digest) throws -> Void = { _ in })
-        throws -> Jobs
-    {
+    /// - Parameter present: The members that `also` adds.
+    /// - Parameter also: Makes other changes in the same keyring entry.
+    package func join(
+        credential: MemberKeys, expecting: String? = nil, acceptVault: (Digest) throws -> Void = { _ in },
+        present: [MemberKeys] = [], also: (inout Roster) throws -> Void = { _ in }
+    ) throws -> Jobs {
         let jobs = try approach(credential: credential, expecting: expecting, acceptVault: acceptVault)
         let keys = jobs.store.log.device
         try jobs.store.transaction.write(jobs.store.memberNews.skipAll)
-        try jobs.membership.change(by: credential, present: [keys]) {
+        try jobs.membership.change(by: credential, present: [keys] + present) {
+            try also(&$0)
             try $0.add(keys, label: deviceName, time: environment.clock.now)
         }
         client.logOut(becoming: keys.signing)
@@ -75,14 +99,7 @@ package struct Enrolment {
 
     /// Goes through a join in memory, up to the one request that would add the device. Returns the credential's seat.
     static func rehearseJoin(client: RelayClient, credential: MemberKeys, expecting: String) throws -> Roster.Seat {
-        let random = SystemRandom()
-        let database = try Database(path: ":memory:", create: true)
-        try StoreBinding.prepare(database)
-        let key = StorageKey(id: 1, key: SecretKey(random: random))
-        let binding = try StoreBinding(provider: "memory", namespace: "rehearsal", key: key, random: random)
-        let enrolment = Enrolment(
-            records: try LocalStore(database: database, binding: binding, key: key, random: random),
-            locks: Locks(guarding: database, keeper: nil), client: client, deviceName: "rehearsal")
+        let enrolment = try inMemory(client: client, deviceName: "rehearsal")
         let store = try enrolment.approach(credential: credential, expecting: expecting) { _ in }.store
         let roster = try store.keyringEditor.next(by: credential) {
             try $0.add(store.log.device, label: store.identity.name, time: store.environment.clock.now)
@@ -113,7 +130,8 @@ package struct Enrolment {
 
     private func begin(with genesis: Entry) throws -> Jobs {
         let identity = DeviceIdentity(
-            account: client.account, secret: SecretKey(random: environment.random), name: try Roster.checked(deviceName)
+            account: client.account, secret: secret ?? SecretKey(random: environment.random),
+            name: try Roster.checked(deviceName)
         )
         let state = DeviceState(identity: identity, relay: client.address, chain: try Chain(genesis: genesis))
         let store = try Store(records: records, locks: locks, environment: environment, first: state)
@@ -123,8 +141,7 @@ package struct Enrolment {
     }
 
     private func require(_ wanted: Fingerprint, in entries: LocalLog) throws {
-        let found = try entries.hash(at: wanted.sequence).map { Position(sequence: wanted.sequence, hash: $0) }
-        guard found.map(Fingerprint.init) == wanted else {
+        guard try entries.contains(wanted) else {
             throw VaultError(
                 .relayForked,
                 "The relay's log does not have the fingerprint that you gave, so it shows an old or a different "

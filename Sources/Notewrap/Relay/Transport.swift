@@ -64,7 +64,7 @@ package struct Network: Sendable {
     }
 
     let proxies: ProxyAuthorizations
-    let connect: @Sendable (RelayAddress) throws -> any Transport
+    package let connect: @Sendable (RelayAddress) throws -> any Transport
 
     package init(connect: @escaping @Sendable (RelayAddress) throws -> any Transport) {
         self.init(proxies: ProxyAuthorizations(), connect: connect)

@@ -104,6 +104,7 @@ final class Engine: Sendable {
             connection.jobs = nil
         }
         if try connection.jobs?.store.records.follow(binding) == false { connection.jobs = nil }
+        if try connection.jobs?.store.isOutdated() == true { connection.jobs = nil }
         if let jobs = connection.jobs { return jobs }
         guard let key = fetched ?? pool.key, key.binding.namesSameKey(as: binding) else { return nil }
         var environment = Environment()

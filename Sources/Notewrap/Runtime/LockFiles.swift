@@ -10,10 +10,11 @@ final class LockFiles: LockKeeper {
     /// The write lock's file. Every other process can tell from it whether the vault is still there.
     static let main: String = "lock"
     static let keyChange: String = "key-change.lock"
+    static let connecting: String = "connecting.lock"
     /// Its times change whenever the feed has grown, or a job has ended.
     static let bell: String = turnstile(of: .write)
     static let names: [String] =
-        StoreLock.allCases.flatMap { [name(of: $0), turnstile(of: $0)] } + [keyChange, streams]
+        StoreLock.allCases.flatMap { [name(of: $0), turnstile(of: $0)] } + [keyChange, connecting, streams]
     /// Every stream holds it, shared.
     private static let streams: String = "streams.lock"
     private static let patience: Duration = .seconds(3600)

@@ -33,6 +33,7 @@ struct MemberChanges {
         _ new: Credential, label: String?, using credential: Credential,
         replacing: (Roster, MemberKeys) throws -> Roster.Seat?
     ) async throws -> MemberInfo {
+        try await vault.requireConnected()
         let account = try await vault.read { $0.identity.account }
         try await explained { try new.checkStrength(account: account) }
         let given = try label.map(Roster.checked)

@@ -3,15 +3,30 @@ import NotewrapCrypto
 import NotewrapKeyStore
 import NotewrapSupport
 
-/// Makes a state directory and its storage key for a device that is being enrolled, or leaves neither.
+/// Makes a state directory and its storage key for a new device, or leaves neither.
 enum NewState {
-    /// Builds the device's database in one transaction, so that it holds a vault only once the relay has accepted.
+    /// Makes a device by enrolling it.
     ///
     /// - Parameter folder: Is recorded with the vault. A device that dies before attaching it would otherwise go on
     ///   syncing without it, and report success.
     static func establish(
-        in url: URL, for folder: String?, _ given: any StorageKeyProvider, _ client: RelayClient,
+        in url: URL, for folder: String?, _ provider: any StorageKeyProvider, _ client: RelayClient,
         _ deviceName: String, _ enter: @escaping @Sendable (Enrolment) throws -> Jobs
+    ) async throws -> Vault {
+        try await establish(in: url, provider) { records, locks, cancellation in
+            client.cancellation = cancellation
+            let jobs = try enter(
+                Enrolment(
+                    records: records, locks: locks, network: client.network, client: client, deviceName: deviceName))
+            if let folder { try jobs.store.transaction.write { jobs.store.attachment.attach(Bytes(folder.utf8)) } }
+            return jobs
+        }
+    }
+
+    /// Builds the device's database in one transaction, so that it holds a vault only once `fill` has succeeded.
+    static func establish(
+        in url: URL, _ given: any StorageKeyProvider,
+        _ fill: @escaping @Sendable (LocalStore, Locks, Cancellation) throws -> Jobs
     ) async throws -> Vault {
         let provider = try await given.resolved(forVaultIn: url)
         let directory = try await Worker().run { _ in try StateDirectory(path: url.path, create: true) }
@@ -28,7 +43,6 @@ enum NewState {
             return try await Worker().run { cancellation in
                 let random = SystemRandom()
                 let database = directory.database
-                client.cancellation = cancellation
                 return try directory.holding(StoreLock.allCases, cancellation) {
                     try directory.requireVacant()
                     let binding = try StoreBinding(
@@ -37,13 +51,8 @@ enum NewState {
                         database: database, binding: binding, key: key, random: random)
                     let jobs = try database.write {
                         try binding.write(to: database)
-                        let jobs = try enter(
-                            Enrolment(
-                                records: records, locks: directory.locks, network: client.network, client: client,
-                                deviceName: deviceName))
-                        try jobs.store.transaction.write {
-                            if let folder { jobs.store.attachment.attach(Bytes(folder.utf8)) }
-                        }
+                        let jobs = try fill(records, directory.locks, cancellation)
+                        try jobs.store.transaction.write {}
                         return jobs
                     }
                     return Vault(

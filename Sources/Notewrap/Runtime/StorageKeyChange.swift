@@ -78,7 +78,7 @@ struct StorageKeyChange {
     /// A sync could not read what is sealed under the new key, so this one step waits until none is under way.
     private func adopt(_ key: StorageKey, from provider: any StorageKeyProvider) async throws {
         vault.engine.keys.expect(provider)
-        try await vault.online { jobs in
+        try await vault.job { jobs in
             try jobs.store.locks.holding(StoreLock.allCases) {
                 try jobs.store.records.adopt(key, in: KeyPlace(provider))
             }

@@ -63,6 +63,9 @@ package struct Watch: Sendable {
             do {
                 tell(.synced(try await round(isFirst)))
                 backoff = Backoff()
+            } catch let error as VaultError where error.code == .notConnected {
+                // Connecting signals a change.
+                continue
             } catch let error as VaultError where passing.contains(error.code) {
                 tell(.interrupted(error))
                 let pause = backoff.next()
@@ -76,6 +79,7 @@ package struct Watch: Sendable {
 
     /// Long-polls on a connection of its own.
     private func listenToRelay() async throws {
+        try await Connecting.wait(for: vault)
         let worker = Worker()
         var backoff = Backoff()
         var client: RelayClient?

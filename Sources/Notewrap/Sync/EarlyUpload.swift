@@ -41,7 +41,8 @@ package final class EarlyUpload {
     /// Inside `finishing`, runs `seal`, which stores about `size` bytes of drafts and may use the database only through
     /// the `ContentStore`.
     package func sending(size: Int, whileSealing seal: () throws -> Void) throws {
-        guard size >= Self.minimum, store.environment.workers > 1, !store.log.isRevoked, store.health.relayFault == nil,
+        guard size >= Self.minimum, store.isConnected, store.environment.workers > 1, !store.log.isRevoked,
+            store.health.relayFault == nil,
             store.coverage.applied == store.log.chain.head.sequence, try store.index.isAllSent
         else { return try seal() }
         let sender = DraftSender(client: try link.newClient(), contents: store.contents, chain: store.log.chain)

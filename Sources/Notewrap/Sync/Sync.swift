@@ -16,6 +16,12 @@ package struct Sync {
         try finish()
     }
 
+    /// For a local vault, whose folder alone has been brought up to date. The caller commits.
+    package func finishLocally() throws {
+        try health.noteOutcome(failures: errand.report.failures)
+        try wastebasket.tidy(brake: brake)
+    }
+
     /// What follows the last push.
     package func finish() throws {
         try checkpointer.writeIfDue(hasWritten: errand.report.uploaded > 0)

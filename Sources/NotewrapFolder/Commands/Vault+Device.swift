@@ -47,9 +47,9 @@ extension Vault {
     /// As ``logOut(force:)``, and then takes the vault's marker out of its folder.
     package func logOutReleasingFolder(force: Bool) async throws -> Bool {
         let folder = try await folder
-        let id = try await read { $0.log.chain.vault }
+        let ids = try await read { $0.log.vaultIDs }
         let hasLeft = try await logOut(force: force)
-        if let folder { Self.release(folder, from: id) }
+        if let folder { Self.release(folder, from: ids) }
         return hasLeft
     }
 }

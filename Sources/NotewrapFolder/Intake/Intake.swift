@@ -23,6 +23,8 @@ struct Intake {
     let contents: ContentStore
     let reconciler: Reconciler
     let brake: Brake
+    /// Nil once the vault is connected.
+    let localBrake: LocalBrake?
     let records: LocalStore
     let transaction: Transaction
     let errand: Errand
@@ -90,6 +92,7 @@ struct Intake {
         try identifier.identify(fresh, missing: differences.missing, isAdopting: isAdopting, edits: &edits)
         edits += try differences.newFolders.flatMap(adoptFolder)
 
+        try localBrake?.check(&edits, deletions: deletions, touchingDisk: touchingDisk)
         try reconciler.reconcile(edits)
         switch deletions {
         case .brake: try brake.check()

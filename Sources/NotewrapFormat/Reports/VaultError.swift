@@ -22,6 +22,10 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let noVault: Code = Code(rawValue: "no_vault")
         /// The state directory holds a vault already.
         public static let occupied: Code = Code(rawValue: "occupied")
+        /// The vault is local. Create an account for it, or join one.
+        public static let notConnected: Code = Code(rawValue: "not_connected")
+        /// The vault has an account already.
+        public static let alreadyConnected: Code = Code(rawValue: "already_connected")
         /// The account has a vault already: join it.
         public static let accountExists: Code = Code(rawValue: "account_exists")
         /// The relay wants a valid invite.
@@ -98,6 +102,12 @@ extension VaultError {
         "This device has been removed from the vault. The notes that it has stay readable, but it cannot sync.")
     package static let keyStoreLocked: VaultError = VaultError(
         .keyUnavailable, "The key store is locked. Syncing waits until it is unlocked.")
+    package static let notConnected: VaultError = VaultError(
+        .notConnected,
+        "This vault is only on this device, and has no relay or credentials yet. Create an account for it, or join one."
+    )
+    package static let alreadyConnected: VaultError = VaultError(
+        .alreadyConnected, "This vault has an account already. To move it to another relay, repair it there.")
     package static let forked: VaultError = VaultError(
         .relayForked, "The relay's history differs from the one that this device has verified. No note was changed.")
     package static let otherVault: VaultError = VaultError(

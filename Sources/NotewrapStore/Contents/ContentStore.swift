@@ -93,7 +93,7 @@ package final class ContentStore {
         try lock.withLock {
             PackWriter(
                 contents: self, sealer: try keys.sealer(epoch: epoch ?? keys.latestEpoch),
-                firstKey: try keys.sealer(epoch: 1).key, isLasting: lasting)
+                firstKey: try keys.sealer(epoch: min(1, keys.latestEpoch)).key, isLasting: lasting)
         }
     }
 
@@ -198,13 +198,20 @@ package final class ContentStore {
 
     /// Forgets the contents whose bytes a prune has taken away, so that they count as new if they come back.
     func dropLocations(prunedBy prune: PruneMark) throws {
-        forget()
         try lock.withLock {
             for (content, location) in try locations.all() {
                 if case .piece(.entry(let sequence), _) = location, sequence <= prune.cut {
                     try locations.set(content, nil)
                 }
             }
+        }
+        try dropDeadLocations()
+    }
+
+    /// Forgets the contents whose blobs have been deleted.
+    func dropDeadLocations() throws {
+        forget()
+        try lock.withLock {
             for (content, _) in try locations.all() where try locate(content) == nil { try locations.set(content, nil) }
         }
     }

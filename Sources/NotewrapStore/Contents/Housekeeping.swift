@@ -83,16 +83,22 @@ package struct Housekeeping {
 
     /// The outbox must be as it was last committed, or be committed with this.
     private func sweep() throws {
-        let drafts = try log.entries.draftsNewestFirst().enumerated().filter {
-            $0.offset >= Self.smallDraftsKept || $0.element.size > Self.smallDraft
-        }
-        guard !drafts.isEmpty, try !locks.isStreaming() else { return }
-        let needed = try blobsOfOutbox()
-        try log.entries.removeBlobs(drafts.map(\.element.hash).filter { !needed.contains($0) })
+        let unneeded = try unneededDrafts()
+        guard !unneeded.isEmpty else { return }
+        try log.entries.removeBlobs(unneeded)
         contents.forget()
     }
 
-    private func shrinkIfWorthIt() throws {
+    func unneededDrafts() throws -> [Digest] {
+        let drafts = try log.entries.draftsNewestFirst().enumerated().filter {
+            $0.offset >= Self.smallDraftsKept || $0.element.size > Self.smallDraft
+        }
+        guard !drafts.isEmpty, try !locks.isStreaming() else { return [] }
+        let needed = try blobsOfOutbox()
+        return drafts.map(\.element.hash).filter { !needed.contains($0) }
+    }
+
+    func shrinkIfWorthIt() throws {
         if try database.unusedBytes() >= Self.worthShrinking { try database.shrink() }
     }
 

@@ -9,6 +9,7 @@ package enum RecordKind: Int {
     case state, notes, paths, folders, outbox, aliases, contents, folderState, folderFiles, folderIntents, folderNames
     case unshownCode, lastFailure, recentDamage, keptBack, folderLandmarks, privateModes, wasteItems, wasteTexts
     case leftOut, departedModes, feed
+    case connectionAttempts, localUpkeep
 
     /// Whether only the holder of the folder's lock writes it.
     var belongsToFolder: Bool {
@@ -17,7 +18,7 @@ package enum RecordKind: Int {
             .leftOut, .departedModes:
             true
         case .state, .notes, .paths, .folders, .outbox, .aliases, .contents, .unshownCode, .lastFailure, .recentDamage,
-            .wasteItems, .wasteTexts, .feed:
+            .wasteItems, .wasteTexts, .feed, .connectionAttempts, .localUpkeep:
             false
         }
     }

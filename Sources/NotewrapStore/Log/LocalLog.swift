@@ -17,6 +17,10 @@ package struct LocalLog {
         }
     }
 
+    package func contains(_ wanted: Fingerprint) throws -> Bool {
+        try hash(at: wanted.sequence).map { Fingerprint(Position(sequence: wanted.sequence, hash: $0)) } == wanted
+    }
+
     /// Visits the entries after `start` up to and including `end`, a batch in memory at a time.
     package func forEach(after start: Int, through end: Int, _ visit: (LogItem) throws -> Void) throws {
         for first in stride(from: start + 1, through: end, by: 256) {
@@ -143,6 +147,15 @@ package struct LocalLog {
 
     func draftsNewestFirst() throws -> [(hash: Digest, size: Int)] {
         try database.all("SELECT hash, size FROM drafts ORDER BY id DESC") { (try $0.value(0), $0.int(1)) }
+    }
+
+    /// The row of the newest draft, or 0. Later drafts get higher ones.
+    func newestDraft() throws -> Int { try database.first("SELECT ifnull(max(id), 0) FROM drafts") { $0.int(0) } ?? 0 }
+
+    func drafts(after row: Int) throws -> (count: Int, size: Int) {
+        try database.first("SELECT count(*), ifnull(sum(size), 0) FROM drafts WHERE id > ?", row) {
+            ($0.int(0), $0.int(1))
+        } ?? (0, 0)
     }
 
     /// Deletes the blobs' bytes. It needs next to no room on the disk, however large they are.

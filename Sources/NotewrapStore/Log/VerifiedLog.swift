@@ -13,6 +13,7 @@ package struct VerifiedLog {
     package let entries: LocalLog
     package let keys: EpochKeys
     package let device: MemberKeys
+    let localPast: LocalPast?
     let state: Cell<State>
     let sending: Sending
     let transaction: Transaction
@@ -25,6 +26,9 @@ package struct VerifiedLog {
     package var isRevoked: Bool { state.value.isRevoked }
 
     package var hasAllSlots: Bool { slots.count == chain.keyring.members.count }
+
+    /// The vault's ID, and the one that it had before it connected.
+    package var vaultIDs: [Digest] { [chain.vault] + (localPast.map { [$0.vault] } ?? []) }
 
     package func slot(of member: Member) -> Bytes? { slots.first { Digest(of: $0) == member.slotHash } }
 

@@ -19,7 +19,7 @@ public struct SyncFailure: Sendable {
 
 /// How things stand on this device. It needs no network.
 public struct VaultStatus: Sendable {
-    /// The relay's address.
+    /// The relay's address. This, the account and the fingerprint are empty while the vault is local.
     public let relay: String
     /// The account's name, in lower case.
     public let account: String
@@ -45,6 +45,9 @@ public struct VaultStatus: Sendable {
     public let lastSync: Date?
     /// Nil if the latest sync did all that it should.
     public let lastFailure: SyncFailure?
+
+    /// False for a local vault, until an account has been created or joined for it.
+    public var isConnected: Bool { !relay.isEmpty }
 
     /// Makes one up, for a preview or a test.
     public init(

@@ -4,7 +4,7 @@ import NotewrapSupport
 
 package enum DeviceSecret {}
 
-/// Who a device is. It never changes.
+/// Who a device is. It changes only when a local vault connects.
 package struct DeviceIdentity {
     package let account: AccountName
     package let secret: SecretKey<DeviceSecret>
@@ -20,6 +20,8 @@ package struct DeviceIdentity {
 /// All that a device knows, apart from its tables, as it is stored. Each part has one owner, which alone changes it.
 package struct DeviceState: BinaryCodable {
     let identity: DeviceIdentity
+    /// Set if the vault began with no relay.
+    var localPast: LocalPast?
     var contact: RelayContact.State
     var log: VerifiedLog.State
     /// The key of epoch N is at N - 1. The latest may still be missing.
@@ -36,6 +38,17 @@ package struct DeviceState: BinaryCodable {
         self.identity = identity
         contact = RelayContact.State(address: relay)
         log = VerifiedLog.State(chain: chain)
+    }
+
+    /// A vault with no relay. Its account and its chain only stand in for real ones, and never leave the device.
+    package init(local name: String, random: any RandomSource) throws {
+        let identity = DeviceIdentity(account: .standIn, secret: SecretKey(random: random), name: name)
+        let keys = try MemberKeys(.device, secret: identity.secret.secret, account: identity.account)
+        let chain = try Chain(genesis: Entry(.genesis, after: nil, writeID: random.value(), signer: keys.signing))
+        self.init(
+            identity: identity, relay: RelayAddress(unchecked: "", allowsHTTP: false, extraAuthorities: []),
+            chain: chain)
+        localPast = LocalPast(vault: chain.vault, key: ContentKey(random: random))
     }
 
     package init(from reader: inout ByteReader) throws {
@@ -60,6 +73,7 @@ package struct DeviceState: BinaryCodable {
         coverage = try Coverage(applied: applied, rejected: rejected, restFrom: &reader)
         health.relayFault = try reader.text(max: 64)
         news.banished = try reader.list()
+        if reader.remaining > 0 { localPast = try reader.value() }
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -83,5 +97,6 @@ package struct DeviceState: BinaryCodable {
         coverage.writeRest(to: &writer)
         writer.text(health.relayFault)
         writer.list(news.banished)
+        if let localPast { writer.value(localPast) }
     }
 }

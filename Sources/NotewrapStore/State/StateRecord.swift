@@ -10,7 +10,8 @@ final class Cell<Value> {
 
 /// Keeps the parts of the device's state in one record.
 final class StateRecord {
-    let identity: DeviceIdentity
+    private(set) var identity: DeviceIdentity
+    let localPast: LocalPast?
     let contact: Cell<RelayContact.State>
     let log: Cell<VerifiedLog.State>
     let contentKeys: Cell<[ContentKey]>
@@ -29,6 +30,7 @@ final class StateRecord {
         self.records = records
         let state = try first ?? Self.load(from: records, digest: &stored)
         identity = state.identity
+        localPast = state.localPast
         contact = Cell(state.contact)
         log = Cell(state.log)
         contentKeys = Cell(state.contentKeys)
@@ -40,8 +42,11 @@ final class StateRecord {
         folder = Cell(state.folder)
     }
 
+    var isConnected: Bool { localPast?.vault != log.value.chain.vault }
+
     var value: DeviceState {
         var state = DeviceState(identity: identity, relay: contact.value.address, chain: log.value.chain)
+        state.localPast = localPast
         state.contact = contact.value
         state.log = log.value
         state.contentKeys = contentKeys.value
@@ -56,6 +61,7 @@ final class StateRecord {
 
     func reload() throws {
         let state = try Self.load(from: records, digest: &stored)
+        identity = state.identity
         contact.value = state.contact
         log.value = state.log
         contentKeys.value = state.contentKeys
@@ -65,6 +71,15 @@ final class StateRecord {
         health.value = state.health
         totals.value = state.totals
         folder.value = state.folder
+    }
+
+    /// Takes all that enrolling has given another device, and keeps what concerns the notes and the folder.
+    func takeMembership(of other: DeviceState) {
+        identity = other.identity
+        contact.value = other.contact
+        log.value = other.log
+        contentKeys.value = other.contentKeys
+        news.value = other.news
     }
 
     /// The hash of the state, if the database has another.

@@ -29,6 +29,11 @@ package struct SyncHealth {
     /// - Parameter failures: What the sync left out.
     package func noteFinish(failures: [String]) throws {
         state.value = State(lastSync: clock.now)
+        try noteOutcome(failures: failures)
+    }
+
+    /// As `noteFinish`, for a round that did not involve a relay.
+    package func noteOutcome(failures: [String]) throws {
         if let first = failures.first {
             let more = failures.count > 1 ? " And \(failures.count - 1) more." : ""
             try note(VaultError(.incomplete, first + more))
