@@ -30,6 +30,13 @@ import Testing
         #expect(try await vault.texts()["b.md"] == "gone\n")
     }
 
+    @Test func theSyncStateIsNotConnectedUntilThereIsAnAccount() async throws {
+        var states = vault.syncStates().makeAsyncIterator()
+        #expect(await states.next() == .notConnected)
+        _ = try await vault.createAccount(relay: relay.url, account: "ada", credential: relay.credential)
+        while try #require(await states.next()) != .pending {}
+    }
+
     @Test func statusShowsNoAccount() async throws {
         try await vault.put("one\n", at: "a.md")
         let status = try await vault.status()

@@ -15,4 +15,10 @@ struct MadeUpResultTests {
         #expect(ExtractionReport(revision: 3).isComplete)
         #expect(!ExtractionReport(revision: 3, unwritten: [.init(path: "a.md", reason: "Taken.")]).isComplete)
     }
+
+    @Test func aMemberChangeIsASentenceWithItsLabelEscaped() {
+        let device = MemberInfo(id: "81c05e7f22aa", kind: .device, label: "lap\ntop", addedBy: "", added: Date())
+        let change = MemberChange(member: device, wasAdded: true, by: nil)
+        #expect("\(change)" == "The device 'lap\\ntop' (81c05e7f22aa) was added.")
+    }
 }

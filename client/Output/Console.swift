@@ -38,10 +38,7 @@ struct Console: Sendable {
 
     /// Prints all that a report has for the user, apart from its counts.
     func tell(_ report: SyncReport) {
-        let members = report.memberChanges.map { change in
-            "The \(change.member.title) was \(change.wasAdded ? "added" : "removed")"
-                + (change.by.map { " with the \($0.title)." } ?? ".")
-        }
+        let members = report.memberChanges.map(\.description)
         let conflicts = report.conflicts.map { "Both sides changed a note. This side's version is in \($0)" }
         let warnings = report.typedWarnings.map {
             $0.text + ($0.concern == .withheld ? " To accept the rules: notewrap sync --allow-unignored" : "")

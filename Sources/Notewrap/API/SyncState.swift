@@ -1,5 +1,7 @@
 /// How syncing stands, for an indicator.
 @nonexhaustive public enum SyncState: Equatable, Sendable {
+    /// The vault is only on this device: it has no account yet.
+    case notConnected
     /// The last sync finished, and nothing waits to be sent.
     case upToDate
     /// There are changes to send, or there has been no sync yet, and none is running in this process.
@@ -17,7 +19,11 @@ extension Vault {
     private static let glimpse: Duration = .milliseconds(500)
 
     /// How syncing stands now. It needs no network, and never asks the user for a key.
-    public func syncState() async throws -> SyncState { try await engine.isSyncing ? .syncing : restingState() }
+    public func syncState() async throws -> SyncState {
+        let isSyncing = engine.isSyncing
+        let resting = try await restingState()
+        return isSyncing && resting != .notConnected ? .syncing : resting
+    }
 
     /// The state now, and each new one, until the task is cancelled. It does not sync: ``watch()`` does.
     public func syncStates() -> AsyncStream<SyncState> {
@@ -51,6 +57,7 @@ extension Vault {
     private func restingState() async throws -> SyncState {
         guard !engine.keys.isLocked else { return .needsUser(.keyStoreLocked) }
         return try await read { store in
+            guard store.isConnected else { return .notConnected }
             guard !store.log.isRevoked else { return .needsUser(.revoked) }
             if let error = try store.health.lastError {
                 return [.relayUnreachable, .relayBusy].contains(error.code) ? .offline : .needsUser(error)

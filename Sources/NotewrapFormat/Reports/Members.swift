@@ -75,7 +75,7 @@ public struct MemberInfo: Sendable, Equatable {
 }
 
 /// A member that was added or removed.
-public struct MemberChange: Sendable, Equatable {
+public struct MemberChange: Sendable, Equatable, CustomStringConvertible {
     /// The device or credential concerned.
     public let member: MemberInfo
     /// False if it was removed.
@@ -88,6 +88,11 @@ public struct MemberChange: Sendable, Equatable {
         self.member = member
         self.wasAdded = wasAdded
         by = signer
+    }
+
+    /// A sentence that is safe to show.
+    public var description: String {
+        "The \(member.title) was \(wasAdded ? "added" : "removed")" + (by.map { " with the \($0.title)." } ?? ".")
     }
 }
 
