@@ -41,7 +41,7 @@ test:
 # Uses the last commit as a stranger would: installed in each way, and as a library. With the SWIFT_FLAGS that
 # `make test` had, it compiles the programs no second time.
 test-outside: dist
-	@scripts/packages test
+	@scripts/packages test editor
 	scripts/check_install.py $(STAGE) $(DIST)
 	scripts/check_example.py $(STAGE)/bin
 
@@ -90,6 +90,8 @@ lint:
 	for header in Sources/C/*/shim.h Tests/Support/refuse_leases.c; do \
 		clang -fsyntax-only -Wall -Wextra -Werror -Wno-unused-function -Wno-unused-const-variable $$(pkg-config --cflags glib-2.0) -x c $$header || exit; \
 	done
+	clang -fsyntax-only -Wall -Wextra -Werror $$(pkg-config --cflags gtk4) -x c Examples/Quire/Sources/CGTK/shim.h
+	xmllint --noout Examples/Quire/Sources/quire/Layouts/*.ui
 
 clean:
 	rm -rf .build

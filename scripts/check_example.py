@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Builds a copy of the example app outside the checkout, against the last commit by its git URL, and runs it with the
-real relay. The manual's Swift snippets are compiled in the same package.
+"""Builds copies of the example apps outside the checkout, against the last commit by its git URL, and runs them with
+the real relay. The manual's Swift snippets are compiled beside them.
 
 Usage: check_example.py PROGRAM-DIRECTORY
 """
@@ -14,12 +14,15 @@ sys.dont_write_bytecode = True
 from outside import BUILD_PATIENCE, PASSWORD, ROOT, Terminal, check, code_blocks, run  # noqa: E402
 
 
-def copy_example(scratch):
-    repository, app = scratch / "Notewrap.git", scratch / "Jotter"
+def publish(repository):
     run("git", "init", "--bare", repository)
     # By a version, since only then does SwiftPM refuse a package that has unsafe flags.
     run("git", "-C", repository, "fetch", "--update-shallow", ROOT.as_uri(), "HEAD:refs/tags/0.0.1")
-    shutil.copytree(ROOT / "Examples/Jotter", app, ignore=shutil.ignore_patterns(".*"))
+    return repository
+
+
+def copy_example(app, repository):
+    shutil.copytree(ROOT / "Examples" / app.name, app, ignore=shutil.ignore_patterns(".*"))
     manifest, by_path = (app / "Package.swift").read_text(), '.package(name: "Notewrap", path: "../..")'
     check(by_path in manifest, "the example's manifest names the package in a way that this script does not know")
     by_url = f'.package(url: "{repository.as_uri()}", from: "0.0.1")'
@@ -46,8 +49,15 @@ def add_snippets(app):
     products = ", ".join(f'.product(name: "{name}", package: "Notewrap")' for name in sorted(modules))
     with open(app / "Package.swift", "a") as manifest:
         manifest.write(
-            f'package.targets.append(.target(name: "Manual", dependencies: [{products}], path: "{directory.name}"))\n')
+            f'package.targets.append(.target(name: "Manual", dependencies: ["CGTK", {products}], '
+            f'path: "{directory.name}"))\n')
     return len(snippets)
+
+
+def build(app, scratch):
+    """The apps share a build directory, so that the library is compiled once."""
+    run("swift", "build", "--disable-index-store", "-debug-info-format", "none", "--cache-path", scratch / "cache",
+        "--scratch-path", scratch / "build", cwd=app, timeout=BUILD_PATIENCE)
 
 
 def use(jotter, programs, scratch):
@@ -80,12 +90,15 @@ def main(arguments):
     check(len(arguments) == 1, __doc__)
     with tempfile.TemporaryDirectory() as name:
         scratch = pathlib.Path(name).resolve()
-        app = copy_example(scratch)
-        count = add_snippets(app)
-        run("swift", "build", "--disable-index-store", "-debug-info-format", "none", "--cache-path", scratch / "cache",
-            cwd=app, timeout=BUILD_PATIENCE)
-        use(app / ".build/debug/jotter", pathlib.Path(arguments[0]).resolve(), scratch)
-    print(f"The example app syncs through the relay, and the manual's {count} Swift snippets compile.")
+        programs, built = pathlib.Path(arguments[0]).resolve(), scratch / "build/debug"
+        repository = publish(scratch / "Notewrap.git")
+        jotter, quire = (copy_example(scratch / name, repository) for name in ("Jotter", "Quire"))
+        count = add_snippets(quire)
+        build(jotter, scratch)
+        use(built / "jotter", programs, scratch)
+        build(quire, scratch)
+        print(f"Jotter syncs through the relay, and the manual's {count} Swift snippets compile.")
+        print(run(ROOT / "scripts/check_editor.py", built / "quire", programs, timeout=BUILD_PATIENCE), end="")
 
 
 if __name__ == "__main__":
