@@ -11,7 +11,7 @@ func runMainActorOnGLib() {
         _dispatch_main_queue_callback_4CF(nil)
         return 1  // Keeps watching.
     }
-    g_unix_fd_add(_dispatch_get_main_queue_handle_4CF(), G_IO_IN, drain, nil)
+    g_unix_fd_add(_dispatch_get_main_queue_port_4CF(), G_IO_IN, drain, nil)
 }
 
 /// Calls `action` from the main loop whenever the process gets this signal.
