@@ -44,8 +44,11 @@ struct ListMerge {
         for side in Side.allCases {
             let kept = ids[side].indices.compactMap { own in positions.base[ids[side][own]].map { (base: $0, own: own) }
             }
-            for (member, hasStayed) in zip(kept, Ascent(kept.map { $0.base }).certain)
-            where positions[side.other][ids[side][member.own]] == nil {
+            let isDeleted = kept.map { positions[side.other][ids[side][$0.own]] == nil }
+            // What seems deleted may have been rewritten, and then its place matters.
+            let mayBeRewritten = ids[side.other].contains { positions.base[$0] == nil }
+            let stayers = Ascent(kept.map { $0.base }).stayers { isDeleted[$0] && !mayBeRewritten }
+            for (index, (member, hasStayed)) in zip(kept, stayers).enumerated() where isDeleted[index] {
                 guard hasStayed || !isOrdered, isUntouched(side, member.base, member.own) else { return nil }
             }
         }

@@ -28,7 +28,7 @@ struct EntryAudit {
             }
         }
         return keepsRuns(next: next) && keepsMovedLists() && keepsOpenings() && keepsMovedTextApart()
-            && keepsContinuations()
+            && keepsContinuations() && keepsTwins(next: next) && keepsGroups()
             && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
     }
 
@@ -60,6 +60,17 @@ struct EntryAudit {
         }
     }
 
+    /// Whether nothing came between an old line and an equal one that the side put beside it. Either may be the old one.
+    private func keepsTwins(next: [Int?]) -> Bool {
+        outline.nodes.indices.allSatisfy { first in
+            guard let second = outline.nextSibling(of: first), own.hasStayed[first] != own.hasStayed[second],
+                outline[first].gist.hasContent, outline[first].text == outline[second].text,
+                let above = places[first], let below = places[second]
+            else { return true }
+            return next[above] == below
+        }
+    }
+
     /// Whether the items that the side put after one that both sides moved or added are still in its list.
     private func keepsMovedLists() -> Bool {
         outline.children.allSatisfy { siblings in
@@ -75,6 +86,19 @@ struct EntryAudit {
         }
     }
 
+    /// Whether an item that the side added to a group is not cut off from it. The blank line after the group may part
+    /// two lists.
+    private func keepsGroups() -> Bool {
+        outline.nodes.indices.allSatisfy { first in
+            guard let second = outline.nextSibling(of: first), outline[first].kind == .item, own.hasStayed[first],
+                outline[second].kind == .item, outline[second].gap.isEmpty, let below = placeOfOwnLine(second),
+                let next = outline.nextSibling(of: second), outline[next].block == outline[first].block,
+                !outline[next].gap.isEmpty, let above = places[first], result[above].parent == result[below].parent
+            else { return true }
+            return result[above].block == result[below].block
+        }
+    }
+
     /// Whether each paragraph that the side began still begins there.
     private func keepsOpenings() -> Bool {
         outline.nodes.enumerated().allSatisfy { index, node in
@@ -87,20 +111,27 @@ struct EntryAudit {
 
     /// Whether a paragraph that the side placed is apart from the other side's above it, if either was moved there.
     private func keepsMovedTextApart() -> Bool {
-        outline.nodes.enumerated().allSatisfy { index, node in
+        let hasMovedText = Set(
+            zip(members, result.nodes).filter { member, _ in
+                guard member.positions.base != nil, let node = member.positions[side],
+                    let rival = member.positions[side.other]
+                else { return false }
+                return !own.hasStayed[node] || !other.hasStayed[rival]
+            }.map { $1.block })
+        return outline.nodes.enumerated().allSatisfy { index, node in
             guard node.kind == .prose, node.block == index, !own.hasStayed[index], let place = places[index],
                 result[place].block != place, result[place - 1].kind == .prose, isTextPlacedByOther(place - 1),
                 !isTextPlacedByOther(place)
             else { return true }
-            return members[place].positions.base == nil && members[place - 1].positions.base == nil
+            return !hasMovedText.contains(result[place].block)
         }
     }
 
-    /// Whether no blank line parts an item from the text that the side moved straight under it.
+    /// Whether no blank line parts an item from the text that the side put straight under it.
     private func keepsContinuations() -> Bool {
         outline.nodes.enumerated().allSatisfy { index, node in
             guard node.kind == .prose, node.gap.isEmpty, outline[node.parent].kind == .item, let place = places[index],
-                own.origin(of: index).map(own.isReparented) == true
+                own.origin(of: index).map(own.isReparented) ?? true
             else { return true }
             return result[place].gap.isEmpty
         }
@@ -115,7 +146,7 @@ struct EntryAudit {
             if outline[lead].kind == .prose {
                 // What follows an item at once is held together by the item, whichever of its lines remain.
                 let isItemsOwn = outline[outline[lead].parent].kind == .item && outline[lead].gap.isEmpty
-                if isItemsOwn, !outline[lead].isLabel, heirs[lead]?.isEmpty == true { return true }
+                if isItemsOwn, !outline[lead].isLabel { return true }
                 if outline[node].kind == .item, let leadPlace = places[lead] {
                     return result[leadPlace].block == result[place].block
                 }

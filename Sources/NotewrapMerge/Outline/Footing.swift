@@ -9,6 +9,8 @@ struct Footing {
         case nextItem
         /// The same, after a blank line.
         case nextGroup
+        /// New items after a blank line that may be meant as a list of their own.
+        case nextList
         /// Text with a list of its own, straight after the block above.
         case nextEntry
         case free
@@ -29,9 +31,14 @@ struct Footing {
     private var endsInIntroducedList: Bool = false
     private var isTightText: Bool = false
     private var isSetOff: Bool = false
+    /// Whether it is a new item that was put around an old one, and so stands in that one's place.
+    private var wrapsAnOldItem: Bool = false
+    private var goesOnWithAList: Bool { (Rank.nextItem...Rank.nextList).contains(rank) }
 
     /// Whether this line must go before the other, or after it. Nil if either will do.
     func precedes(_ other: Footing) -> Bool? {
+        if wrapsAnOldItem, other.goesOnWithAList { return true }
+        if goesOnWithAList, other.wrapsAnOldItem { return false }
         if rank != other.rank { return rank < other.rank }
         return (startsWithItem && other.endsInIntroducedList) || (isTightText && other.isSetOff) ? true : nil
     }
@@ -48,14 +55,14 @@ struct Footing {
                 startsWithItem: outline[first].kind == .item,
                 endsInIntroducedList: outline[last].kind == .item && outline[outline[last].block].kind == .prose,
                 isTightText: outline[first].kind == .prose && outline[first].gap.isEmpty,
-                isSetOff: !outline[first].gap.isEmpty)
+                isSetOff: !outline[first].gap.isEmpty,
+                wrapsAnOldItem: freeRun.allSatisfy { outline[$0].kind == .item } && wraps(first, in: revision))
             for node in freeRun { footings[node] = footing }
             freeRun = []
         }
         var start = 0
         var isLeading = true
         let adopted = firstAdopted(by: siblings, in: revision)
-        let textStart = siblings.firstIndex { outline[$0].kind == .prose && !revision.hasStayed[$0] }
         while start < siblings.count {
             let first = outline[siblings[start]]
             let hasStayed = revision.hasStayed[siblings[start]]
@@ -64,7 +71,8 @@ struct Footing {
                     && shared.contains($0) == shared.contains(siblings[start])
             }
             // An item's own text comes before the items under it, whoever wrote them.
-            if start == textStart, outline[first.parent].kind == .item {
+            if !hasStayed, outline[first.parent].kind == .item, start == 0 || outline[siblings[start - 1]].kind != .item
+            {
                 let text = run.prefix { outline[$0].kind == .prose }
                 if let last = text.last, !outline[last].isLabel { run = text }
             }
@@ -79,6 +87,9 @@ struct Footing {
                 for node in run { footings[node] = Footing(rank: rank) }
                 if rank == .nextItem {
                     for node in run.drop(while: { outline[$0].gap.isEmpty }) { footings[node]?.rank = .nextGroup }
+                    for node in ownList(in: run, among: siblings, in: revision) { footings[node]?.rank = .nextList }
+                    let moved = run.prefix { revision.origin(of: $0) != nil }
+                    if !hasStayed, moved.count == run.count { for node in moved { footings[node]?.rank = .nextItem } }
                 } else if rank == .firstItem {
                     let last = run.indices.last { !outline[siblings[$0 + 1]].gap.isEmpty }
                     for node in last.map({ run[...$0] }) ?? [] { footings[node]?.rank = .firstGroup }
@@ -88,6 +99,27 @@ struct Footing {
         }
         closeFreeRun()
         return footings
+    }
+
+    private static func wraps(_ node: Int, in revision: Revision) -> Bool {
+        let outline = revision.outline
+        let below = outline.nodes[(node + 1)...].prefix { $0.parent >= node }.indices
+        return revision.origin(of: node) == nil
+            && below.contains { revision.origin(of: $0).map { revision.keptItsPlace[$0] } == true }
+    }
+
+    /// The new items at the end of a run, from a blank line on, if they are several or differ in being tasks.
+    private static func ownList(in run: ArraySlice<Int>, among siblings: [Int], in revision: Revision) -> ArraySlice<
+        Int
+    > {
+        let outline = revision.outline
+        let start = run.indices.first { index in
+            let (above, item) = (outline[siblings[index - 1]], outline[siblings[index]])
+            let isSeveral = index == run.startIndex && run.count > 1
+            return !item.gap.isEmpty && revision.origin(of: siblings[index]) == nil
+                && (item.isTask != above.isTask || isSeveral)
+        }
+        return start.map { run[$0...] } ?? []
     }
 
     /// For each new sibling, the first line of the base that it, or a new one after it, was written above.

@@ -9,6 +9,8 @@ struct Likeness {
         let common: Int
         let lost: Int
         let gained: Int
+        /// How many of those that remain say something, unlike `the`.
+        var telling: Int = 0
 
         /// How many words have others in their place.
         var replaced: Int { min(lost, gained) }
@@ -17,7 +19,7 @@ struct Likeness {
         var isMostlyCommon: Bool { common > lost && 2 * common > lost + gained }
 
         /// Whether all the old words remain, or at least so many. Two tasks often share a word: `buy milk`, `buy eggs`.
-        func keepsAll(orAtLeast count: Int) -> Bool { (lost == 0 && common > 0) || common >= count }
+        func keepsAll(orAtLeast count: Int) -> Bool { (lost == 0 && common > 0) || telling >= count }
     }
 
     private let old: [WordBag]
@@ -28,6 +30,8 @@ struct Likeness {
 
     static let whole: Int = 1000
     private static let longLine: Int = 6
+    private static let fillers: Set<WordBag.Word> = Set(
+        WordBag.words(in: Array("the a an to for of with and in on at is will about".utf8)[...]))
 
     init(old: Outline, new: Outline, budget: Budget) {
         self.old = old.nodes.map { WordBag($0.gist) }
@@ -58,7 +62,8 @@ struct Likeness {
         return Score(
             overall: Int(2 * shared / (weight(of: before.words) + weight(of: after.words))),
             kept: max(isEvident ? Self.whole / 2 : 0, Int(shared / weight(of: before.words))), common: common.count,
-            lost: before.words.count - common.count, gained: after.words.count - common.count)
+            lost: before.words.count - common.count, gained: after.words.count - common.count,
+            telling: common.count { !Self.fillers.contains($0) })
     }
 
     /// The words that only this line of the base has, and only one line of the side.

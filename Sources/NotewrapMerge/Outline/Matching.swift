@@ -79,6 +79,7 @@ struct Matcher {
         linkSiblings(texts, gists, isGuessing: true)
         doubtCopies()
         doubtTwins(texts)
+        doubtNamesakes(gists)
         matching.remnants = Remnants(old: old, new: new, likeness: likeness, matching: matching, budget: budget).all()
     }
 
@@ -127,6 +128,48 @@ struct Matcher {
             }
         }
         return twins
+    }
+
+    /// A line whose words another has too is known only by its place and its children. So it is in doubt if it has
+    /// none, and it went to another parent, or was changed beside its namesake, or is a heading with a new namesake.
+    private mutating func doubtNamesakes(_ gists: Tokens) {
+        var counts: [Token: Int] = [:]
+        for gist in gists.old { counts[gist, default: 0] += 1 }
+        var suspects: [Int] = []
+        for node in new.nodes.indices.dropFirst() where !new[node].kind.isAttribute && new[node].gist.hasContent {
+            guard let origin = matching.origins[node] else { continue }
+            if counts[gists.old[origin]] != 1, matching.origins[new[node].parent] != old[origin].parent {
+                suspects.append(origin)
+            }
+            guard let next = new.nextSibling(of: node), let other = matching.origins[next],
+                gists.new[node] == gists.new[next],
+                old[origin].text.trimmed != new[node].text.trimmed || old[other].text.trimmed != new[next].text.trimmed
+            else { continue }
+            suspects += [origin, other]
+        }
+        for siblings in new.children {
+            let headings = siblings.filter { new[$0].kind.isHeading }
+            let added = Set(headings.filter { matching.origins[$0] == nil }.map { gists.new[$0] })
+            suspects += headings.filter { added.contains(gists.new[$0]) }.compactMap { matching.origins[$0] }
+        }
+        for origin in old.nodes.indices where !old[origin].kind.isAttribute && old[origin].gist.hasContent {
+            guard let next = old.nextSibling(of: origin), gists.old[origin] == gists.old[next] else { continue }
+            let areKept = [origin, next].allSatisfy { matching.successors[$0].map { gists.new[$0] } == gists.old[$0] }
+            if !areKept { suspects += [origin, next] }
+        }
+        // Its lines are under a heading with some of its words, so that may be the old one.
+        suspects += old.nodes.indices.filter { origin in
+            guard old[origin].kind.isHeading,
+                let child = old.children[origin].lazy.compactMap({ [matching] in matching.successors[$0] }).first
+            else { return false }
+            let heir = new[child].parent
+            return matching.origins[heir] == nil && new[heir].kind == old[origin].kind
+                && likeness.score(origin, heir).isMostlyCommon
+        }
+        for origin in suspects {
+            guard let node = matching.successors[origin], !hasOldChildren(origin, node) else { continue }
+            matching.doubtful.insert(origin)
+        }
     }
 
     private func hasOldChildren(_ origin: Int, _ node: Int) -> Bool {
@@ -303,13 +346,28 @@ struct Matcher {
         matching.doubtful.insert(origin)
     }
 
+    /// Whether a table or a block of code has two of the old one's lines, and no more new ones than that.
+    private func keepsMostLines(_ origin: Int, _ node: Int) -> Bool {
+        guard old[origin].isMultiline, budget.spend(old[origin].gist.count + new[node].gist.count) else { return false }
+        let lines = Set(new[node].gist.lines.filter { $0.hasContent }.map { $0.trimmed })
+        let common = lines.intersection(old[origin].gist.lines.map { $0.trimmed }).count
+        return common > 1 && 2 * common > lines.count
+    }
+
     private mutating func linkMoved(_ origin: Int, _ node: Int, score: Likeness.Score) {
         matching.link(origin, node)
         let parent = old[origin].parent
         let isOrphan = old[origin].kind == .prose && old[parent].kind == .item && matching.successors[parent] == nil
-        let isSure =
-            !isOrphan && score.kept >= Self.sureMove && score.keepsAll(orAtLeast: Self.fewestWordsOfAMove)
-            && (score.common > Self.fewestWordsOfAMove * score.replaced || hasOldChildren(origin, node))
+        let hasOldChildren = hasOldChildren(origin, node)
+        // Two words that go on differently elsewhere are as likely another task, unless all else is the same.
+        let isIntact =
+            score.telling >= Self.fewestWordsOfAMove
+            || (old[origin].mark == new[node].mark && old.children[origin].isEmpty)
+        let keepsItsWords =
+            score.kept >= Self.sureMove && score.keepsAll(orAtLeast: Self.fewestWordsOfAMove)
+            && (hasOldChildren || (isIntact && score.common > Self.fewestWordsOfAMove * score.replaced))
+        let keepsItsChildren = hasOldChildren && score.telling > 1 && score.common > score.replaced
+        let isSure = !isOrphan && (keepsItsWords || keepsItsChildren || keepsMostLines(origin, node))
         if !isSure { matching.doubtful.insert(origin) }
     }
 }

@@ -50,7 +50,8 @@ struct MovedParagraphs {
         let isEdited = movers.contains { side in
             !ranges[side.other].map { revisions[side.other].origin(of: $0) }.elementsEqual(old.map { $0 })
         }
-        guard isEdited else { return nil }
+        let isInDoubt = Side.allCases.contains { old.contains(where: revisions[$0].isInDoubt) }
+        guard isEdited || (isInDoubt && !movers.isEmpty) else { return nil }
         if movers.count == 1 { return mayBeFiled(ranges, by: movers[0]) ? nil : ranges }
         let above = Sides { revisions[$0].origin(of: ranges[$0].lowerBound - 1) }
         return above.earlier != nil && above.earlier == above.later ? ranges : nil
@@ -66,10 +67,21 @@ struct MovedParagraphs {
         let lines = ranges.base.map { outlines.base[$0] }
         if lines[0].isQuoted { return false }
         let headings = [outlines.base[lines[0].parent], outlines[side][outlines[side][ranges[side].lowerBound].parent]]
-        return !lines.contains { $0.endsASentence && $0.isSelfEvident }
+        let isSetOff =
+            Self.isBesideABlock(ranges.base, in: outlines.base) || Self.isBesideABlock(ranges[side], in: outlines[side])
+        let isText = isSetOff || lines.contains { $0.endsASentence && WordBag.words(in: $0.gist).count > 1 }
+        return !isText
             || headings.contains {
                 Self.stages.contains($0.gist.prefix(Self.longestStage).filter { $0.isAlphanumeric }.lowercased)
             }
+    }
+
+    /// Whether its section has another block, from which the writer keeps it apart.
+    private static func isBesideABlock(_ paragraph: Range<Int>, in outline: Outline) -> Bool {
+        [paragraph.lowerBound - 1, paragraph.upperBound].contains { node in
+            let kind = outline[node].kind
+            return kind != .root && !kind.isHeading && !kind.isAttribute
+        }
     }
 
     /// The side's paragraph that has all that is left of the old one, and no other old line.
@@ -77,7 +89,7 @@ struct MovedParagraphs {
         let revision = revisions[side]
         let heirs = old.compactMap { revision.successor(of: $0) }
         guard let first = heirs.first, let range = paragraphs[side][first], heirs.allSatisfy(range.contains),
-            !old.contains(where: revision.isInDoubt)
+            old.contains(where: { revision.successor(of: $0) != nil && !revision.isInDoubt($0) })
         else { return nil }
         return range.allSatisfy { revision.origin(of: $0).map(old.contains) ?? true } ? range : nil
     }

@@ -21,7 +21,7 @@ struct NodeMerge {
             return WordMerge.merge(phrase: texts, budget: budget).map { ($0[...], .words) }
         }
         guard earlier.indent == base.indent, later.indent == base.indent else { return nil }
-        if base.kind == .code, thinsOutRepeats(texts) { return nil }
+        if base.kind == .code, editsAmongRepeats(texts) { return nil }
         let blocks = texts.map { Array(base.indent) + $0 }
         let merged =
             nodes.contains { $0.kind == .table }
@@ -30,17 +30,30 @@ struct NodeMerge {
         return (merged.text.dropFirst(base.indent.count), merged.method)
     }
 
-    /// Whether both sides changed or deleted one of several equal lines in a row. Nothing says if it was the same one.
-    private func thinsOutRepeats(_ texts: Versions<Bytes>) -> Bool {
-        let repeats = texts.map { text in
-            let lines = text.lines
+    /// Whether one side made a row of equal lines longer or shorter, and the other side changed the lines next to it
+    /// or in it. Nothing says which of the equal lines came or went.
+    private func editsAmongRepeats(_ texts: Versions<Bytes>) -> Bool {
+        let lines = texts.map { $0.lines }
+        let repeats = lines.map { lines in
             var counts: [Bytes: Int] = [:]
-            for (line, next) in zip(lines, lines.dropFirst()) where line == next && !line.trimmed.isEmpty {
+            for (line, next) in zip(lines, lines.dropFirst()) where line == next {
                 counts[line, default: 0] += 1
             }
             return counts
         }
-        return repeats.base.contains { line, count in Side.allCases.allSatisfy { repeats[$0][line] ?? 0 < count } }
+        let neighbours = lines.map { lines in
+            var neighbours: [Bytes: [Bytes]] = [:]
+            for (line, next) in zip(lines, lines.dropFirst()) {
+                neighbours[line, default: []].append(next)
+                neighbours[next, default: []].append(line)
+            }
+            return neighbours
+        }
+        return Side.allCases.contains { side in
+            Set(repeats.base.keys).union(repeats[side].keys).contains { line in
+                repeats[side][line] != repeats.base[line] && neighbours[side.other][line] != neighbours.base[line]
+            }
+        }
     }
 
     private func stamp(_ earlier: Outline.Node, _ later: Outline.Node, isNew: Bool) -> Bytes? {

@@ -105,6 +105,7 @@ struct Outline {
     /// In the note's order, so a parent comes before its children.
     private(set) var nodes: [Node] = [Node(kind: .root)]
     private(set) var children: [[Int]] = [[]]
+    private var nextSiblings: [Int?] = [nil]
 
     init() {}
 
@@ -115,7 +116,11 @@ struct Outline {
 
     subscript(index: Int) -> Node { nodes[index] }
 
+    func nextSibling(of index: Int) -> Int? { nextSiblings[index] }
+
     mutating func append(_ node: Node) {
+        if let previous = children[node.parent].last { nextSiblings[previous] = nodes.count }
+        nextSiblings.append(nil)
         children[node.parent].append(nodes.count)
         children.append([])
         nodes.append(node)

@@ -81,7 +81,8 @@ struct OutlineMerge {
             guard let children = children(of: positions) else { return nil }
             method = max(method, merged.method)
             pending += children.reversed().map { ($0, members.count) }
-            let number = nodes.map { $0?.number }.preferred() ?? []
+            // One side may have counted an item anew, and the other have given it a bullet.
+            let number = nodes.map { $0?.text.first == merged.text.first ? $0?.number : nil }.preferred() ?? []
             members.append(Member(positions: positions, parent: parent, kind: kind, number: number, text: merged.text))
         }
         return isComplete(members) ? members : nil

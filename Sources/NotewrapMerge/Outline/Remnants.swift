@@ -8,7 +8,7 @@ struct Remnants {
 
     /// The most pairs of lines that are compared.
     private static let mostComparisons: Int = 1024
-    /// One word that no other line has is evidence, if no more than this many are gone.
+    /// Words that no other line has are evidence, if no more than this many are gone for each.
     private static let mostLostBesideARareWord: Int = 4
 
     /// For each node of the base that has no successor, the side's nodes that it may have become.
@@ -32,7 +32,8 @@ struct Remnants {
         }
         let score = likeness.score(origin, node)
         if score.common > 1, score.common >= score.lost { return true }
-        return score.common > 0 && score.lost <= Self.mostLostBesideARareWord
-            && !Set(likeness.rareWords(ofOld: origin)).isDisjoint(with: likeness.rareWords(ofNew: node))
+        guard score.common > 0 else { return false }
+        let rare = Set(likeness.rareWords(ofOld: origin)).intersection(likeness.rareWords(ofNew: node)).count
+        return rare > 0 && score.lost <= rare * Self.mostLostBesideARareWord
     }
 }

@@ -37,7 +37,8 @@ struct Resectioning {
             let adopted = own.outline.children[index].compactMap { own.origin(of: $0) }
             guard adopted.count > 1, isRunningText(adopted[0], in: own), let rival = other.successor(of: adopted[0]),
                 other.hasStayed[rival], lastPlaced[other.outline[rival].parent] > rival,
-                own.outline[index + 1].kind != .underline
+                own.outline[index + 1].kind != .underline,
+                other.outline[rival].block == rival || outlines.base[adopted[0]].block != adopted[0]
             else { continue }
             let line = heading.gap + heading.indent + heading.text
             changes.base.headings[adopted[0]] = line
@@ -52,7 +53,7 @@ struct Resectioning {
             guard let first = outlines.base.children[index].first, isRunningText(first, in: own),
                 let rival = other.successor(of: index), other.hasStayed[rival], !other.isReworded(index),
                 other.outline.children[rival].contains(where: { !other.hasStayed[$0] }),
-                other.outline.children[rival].allSatisfy({ other.hasStayed[$0] || !other.outline[$0].kind.isHeading })
+                other.outline.children[rival].allSatisfy({ other.hasStayed[$0] || other.outline[$0].kind == .prose })
             else { continue }
             changes.base.omitted.insert(index)
             carried.omitted.insert(rival)

@@ -11,8 +11,12 @@ struct Revision {
     private var hasCrossed: [Bool]
     /// For each node of the base, whether the side may have moved it.
     private var mayHaveMoved: [Bool]
-    /// For each node of the base, whether the side changed it, or what under it is known only through it.
+    /// For each node of the base, the neighbour that it changed places with. Either may be the one that was moved.
+    private var swaps: [Int?]
+    /// For each node of the base, whether the side changed its words, or what under it is known only through it.
     private var isTouched: [Bool]
+    /// For each node of the base, whether the side added or moved a line straight under it.
+    private var hasNewChildren: [Bool]
 
     init(of base: Outline, into outline: Outline, budget: Budget) {
         self.base = base
@@ -22,7 +26,9 @@ struct Revision {
         keptItsPlace = Array(repeating: false, count: base.nodes.count)
         hasCrossed = Array(repeating: false, count: base.nodes.count)
         mayHaveMoved = Array(repeating: true, count: base.nodes.count)
+        swaps = Array(repeating: nil, count: base.nodes.count)
         isTouched = Array(repeating: false, count: base.nodes.count)
+        hasNewChildren = isTouched
         findMoves()
         findChanges()
     }
@@ -60,11 +66,15 @@ struct Revision {
     }
 
     private func tolerates(_ other: Revision, at origin: Int) -> Bool {
+        let wasPassed = other.wasPassed(origin, facing: self)
         guard let node = successor(of: origin) else {
             if other.successor(of: origin) == nil { return remnants(of: origin) == other.remnants(of: origin) }
-            return !(other.isWrittenIn(origin) || other.isMoved(origin) || other.isRescued(origin))
+            if other.isWrittenIn(origin) || other.isRescued(origin) || other.isRegrouped(origin) { return false }
+            // The lines that the other side took out of a block would come back with what is left of it.
+            if other.isReworded(origin), !remnants(of: origin).isEmpty { return false }
+            return wasPassed || !other.isMoved(origin)
         }
-        let isReordered = mayHaveMoved[origin] && !isReparented(origin)
+        let isReordered = mayHaveMoved[origin] && !isReparented(origin) && !self.wasPassed(origin, facing: other)
         if isReordered, other.isReparented(origin), other.isMoved(origin) { return false }
         if other.isTicked(origin), !isTicked(origin), isAnotherTask(origin) { return false }
         if isRetitled(origin), let rival = other.successor(of: origin),
@@ -75,7 +85,28 @@ struct Revision {
         guard isInDoubt(origin) else { return true }
         guard let rival = other.successor(of: origin) else { return isReworded(origin) && !isWrittenIn(origin) }
         let isRewordedAlike = isReworded(origin) && other.outline[rival].text.trimmed == outline[node].text.trimmed
-        return !other.isTouched[origin] || isRewordedAlike
+        if isRewordedAlike { return true }
+        if other.isTouched[origin] { return false }
+        // If it is a new line, it belongs with the others that were put there.
+        return !other.mayHaveMoved[origin] || (wasPassed && !hasNewChildren[base[origin].parent])
+    }
+
+    /// Whether a line only changed places with a neighbour that the other side left where it was. The neighbour is
+    /// then taken to have moved.
+    private func wasPassed(_ origin: Int, facing other: Revision) -> Bool {
+        swaps[origin].map { !other.mayHaveMoved[$0] && !other.isInDoubt($0) } ?? false
+    }
+
+    /// Whether an item went from one group to the next, which shows only in the blank line that is now on its other side.
+    private func isRegrouped(_ origin: Int) -> Bool {
+        guard base[origin].kind == .item, let node = successor(of: origin),
+            let before = base.nextSibling(of: origin), let after = outline.nextSibling(of: node),
+            self.origin(of: after) == before, base[before].kind == .item
+        else { return false }
+        let old = (above: base[origin].gap.isEmpty, below: base[before].gap.isEmpty)
+        let new = (above: outline[node].gap.isEmpty, below: outline[after].gap.isEmpty)
+        return old.above != old.below && new.above == old.below && new.below == old.above
+            && outline[node].block != node && base[origin].block != origin
     }
 
     /// Whether a heading kept none of its words, so that words added to the old title have nothing to go with.
@@ -143,16 +174,29 @@ struct Revision {
             let ascent = Ascent(kept.map { $0.origin })
             for index in ascent.longest { hasStayed[kept[index].node] = true }
             for (member, isCertain) in zip(kept, ascent.certain) { mayHaveMoved[member.origin] = !isCertain }
+            for index in ascent.swaps where areOfOneGroup(kept[index].node, kept[index + 1].node) {
+                swaps[kept[index].origin] = kept[index + 1].origin
+                swaps[kept[index + 1].origin] = kept[index].origin
+            }
         }
+    }
+
+    /// False for items that a blank line parts, or did: one may have gone from its own list into the other's.
+    private func areOfOneGroup(_ first: Int, _ second: Int) -> Bool {
+        guard outline[first].kind == .item, outline[second].kind == .item else { return true }
+        return outline[second].gap.isEmpty && origin(of: first).map { base[$0].gap.isEmpty } == true
     }
 
     private mutating func findChanges() {
         for node in outline.nodes.indices.dropFirst() where !hasStayed[node] {
-            if let parent = origin(of: outline[node].parent) { isTouched[parent] = true }
+            if let parent = origin(of: outline[node].parent) { hasNewChildren[parent] = true }
         }
+        isTouched = hasNewChildren
         for origin in base.nodes.indices.dropFirst().reversed() {
-            if mayHaveMoved[origin] || isReworded(origin) { isTouched[origin] = true }
-            if isTouched[origin], !base[origin].isSelfEvident { isTouched[base[origin].parent] = true }
+            if isReworded(origin) { isTouched[origin] = true }
+            if isTouched[origin] || mayHaveMoved[origin], !base[origin].isSelfEvident {
+                isTouched[base[origin].parent] = true
+            }
         }
     }
 }

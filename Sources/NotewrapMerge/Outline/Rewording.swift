@@ -42,25 +42,69 @@ struct Rewording {
 
     private func pair(_ origin: Int, _ node: Int, hasRivals: Bool = false) -> Pair {
         let words = likeness.score(origin, node)
-        // A line that has lost all that was under it must keep more of its words. Two tasks often share two, as
-        // `buy the milk` and `buy the tickets for Ann` do.
-        let isAnotherTask =
-            old[origin].kind == .item && words.common == Self.fewestWords && words.lost > 0 && words.gained > words.lost
-        let isMostlyKept = !isAnotherTask && words.common >= words.replaced + (old.children[origin].isEmpty ? 0 : 1)
-        // Half of two words is enough for text, which has no tick box to hand on.
+        // A line that has lost all that was under it must keep more of its words.
+        let isMostlyKept =
+            words.common >= words.replaced + (old.children[origin].isEmpty ? 0 : 1)
+            && (words.telling >= words.lost || !differsInSeveralPlaces(origin, node))
+            && (words.lost == 0 || hasSameShape(origin, node))
+        // One other word is little in text, which has no tick box to hand on.
         let isKnown =
             (words.keepsAll(orAtLeast: Self.fewestWords) && isMostlyKept) || isRenamed(origin, node)
             || (old[origin].fieldName != nil && old[origin].fieldName == new[node].fieldName)
-            || sharesALine(origin, node)
-            || (old[origin].kind == .prose && words.common == 1 && words.lost == 1 && words.gained == 1)
+            || sharesALine(origin, node) || isReshapedTable(origin, node)
+            || (old[origin].kind == .prose && words.common > 0 && words.lost == 1 && words.gained == 1)
         return Pair(old: origin, new: node, isSure: isKnown && !hasRivals)
+    }
+
+    /// Whether the old line lost words on both sides of some that remain. Two sentences often share their middle.
+    private func differsInSeveralPlaces(_ origin: Int, _ node: Int) -> Bool {
+        guard old[origin].kind.isRunningText, budget.spend(old[origin].gist.count + new[node].gist.count) else {
+            return false
+        }
+        let remaining = Set(WordBag.words(in: new[node].gist))
+        return WordBag.words(in: old[origin].gist).split(whereSeparator: remaining.contains).count > 1
+    }
+
+    /// Whether both lines are tasks or neither is, and likewise for numbers and quotation marks.
+    private func hasSameShape(_ origin: Int, _ node: Int) -> Bool {
+        let (before, after) = (old[origin], new[node])
+        return before.isTask == after.isTask && before.number.isEmpty == after.number.isEmpty
+            && before.isQuoted == after.isQuoted
+    }
+
+    /// Whether a table has nothing but one header that the old one lacks, as when it only lost columns or rows.
+    private func isReshapedTable(_ origin: Int, _ node: Int) -> Bool {
+        guard old[origin].kind == .table else { return false }
+        let words = likeness.score(origin, node)
+        return words.gained <= 1 && words.telling > words.gained
     }
 
     /// An empty bullet is a place to write, so two sides that fill it have each added a line.
     private func guesses(_ before: ArraySlice<Int>, _ after: ArraySlice<Int>) -> [Pair] {
-        let filled = before.filter { !old[$0].gist.isEmpty || !old.children[$0].isEmpty }
-        return zip(filled, after).filter { old[$0].kind.isLike(new[$1].kind) }
-            .map { Pair(old: $0, new: $1, isSure: before.count == 1 && after.count == 1 && sharesALine($0, $1)) }
+        let filled = before.filter { !old[$0].gist.isEmpty || !old.children[$0].isEmpty || old[$0].kind == .code }
+        let isAlone = before.count == 1 && after.count == 1
+        // A line that came or went does not shift those of other kinds.
+        let kinds: [Outline.Kind] = [
+            .heading(level: 1), .underline, .planning, .drawer, .property, .item, .prose, .code, .table,
+        ]
+        return kinds.flatMap { kind in
+            zip(filled.filter { old[$0].kind.isLike(kind) }, after.filter { new[$0].kind.isLike(kind) })
+                .filter { !isAnotherLine($0, $1) }
+                .map { Pair(old: $0, new: $1, isSure: isAlone && (sharesALine($0, $1) || isReshapedTable($0, $1))) }
+        }
+    }
+
+    /// Whether a line has neither the words nor the shape of the one whose place it has.
+    private func isAnotherLine(_ origin: Int, _ node: Int) -> Bool {
+        guard old[origin].kind.isRunningText, likeness.score(origin, node).telling == 0 else { return false }
+        let (before, after) = (old.children[origin], new.children[node])
+        let hasOtherChildren =
+            abs(before.count - after.count) > (before.isEmpty ? 1 : 0)
+            && before.allSatisfy { matching.successors[$0] == nil } && after.allSatisfy { matching.origins[$0] == nil }
+        let isInOtherGroup =
+            old[origin].kind == .item && old[origin].block != origin && new[node].block != node
+            && old[origin].gap.isEmpty != new[node].gap.isEmpty
+        return hasOtherChildren || isInOtherGroup || !hasSameShape(origin, node)
     }
 
     /// Whether two blocks of code, or two tables, have a line in common.
@@ -88,7 +132,11 @@ struct Rewording {
             if score > 0, best[row][column] == best[row + 1][column + 1] + score {
                 let rivals = scores[row].count { $0 >= score } + scores.count { $0[column] >= score } - 2
                 let isInPlace = before.count == after.count && row == column && scores[row].max() == score
-                pairs.append(pair(before[row], after[column], hasRivals: rivals > 0 && !isInPlace))
+                let hasRivals =
+                    (rivals > 0 && !isInPlace) || isContinuedTwice(before[row], among: after)
+                    || (before.count > after.count
+                        && keepsMore(ofAnotherThan: before[row], among: before, after[column]))
+                pairs.append(pair(before[row], after[column], hasRivals: hasRivals))
                 row += 1
                 column += 1
             } else if best[row][column] == best[row + 1][column] {
@@ -100,6 +148,22 @@ struct Rewording {
         return pairs
     }
 
+    /// Whether several new lines go on from all of an old one's words, so that any may be the old one.
+    private func isContinuedTwice(_ origin: Int, among after: [Int]) -> Bool {
+        after.count { old[origin].kind.isLike(new[$0].kind) && goesOn(from: origin, $0) } > 1
+    }
+
+    private func goesOn(from origin: Int, _ node: Int) -> Bool {
+        let (before, after) = (old[origin].gist, new[node].gist)
+        return after.dropFirst(before.count).first == .space && budget.spend(before.count) && after.starts(with: before)
+    }
+
+    /// Whether a new line has more words of another old line, though commoner ones.
+    private func keepsMore(ofAnotherThan origin: Int, among before: [Int], _ node: Int) -> Bool {
+        let common = likeness.score(origin, node).common
+        return before.contains { $0 != origin && likeness.score($0, node).common > common }
+    }
+
     /// Zero unless the new line has enough of the old one's words, or most of what was under it.
     private func score(_ origin: Int, _ node: Int) -> Int {
         guard old[origin].kind.isLike(new[node].kind) else { return 0 }
@@ -109,7 +173,8 @@ struct Rewording {
             return 0
         }
         // Of the parts of a line that was split, the first is the line.
-        let startsAlike = old[origin].gist.prefix(Self.opening) == new[node].gist.prefix(Self.opening)
+        let startsAlike =
+            old[origin].gist.prefix(Self.opening) == new[node].gist.prefix(Self.opening) || goesOn(from: origin, node)
         return 1 + words.overall + (isRenamed ? Likeness.whole / 2 : 0) + (startsAlike ? Likeness.whole / 2 : 0)
     }
 
@@ -127,7 +192,8 @@ struct Rewording {
     private func isRenamed(_ origin: Int, _ node: Int) -> Bool {
         let children = old.children[origin].prefix(Self.mostChildren)
         let inherited = children.count { child in
-            matching.successors[child].map { new[$0].parent == node && new[$0].mark == old[child].mark } == true
+            !matching.doubtful.contains(child)
+                && matching.successors[child].map { new[$0].parent == node && new[$0].mark == old[child].mark } == true
         }
         return 2 * inherited >= max(1, children.count)
     }

@@ -56,6 +56,8 @@ struct Spacing {
         {
             return above.text.lineEnding
         }
+        // An item that changed its depth is spaced as its new siblings are.
+        if below.kind == .item, let gap = gap(at: together, like: joint) ?? gap(at: own, like: joint) { return gap }
         if let gap = gap(at: together) ?? gap(at: own, like: joint) { return gap }
         if below.kind.isAttribute { return [] }
         let blank = above.text.lineEnding
@@ -86,15 +88,26 @@ struct Spacing {
         }
         if upper.isQuoted != lower.isQuoted { return true }
         let isFinished = upper.isQuoted || upper.endsASentence
-        // A heading that opened the note had no blank line above it, so one that it has now came with the text.
-        let isAtTop = upper.parent == Outline.root && outlines.base[1].kind.isHeading
+        // Text above the note's first heading is no log, and nor is text that follows other blocks.
+        let isAtTop =
+            upper.parent == Outline.root
+            && outlines.base.children[Outline.root].suffix(2).contains { outlines.base[$0].kind.isHeading }
+        if isAtTop || followsABlock(index - 1) { return true }
         let isSetOff = nodes.at(next).map { node in
             node.map { node in
                 let endsSection = node.kind.isHeading || node.kind == .end
-                return endsSection ? isFinished || (isAtTop && !node.gap.isEmpty) : !node.gap.isEmpty
+                return endsSection ? isFinished : !node.gap.isEmpty
             }
         }
         return isSetOff.preferred() == true
+    }
+
+    /// Whether the paragraph of a new line came after another block of its section.
+    private func followsABlock(_ index: Int) -> Bool {
+        members[index].positions.base == nil
+            && Side.allCases.contains { side in
+                members[index].positions[side].map { joints[side][outlines[side][$0].block].above != nil } == true
+            }
     }
 
     /// Where a line is, in the sides that give it the parent that it has in the result.

@@ -36,18 +36,36 @@ struct TableMerge {
             let origins = [0] + match.origins.map { $0.map { $0 + 1 } }
             let named = Self.rowsKnownByName(
                 in: tables[side], origins: origins, columns: columnOrigins[side], base: tables.base)
-            return (origins, Set(match.doubtful.map { $0 + 1 }).subtracting(named), [[]] + match.remnants)
+            let refilled = Self.refilledRows(
+                in: tables[side], origins: origins, columns: columnOrigins[side], base: tables.base)
+            let doubtful = Set(match.doubtful.map { $0 + 1 } + refilled).subtracting(named)
+            return (origins, doubtful, [[]] + match.remnants)
         }
     }
 
-    /// The base's rows that kept their first cell, where no other row has that.
+    /// The base's rows that have other values in most of their cells. A word in another column is no likeness.
+    private static func refilledRows(in table: Table, origins: [Int?], columns: [Int?], base: Table) -> [Int] {
+        zip(table.rows, origins).dropFirst().compactMap { row, origin in
+            guard let origin, !row.isRule else { return nil }
+            let cells = columns.enumerated().compactMap { column, old in
+                old.map { (old: base.rows[origin].value($0), new: row.value(column)) }
+            }
+            let filled = cells.filter { !$0.old.isEmpty }
+            return 2 * filled.count { $0.new.starts(with: $0.old) } < filled.count ? origin : nil
+        }
+    }
+
+    /// The base's rows that kept their place and their first cell, where no other row has that.
     private static func rowsKnownByName(in table: Table, origins: [Int?], columns: [Int?], base: Table) -> [Int] {
         guard let column = columns.firstIndex(of: 0) else { return [] }
         var counts: [Bytes: Int] = [:]
         for name in base.rows.map({ $0.value(0) }) + table.rows.map({ $0.value(column) }) {
             counts[name, default: 0] += 1
         }
+        let order = origins.compactMap { $0 }
+        let stayers = Set(zip(order, Ascent(order).possible).filter { $0.1 }.map { $0.0 })
         return zip(table.rows, origins).compactMap { row, origin in
+            guard origin.map(stayers.contains) == true else { return nil }
             let name = row.value(column)
             return origin.flatMap { !name.isEmpty && counts[name] == 2 && base.rows[$0].value(0) == name ? $0 : nil }
         }
@@ -82,8 +100,13 @@ struct TableMerge {
                 (column: $0.column, common: $0.values.intersection(own).count, all: $0.values.count)
             }
             let inPlace = shares.filter { $0.column == column && 2 * $0.common >= max($0.all, own.count) }
-            let heirs = inPlace.isEmpty ? shares.filter { 2 * $0.common > $0.all } : inPlace
-            if heirs.count == 1, !origins.contains(heirs[0].column) { origins[column] = heirs[0].column }
+            // The new column's other cells count against it, but for those in new rows.
+            let cells = min(own.count, base.rows.count { !$0.isRule } - 1)
+            let heirs = inPlace.isEmpty ? shares.filter { 2 * $0.common > max($0.all, cells) } : inPlace
+            guard heirs.count == 1 else { continue }
+            // Either of two new columns may be the old one.
+            if origins.contains(heirs[0].column) { return nil }
+            origins[column] = heirs[0].column
         }
         return origins.contains { $0 != nil } ? origins : nil
     }
@@ -108,7 +131,9 @@ struct TableMerge {
             later: tables.later.keys(in: common.compactMap { $0.later }))
         let rows = ListMerge(origins: Sides { rowMatches[$0].origins }, keys: keys, budget: budget)?
             .run(isOrdered: true) { isUntouched(row: $1, at: $2, by: $0) && !rowMatches[$0].doubtful.contains($1) }
-        guard let rows, !repeatsARow(rows, keys: keys), !movesAReplacedRow(), !mayKeepADeletedRow() else { return nil }
+        guard let rows, !repeatsARow(rows, keys: keys), !movesAReplacedRow(), !mayKeepADeletedRow(),
+            !splitsNewRows(rows)
+        else { return nil }
         var text: [UInt8] = []
         for row in rows {
             guard let line = line(row, columns: columns, isReshaped: isReshaped) else { return nil }
@@ -139,16 +164,32 @@ struct TableMerge {
         }
     }
 
+    /// Whether a row came between two that a side may have written together, one of them in an old row's place.
+    private func splitsNewRows(_ rows: [Positions]) -> Bool {
+        Side.allCases.contains { side in
+            let isOwn = rows.map { row in
+                row[side] != nil && row.base.map(rowMatches[side].doubtful.contains) ?? (row[side.other] == nil)
+            }
+            let own = rows.indices.filter { isOwn[$0] }
+            return zip(own, own.dropFirst()).contains { first, second in
+                second > first + 1 && rows[first][side].map { $0 + 1 } == rows[second][side]
+                    && (rows[first].base != nil || rows[second].base != nil)
+            }
+        }
+    }
+
     private func movesAReplacedRow() -> Bool {
         Side.allCases.contains { side in
             let order = rowMatches[side].origins.compactMap { $0 }
-            return zip(order, Ascent(order).certain).contains { !$1 && rowMatches[side.other].doubtful.contains($0) }
+            let isInDoubt = order.map(rowMatches[side.other].doubtful.contains)
+            return zip(isInDoubt, Ascent(order).stayers { isInDoubt[$0] }).contains { $0 && !$1 }
         }
     }
 
     private func isUntouched(column: Int, at own: Int, by side: Side) -> Bool {
         zip(tables[side].rows, rowMatches[side].origins).allSatisfy { row, origin in
-            row.isRule || row.value(own) == origin.map { tables.base.rows[$0].value(column) } ?? []
+            let sure = origin.flatMap { rowMatches[side].doubtful.contains($0) ? nil : $0 }
+            return row.isRule || row.value(own) == sure.map { tables.base.rows[$0].value(column) } ?? []
         }
     }
 

@@ -38,8 +38,16 @@ struct WordMerge {
             base: base, budget: budget, isBreak: { words.kind(of: $0) == .newline }, preferred: words.isWord)
         let (earlier, later) = placement.edits(earlier: tokens.earlier, later: tokens.later)
         var settled: [(edit: Edit, author: Author)] = []
+        var wasContested = false
         for cluster in Cluster.all(earlier: earlier[...], later: later[...], joiningNeighbours: false) {
             guard let next = settle(cluster) else { return nil }
+            // The side that seemed to write only the first of the other's new words goes on with its own.
+            if wasContested, let last = settled.last, areRivals(last.author, next.author),
+                wordCount(base[last.edit.end..<next.edit.start]) == 0, wordCount(next.edit.new) > 0
+            {
+                return nil
+            }
+            wasContested = !cluster.isOneSided
             if let last = settled.last, areRivals(last.author, next.author), !canFollow(last.edit, next.edit) {
                 return nil
             }
@@ -115,11 +123,15 @@ struct WordMerge {
             return gap.count > Self.chanceRun || !gap.allSatisfy { words.kind(of: $0) == .syllable }
         }
         if endsLine(first) { return true }
-        if second.isInsertion, extendsADate(first) { return false }
-        // A replacement that is longer than the old words may end in an addition, at the place of the other side's.
-        if second.isInsertion, wordCount(second.new) > 0, wordCount(first.new) > max(1, wordCount(base[first.old])) {
+        // What takes the place of a line break is added at the line's end, as the other side's words are.
+        if first.isInsertion, words.lexicon.text(of: base[second.old]).isBlank,
+            !words.lexicon.text(of: second.new).isBlank
+        {
             return false
         }
+        if second.isInsertion, extendsADate(first) { return false }
+        // New words may be an ending in the place of a deleted one, and so rival the other side's ending.
+        if second.isInsertion, wordCount(second.new) > 0, bringsNewWords(first) { return false }
         // Words added next to deleted ones may have depended on them.
         guard let last = first.new.last, let next = second.new.first else { return false }
         let removesPhrase = [first, second].contains { wordCount(base[$0.old]) > Self.chanceRun }
@@ -131,6 +143,13 @@ struct WordMerge {
     private func extendsADate(_ edit: Edit) -> Bool {
         !edit.isInsertion
             && words.lexicon.text(of: edit.new).starts(with: words.lexicon.text(of: base[edit.old]) + [.space])
+    }
+
+    /// Whether the edit does more than correct a word's spelling, its case or its markup.
+    private func bringsNewWords(_ edit: Edit) -> Bool {
+        let old = words.lexicon.text(of: base[edit.old].filter(words.isWord)).lowercased
+        let new = words.lexicon.text(of: edit.new.filter(words.isWord)).lowercased
+        return !new.isEmpty && old != new && !Spelling.differsByASlip(old[...], new[...])
     }
 
     private func isSpacing(_ tokens: ArraySlice<Token>) -> Bool { tokens.allSatisfy { words.kind(of: $0) == .space } }
