@@ -1,9 +1,9 @@
 enum NoteEdit: CaseIterable {
     case addItem, addChild, addContinuation, addProperty, tick, deleteItem, moveItem, reorderItem, indent, outdent
-    case replaceWord, appendWord, changeDate
-    case addSection, deleteSection, moveSection, moveToNewSection, schedule
+    case replaceWord, replaceLastWord, appendWord, changeDate, replaceLine
+    case addSection, deleteSection, moveSection, moveToNewSection, repeatHeading, schedule
     case addParagraph, addLine, addEntry, deleteLine, deleteBlock, moveBlock
-    case addCode, addCodeLine
+    case addCode, addCodeLine, repeatCodeLine
     case addTable, addRow, deleteRow, moveRow, editCell, addColumn, deleteColumn, moveColumn
     case addKey, deleteKey, setValue, addTag, deleteTag
 }
@@ -22,7 +22,7 @@ extension Composer {
         }
         switch edit {
         case .addItem, .addChild: for _ in 0...random.below(2) { addItem(to: id, at: place) }
-        case .addContinuation: add(.continuation, to: id, phrase(upTo: 6))
+        case .addContinuation: add(.continuation, to: id, wording(isSentence: true))
         case .addProperty: addProperty(to: id)
         case .tick: note[id].slots[.tick] = part.kind == .item ? "[x]" : "DONE"
         case .moveItem: move(id, to: random.pick(peers(.list, .item)))
@@ -39,15 +39,27 @@ extension Composer {
             let section = add(.section, to: NoteModel.root, phrase(upTo: 2))
             move(id, to: add(.list, to: section))
             if part.slots[.tick] != nil { note[id].slots[.tick] = "[x]" }
-        case .replaceWord: note[id].slots[.word(random.below(3))] = rareWord()
-        case .appendWord: note[id].slots[.word(NoteModel.wordPlaces - 1)] = rareWord()
+        case .replaceWord: return replaceWord(of: id, at: random.below(3))
+        case .replaceLastWord:
+            return replaceWord(of: id, at: (0..<NoteModel.wordPlaces).last { part.slots[.word($0)] != nil } ?? 0)
+        case .appendWord:
+            let isEveryday = EverydayWords.alternatives(to: part.slots[.word(0)] ?? "") != nil
+            note[id].slots[.word(NoteModel.wordPlaces - 1)] =
+                isEveryday ? random.pick(EverydayWords.endings) : rareWord()
+        case .replaceLine:
+            var slots = wording(isSentence: part.kind != .item)
+            slots[.tick] = part.slots[.tick]
+            add(part.kind, to: part.parent, slots, at: index(of: id))
+            note.delete(id)
+        case .repeatHeading, .repeatCodeLine:
+            add(part.kind, to: part.parent, part.slots, at: index(of: id) + random.below(2))
         case .changeDate:
             guard let (slot, date) = part.slots.first(where: { $0.value.hasSuffix(" 2026") }) else { return false }
             note[id].slots[slot] = shifted(date)
         case .addSection: addSection(to: id, at: place)
         case .schedule: addPlanning(to: id)
         case .addParagraph: addParagraph(to: id, at: place)
-        case .addLine: add(.line, to: id, phrase(upTo: 9), at: place)
+        case .addLine: add(.line, to: id, wording(isSentence: true), at: place)
         case .addEntry: addEntry(to: id)
         case .addCode: addCode(to: id, at: place)
         case .addCodeLine: addCodeLine(to: id, at: place)
@@ -76,6 +88,15 @@ extension Composer {
         }
     }
 
+    private func index(of id: Int) -> Int { note[note[id].parent].children.prefix { $0 != id }.count }
+
+    /// Returns false if that gave the words of another line.
+    private mutating func replaceWord(of id: Int, at place: Int) -> Bool {
+        let alternatives = note[id].slots[.word(place)].flatMap(EverydayWords.alternatives)
+        note[id].slots[.word(place)] = alternatives.map { random.pick($0) } ?? rareWord()
+        return claim(note[id].slots)
+    }
+
     private mutating func move(_ id: Int, to parent: Int, at place: Int? = nil) {
         note.detach(id)
         let place = place ?? position(in: parent)
@@ -98,6 +119,11 @@ extension Composer {
         case .addProperty: return kind == (style.isOrg ? .drawer : .item)
         case .tick: return part.slots[.tick] == "[ ]" || part.slots[.tick] == "TODO"
         case .replaceWord: return isUnchanged && part.slots[.word(2)]?.hasSuffix(" 2026") == false
+        case .replaceLastWord:
+            return isUnchanged && part.slots[.word(2)] != nil && !part.slots.values.contains { $0.hasSuffix(" 2026") }
+        case .replaceLine: return [.item, .continuation].contains(kind) || note[part.parent].kind == .paragraph
+        case .repeatHeading: return kind == .section
+        case .repeatCodeLine: return note[part.parent].kind == .code
         case .appendWord: return isUnchanged && part.slots[.word(0)] != nil
         case .changeDate:
             return isUnchanged

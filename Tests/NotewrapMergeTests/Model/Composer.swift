@@ -73,6 +73,23 @@ struct Composer {
         return slots
     }
 
+    /// The words of an item, or of a line of text. No other line has just these.
+    mutating func wording(isSentence: Bool) -> [NoteModel.Slot: String] {
+        guard style.hasEverydayWords else { return phrase(upTo: isSentence ? 9 : 5) }
+        let places = EverydayWords.places(isSentence: isSentence)
+        while true {
+            var slots: [NoteModel.Slot: String] = [:]
+            for place in 0..<places.count - random.below(2) { slots[.word(place)] = random.pick(places[place]) }
+            if claim(slots) { return slots }
+        }
+    }
+
+    /// False if a line has had these words.
+    mutating func claim(_ slots: [NoteModel.Slot: String]) -> Bool {
+        let words = (0..<NoteModel.wordPlaces).compactMap { slots[.word($0)] }
+        return usedWords.insert(words.joined(separator: " ")).inserted
+    }
+
     // MARK: Parts
 
     /// Half of all additions are at the end, where two writers are likeliest to meet.
@@ -142,10 +159,10 @@ struct Composer {
     }
 
     mutating func addItem(to parent: Int, at position: Int = .max) {
-        var slots = phrase(upTo: 5)
+        var slots = wording(isSentence: false)
         if random.below(2) == 0 { slots[.tick] = "[ ]" }
         let item = add(.item, to: parent, slots, at: position)
-        if random.below(8) == 0 { add(.continuation, to: item, phrase(upTo: 6)) }
+        if random.below(8) == 0 { add(.continuation, to: item, wording(isSentence: true)) }
         if !style.isOrg, random.below(10) == 0 { addProperty(to: item) }
         guard note.depth(of: item) < 5, random.below(4) == 0 else { return }
         for _ in 0...random.below(2) { addItem(to: item) }
@@ -157,7 +174,7 @@ struct Composer {
 
     mutating func addParagraph(to section: Int, at position: Int = .max) {
         let paragraph = add(.paragraph, to: section, at: position)
-        for _ in 0...random.below(3) { add(.line, to: paragraph, phrase(upTo: 9)) }
+        for _ in 0...random.below(3) { add(.line, to: paragraph, wording(isSentence: true)) }
     }
 
     /// Three lines, of which every such entry has the second.

@@ -5,6 +5,9 @@ struct EditedPair {
     private(set) var sides: [NoteModel] = []
     private(set) var edits: [[NoteEdit]] = []
 
+    private static let copies: [NoteEdit] = [.repeatHeading, .repeatCodeLine]
+    private static let others: [NoteEdit] = NoteEdit.allCases.filter { !copies.contains($0) }
+
     init(seed: UInt64) {
         var composer = Composer(seed: seed)
         style = composer.style
@@ -12,9 +15,16 @@ struct EditedPair {
         // Now and then both sides make the same edit first.
         let shared = composer.random.below(10) == 0 ? [Self.edit(&composer, base: base)] : []
         let start = composer.note
-        for _ in 0..<2 {
+        // A copy of a line cannot be told from the line once the writer goes on to edit either, so it is all that
+        // one side does.
+        let copier = shared.isEmpty && composer.random.below(10) == 0 ? composer.random.below(2) : nil
+        for side in 0..<2 {
             composer.note = start
-            edits.append(shared + (0...composer.random.below(3)).map { _ in Self.edit(&composer, base: base) })
+            let own =
+                side == copier
+                ? [Self.edit(&composer, base: base, among: Self.copies)]
+                : (0...composer.random.below(3)).map { _ in Self.edit(&composer, base: base) }
+            edits.append(shared + own)
             composer.stamp()
             sides.append(composer.note)
         }
@@ -33,21 +43,27 @@ struct EditedPair {
         return readings.flatMap { RightMerge(base: base, sides: $0).notes }
     }
 
-    private static func edit(_ composer: inout Composer, base: NoteModel) -> NoteEdit {
+    private static func edit(_ composer: inout Composer, base: NoteModel, among edits: [NoteEdit] = others) -> NoteEdit
+    {
         while true {
-            let edit = composer.random.pick(NoteEdit.allCases)
+            let edit = composer.random.pick(edits)
             let before = composer.note
             if composer.apply(edit, sharing: base), !retypes(composer.note, base: base) { return edit }
             composer.note = before
         }
     }
 
-    /// Whether an item was deleted and typed again elsewhere. That gives the very text that moving it gives.
+    /// Whether a line was deleted, and typed again whole or with the same words in two places. That gives the very
+    /// text that moving it, or replacing its other words, gives.
     private static func retypes(_ note: NoteModel, base: NoteModel) -> Bool {
-        func routines(of note: NoteModel, notIn other: NoteModel) -> Set<String> {
-            Set(note.parts.compactMap { other.parts[$0] == nil ? $1.slots[.word(0)] : nil }).intersection(
-                Composer.routines)
+        func lines(of note: NoteModel, notIn other: NoteModel) -> [[String?]] {
+            note.parts.filter { other.parts[$0] == nil && $1.slots[.word(0)] != nil }.values.map { part in
+                (0..<NoteModel.wordPlaces).map { part.slots[.word($0)] }
+            }
         }
-        return !routines(of: note, notIn: base).isDisjoint(with: routines(of: base, notIn: note))
+        let added = lines(of: note, notIn: base).filter { $0[0] != "phone:" }
+        return lines(of: base, notIn: note).contains { old in
+            added.contains { new in old == new || zip(old, new).count { $0 != nil && $0 == $1 } > 1 }
+        }
     }
 }

@@ -4,6 +4,9 @@ struct NoteStyle {
 
     let isOrg: Bool
     let script: Script
+    let hasEverydayWords: Bool
+    /// Whether blank lines part the items of a list's top level.
+    private let isLoose: Bool
     private let isNumbered: Bool
     private let bullet: String
     private let indent: String
@@ -17,6 +20,8 @@ struct NoteStyle {
     init(_ random: inout SeededRandom) {
         isOrg = random.below(4) == 0
         script = random.below(2) == 0 ? .latin : random.pick(Script.allCases)
+        hasEverydayWords = script == .latin && random.below(2) == 0
+        isLoose = random.below(10) == 0
         isNumbered = random.below(6) == 0
         bullet = random.pick(isOrg ? ["-", "+"] : ["-", "-", "*"])
         indent = random.pick(isNumbered ? ["    ", "\t"] : ["  ", "    ", "\t"])
@@ -66,6 +71,7 @@ struct NoteStyle {
         case .planning: return ["SCHEDULED: <\(value)>"]
         case .drawer: return [":PROPERTIES:"] + inner + [":END:"]
         case .property: return [isOrg ? ":\(key): \(value)" : "\(key):: \(value)"]
+        case .list where isLoose: return Array(part.children.map { lines(of: $0, in: note) }.joined(separator: [""]))
         case .paragraph, .list: return inner
         case .item:
             let number = note.children(of: part.parent, .item).prefix { $0 != id }.count + 1
