@@ -13,6 +13,7 @@ import Testing
         Example(
             "the same middle of a sentence", "Ann is waiting for tea", "Bob is waiting for bread",
             "Ann is waiting for tea, she said", gives: nil),
+        Example("only the same ending", "- send the bill by post", "- order the book by post", "…  - a", gives: nil),
         Example("only a verb and an article", "- check the report", "- check the car", "…  - page 2", gives: nil),
         Example(
             "the same words at both ends", "- email mom again", "- email the bank again", "…  - a",
@@ -71,6 +72,10 @@ import Testing
         Example("or goes elsewhere", "- a⏎- b⏎# H", "- b⏎- a⏎# H", "- b⏎# H⏎- a", gives: "- b⏎# H⏎- a"),
         Example(
             "a swapped row is deleted", "|k|⏎|-|⏎|a|⏎|b|", "|k|⏎|-|⏎|b|⏎|a|", "|k|⏎|-|⏎|b|", gives: "|k|⏎|-|⏎|b|"),
+        Example(
+            "to either side of one addition", "# H⏎- a⏎- b⏎- c", "- a⏎- n⏎# H⏎- b⏎- c", "- n⏎- a⏎# H⏎- b⏎- c",
+            gives: nil),
+        Example("a swapped item is replaced", "- a⏎⏎```⏎x⏎```", "```⏎x⏎```⏎⏎- a", "- [ ] b⏎⏎```⏎x⏎```", gives: nil),
         Example("an item changes groups", "- a⏎⏎- b⏎- c", "- a⏎- b⏎⏎- c", "- a", gives: nil),
         Example("a deleted list is replaced by tasks", "t⏎⏎- a b", "t", "t⏎⏎- [ ] c d", gives: "t⏎⏎- [ ] c d"),
         Example(
@@ -100,6 +105,7 @@ import Testing
         Example(
             "an item of a loose list is indented", "- a⏎⏎- b", "- a⏎  id:: 1⏎⏎- b", "- a⏎  - b",
             gives: "- a⏎  id:: 1⏎  - b"),
+        Example("and goes below new text", "- a⏎⏎- b", "- a⏎  more⏎⏎- b", "- a⏎  - b", gives: "- a⏎  more⏎  - b"),
         Example("a new parent", "- a", "…⏎- x⏎- y", "- p⏎  - a", gives: "- p⏎  - a⏎⏎- x⏎- y"),
         Example("text above the first heading", "# N", "a⏎# N", "b⏎# N", gives: "a⏎⏎b⏎# N"),
         Example(
@@ -107,4 +113,11 @@ import Testing
             gives: "- a⏎  c⏎  b⏎  d⏎  - x⏎  - y"),
     ])
     func newBlockStaysApart(example: Example) { example.check() }
+
+    @Test func nothingComesBetweenAMovedItemAndAReplacedOne() {
+        let base = "- a\n  - b\n- c d\n"
+        let sides = ["- a\n- b\n- e f\n", "- a\n  - b\n- n\n- c d\n"]
+        #expect(merge(base, sides[0], sides[1]).text == nil)
+        #expect(merge(base, sides[1], sides[0]).text == "- a\n- n\n- b\n- e f\n")
+    }
 }

@@ -28,7 +28,7 @@ struct EntryAudit {
             }
         }
         return keepsRuns(next: next) && keepsMovedLists() && keepsOpenings() && keepsMovedTextApart()
-            && keepsContinuations() && keepsTwins(next: next) && keepsGroups()
+            && keepsContinuations() && keepsTwins(next: next) && keepsGroups() && keepsOrderOfMoves()
             && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
     }
 
@@ -47,13 +47,19 @@ struct EntryAudit {
         return other.hasStayed[rival] ? place : nil
     }
 
+    /// The same, if its neighbour may be a new line in an old one's place.
+    private func placeOfOwnMove(_ node: Int, beside neighbour: Int) -> Int? {
+        own.origin(of: neighbour).map(own.isInDoubt) == true ? placeOfOwnMove(node) : nil
+    }
+
     /// Whether the lines that were written in one go are still together.
     private func keepsRuns(next: [Int?]) -> Bool {
         outline.children.allSatisfy { siblings in
             zip(siblings, siblings.dropFirst()).allSatisfy { first, second in
                 guard outline[first].kind == outline[second].kind, outline[first].block == outline[second].block,
                     outline[second].gap.isEmpty || !outline[first].gap.isEmpty,
-                    let above = placeOfOwnLine(first), let below = placeOfOwnLine(second)
+                    let above = placeOfOwnLine(first) ?? placeOfOwnMove(first, beside: second),
+                    let below = placeOfOwnLine(second) ?? placeOfOwnMove(second, beside: first)
                 else { return true }
                 return next[above] == below
             }
@@ -96,6 +102,18 @@ struct EntryAudit {
                 !outline[next].gap.isEmpty, let above = places[first], result[above].parent == result[below].parent
             else { return true }
             return result[above].block == result[below].block
+        }
+    }
+
+    /// Whether a line that both sides moved here is on the same side of one that both added.
+    private func keepsOrderOfMoves() -> Bool {
+        outline.nodes.indices.allSatisfy { first in
+            guard let second = outline.nextSibling(of: first), !own.hasStayed[first], !own.hasStayed[second],
+                (own.origin(of: first) == nil) != (own.origin(of: second) == nil),
+                let above = places[first], let below = places[second], result[above].parent == result[below].parent,
+                [above, below].allSatisfy({ members[$0].positions[side.other].map { !other.hasStayed[$0] } == true })
+            else { return true }
+            return above < below
         }
     }
 

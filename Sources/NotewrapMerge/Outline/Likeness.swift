@@ -31,7 +31,7 @@ struct Likeness {
     static let whole: Int = 1000
     private static let longLine: Int = 6
     private static let fillers: Set<WordBag.Word> = Set(
-        WordBag.words(in: Array("the a an to for of with and in on at is will about".utf8)[...]))
+        WordBag.words(in: Array("the a an to for of with and in on at is will about by from before after".utf8)[...]))
 
     init(old: Outline, new: Outline, budget: Budget) {
         self.old = old.nodes.map { WordBag($0.gist) }

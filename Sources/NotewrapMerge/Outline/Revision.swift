@@ -66,7 +66,8 @@ struct Revision {
     }
 
     private func tolerates(_ other: Revision, at origin: Int) -> Bool {
-        let wasPassed = other.wasPassed(origin, facing: self)
+        // What this side wrote among the line's siblings may have taken its place, so that its place matters.
+        let wasPassed = other.wasPassed(origin, facing: self) && !hasNewChildren[base[origin].parent]
         guard let node = successor(of: origin) else {
             if other.successor(of: origin) == nil { return remnants(of: origin) == other.remnants(of: origin) }
             if other.isWrittenIn(origin) || other.isRescued(origin) || other.isRegrouped(origin) { return false }
@@ -87,8 +88,7 @@ struct Revision {
         let isRewordedAlike = isReworded(origin) && other.outline[rival].text.trimmed == outline[node].text.trimmed
         if isRewordedAlike { return true }
         if other.isTouched[origin] { return false }
-        // If it is a new line, it belongs with the others that were put there.
-        return !other.mayHaveMoved[origin] || (wasPassed && !hasNewChildren[base[origin].parent])
+        return wasPassed || !other.mayHaveMoved[origin]
     }
 
     /// Whether a line only changed places with a neighbour that the other side left where it was. The neighbour is

@@ -58,7 +58,8 @@ struct Spacing {
         }
         // An item that changed its depth is spaced as its new siblings are.
         if below.kind == .item, let gap = gap(at: together, like: joint) ?? gap(at: own, like: joint) { return gap }
-        if let gap = gap(at: together) ?? gap(at: own, like: joint) { return gap }
+        let atThisDepth = below.kind == .item ? among(together, whereIsInItem: joint.isInItem) : together
+        if let gap = gap(at: atThisDepth) ?? gap(at: own, like: joint) { return gap }
         if below.kind.isAttribute { return [] }
         let blank = above.text.lineEnding
         if joint.above == .prose, joint.below == .prose {
@@ -108,6 +109,15 @@ struct Spacing {
             && Side.allCases.contains { side in
                 members[index].positions[side].map { joints[side][outlines[side][$0].block].above != nil } == true
             }
+    }
+
+    /// The positions at which a line is under an item, or else those at which it is not.
+    private func among(_ positions: Positions, whereIsInItem isInItem: Bool) -> Positions {
+        let own = joints.at(positions)
+        return Positions(
+            base: own.base?.isInItem == isInItem ? positions.base : nil,
+            earlier: own.earlier?.isInItem == isInItem ? positions.earlier : nil,
+            later: own.later?.isInItem == isInItem ? positions.later : nil)
     }
 
     /// Where a line is, in the sides that give it the parent that it has in the result.

@@ -121,7 +121,9 @@ extension Composer {
         case .replaceWord: return isUnchanged && part.slots[.word(2)]?.hasSuffix(" 2026") == false
         case .replaceLastWord:
             return isUnchanged && part.slots[.word(2)] != nil && !part.slots.values.contains { $0.hasSuffix(" 2026") }
-        case .replaceLine: return [.item, .continuation].contains(kind) || note[part.parent].kind == .paragraph
+        case .replaceLine:
+            let oldLines = note[part.parent].children.count { base.parts[$0] != nil }
+            return [.item, .continuation].contains(kind) || (note[part.parent].kind == .paragraph && oldLines > 1)
         case .repeatHeading: return kind == .section
         case .repeatCodeLine: return note[part.parent].kind == .code
         case .appendWord: return isUnchanged && part.slots[.word(0)] != nil

@@ -1,6 +1,6 @@
 /// A made-up note, and what two writers did to it.
 struct EditedPair {
-    let style: NoteStyle
+    private(set) var style: NoteStyle
     let base: NoteModel
     private(set) var sides: [NoteModel] = []
     private(set) var edits: [[NoteEdit]] = []
@@ -28,6 +28,9 @@ struct EditedPair {
             composer.stamp()
             sides.append(composer.note)
         }
+        // A habit that none of the three texts shows is none.
+        let lists = ([base] + sides).flatMap { $0.parts.values }.filter { $0.kind == .list }
+        if lists.allSatisfy({ $0.children.count < 2 }) { style.isLoose = false }
     }
 
     /// If both writers add to a list that has no other item, they may mean one list or two.

@@ -6,7 +6,7 @@ struct NoteStyle {
     let script: Script
     let hasEverydayWords: Bool
     /// Whether blank lines part the items of a list's top level.
-    private let isLoose: Bool
+    var isLoose: Bool
     private let isNumbered: Bool
     private let bullet: String
     private let indent: String
