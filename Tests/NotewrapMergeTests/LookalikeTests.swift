@@ -14,6 +14,7 @@ import Testing
             "the same middle of a sentence", "Ann is waiting for tea", "Bob is waiting for bread",
             "Ann is waiting for tea, she said", gives: nil),
         Example("only the same ending", "- send the bill by post", "- order the book by post", "…  - a", gives: nil),
+        Example("only the same month", "- dentist 12 Oct 2026", "- flight 10 Oct 2026", "…  id:: 1", gives: nil),
         Example("only a verb and an article", "- check the report", "- check the car", "…  - page 2", gives: nil),
         Example(
             "the same words at both ends", "- email mom again", "- email the bank again", "…  - a",

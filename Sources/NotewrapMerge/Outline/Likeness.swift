@@ -9,7 +9,7 @@ struct Likeness {
         let common: Int
         let lost: Int
         let gained: Int
-        /// How many of those that remain say something, unlike `the`.
+        /// How many of those that remain say something, unlike `the` or `2026`.
         var telling: Int = 0
 
         /// How many words have others in their place.
@@ -26,6 +26,7 @@ struct Likeness {
     private let new: [WordBag]
     private let oldCounts: [WordBag.Word: Int]
     private let newCounts: [WordBag.Word: Int]
+    private let numbers: Set<WordBag.Word>
     private let budget: Budget
 
     static let whole: Int = 1000
@@ -38,6 +39,7 @@ struct Likeness {
         self.new = new.nodes.map { WordBag($0.gist) }
         oldCounts = Self.counts(in: self.old)
         newCounts = Self.counts(in: self.new)
+        numbers = Set(old.nodes.flatMap { $0.gist.split { !$0.isDigit }.map(Lexicon.hash) })
         self.budget = budget
     }
 
@@ -63,7 +65,7 @@ struct Likeness {
             overall: Int(2 * shared / (weight(of: before.words) + weight(of: after.words))),
             kept: max(isEvident ? Self.whole / 2 : 0, Int(shared / weight(of: before.words))), common: common.count,
             lost: before.words.count - common.count, gained: after.words.count - common.count,
-            telling: common.count { !Self.fillers.contains($0) })
+            telling: common.count { !Self.fillers.contains($0) && !numbers.contains($0) })
     }
 
     /// The words that only this line of the base has, and only one line of the side.
