@@ -8,27 +8,30 @@ guard CommandLine.arguments.count == 3, let gibibytes = Int(CommandLine.argument
     exit(2)
 }
 
-/// Prints the median of the runs, each on what `prepare` gives.
-func time<Input>(_ name: String, runs: Int = 9, prepare: () async throws -> Input, _ work: (Input) async throws -> Int)
-    async throws
-{
+/// Prints the median of the runs, and the last one's count.
+func time<Input>(_ name: String, on inputs: [Input], _ work: (Input) async throws -> Int) async throws {
     var times: [Double] = []
     var count = 0
-    for _ in 0..<runs {
-        let input = try await prepare()
+    for input in inputs {
         let start = ContinuousClock.now
         count = try await work(input)
         times.append((ContinuousClock.now - start) / .milliseconds(1))
     }
-    print("\(name): \(Int(times.sorted()[runs / 2].rounded())) ms (\(count))")
+    print("\(name): \(Int(times.sorted()[times.count / 2].rounded())) ms (\(count))")
+}
+
+func nine(_ make: () async throws -> Vault) async throws -> [Vault] {
+    var vaults: [Vault] = []
+    for _ in 0..<9 { vaults.append(try await make()) }
+    return vaults
 }
 
 /// Each run is the first call on a vault that has just been opened.
 func timeReads(of vault: Vault, on relay: TestRelay, _ name: String) async throws {
-    try await time("  titles, \(name)", prepare: { try await relay.reopen(vault) }) { try await $0.summaries().count }
-    try await time("  search, \(name)", prepare: { try await relay.reopen(vault) }) {
-        try await $0.search("directory").count
-    }
+    var opened = try await nine { try await relay.reopen(vault) }
+    try await time("  titles, \(name)", on: opened) { try await $0.summaries().count }
+    opened = try await nine { try await relay.reopen(vault) }
+    try await time("  search, \(name)", on: opened) { try await $0.search("directory").count }
 }
 
 func timeSmallNotes(in folder: URL) async throws {
@@ -37,14 +40,14 @@ func timeSmallNotes(in folder: URL) async throws {
     let notes = try chosen.map { (path: NotePath($0), content: try Data(contentsOf: folder.appending(path: $0))) }
     print("\(notes.count) notes, \(notes.reduce(0) { $0 + $1.content.count } / 1000) KB")
     let relay = try TestRelay()
-    var vault = try await relay.makeVault()
-    try await time("  import", prepare: { vault = try await relay.makeVault() }) {
+    let empty = try await nine { try await relay.makeVault() }
+    try await time("  import", on: empty) { vault in
         var batch = NoteBatch()
         for note in notes { batch.write(note.content, to: note.path) }
         return try await vault.commit(batch).written.count
     }
-    try await timeReads(of: vault, on: relay, "after an import")
-    vault = try await relay.makeVault()
+    try await timeReads(of: empty[0], on: relay, "after an import")
+    let vault = try await relay.makeVault()
     for note in notes {
         try await vault.write(note.content, to: note.path)
         try await vault.sync()
@@ -57,11 +60,11 @@ func timeStream() async throws {
     let vault = try await relay.makeVault()
     let random = try FileHandle(forReadingFrom: URL(filePath: "/dev/urandom"))
     let source = AsyncThrowingStream { try random.read(upToCount: 1 << 20) }.prefix(gibibytes << 10)
-    try await time("\(gibibytes) GiB in", runs: 1, prepare: {}) {
-        try await vault.write(contentsOf: source, to: "large.bin").size
+    try await time("\(gibibytes) GiB in", on: [vault]) {
+        try await $0.write(contentsOf: source, to: "large.bin").size
     }
-    try await time("\(gibibytes) GiB out", runs: 1, prepare: {}) {
-        try await vault.stream("large.bin").reduce(0) { $0 + $1.count }
+    try await time("\(gibibytes) GiB out", on: [vault]) {
+        try await $0.stream("large.bin").map(\.count).reduce(0, +)
     }
     var usage = rusage()
     getrusage(RUSAGE_SELF.rawValue, &usage)
