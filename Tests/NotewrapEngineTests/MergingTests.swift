@@ -1,3 +1,4 @@
+import Notewrap
 import NotewrapSimulation
 import Testing
 
@@ -30,6 +31,30 @@ struct MergingTests {
         let edited = try files(after: lab, "today.md", "top\n" + texts[2], texts[2] + "## End\n")
         #expect(edited == ["today.md": "top\n" + texts[2] + "## End\n"])
         #expect(try lab.joined("c").folder.files == edited)
+    }
+
+    @Test func twoOldCopiesThatMeetANewNoteDoubleNoLine() throws {
+        let lab = try Lab(files: [:])
+        func copy(_ line: String) -> String { "## Plans\nWe sail at dawn if it is dry.\n## Notes\n\(line)\n" }
+        try lab.edit(lab.a, "n.md", "## Plans\n## Notes\nA new note.\n")
+        try lab.b.sync()
+        for (device, line) in [(lab.a, "So the boat is at the pier."), (lab.b, "the boat is at the pier.")] {
+            try device.local { try $0.notebook.write($0.contents.add(Array(copy(line).utf8)), to: "n.md", base: nil) }
+        }
+        for device in [lab.a, lab.b] { try device.sync() }
+        #expect(lab.b.folder.files.values.map { $0.ranges(of: "pier").count } == [1, 1])
+    }
+
+    @Test func aPrivateNoteLeavesItsOldNameThoughTheDiskCannotHoldItsNewOne() throws {
+        let lab = try Lab(files: ["B.md": "one\n", "d/e.md": "two\n", "d/n.md": "three\n"])
+        let folding = SimulatedDevice(name: "c", relay: lab.relay, chance: lab.chance, quirks: [.foldsCase])
+        try folding.join(with: lab.owner)
+        try folding.sync()
+        folding.folder.makePrivate("d")
+        try folding.sync()
+        lab.a.folder.move("d/n.md", to: "b.md")
+        for device in [lab.a, folding] { try device.sync() }
+        #expect(folding.folder.files == ["B.md": "one\n", "d/e.md": "two\n"])
     }
 
     @Test func unrelatedNotesOfOneNameStayTwo() throws {

@@ -136,7 +136,10 @@ struct Mover {
         let (source, name) = (try root.directory(rename.from.path.parent), rename.from.path.name)
         let status = try source.status(of: name)
         guard status.isRegular, Stamp(status) == rename.from.old?.stamp else { throw SystemError(ESTALE, "move") }
-        if privacy.losesShelter(rename.from.path, movingTo: rename.to.path) {
+        // Setting a mode changes the stamp. If the move fails each time, the file must still get to be removed.
+        if privacy.losesShelter(rename.from.path, movingTo: rename.to.path),
+            Access(status) != Access(status).forOwnerAlone
+        {
             try source.setAccess(of: name, Access(status).forOwnerAlone)
         }
         let target = try root.directory(rename.to.path.parent, creating: true)

@@ -107,9 +107,14 @@ package struct Ancestry: Equatable, Sendable {
     package var drafts: [Digest] = []
     /// The file went missing from the folder, or was emptied or overwritten there, which may have been an accident.
     package var isSuspect: Bool = false
+    /// Another note of its name was merged in. That may have been an old copy, of which other devices have their own.
+    package var hasAbsorbed: Bool = false
 
-    package init(parents: [Content] = [], drafts: [Digest] = [], isSuspect: Bool = false) {
-        (self.parents, self.drafts, self.isSuspect) = (parents, drafts, isSuspect)
+    package init(parents: [Content] = [], drafts: [Digest] = [], isSuspect: Bool = false, hasAbsorbed: Bool = false) {
+        self.parents = parents
+        self.drafts = drafts
+        self.isSuspect = isSuspect
+        self.hasAbsorbed = hasAbsorbed
     }
 
     /// For a conflict copy. The base goes by its hash alone, so a text that was never sent is not sent for this.
@@ -126,7 +131,7 @@ package struct Ancestry: Equatable, Sendable {
         return Ancestry(
             parents: (parents.filter { !later.parents.contains($0) } + later.parents).suffix(Self.parentLimit),
             drafts: head + (ownDrafts.filter { !newer.contains($0) } + newer).suffix(Self.draftLimit - head.count),
-            isSuspect: later.isSuspect)
+            isSuspect: later.isSuspect, hasAbsorbed: hasAbsorbed || later.hasAbsorbed)
     }
 
     private var ownDrafts: ArraySlice<Digest> { drafts.dropFirst(drafts.first == .zero ? 2 : 0) }

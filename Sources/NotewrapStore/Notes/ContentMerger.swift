@@ -27,7 +27,8 @@ struct ContentMerger {
         }
         switch TextMerge.merge(
             base: try shelf.bytes(of: base), earlier: try shelf.bytes(of: remote.content),
-            later: try shelf.bytes(of: local), name: remote.path.name, isBaseInDoubt: edit.isBaseInDoubt)
+            later: try shelf.bytes(of: local), name: remote.path.name,
+            isBaseInDoubt: edit.isBaseInDoubt || edit.ancestry.hasAbsorbed)
         {
         case .merged(let bytes, let method):
             observe(.applied(method == .words ? .mergedWords : method == .sameSpot ? .mergedSameSpot : .mergedLines))

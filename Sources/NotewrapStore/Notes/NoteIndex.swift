@@ -20,7 +20,7 @@ package final class NoteIndex: NoteTree {
             writer.optional(base)
             writer.list(ancestry.parents)
             writer.list(ancestry.drafts)
-            writer.flag(ancestry.isSuspect)
+            writer.number((ancestry.isSuspect ? 1 : 0) | (ancestry.hasAbsorbed ? 2 : 0))
         }
     }
 
@@ -148,6 +148,7 @@ package final class NoteIndex: NoteTree {
         var ancestry = try outbox.get(change.id)?.ancestry ?? Ancestry()
         ancestry.parents.removeAll { parent in change.parents.contains { $0.content == parent } }
         ancestry.drafts.removeAll(where: change.drafts.contains)
+        if ancestry.parents.isEmpty { ancestry.hasAbsorbed = false }
         try outbox.set(change.id, Unsent(base: change.version, ancestry: ancestry))
     }
 
@@ -194,8 +195,10 @@ package final class NoteIndex: NoteTree {
 extension NoteIndex.Unsent {
     init(from reader: inout ByteReader) throws {
         self.init(
-            base: try reader.optional(),
-            ancestry: Ancestry(parents: try reader.list(), drafts: try reader.list(), isSuspect: try reader.flag()))
+            base: try reader.optional(), ancestry: Ancestry(parents: try reader.list(), drafts: try reader.list()))
+        let bits = try reader.number(max: 3)
+        ancestry.isSuspect = bits & 1 != 0
+        ancestry.hasAbsorbed = bits & 2 != 0
     }
 }
 

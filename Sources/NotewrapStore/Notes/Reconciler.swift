@@ -155,7 +155,8 @@ package struct Reconciler {
         merged.content = content
         try index.remove(owner.id)
         try index.insert(owner.id, merged)
-        try index.recordChange(of: owner.id, from: owner.version, ancestry: Ancestry(parents: parents))
+        try index.recordChange(
+            of: owner.id, from: owner.version, ancestry: Ancestry(parents: parents, hasAbsorbed: !parents.isEmpty))
         try index.aliases.set(id, owner.id)
         feed.add(.merge)
     }
