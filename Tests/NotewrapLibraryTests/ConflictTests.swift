@@ -67,4 +67,14 @@ import Testing
         #expect(try await b.text(conflict.copy) == "mine\n")
         #expect(try await failureCode { try await b.sides(of: conflict) } == .notFound)
     }
+
+    @Test func aResolutionThatIsRefusedLeavesTheCopy() async throws {
+        let old = try await b.note(pair.id).revision
+        try await b.replace("maps", with: "tea")
+        try await pair.prune()
+        let note = Note(id: pair.id, path: "n.md", content: Data(), revision: old)
+        let sides = ConflictSides(base: nil, note: note, copy: try await b.note(conflict.id))
+        #expect(try await failureCode { try await b.resolveConflict(sides, with: Data("ten".utf8)) } == .reloadNeeded)
+        #expect(try await b.conflicts() == [conflict])
+    }
 }

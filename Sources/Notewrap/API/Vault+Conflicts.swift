@@ -87,7 +87,9 @@ extension Vault {
             let text = try store.contents.add(Bytes(content))
             // A merge needs the texts that were shown, which may have been replaced before they were sent.
             for side in [sides.note, sides.copy].compactMap(\.self) { _ = try store.contents.add(Bytes(side.content)) }
-            return NoteInfo(try store.settler.settle(copy: copy, note: sides.note?.revision.base, with: text))
+            return try store.transaction.atomically {
+                NoteInfo(try store.settler.settle(copy: copy, note: sides.note?.revision.base, with: text))
+            }
         }
     }
 
