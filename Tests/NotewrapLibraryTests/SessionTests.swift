@@ -120,4 +120,15 @@ import Testing
         try await session.close()
         #expect(try await a.note(at: "n.md").content == Data([0xef, 0xbb, 0xbf] + "a\r\nbc".utf8))
     }
+
+    @Test func undoingWhatWasSavedKeepsAnotherDevicesEdit() async throws {
+        let session = try await a.edit(pair.id, automatically: false)
+        try await b.replace("two", with: "two 2")
+        for line in ["one 1", "one", "one 1", "one"] {
+            session.textDidChange("\(line)\n\ntwo\n")
+            try await session.save()
+            try await pair.settle()
+            #expect(try await b.texts() == ["n.md": "\(line)\n\ntwo 2\n"])
+        }
+    }
 }

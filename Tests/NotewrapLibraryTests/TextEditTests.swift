@@ -38,4 +38,8 @@ struct TextEditTests {
         let edits = TextEdit.edits(from: old.replacing("|", with: ""), to: new.replacing("|", with: ""))
         #expect(edits.position(of: place(old), in: .utf16) == place(new))
     }
+
+    @Test func aPositionThatMeansNowhereStaysAsItIs() {
+        #expect(TextEdit.edits(from: "a", to: "abc").position(of: NSNotFound, in: .utf16) == NSNotFound)
+    }
 }

@@ -85,7 +85,8 @@ extension [TextEdit] {
         reduce(offset) { offset, edit in
             let range = edit.range(in: unit)
             guard offset > range.lowerBound || (offset == range.lowerBound && edit.pushesLine) else { return offset }
-            return Swift.max(offset, range.upperBound) - range.count + edit.length(in: unit)
+            let length = edit.length(in: unit)
+            return Swift.min(Swift.max(offset, range.upperBound) - range.count, .max - length) + length
         }
     }
 }
