@@ -80,7 +80,7 @@ package final class Store {
                     return try operation()
                 }
                 // The operation has succeeded, and a sweep that fails is made again after the next.
-                if !state.isConnected { try? localUpkeep.sweepIfDue() }
+                if !state.isConnected || role == .write { try? localUpkeep.sweepIfDue() }
                 return value
             }
         } catch {
@@ -210,7 +210,9 @@ extension Store {
             attachment: attachment, feed: feed, transaction: transaction, locks: locks, clock: environment.clock)
     }
 
-    var localUpkeep: LocalUpkeep { LocalUpkeep(record: records.cached(.localUpkeep), housekeeping: housekeeping) }
+    var localUpkeep: LocalUpkeep {
+        LocalUpkeep(record: records.cached(.localUpkeep), housekeeping: housekeeping, isConnected: state.isConnected)
+    }
 
     package var connector: Connector {
         Connector(

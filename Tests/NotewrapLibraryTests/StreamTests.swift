@@ -15,7 +15,9 @@ import Testing
     func whole(_ stream: NoteStream) async throws -> Data { try await stream.reduce(into: Data()) { $0 += $1 } }
 
     /// Starts a write whose source stalls after `large`, and returns when it has taken that.
-    func startWrite() async throws -> (Task<NoteInfo, any Error>, AsyncThrowingStream<Data, any Error>.Continuation) {
+    func startWrite(to vault: Vault) async throws -> (
+        Task<NoteInfo, any Error>, AsyncThrowingStream<Data, any Error>.Continuation
+    ) {
         let (source, feed) = AsyncThrowingStream<Data, any Error>.makeStream()
         let (taken, tell) = AsyncStream<Void>.makeStream()
         for data in [large, Data()] { feed.yield(data) }
@@ -23,7 +25,7 @@ import Testing
             if data.isEmpty { tell.finish() }
             return data
         }
-        let task = Task { try await a.write(contentsOf: marked, to: "n.md") }
+        let task = Task { try await vault.write(contentsOf: marked, to: "n.md") }
         for await _ in taken {}
         return (task, feed)
     }
@@ -40,7 +42,7 @@ import Testing
     }
 
     @Test func writesSyncsAndAPruneGoOnBesideAStalledSource() async throws {
-        let (task, feed) = try await startWrite()
+        let (task, feed) = try await startWrite(to: a)
         try await a.put("beside\n", at: "x.md")
         try await pair.prune()
         #expect(try await a.text() == "old\n")
@@ -51,7 +53,7 @@ import Testing
     }
 
     @Test(arguments: [true, false]) func aStreamThatFailsMidwayLeavesTheOldNote(isCancelled: Bool) async throws {
-        let (task, feed) = try await startWrite()
+        let (task, feed) = try await startWrite(to: a)
         if isCancelled { task.cancel() } else { feed.finish(throwing: Broken()) }
         let error = await #expect(throws: (any Error).self) { try await task.value }
         #expect(isCancelled ? error is CancellationError : error is Broken)
@@ -65,5 +67,20 @@ import Testing
         try await a.put("small\n", at: "n.md")
         try await pair.prune()
         #expect(try await whole(stream) == large)
+    }
+
+    @Test func streamsGoOnWhileALocalVaultConnects() async throws {
+        let vault = try await pair.relay.makeLocalVault()
+        try await vault.write(large.suffix(1 << 20), to: "out.bin")
+        let stream = try await vault.stream("out.bin")
+        let (task, feed) = try await startWrite(to: vault)
+        try await vault.put("replaced\n", at: "out.bin")
+        _ = try await vault.createAccount(relay: pair.relay.url, account: "ada", credential: pair.relay.credential)
+        try await vault.sync()
+        feed.finish()
+        _ = try await task.value
+        try await vault.sync()
+        #expect(try await whole(stream) == large.suffix(1 << 20))
+        #expect(try await pair.relay.makeDevice(of: vault).note(at: "n.md").content == large)
     }
 }

@@ -1,5 +1,6 @@
 import Foundation
 import Notewrap
+import NotewrapCrypto
 import NotewrapTesting
 import Testing
 
@@ -104,5 +105,55 @@ import Testing
     ) {
         #expect(NoteRevision(rawValue: text) == nil)
         #expect(ChangeCursor(rawValue: text) == nil)
+    }
+
+    @Test(arguments: [false, true]) func textsThatAreReplacedOfflineDoNotPileUp(isAnswerLost: Bool) async throws {
+        let wire = try Wire(before: pair.relay)
+        let vault = try await Vault.join(
+            relay: wire.url, account: a.status().account, credential: pair.relay.credential,
+            directory: pair.relay.makeDirectory(), keyProvider: InMemoryKeyProvider())
+        var latest = Data()
+        var passing = 0
+        while isAnswerLost, try await b.note(pair.id).content != latest {
+            latest = Data(SystemRandom().bytes(100_000))
+            try await vault.write(latest, to: "n.md")
+            wire.plan = .goDown(afterPassing: passing)
+            try #require(await failureCode { try await vault.sync() } == .relayUnreachable)
+            try await b.sync()
+            passing += 1
+        }
+        for _ in 0..<40 {
+            latest = Data(SystemRandom().bytes(1 << 20))
+            try await vault.write(latest, to: "n.md")
+        }
+        let size = try await vault.read {
+            try $0.records.database.first("SELECT sum(length(data)) FROM blobs") { $0.int(0) } ?? 0
+        }
+        #expect(size < 24 << 20)
+        wire.plan = .pass
+        for device in [vault, b] { try await device.sync() }
+        #expect(try await b.list().map(\.path) == ["n.md"])
+        #expect(try await b.note(pair.id).content == latest)
+    }
+
+    @Test func aDamagedRevisionOrCursorHarmsNoVault() async throws {
+        var dice = Dice(state: 3)
+        func damaged(_ text: String) -> String {
+            var bytes = Array(text.utf8)
+            bytes[3 + dice.below(bytes.count - 3)] = Array("AB_-9gz".utf8)[dice.below(7)]
+            return String(decoding: bytes, as: UTF8.self)
+        }
+        let (cursor, revision) = try await (a.cursor().rawValue, a.note(pair.id).revision.rawValue)
+        for number in 0..<60 {
+            if let cursor = ChangeCursor(rawValue: damaged(cursor)) {
+                let code = try await failureCode { for try await _ in a.changes(since: cursor, following: false) {} }
+                #expect(code == nil || code == .reloadNeeded)
+            }
+            guard let base = NoteRevision(rawValue: damaged(revision)) else { continue }
+            let code = try await failureCode { try await a.write(text(ending: "\(number)"), to: "n.md", basedOn: base) }
+            #expect(code == nil || code == .reloadNeeded)
+        }
+        try await pair.settle()
+        #expect(try await a.texts() == b.texts())
     }
 }

@@ -48,8 +48,8 @@ extension Vault {
         contentsOf source: Source, to path: NotePath, basedOn: NoteRevision? = nil
     ) async throws -> NoteInfo where Source.Element == Data {
         try await read { try $0.scribe.vet(path, from: basedOn?.base) }
-        // A local vault sweeps after a write, which it cannot do once this stream holds the drafts.
-        if try await !read(\.isConnected) { try await write { _ in } }
+        // A vault sweeps after a write, which it cannot do once this stream holds the drafts.
+        try await write { _ in }
         let hold = try await holdDrafts()
         defer { withExtendedLifetime(hold) {} }
         let content = StreamedContent()

@@ -89,8 +89,8 @@ package struct Housekeeping {
         contents.forget()
     }
 
-    func unneededDrafts() throws -> [Digest] {
-        let drafts = try log.entries.draftsNewestFirst().enumerated().filter {
+    func unneededDrafts(after row: Int = 0) throws -> [Digest] {
+        let drafts = try log.entries.draftsNewestFirst(after: row).enumerated().filter {
             $0.offset >= Self.smallDraftsKept || $0.element.size > Self.smallDraft
         }
         guard !drafts.isEmpty, try !locks.isStreaming() else { return [] }

@@ -1,7 +1,8 @@
 import NotewrapCrypto
+import NotewrapProtocol
 import NotewrapSupport
 
-/// Sweeps the drafts of a vault that has no relay, and so no sync to do it.
+/// Sweeps the drafts of a vault that has no sync to do it: one that has no relay, or is offline.
 ///
 /// A sweep deletes only what the one before it found unneeded too. So a text that has just been replaced stays a base
 /// for merging until the next one, however old it is.
@@ -10,10 +11,15 @@ struct LocalUpkeep {
         /// The row of the newest draft that the last sweep left.
         var newest: Int = 0
         var unneeded: [Digest] = []
+        /// The last write whose answer was lost. The drafts up to row `spared` may be part of it, and stay.
+        var inFlight: RandomID?
+        var spared: Int = 0
 
         func write(to writer: inout ByteWriter) {
             writer.number(newest)
             writer.list(unneeded)
+            writer.optional(inFlight)
+            writer.number(spared)
         }
     }
 
@@ -26,6 +32,7 @@ struct LocalUpkeep {
 
     let record: SealedValue<Record>
     let housekeeping: Housekeeping
+    let isConnected: Bool
 
     private var entries: LocalLog { housekeeping.log.entries }
 
@@ -42,7 +49,9 @@ struct LocalUpkeep {
 
     private func isDue() throws -> Bool {
         let index = housekeeping.index
-        let new = try entries.drafts(after: record.get()?.newest ?? 0)
+        let last = try record.get()?.newest ?? 0
+        // Rows are used again once a sync has taken their drafts.
+        let new = try entries.drafts(after: last > entries.newestDraft() ? 0 : last)
         let isFolderBehind = housekeeping.attachment.path != nil && index.unmirrored != .none
         let patience = isFolderBehind ? Self.patienceWithFolder : 1
         return new.count / patience >= max(Self.drafts, index.noteCount / Self.shareOfVault)
@@ -50,14 +59,26 @@ struct LocalUpkeep {
     }
 
     private func sweep() throws {
-        let doomed = Set(try record.get()?.unneeded ?? [])
-        let unneeded = try housekeeping.unneededDrafts()
+        var record = try self.record.get() ?? Record()
+        if case let inFlight = housekeeping.log.sending.lastInFlight, inFlight != record.inFlight {
+            record.inFlight = inFlight
+            record.spared = try inFlight == nil ? 0 : entries.newestDraft()
+        }
+        let doomed = Set(record.unneeded)
+        let unneeded = try housekeeping.unneededDrafts(after: record.spared)
         try entries.removeBlobs(unneeded.filter(doomed.contains))
-        try housekeeping.contents.dropDeadLocations()
-        record.set(Record(newest: try entries.newestDraft(), unneeded: unneeded.filter { !doomed.contains($0) }))
+        // A connected vault may know where a content is before it has fetched the blob.
+        if isConnected { housekeeping.contents.forget() } else { try housekeeping.contents.dropDeadLocations() }
+        record.newest = try entries.newestDraft()
+        record.unneeded = unneeded.filter { !doomed.contains($0) }
+        self.record.set(record)
     }
 }
 
 extension LocalUpkeep.Record {
-    init(from reader: inout ByteReader) throws { self.init(newest: try reader.number(), unneeded: try reader.list()) }
+    init(from reader: inout ByteReader) throws {
+        self.init(
+            newest: try reader.number(), unneeded: try reader.list(), inFlight: try reader.optional(),
+            spared: try reader.number())
+    }
 }

@@ -145,8 +145,10 @@ package struct LocalLog {
         try database.first("SELECT 1 FROM drafts WHERE hash = ?", hash.bytes) { _ in true } ?? false
     }
 
-    func draftsNewestFirst() throws -> [(hash: Digest, size: Int)] {
-        try database.all("SELECT hash, size FROM drafts ORDER BY id DESC") { (try $0.value(0), $0.int(1)) }
+    func draftsNewestFirst(after row: Int = 0) throws -> [(hash: Digest, size: Int)] {
+        try database.all("SELECT hash, size FROM drafts WHERE id > ? ORDER BY id DESC", row) {
+            (try $0.value(0), $0.int(1))
+        }
     }
 
     /// The row of the newest draft, or 0. Later drafts get higher ones.

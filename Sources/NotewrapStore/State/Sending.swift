@@ -21,6 +21,8 @@ package struct Sending {
 
     var isIdle: Bool { state.value.inFlight.isEmpty }
 
+    var lastInFlight: RandomID? { state.value.inFlight.last }
+
     /// If the reply is lost, this is how the entry will be recognised, and not merged with later edits to itself. A
     /// prune may have taken its body from the relay by then.
     package func expect(_ entry: Entry) throws {
