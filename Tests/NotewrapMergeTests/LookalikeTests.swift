@@ -115,6 +115,58 @@ import Testing
     ])
     func newBlockStaysApart(example: Example) { example.check() }
 
+    @Test(arguments: [
+        Example(
+            "a line is added to a lookalike in another paragraph", "first line⏎old red door",
+            "first line⏎⏎new text⏎paint one red garden door", "…more", gives: nil),
+        Example(
+            "two old words in a long new item", "- ask Ann red door⏎- b⏎- c", "- b⏎- c⏎- ask Ann red door",
+            "- door paint red shop list six seven⏎- b⏎- c", gives: nil),
+        Example(
+            "a loose likeness among new items", "- check the report [[Project X]]",
+            "- a⏎- book the slides [[Project X]]", "- check the report [[Project X]] soon", gives: nil),
+        Example(
+            "two new lines are as like the old one", "Ann forgot about our big invoice today",
+            "Ann finished our big invoice today⏎Bob forgot about our big dentist today",
+            "first⏎Ann forgot about our big invoice today", gives: nil),
+        Example(
+            "one word is moved and goes on", "# A⏎x⏎# B⏎done⏎# C⏎done it", "# A⏎x⏎# B⏎# C⏎done it",
+            "# A⏎done (maybe)⏎x⏎# B⏎# C⏎done it", gives: nil),
+        Example(
+            "text goes to an equal heading", "# S⏎⏎# S⏎⏎some old text", "# S⏎⏎some old text⏎⏎# S",
+            "# S⏎⏎some old text⏎x⏎y⏎⏎# S", gives: nil),
+        Example(
+            "or to one of another level", "## T⏎### L⏎some old text⏎### N⏎## L", "some old text⏎## T⏎### L⏎### N⏎## L",
+            "## T⏎### L⏎### N⏎## L⏎some old text", gives: nil),
+        Example("one of two equal lines goes", "a b⏎a b⏎c", "a b⏎c", "a b⏎x⏎a b⏎c", gives: nil),
+        Example(
+            "one of two equal headings is renamed", "# Q⏎⏎some old text⏎⏎# Q", "# Q now⏎⏎# Q⏎⏎some old text",
+            "# Q⏎⏎some old text⏎⏎## Sub⏎⏎# Q", gives: nil),
+        Example(
+            "a line of code is repeated nearby", "```⏎a⏎f(x)⏎```", "```⏎a⏎f(x)⏎b⏎f(x)⏎```", "```⏎a⏎f(x) # c⏎```",
+            gives: nil),
+        Example(
+            "rows are equal without a column", "|k|v|⏎|-|-|⏎|a|3|⏎|b|x|⏎|c|2|⏎|d|x|", "|v|⏎|-|⏎|x|⏎|2|⏎|x|⏎|3|",
+            "|k|v|⏎|-|-|⏎|a|3|⏎|b|x|⏎|c|2|", gives: nil),
+    ])
+    func lookalikeIsNotTakenForTheOldLine(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example("the last item goes into a new list", "- a⏎- b", "- a⏎⏎- x⏎- b", "…- c", gives: nil),
+        Example(
+            "the list below gets another first item", "- a⏎⏎- b⏎- c", "- a⏎⏎- c⏎- b", "- a⏎- x⏎⏎- b⏎- c",
+            gives: "- a⏎- x⏎⏎- c⏎- b"),
+        Example("an item is kept of a deleted list", "- a⏎⏎- b⏎- c", "- a", "- a⏎- b", gives: nil),
+        Example(
+            "an item goes to the next list, and under another", "- a⏎- b⏎⏎- c", "- a⏎⏎- b⏎- c", "- a⏎⏎- c⏎  - b",
+            gives: nil),
+        Example("an item is added to an old list and a new one", "- a", "…- b", "…⏎- x⏎- b⏎- y", gives: nil),
+        Example("or is moved to them", "- a⏎  - b", "- a⏎- b", "- a⏎⏎- x⏎- b", gives: nil),
+        Example(
+            "two new lists share a short item", "# N", "…⏎- a⏎- done⏎- b⏎- c", "…⏎- x⏎- y⏎- done⏎- z", gives: nil),
+    ])
+    func itemStaysInItsList(example: Example) { example.check() }
+
     @Test func nothingComesBetweenAMovedItemAndAReplacedOne() {
         let base = "- a\n  - b\n- c d\n"
         let sides = ["- a\n- b\n- e f\n", "- a\n  - b\n- n\n- c d\n"]

@@ -89,7 +89,11 @@ struct Footing {
                     for node in run.drop(while: { outline[$0].gap.isEmpty }) { footings[node]?.rank = .nextGroup }
                     for node in ownList(in: run, among: siblings, in: revision) { footings[node]?.rank = .nextList }
                     let moved = run.prefix { revision.origin(of: $0) != nil }
-                    if !hasStayed, moved.count == run.count { for node in moved { footings[node]?.rank = .nextItem } }
+                    let next = siblings[run.endIndex...].first.map { outline[$0] }
+                    let leadsAGroup = next.map { $0.kind == .item && $0.gap.isEmpty } ?? false
+                    if !hasStayed, moved.count == run.count, !leadsAGroup {
+                        for node in moved { footings[node]?.rank = .nextItem }
+                    }
                 } else if rank == .firstItem {
                     let last = run.indices.last { !outline[siblings[$0 + 1]].gap.isEmpty }
                     for node in last.map({ run[...$0] }) ?? [] { footings[node]?.rank = .firstGroup }

@@ -6,6 +6,8 @@ struct Matching {
     private(set) var successors: [Int?]
     /// The base's nodes that may instead have been deleted, and another written in their place.
     var doubtful: Set<Int> = []
+    /// The base's nodes that may be another of the side's lines, so that nothing can be placed by them.
+    var adrift: Set<Int> = []
     /// For the base's nodes that seem deleted, the side's that they may instead have become.
     var remnants: [Int: [Int]] = [:]
 
@@ -70,7 +72,7 @@ struct Matcher {
         let gists = tokens { $0.gist }
         matching.link(Outline.root, Outline.root)
         linkUnique(gists, isAmongAll: true)
-        linkParents(gists)
+        linkParents(texts, gists)
         linkSiblings(texts, gists, isGuessing: false)
         linkUnique(texts, isAmongAll: false)
         linkUnique(gists, isAmongAll: false)
@@ -80,6 +82,10 @@ struct Matcher {
         doubtCopies()
         doubtTwins(texts)
         doubtNamesakes(gists)
+        let lookalikes = Lookalikes(old: old, new: new, likeness: likeness, matching: matching)
+        let rivalled = lookalikes.rivalled()
+        matching.doubtful.formUnion(rivalled)
+        matching.adrift = Set(rivalled + lookalikes.strayed())
         matching.remnants = Remnants(old: old, new: new, likeness: likeness, matching: matching, budget: budget).all()
     }
 
@@ -154,8 +160,13 @@ struct Matcher {
         }
         for origin in old.nodes.indices where !old[origin].kind.isAttribute && old[origin].gist.hasContent {
             guard let next = old.nextSibling(of: origin), gists.old[origin] == gists.old[next] else { continue }
-            let areKept = [origin, next].allSatisfy { matching.successors[$0].map { gists.new[$0] } == gists.old[$0] }
+            let kept = [origin, next].filter { matching.successors[$0].map { gists.new[$0] } == gists.old[$0] }
+            let areKept = kept.count == 2
             if !areKept { suspects += [origin, next] }
+            // Text goes from one such heading to the other too easily to tell them apart.
+            guard old[origin].kind.isHeading else { continue }
+            let nodes = kept.compactMap { matching.successors[$0] }
+            if !areKept || nodes != nodes.sorted() { matching.doubtful.formUnion(kept) }
         }
         // Its lines are under a heading with some of its words, so that may be the old one.
         suspects += old.nodes.indices.filter { origin in
@@ -208,14 +219,17 @@ struct Matcher {
     }
 
     /// Tells equal lines apart by what is under them.
-    private mutating func linkParents(_ gists: Tokens) {
+    private mutating func linkParents(_ texts: Tokens, _ gists: Tokens) {
+        let newLines = Set(texts.new)
         for node in new.nodes.indices.reversed() where matching.origins[node] == nil {
             let candidates = new.children[node].compactMap { matching.origins[$0] }.map { old[$0].parent }
                 .filter { isFree($0, node) && gists.old[$0] == gists.new[node] && !old[$0].kind.isAttribute }
             guard let origin = candidates.first, candidates.allSatisfy({ $0 == origin }) else { continue }
             // One child that went from a line to its twin has moved, and says nothing about the twins.
             let isWhole = 2 * candidates.count > max(old.children[origin].count, new.children[node].count)
-            if isWhole { matching.link(origin, node) }
+            // Nor does text that went to a heading of another level, while one of its own level is still there.
+            let hasTwin = old[origin].kind != new[node].kind && newLines.contains(texts.old[origin])
+            if isWhole, !hasTwin { matching.link(origin, node) }
         }
     }
 

@@ -50,10 +50,20 @@ struct NodeMerge {
             return neighbours
         }
         return Side.allCases.contains { side in
-            Set(repeats.base.keys).union(repeats[side].keys).contains { line in
-                repeats[side][line] != repeats.base[line] && neighbours[side.other][line] != neighbours.base[line]
+            let rows = Set(repeats.base.keys).union(repeats[side].keys).filter { repeats[side][$0] != repeats.base[$0] }
+            return rows.union(echoes(in: lines[side], of: lines.base)).contains { line in
+                neighbours[side.other][line] != neighbours.base[line]
             }
         }
+    }
+
+    /// The old lines that a side typed again, with one other line between the two.
+    private func echoes(in lines: [Bytes], of base: [Bytes]) -> Set<Bytes> {
+        var gains: [Bytes: Int] = [:]
+        for line in base { gains[line, default: 0] -= 1 }
+        for line in lines { gains[line]? += 1 }
+        let repeated = zip(lines, lines.dropFirst(2)).filter { $0 == $1 }.map { $0.0 }
+        return Set(repeated.filter { $0.hasContent && gains[$0, default: 0] > 0 })
     }
 
     private func stamp(_ earlier: Outline.Node, _ later: Outline.Node, isNew: Bool) -> Bytes? {

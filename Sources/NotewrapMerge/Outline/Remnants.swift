@@ -33,6 +33,7 @@ struct Remnants {
         let score = likeness.score(origin, node)
         if score.common > 1, score.common >= score.lost { return true }
         guard score.common > 0 else { return false }
+        if score.telling > 0, score.lost == 0 || (score.lost == 1 && score.gained == 1) { return true }
         let rare = Set(likeness.rareWords(ofOld: origin)).intersection(likeness.rareWords(ofNew: node)).count
         return rare > 0 && score.lost <= rare * Self.mostLostBesideARareWord
     }

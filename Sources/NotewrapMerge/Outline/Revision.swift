@@ -3,6 +3,8 @@ struct Revision {
     let outline: Outline
     private let base: Outline
     private let matching: Matching
+    private let groups: Groups
+    private let baseGroups: Groups
     /// For each node of the side, whether it kept its parent and its place among its siblings.
     private(set) var hasStayed: [Bool]
     /// For each node of the base, whether it is still among the same lines, whatever its parent now is.
@@ -22,6 +24,8 @@ struct Revision {
         self.base = base
         self.outline = outline
         matching = Matcher.match(base, outline, budget: budget)
+        groups = Groups(outline)
+        baseGroups = Groups(base)
         hasStayed = Array(repeating: false, count: outline.nodes.count)
         keptItsPlace = Array(repeating: false, count: base.nodes.count)
         hasCrossed = Array(repeating: false, count: base.nodes.count)
@@ -68,15 +72,24 @@ struct Revision {
     private func tolerates(_ other: Revision, at origin: Int) -> Bool {
         // What this side wrote among the line's siblings may have taken its place, so that its place matters.
         let wasPassed = other.wasPassed(origin, facing: self) && !hasNewChildren[base[origin].parent]
+        if lostOneOfTwins(origin), other.partsFromNext(origin) { return false }
         guard let node = successor(of: origin) else {
             if other.successor(of: origin) == nil { return remnants(of: origin) == other.remnants(of: origin) }
             if other.isWrittenIn(origin) || other.isRescued(origin) || other.isRegrouped(origin) { return false }
+            if other.wasKeptOfItsGroup(origin) { return false }
             // The lines that the other side took out of a block would come back with what is left of it.
             if other.isReworded(origin), !remnants(of: origin).isEmpty { return false }
             return wasPassed || !other.isMoved(origin)
         }
         let isReordered = mayHaveMoved[origin] && !isReparented(origin) && !self.wasPassed(origin, facing: other)
-        if isReordered, other.isReparented(origin), other.isMoved(origin) { return false }
+        if isReordered || isRegrouped(origin), other.isReparented(origin), other.isMoved(origin) { return false }
+        if matching.adrift.contains(origin), other.addsAbove(origin) || other.addsBelow(origin) { return false }
+        if hasLeftItsGroup(origin), other.addsBelow(origin) { return false }
+        if isReparented(origin), other.isReparented(origin), let rival = other.successor(of: origin),
+            isInNewList(node), other.isInOldList(rival)
+        {
+            return false
+        }
         if other.isTicked(origin), !isTicked(origin), isAnotherTask(origin) { return false }
         if isRetitled(origin), let rival = other.successor(of: origin),
             ![base[origin].gist, outline[node].gist].contains(other.outline[rival].gist)
@@ -107,6 +120,59 @@ struct Revision {
         let new = (above: outline[node].gap.isEmpty, below: outline[after].gap.isEmpty)
         return old.above != old.below && new.above == old.below && new.below == old.above
             && outline[node].block != node && base[origin].block != origin
+    }
+
+    /// Whether an item is among new ones that a blank line parts from the list above.
+    func isInNewList(_ node: Int) -> Bool {
+        let head = groups.heads[node]
+        return head != node && origin(of: head) == nil && groups.previous[head].map { outline[$0].kind } == .item
+    }
+
+    /// Whether an item goes on from old ones, with no blank line.
+    func isInOldList(_ node: Int) -> Bool { groups.heads[node] != node && hasStayed[groups.heads[node]] }
+
+    /// Whether an item went into the list below its own, and so seems to have stayed.
+    private func hasLeftItsGroup(_ origin: Int) -> Bool {
+        guard baseGroups.heads[origin] != origin, let node = successor(of: origin), hasStayed[node],
+            let mate = baseGroups.previous[origin].flatMap(successor), hasStayed[mate]
+        else { return false }
+        return groups.heads[node] != node && groups.heads[node] != groups.heads[mate]
+    }
+
+    /// Whether the first item of a list joined the list above, and the next one is gone.
+    private func wasKeptOfItsGroup(_ origin: Int) -> Bool {
+        guard let next = base.nextSibling(of: origin), baseGroups.heads[next] == origin, successor(of: next) == nil,
+            !base[origin].gap.isEmpty, let node = successor(of: origin)
+        else { return false }
+        return isInOldList(node)
+    }
+
+    /// Whether the side put a line straight above an old one.
+    private func addsAbove(_ origin: Int) -> Bool {
+        guard let node = successor(of: origin), let above = groups.previous[node] else { return false }
+        return !hasStayed[above] && outline[node].gap.isEmpty
+    }
+
+    /// Whether the side put a line straight below an old one.
+    private func addsBelow(_ origin: Int) -> Bool {
+        guard let below = successor(of: origin).flatMap(outline.nextSibling) else { return false }
+        return !hasStayed[below] && outline[below].gap.isEmpty && outline[below].kind.isRunningText
+    }
+
+    /// Whether a line and the next are equal, and the side deleted one. Nothing says which.
+    private func lostOneOfTwins(_ origin: Int) -> Bool {
+        guard let next = base.nextSibling(of: origin), (successor(of: origin) == nil) != (successor(of: next) == nil)
+        else { return false }
+        return base[origin].kind.isRunningText && base[origin].gist.hasContent && base[origin].text == base[next].text
+            && base.children[origin].isEmpty && base.children[next].isEmpty
+    }
+
+    /// Whether the side kept a line and the next, but not together.
+    private func partsFromNext(_ origin: Int) -> Bool {
+        guard let node = successor(of: origin), let next = base.nextSibling(of: origin).flatMap(successor) else {
+            return false
+        }
+        return outline.nextSibling(of: node) != next
     }
 
     /// Whether a heading kept none of its words, so that words added to the old title have nothing to go with.

@@ -46,7 +46,7 @@ struct Rewording {
         let isMostlyKept =
             words.common >= words.replaced + (old.children[origin].isEmpty ? 0 : 1)
             && (words.telling >= words.lost || !differsInSeveralPlaces(origin, node))
-            && (words.lost == 0 || hasSameShape(origin, node))
+            && (words.lost == 0 || (hasSameShape(origin, node) && !isSwamped(origin, words)))
         // One other word is little in text, which has no tick box to hand on.
         let isKnown =
             (words.keepsAll(orAtLeast: Self.fewestWords) && isMostlyKept) || isRenamed(origin, node)
@@ -54,6 +54,22 @@ struct Rewording {
             || sharesALine(origin, node) || isReshapedTable(origin, node)
             || (old[origin].kind == .prose && words.common > 0 && words.lost == 1 && words.gained == 1)
         return Pair(old: origin, new: node, isSure: isKnown && !hasRivals)
+    }
+
+    private func differInCount(_ before: [Int], _ after: [Int], of kind: Outline.Kind) -> Bool {
+        before.count { old[$0].kind == kind } != after.count { new[$0].kind == kind }
+    }
+
+    /// Whether what remains of a line is a small part of the new one.
+    private func isSwamped(_ origin: Int, _ words: Likeness.Score) -> Bool {
+        old[origin].kind.isRunningText && words.gained > 2 * words.common && words.common <= 2 * words.lost
+    }
+
+    /// Whether more words changed than telling ones remain. That is too little where lines also came or went.
+    private func isLooselyAlike(_ origin: Int, _ node: Int) -> Bool {
+        let words = likeness.score(origin, node)
+        return old[origin].kind.isRunningText && words.replaced > 0 && !isRenamed(origin, node)
+            && words.lost + words.gained > max(Self.fewestWords, words.telling)
     }
 
     /// Whether the old line lost words on both sides of some that remain. Two sentences often share their middle.
@@ -136,6 +152,8 @@ struct Rewording {
                     (rivals > 0 && !isInPlace) || isContinuedTwice(before[row], among: after)
                     || (before.count > after.count
                         && keepsMore(ofAnotherThan: before[row], among: before, after[column]))
+                    || (isLooselyAlike(before[row], after[column])
+                        && differInCount(before, after, of: old[before[row]].kind))
                 pairs.append(pair(before[row], after[column], hasRivals: hasRivals))
                 row += 1
                 column += 1

@@ -18,6 +18,8 @@ struct SharedAdditions {
 
     /// Two writers may well type this many words alike.
     private static let shortLine: Int = 2
+    /// So many items, added together, are no list of their own.
+    private static let shortRun: Int = 3
 
     init(base: Outline, revisions: Sides<Revision>, budget: Budget) {
         self.revisions = revisions
@@ -38,6 +40,7 @@ struct SharedAdditions {
         }
         for (place, later) in places.later {
             guard let pairs = pairs(places.earlier[place] ?? [], later) else { return nil }
+            if pairs.contains(where: { areInTwoLists($0.earlier, $0.later) }) { return nil }
             for pair in pairs { twins[pair.later] = pair.earlier }
         }
         let shared = Sides { $0 == .earlier ? Set(twins.values) : Set(twins.keys) }
@@ -68,6 +71,23 @@ struct SharedAdditions {
         return twins
     }
 
+    /// Whether one side put an item into an old list, and the other side into a new one.
+    private func areInTwoLists(_ earlier: Int, _ later: Int) -> Bool {
+        (revisions.earlier.isInNewList(earlier) && revisions.later.isInOldList(later))
+            || (revisions.earlier.isInOldList(earlier) && revisions.later.isInNewList(later))
+    }
+
+    /// Whether two runs have just one short item in common, in the middle of both. They may be two lists.
+    private func meetByChance(_ earlier: [Addition], _ later: [Addition], at pairs: [(earlier: Int, later: Int)])
+        -> Bool
+    {
+        guard pairs.count == 1 else { return false }
+        return [(earlier, pairs[0].earlier), (later, pairs[0].later)].allSatisfy { run, node in
+            run.dropFirst().dropLast().contains { $0.node == node && $0.kind == .item && $0.isShort }
+                && run.count > Self.shortRun
+        }
+    }
+
     private func mayRepeat(_ addition: Addition, isInRun: Bool) -> Bool {
         !addition.kind.isAttribute && (addition.isFormula || (addition.kind == .prose && addition.isShort && isInRun))
     }
@@ -91,6 +111,7 @@ struct SharedAdditions {
         for addition in later where standsAlone(addition) {
             if let twin = waiting[addition.key]?.popLast() { pairs.append((twin, addition.node)) }
         }
+        if meetByChance(earlier, later, at: pairs) { return nil }
         let texts = zip(earlier.filter { !standsAlone($0) }, later.filter { !standsAlone($0) })
         let opening = Array(texts.prefix { $0.key == $1.key })
         if opening.allSatisfy({ $0.0.isFormula }) { return pairs }

@@ -31,16 +31,25 @@ struct TableMerge {
         rowMatches = Sides { side in
             let kept = columnOrigins[side].indices.filter { columnOrigins[side][$0] != nil }
             let old = tables.base.keys(in: kept.compactMap { columnOrigins[side][$0] })
-            let match = Matcher.match(
-                items: Array(old.dropFirst()), Array(tables[side].keys(in: kept).dropFirst()), budget: budget)
+            let new = tables[side].keys(in: kept)
+            let match = Matcher.match(items: Array(old.dropFirst()), Array(new.dropFirst()), budget: budget)
+            let levelled = kept.count < tables.base.width ? Self.levelledRows(of: tables.base, old: old, new: new) : []
             let origins = [0] + match.origins.map { $0.map { $0 + 1 } }
             let named = Self.rowsKnownByName(
                 in: tables[side], origins: origins, columns: columnOrigins[side], base: tables.base)
             let refilled = Self.refilledRows(
                 in: tables[side], origins: origins, columns: columnOrigins[side], base: tables.base)
-            let doubtful = Set(match.doubtful.map { $0 + 1 } + refilled).subtracting(named)
+            let doubtful = Set(match.doubtful.map { $0 + 1 } + refilled + levelled).subtracting(named)
             return (origins, doubtful, [[]] + match.remnants)
         }
+    }
+
+    /// The base's rows that are equal without the columns that a side deleted, if it changed the rows too.
+    private static func levelledRows(of base: Table, old: [Bytes], new: [Bytes]) -> [Int] {
+        if new.dropFirst().starts(with: old.dropFirst()) { return [] }
+        var counts: [Bytes: Int] = [:]
+        for key in old.dropFirst() { counts[key, default: 0] += 1 }
+        return old.indices.dropFirst().filter { !base.rows[$0].isRule && counts[old[$0]] != 1 }
     }
 
     /// The base's rows that have other values in most of their cells. A word in another column is no likeness.

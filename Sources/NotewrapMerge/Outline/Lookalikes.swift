@@ -1,0 +1,51 @@
+/// Finds the reworded lines that may have been matched with a new line which only looks like them.
+struct Lookalikes {
+    let old: Outline
+    let new: Outline
+    let likeness: Likeness
+    let matching: Matching
+
+    /// A line is compared with this many of the new lines under its parent.
+    private static let mostRivals: Int = 16
+    private static let fewestWords: Int = 2
+    /// From this many of the old words on, a rival need only have as many as the matched line.
+    private static let manyWords: Int = 5
+    /// So many words come and go when one is replaced.
+    private static let smallChange: Int = 2
+
+    /// The base's lines of which a new sibling has more words than the line that they were matched with.
+    func rivalled() -> [Int] {
+        let added = new.children.map { $0.filter { matching.origins[$0] == nil }.prefix(Self.mostRivals) }
+        return shortened.filter { origin, node, score in
+            let least = max(Self.fewestWords, min(score.common + 1, max(score.common, Self.manyWords)))
+            return added[new[node].parent].contains { rival in
+                new[rival].kind == new[node].kind && likeness.score(origin, rival).common >= least
+            }
+        }.map { $0.origin }
+    }
+
+    /// The base's lines that were matched with a much different line of another paragraph.
+    func strayed() -> [Int] {
+        shortened.filter { origin, node, score in
+            guard old[origin].kind == .prose, score.lost + score.gained > Self.smallChange else { return false }
+            let mates = [origin - 1, origin + 1].filter {
+                old.nodes.indices.contains($0) && old[$0].kind == .prose && old[$0].block == old[origin].block
+            }
+            let blocks = mates.compactMap { matching.successors[$0] }.map { new[$0].block }
+            let hasLeft = !blocks.isEmpty && !blocks.contains(new[node].block)
+            let hasJoined = matching.origins[new[node].block].map { old[$0].block != old[origin].block } ?? false
+            return hasLeft || hasJoined
+        }.map { $0.origin }
+    }
+
+    /// The matched lines of running text that lost words.
+    private var shortened: [(origin: Int, node: Int, score: Likeness.Score)] {
+        old.nodes.indices.compactMap { origin in
+            guard old[origin].kind.isRunningText, let node = matching.successors[origin],
+                old[origin].gist != new[node].gist
+            else { return nil }
+            let score = likeness.score(origin, node)
+            return score.lost > 0 ? (origin, node, score) : nil
+        }
+    }
+}
