@@ -177,16 +177,19 @@ struct RepairTests {
 
     @Test(arguments: [false, true])
     func editThatAnInterruptedSyncWroteToTheFolderIsNotRepeatedByAnotherState(isRestored: Bool) throws {
+        try lab.edit(lab.b, "note.md", "milk\n2\n3\n")
+        try lab.a.sync()
         lab.b.stop()
         let backup = lab.b.state.backup
-        try lab.edit(lab.a, "note.md", "first 1\n2\n3\n")
-        lab.b.folder.save("note.md", "1 last\n2\n3\n")
+        try lab.edit(lab.a, "note.md", "first milk\n2\n3\n")
+        lab.b.folder.save("note.md", "milk last\n2\n3\n")
         lab.relay.wire = { [lab] call in
             guard call.route != .append else { throw SimulatedRelay.unreachable }
             return lab.relay.answer(call)
         }
         #expect(failure { try lab.b.sync() } == .relayUnreachable)
         lab.relay.wire = nil
+        #expect(lab.b.folder.files == ["note.md": "first milk last\n2\n3\n"])
         lab.b.folder.save("note.md", "zero\nfirst one last\n2\n3\n")
         if isRestored {
             lab.b.stop()
