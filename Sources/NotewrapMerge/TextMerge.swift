@@ -129,7 +129,8 @@ package enum TextMerge {
         guard let head = FrontMatter.merge(parts.map { $0.frontMatter }, budget: budget) else {
             return .conflict(.frontMatterKey)
         }
-        guard let body = OutlineMerge.merge(parts.map { $0.body }, dialect: dialect, budget: budget) else {
+        let bodies = parts.map { $0.body }
+        guard let body = OutlineMerge.merge(bodies, dialect: dialect, budget: budget) ?? Typing.merge(bodies) else {
             return .conflict(.sameWords)
         }
         let text = head + body.text

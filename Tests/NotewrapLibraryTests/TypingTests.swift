@@ -12,7 +12,7 @@ import Testing
     static let seeds: Range<UInt64> = {
         let environment = ProcessInfo.processInfo.environment
         let first = environment["NOTEWRAP_TYPING_SEED"].flatMap(UInt64.init) ?? 0
-        return first..<first + (environment["NOTEWRAP_TYPING_RUNS"].flatMap(UInt64.init) ?? 21)
+        return first..<first + (environment["NOTEWRAP_TYPING_RUNS"].flatMap(UInt64.init) ?? 70)
     }()
 
     func typists(_ pair: Pair, habit: Typist.Habit, seed: UInt64, automatically: Bool) async throws -> sending [Typist]
