@@ -1,7 +1,7 @@
 /// Two people who each type on at the end of a different line of prose. A short line soon grows past recognition, so the
 /// outline takes it for a new one, and cannot place it beside the other's.
 enum Typing {
-    /// A line of the base, without its line feed, and the lines that it has become.
+    /// A line of the base, without its ending, and the lines that it has become.
     private struct Run {
         let old: Range<Int>
         let new: Bytes
@@ -17,7 +17,7 @@ enum Typing {
         guard !base.lines.contains(where: { !$0.isBlank && !$0.hasContent }),
             let earlier = run(from: base, to: texts.earlier), let later = run(from: base, to: texts.later),
             earlier.old.lowerBound != later.old.lowerBound,
-            [earlier, later].contains(where: { $0.new.prefix { $0 != .lineFeed } != base[$0.old] }),
+            [earlier, later].contains(where: { $0.new.prefix { !isEnding($0) } != base[$0.old] }),
             !earlier.new.lines.contains(where: {
                 isSentence($0) && later.new.lines.map { $0.trimmed }.contains($0.trimmed)
             })
@@ -35,9 +35,9 @@ enum Typing {
         let common = zip(base, side).prefix { $0 == $1 }.count
         let parting = base.startIndex + common
         // What is typed after a line feed that was there already may as well have been typed before it.
-        for place in base[..<parting].last == .lineFeed ? [parting - 1, parting] : [parting] {
+        for place in [parting - base[..<parting].lineEnding.count, parting] {
             let start = base[..<place].lastIndex(of: .lineFeed).map { $0 + 1 } ?? base.startIndex
-            let end = base.offset(of: .lineFeed, from: place) ?? base.endIndex
+            let end = base[place...].firstIndex(where: isEnding) ?? base.endIndex
             let (kept, lost, rest) = (base[start..<place], base[place..<end], base[end...])
             guard side.count - rest.count >= place - base.startIndex, side.suffix(rest.count) == rest,
                 !lost.contains(where: { $0.isSpace }), kept.hasContent || lost.count <= slip
@@ -49,6 +49,8 @@ enum Typing {
         }
         return nil
     }
+
+    private static func isEnding(_ byte: UInt8) -> Bool { byte == .lineFeed || byte == .carriageReturn }
 
     private static func isProse(_ line: Bytes) -> Bool {
         line.isBlank || (line.first.map { $0.isInWord && !$0.isDigit } == true && !line.contains { $0.isOne(of: "|:") })
