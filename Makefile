@@ -68,6 +68,7 @@ PEERS ?= quick
 bench: all
 	@scripts/packages bench
 	python3 Tests/Benchmarks/compare.py --peers $(PEERS) --chart .build/performance.svg $(STAGE)/bin $${NOTES:+"$$NOTES"}
+	python3 Tests/Benchmarks/targets.py $(STAGE)/bin $${NOTES:+"$$NOTES"}
 
 bench-scale: build
 	@scripts/packages bench

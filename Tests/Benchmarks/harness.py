@@ -1,6 +1,7 @@
 """What the benchmarks share: the notes, servers on loopback, and timing."""
 
 import contextlib
+import ctypes
 import os
 import socket
 import subprocess
@@ -31,6 +32,14 @@ def measure(command: str, work: Path) -> Cost:
     start = time.perf_counter()
     shell("exec /usr/bin/time -f%M -o peak sh -e step", work)
     return Cost(time.perf_counter() - start, int((work / "peak").read_text()) * 1024 / 1e6)
+
+
+def cpu_seconds(pid: int) -> float:
+    """To the nanosecond, and with the threads that have ended."""
+    clock = ctypes.c_int()
+    if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) != 0:
+        sys.exit("error: a program ended while it was being measured.")
+    return time.clock_gettime(clock.value)
 
 
 def free_port() -> int:

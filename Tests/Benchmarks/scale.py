@@ -1,4 +1,4 @@
-"""Measures live sync, slow networks, large files, many notes and long histories."""
+"""Measures an idle watcher, slow networks, an edit of a large file, many notes and long histories."""
 
 import argparse
 import itertools
@@ -12,7 +12,7 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
-from harness import RELAY, Cost, enrol, measure, prepare, running, serving, shell
+from harness import RELAY, Cost, cpu_seconds, enrol, measure, prepare, running, serving, shell
 from tap import Tap
 
 
@@ -25,31 +25,15 @@ def median(commands: list[str], work: Path) -> Cost:
     return sorted(measure(command, work) for command in commands)[len(commands) // 2]
 
 
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def watch(notes: Path, work: Path, port: int) -> None:
+def idle(notes: Path, work: Path, port: int) -> None:
     shutil.copytree(notes, work / "a")
     tap = Tap(port)
-    shell(f"echo > a/bench.md; {enrol('init', 'a', port, work)}; {enrol('join', 'b', tap.port, work)}; sync", work)
-    command = "notewrap --home {}-home sync --watch"
-    with running(command.format("a"), work), running(command.format("b"), work) as b:
+    shell(enrol("init", "a", tap.port, work), work)
+    with running("notewrap --home a-home sync --watch", work) as watcher:
         time.sleep(3)
-        delays = []
-        for number in range(60):
-            start = time.perf_counter()
-            (work / "a/bench.md").write_text(f"edit {number}")
-            while (work / "b/bench.md").read_text() != f"edit {number}" and time.perf_counter() < start + 30:
-                time.sleep(0.002)
-            delays.append((time.perf_counter() - start) * 1000)
-            time.sleep(0.3 + number % 5 / 10)
-        print(f"a save arrives in {statistics.median(delays):.0f} ms, or {sorted(delays)[56]:.0f} ms at the 95th "
-              "percentile", flush=True)
-        used, tap.requests = cpu_seconds(b.pid), 0
+        used, tap.requests = cpu_seconds(watcher.pid), 0
         time.sleep(120)
-        print(f"idle for two minutes: {cpu_seconds(b.pid) - used:.2f} s of CPU, {tap.requests} requests")
+        print(f"idle for two minutes: {cpu_seconds(watcher.pid) - used:.2f} s of CPU, {tap.requests} requests")
 
 
 def network(notes: Path, work: Path, port: int) -> None:
@@ -65,11 +49,10 @@ def network(notes: Path, work: Path, port: int) -> None:
         show(f"join with {tap.round_trip * 1000:.0f} ms added, in {tap.requests} requests", cost)
 
 
-def attachment(_: Path, work: Path, port: int) -> None:
+def insertion(_: Path, work: Path, port: int) -> None:
     tap = Tap(port)
     shell("mkdir a; head -c 2G /dev/urandom > a/large.bin", work)
-    show("init with 2 GiB", measure(enrol("init", "a", port, work), work))
-    show("join", measure(enrol("join", "b", tap.port, work), work))
+    shell(f"{enrol('init', 'a', port, work)}; {enrol('join', 'b', tap.port, work)}", work)
     shell("(head -c 1G b/large.bin; printf x; tail -c 1G b/large.bin) > next; mv next b/large.bin", work)
     tap.uploaded = 0
     show("sending an inserted byte", measure("notewrap --home b-home sync", work))
@@ -133,7 +116,7 @@ def aged(notes: Path, work: Path, port: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (watch, network, attachment, many, aged)}
+    parts = {part.__name__: part for part in (idle, network, insertion, many, aged)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path)
     parser.add_argument("notes", type=Path, nargs="?")

@@ -1,4 +1,4 @@
-"""A proxy on loopback that counts requests and uploaded bytes, and can delay, slow or stall them."""
+"""A proxy on loopback that counts requests and bytes, and can delay, slow or stall them."""
 
 import contextlib
 import queue
@@ -10,6 +10,7 @@ import time
 class Tap:
     def __init__(self, target: int) -> None:
         self.target, self.requests, self.uploaded, self.round_trip = target, 0, 0, 0.0
+        self.downloaded = 0
         self.upload_rate = float("inf")
         self.is_open = threading.Event()
         self.is_open.set()
@@ -36,6 +37,8 @@ class Tap:
                     self.uploaded += len(data)
                     with self.turn:
                         time.sleep(len(data) / self.upload_rate)
+                else:
+                    self.downloaded += len(data)
                 self.is_open.wait()
                 line.put((time.monotonic() + self.round_trip / 2, data))
         line.put((0, b""))
