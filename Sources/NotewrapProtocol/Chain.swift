@@ -20,6 +20,8 @@ package struct Chain: Equatable, Sendable {
     /// Devices that have left, and that the next keyring entry must remove.
     package private(set) var departed: [VerifyingKey] = []
     package private(set) var prune: PruneMark?
+    /// That of the latest entry. It never falls.
+    package private(set) var version: UInt8
 
     package init(genesis: Entry) throws {
         let header = genesis.header
@@ -28,6 +30,7 @@ package struct Chain: Equatable, Sendable {
             header.isSigned
         else { throw ChainError(sequence: 0, reason: "is not a valid start of a vault") }
         vault = header.hash
+        version = header.version
         head = Position(sequence: 0, hash: vault)
         keyringEntry = head
         // Epoch 0 has no content key. It only lets the founder sign the first keyring.
@@ -50,6 +53,7 @@ package struct Chain: Equatable, Sendable {
         let header = entry.header
         try require(header.sequence == head.sequence + 1, "is missing or out of order")
         try require(header.previous == head.hash, "does not follow from the entry before it")
+        try require(header.version >= version, "has an older version than the entry before it")
         try require(header.keyring == keyringEntry.hash, "does not name the latest keyring")
         try require(header.kind != .genesis && (header.kind == .keyring || keyring.epoch > 0), "is of the wrong kind")
         let needsCredential = header.kind == .keyring || header.kind == .prune
@@ -81,6 +85,7 @@ package struct Chain: Equatable, Sendable {
             departed.append(header.writer)
         }
         head = position
+        version = header.version
     }
 
     private func check(_ next: Keyring, writer: VerifyingKey) throws {
@@ -125,7 +130,13 @@ extension Chain: BinaryCodable {
         keyringEntry = try reader.value()
         keyring = try reader.value()
         departed = try reader.list(max: Limits.members)
-        prune = try reader.optional()
+        // The version shares a byte with the flag that a chain of version 1 has here.
+        let marks = try reader.byte()
+        version = marks / 2 + 1
+        guard version <= Header.latestVersion else {
+            throw FormatError(version: Int(version), of: "a log", known: Int(Header.latestVersion))
+        }
+        if marks % 2 == 1 { prune = try PruneMark(from: &reader) }
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -134,6 +145,7 @@ extension Chain: BinaryCodable {
         writer.value(keyringEntry)
         writer.value(keyring)
         writer.list(departed)
-        writer.optional(prune)
+        writer.byte((version - 1) * 2 + (prune == nil ? 0 : 1))
+        if let prune { writer.value(prune) }
     }
 }

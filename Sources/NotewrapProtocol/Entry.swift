@@ -17,8 +17,11 @@ package struct Header: Equatable, Sendable, BinaryCodable {
         package var isSealed: Bool { self == .change || self == .checkpoint }
     }
 
-    package static let version: UInt8 = 1
+    /// What every new entry is written with. All the versions before it are read.
+    package static let latestVersion: UInt8 = 2
 
+    /// Says how to read the body, and all that the body cites.
+    package var version: UInt8
     package var kind: Kind
     package var sequence: Int
     package var previous: Digest
@@ -38,7 +41,7 @@ package struct Header: Equatable, Sendable, BinaryCodable {
     fileprivate var signedMessage: Bytes { labelled("header", [ByteWriter.build(writeFields)]) }
 
     private func writeFields(to writer: inout ByteWriter) {
-        writer.byte(Self.version)
+        writer.byte(version)
         writer.byte(kind.rawValue)
         writer.number(sequence)
         writer.value(previous)
@@ -58,13 +61,13 @@ package struct Header: Equatable, Sendable, BinaryCodable {
 extension Header {
     package init(from reader: inout ByteReader) throws {
         let version = try reader.byte()
-        guard version == Self.version else {
-            throw FormatError(version: Int(version), of: "an entry", known: Int(Self.version))
+        guard (1...Self.latestVersion).contains(version) else {
+            throw FormatError(version: Int(version), of: "an entry", known: Int(Self.latestVersion))
         }
         self.init(
-            kind: try reader.tag("kind of entry"), sequence: try reader.number(), previous: try reader.value(),
-            keyring: try reader.value(), writer: try reader.value(), writeID: try reader.value(),
-            bodyHash: try reader.value(), blobs: try reader.list(max: Limits.blobsInEntry),
+            version: version, kind: try reader.tag("kind of entry"), sequence: try reader.number(),
+            previous: try reader.value(), keyring: try reader.value(), writer: try reader.value(),
+            writeID: try reader.value(), bodyHash: try reader.value(), blobs: try reader.list(max: Limits.blobsInEntry),
             signature: try reader.fixed(SigningKey.signatureSize))
     }
 }
@@ -82,12 +85,12 @@ package struct Entry: Equatable, Sendable, BinaryCodable {
     /// Signs the entry that follows `chain`; with no chain, a vault's entry 0.
     package init(
         _ kind: Header.Kind, after chain: Chain?, writeID: RandomID, body: Bytes = [], blobs: [Digest] = [],
-        signer: SigningKey
+        signer: SigningKey, version: UInt8 = Header.latestVersion
     ) throws {
         header = Header(
-            kind: kind, sequence: chain.map { $0.head.sequence + 1 } ?? 0, previous: chain?.head.hash ?? .zero,
-            keyring: chain?.keyringEntry.hash ?? .zero, writer: signer.publicKey, writeID: writeID,
-            bodyHash: Digest(of: body), blobs: blobs)
+            version: version, kind: kind, sequence: chain.map { $0.head.sequence + 1 } ?? 0,
+            previous: chain?.head.hash ?? .zero, keyring: chain?.keyringEntry.hash ?? .zero, writer: signer.publicKey,
+            writeID: writeID, bodyHash: Digest(of: body), blobs: blobs)
         header.signature = try signer.sign(header.signedMessage)
         self.body = body
     }

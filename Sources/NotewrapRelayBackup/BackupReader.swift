@@ -15,7 +15,7 @@ package final class BackupReader {
         }
         checksum.update(BackupRecord.magic[...])
         let version = try read(1)[0]
-        guard version == BackupRecord.version else {
+        guard (1...BackupRecord.version).contains(version) else {
             throw FormatError(version: Int(version), of: "it", known: Int(BackupRecord.version))
         }
     }

@@ -13,7 +13,7 @@ package enum BackupRecord: Sendable, BinaryCodable {
     case blob(Digest, uploaded: Int, namedBy: Int?, data: Bytes)
 
     package static let magic: Bytes = Bytes("notewrap-relay-backup\n".utf8)
-    package static let version: UInt8 = 1
+    package static let version: UInt8 = 2
     package static let sizeLimit: Int = Limits.message
 
     package init(from reader: inout ByteReader) throws {

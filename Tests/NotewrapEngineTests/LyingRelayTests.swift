@@ -239,7 +239,7 @@ struct LyingRelayTests {
                 guard call.route == .readLog, let header = try? LogPage(decoding: body).entries.first?.header,
                     let place = body.firstRange(of: header.encoded)?.lowerBound
                 else { return body }
-                return body[..<place] + [Header.version + 1] + body[(place + 1)...]
+                return body[..<place] + [Header.latestVersion + 1] + body[(place + 1)...]
             }
         }
         try lab.expectCaught(.newerFormat)

@@ -54,7 +54,8 @@ struct NewerVersionTests {
     }
 
     @Test func relayTellsANewerClientThatItNeedsAnUpgrade() throws {
-        let answer = try Parsed(world.post(Array("bob".utf8).encoded + [0, 2], to: "/v1/signup"))
+        let answer = try Parsed(
+            world.post(Array("bob".utf8).encoded + [0, Header.latestVersion + 1], to: "/v1/signup"))
         let code = try #require(answer["error"]["code"].string.flatMap(Refusal.Code.init))
         #expect((VaultError.explaining(Refusal(code, "")) as? VaultError)?.code == .newerFormat)
     }

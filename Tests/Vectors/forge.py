@@ -46,7 +46,8 @@ def relay_file(*accounts, version=1):
 class Forge:
     """A vault with a recovery code and a device, whose entry 2 adds a.md and whose entry 3 adds d/b.md."""
 
-    def __init__(self, account=b"ada", memory=65_536):
+    def __init__(self, account=b"ada", memory=65_536, version=1):
+        self.version = version
         self.account, self.draw = account, random.Random(account).randbytes
         self.passwords = self.draw(16), memory, 3, 4, 600_000
         self.log, self.blobs, self.keys, self.latest, self.prune = [], {}, [], (0, ZERO), b"\0"
@@ -84,7 +85,8 @@ class Forge:
                                             for i, at in enumerate(range(0, len(packed) + 1, 16_384)))
 
     def append(self, kind, body, signer, name=None, adds=(), previous=None, keyring=None, signature=None):
-        signed = (bytes([1, kind]) + number(len(self.log)) + (previous or (self.log[-1].hash if self.log else ZERO))
+        signed = (bytes([self.version, kind]) + number(len(self.log))
+                  + (previous or (self.log[-1].hash if self.log else ZERO))
                   + (keyring or self.latest[1]) + signer.key + (name or self.draw(16)) + H(body) + listed(adds))
         header = signed + (signature or signer.sign(L("header", signed)))
         entry = Record(kind=kind, header=header, body=body, hash=H(L("header-hash", header)))

@@ -165,7 +165,7 @@ def broken_logs():
     f = Forge()
     add("relay-checksum", "damaged", "wrong checksum", BOTH, relay_file(f.records())[:-32] + bytes(32),
         f.owner.credential)
-    add("relay-newer", "newer", "newer version", {}, relay_file(f.records(), version=2), f.owner.credential)
+    add("relay-newer", "newer", "newer version", {}, relay_file(f.records(), version=255), f.owner.credential)
 
 
 def broken_device_backups():
@@ -176,7 +176,7 @@ def broken_device_backups():
         data = framed(frames + [(3, listed([content(blob)]) + sized(blob))] * has_parity)
         return flip(data, data.index(blob) + 99)
 
-    device("newer", "newer", "newer version", {}, lambda f, frames: framed(frames, version=2))
+    device("newer", "newer", "newer version", {}, lambda f, frames: framed(frames, version=255))
     device("frame-head", "damaged", "damaged frame head", everything, lambda f, frames: flip(framed(frames), 12))
     device("blob", "damaged", "damaged payload", BOTH, flip_last_blob)
     device("blob-with-parity", "damaged", "damaged payload", everything, partial(flip_last_blob, has_parity=True))
@@ -190,7 +190,22 @@ def broken_device_backups():
     device("index-hash", "damaged", "wrong content hash", everything, extra=lambda f: f.note(b"x", b"x", f.blob(b"y")))
 
 
+def writing(version):
+    return lambda f: setattr(f, "version", version)
+
+
+def rises_in_version():
+    def remove_a(f):
+        f.change([f.note(None, b"", id=f.a.id)])
+
+    def rotate(f):
+        f.keyring([f.owner, f.device], rotate=True)
+
+    relay("moved-on", "opens", "", BOTH, writing(2), rotate)
+    relay("moved-back", "damaged", "older version after a newer", BOTH, writing(2), rotate, writing(1), remove_a)
+
+
 if __name__ == "__main__":
-    for group in (sound_backups, invalid_changes, broken_logs, broken_device_backups):
+    for group in (sound_backups, invalid_changes, broken_logs, broken_device_backups, rises_in_version):
         group()
     (HERE / "vectors.json").write_text("[\n" + ",\n".join(map(json.dumps, vectors)) + "\n]\n")

@@ -21,7 +21,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 GENESIS, KEYRING, CHANGE, CHECKPOINT, PRUNE, LEAVE = range(6)
 ZERO, PIECE, CROCKFORD = bytes(32), 917_504, "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-RELAY_MAGIC = b"notewrap-relay-backup\n"
+RELAY_MAGIC, VERSIONS = b"notewrap-relay-backup\n", (1, 2)
 
 
 class Bad(Exception):
@@ -209,9 +209,9 @@ def member_secret(credential, account, passwords):
 
 def header(s):
     start = s.at
-    require(s.byte() == 1, "entry of another version")
-    h = Record(kind=s.byte(5), sequence=s.number(), previous=s.hash(), keyring=s.hash(), writer=s.hash(),
-               id=s.raw(16), body=s.hash(), blobs=s.list(s.hash, 256))
+    require((version := s.byte()) in VERSIONS, "entry of another version")
+    h = Record(version=version, kind=s.byte(5), sequence=s.number(), previous=s.hash(), keyring=s.hash(),
+               writer=s.hash(), id=s.raw(16), body=s.hash(), blobs=s.list(s.hash, 256))
     h.signed, h.signature = s.data[start:s.at], s.raw(64)
     h.hash = H(L("header-hash", h.signed + h.signature))
     return h
@@ -278,11 +278,12 @@ def snapshot(s):
 
 def read_frames(data):
     require(data.startswith(b"NWBACKUP"), "not a backup")
-    require(data[8:9] <= b"\x01", "newer version")
+    require(data[8:9] <= b"\x02", "newer version")
     s, frames = Input(data), []
     while s.at < len(data):
         head = s.raw(54)
-        require(head[:9] == b"NWBACKUP\x01" and head[9] <= 4 and H(head[:46])[:8] == head[46:], "damaged frame head")
+        require(head[:8] == b"NWBACKUP" and head[8] in VERSIONS and head[9] <= 4 and H(head[:46])[:8] == head[46:],
+                "damaged frame head")
         frames.append((head[9], s.raw(int.from_bytes(head[10:14], "big"))))
         require(H(frames[-1][1]) == head[14:46], "damaged payload")
     require(frames[-1] == (4, number(len(frames) - 1)), "no end frame, or a wrong count")
@@ -295,7 +296,7 @@ def read_frames(data):
 
 def read_relay_records(data, name):
     s, accounts = Input(data[len(RELAY_MAGIC):-32]), []
-    require(s.byte() <= 1, "newer version")
+    require(s.byte() <= 2, "newer version")
     require(H(data[:-32]) == data[-32:], "wrong checksum")
     while size := int.from_bytes(s.raw(4), "big"):
         r = Input(s.raw(size))
@@ -334,6 +335,7 @@ class Vault:
         for sequence, h in enumerate(self.log):
             require(h.sequence == sequence, "entry missing")
             require(h.previous == previous, "wrong previous hash")
+            require(h.version >= self.log[max(sequence - 1, 0)].version, "older version after a newer")
             require(h.keyring == latest, "names another keyring")
             if sequence == 1:
                 require(h.kind == KEYRING and h.writer == self.log[0].writer, "not the founder's keyring")

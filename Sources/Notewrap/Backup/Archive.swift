@@ -28,7 +28,7 @@ package struct Archive: Sendable {
         }
         let hasMarker = start.starts(with: Frame.marker)
         guard !hasRelayMagic || start[BackupRecord.magic.count] <= BackupRecord.version,
-            !hasMarker || start[Frame.marker.count] <= Frame.version
+            !hasMarker || start[Frame.marker.count] <= Frame.latestVersion
         else {
             throw VaultError(
                 .newerFormat, "A newer version of Notewrap wrote the backup \(file.name). Upgrade to open it.")

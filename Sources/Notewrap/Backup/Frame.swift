@@ -10,18 +10,24 @@ package struct Frame {
     }
 
     static let marker: Bytes = Bytes("NWBACKUP".utf8)
-    static let version: UInt8 = 1
+    static let latestVersion: UInt8 = 2
     package static let headSize: Int = 54
     private static let checkSize: Int = 8
 
+    package let version: UInt8
     package let kind: Kind
     package let size: Int
     /// Of the payload, which for an object is also its name.
     let hash: Digest
 
-    package init(_ kind: Kind, payload: Bytes) { (self.kind, size, hash) = (kind, payload.count, Digest(of: payload)) }
+    package init(_ kind: Kind, payload: Bytes) {
+        version = Self.latestVersion
+        self.kind = kind
+        size = payload.count
+        hash = Digest(of: payload)
+    }
 
-    /// Nil unless the bytes start with an intact head of this version.
+    /// Nil unless the bytes start with an intact head of a known version.
     package init?(head bytes: some Collection<UInt8>) {
         guard bytes.first == Self.marker[0], bytes.starts(with: Self.marker) else { return nil }
         let head = Bytes(bytes.prefix(Self.headSize))
@@ -29,12 +35,13 @@ package struct Frame {
             let hash = Digest(bytes: Bytes(head[14..<46]))
         else { return nil }
         (self.kind, size, self.hash) = (kind, head[10..<14].reduce(0) { $0 << 8 | Int($1) }, hash)
-        guard size <= Limits.message, self.head == head else { return nil }
+        version = head[8]
+        guard (1...Self.latestVersion).contains(version), size <= Limits.message, self.head == head else { return nil }
     }
 
     package var head: Bytes {
         let fields = ByteWriter.build { writer in
-            writer.fixed(Self.marker + [Self.version, kind.rawValue])
+            writer.fixed(Self.marker + [version, kind.rawValue])
             withUnsafeBytes(of: UInt32(size).bigEndian) { writer.fixed($0) }
             writer.value(hash)
         }

@@ -30,7 +30,7 @@ package struct StoreBinding: Sendable, Equatable {
                 """
             ),
             // No table changes. It makes an older release say that the state is newer, and not that it is damaged.
-            ("records of what the folder keeps back, and the feed", ""),
+            ("the records of format 2", ""),
         ])
 
     package let store: RandomID
