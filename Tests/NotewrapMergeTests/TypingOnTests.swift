@@ -12,4 +12,20 @@ import Testing
         Example("both go on with one line", "a⏎b", "apple⏎b", "apricot⏎b", gives: nil),
     ])
     func typingOnDifferentLinesOfProseMerges(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example("two new items", "- a⏎- b", "- a⏎- t⏎- b", "…- t", gives: "- a⏎- t⏎- b⏎- t"),
+        Example(
+            "one fills an empty bullet first", "- a⏎- ⏎- b c", "- a⏎- café⏎- the⏎- b c", "- a⏎- ⏎- b c d⏎- the",
+            gives: "- a⏎- café⏎- the⏎- b c d⏎- the"),
+        Example("an item grows into the other's", "- th⏎- b", "- the⏎- b", "…- the", gives: "- the⏎- b⏎- the"),
+        Example(
+            "tasks that start as the next one does", "- [ ] a⏎- [ ] milk", "- [ ] a⏎- [ ] m⏎- [ ] milk", "…- [ ] m",
+            gives: "- [ ] a⏎- [ ] m⏎- [ ] milk⏎- [ ] m"),
+        Example("two words may be one addition", "- a⏎- b", "- a⏎- buy milk⏎- b", "…- buy milk", gives: nil),
+        Example("so may two items", "- a⏎- b", "- a⏎- x⏎- y⏎- b", "…- x⏎- y", gives: nil),
+        Example("or a finished one", "- a⏎- b", "- a⏎- x⏎- y⏎- b", "…- x", gives: nil),
+        Example("both go on with one item", "- a⏎- m", "- a⏎- milk", "- a⏎- mint", gives: nil),
+    ])
+    func itemsThatAreAlikeWhileTheyAreTypedStayApart(example: Example) { example.check() }
 }
