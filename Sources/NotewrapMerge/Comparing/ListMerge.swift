@@ -55,7 +55,7 @@ struct ListMerge {
         func keeps(_ id: Int) -> Bool {
             positions.base[id] == nil || (positions.earlier[id] != nil && positions.later[id] != nil)
         }
-        var order = OrderMerge(ids, budget: budget).run(keeps: keeps)?.order
+        var order = OrderMerge(ids, budget: budget).run(keeps: keeps, isOrdered: isOrdered)?.order
         if order == nil, !isOrdered {
             order = (ids.earlier + ids.later.filter { positions.earlier[$0] == nil }).filter(keeps)
         }

@@ -34,12 +34,13 @@ struct OrderMerge {
     /// The merged order, and whether both sides put something at one place. Nil if the sides' orders contradict.
     /// - Parameters:
     ///   - keeps: Whether a member belongs in the result.
-    ///   - block: The paragraph or list that a member of the base is in. A reordering can be read as moving the fewest
-    ///     members or the fewest blocks, and the result is nil unless both readings give it.
+    ///   - isOrdered: If not, any reading of a reordering will do.
+    ///   - block: The paragraph or list that a member of the base is in. A reordering can be read in several ways, such
+    ///     as moving the fewest members or the fewest blocks, and the result is nil unless all readings give it.
     ///   - goesFirst: Whether a member of the later side's must come before one of the earlier side's; nil if either
     ///     order will do.
     func run(
-        keeps: (Int) -> Bool, block: (Int) -> Int = { $0 },
+        keeps: (Int) -> Bool, isOrdered: Bool = true, block: (Int) -> Int = { $0 },
         goesFirst: (_ later: Int, _ earlier: Int) -> Bool? = { _, _ in nil }
     ) -> (order: [Int], hasMet: Bool)? {
         let members = Sides { Set(lists[$0]) }
@@ -50,12 +51,44 @@ struct OrderMerge {
         }
         // What the other side took away still shows which members this side moved.
         let kept = Sides { lists[$0].filter { basePositions[$0] != nil } }
-        let byMember = Sides { stayers(among: kept[$0]).intersection(common[$0]) }
-        let byBlock = Sides { stayers(among: kept[$0], block: block).intersection(common[$0]) }
-        let merged = arrange(around: byMember, common: common, keeps: keeps, goesFirst: goesFirst)
-        if byMember.earlier == byBlock.earlier, byMember.later == byBlock.later { return merged }
-        let rival = arrange(around: byBlock, common: common, keeps: keeps, goesFirst: goesFirst)
-        return rival?.order == merged?.order ? merged : nil
+        let byMember = Sides { stayers(among: kept[$0]) }
+        let rivals = [
+            Sides { stayers(among: kept[$0], block: block) },
+            Sides { stayers(among: kept[$0], block: block, favouring: besideReplacements(in: $0)) },
+            Sides { byMember[$0].symmetricDifference(partedSwaps(among: kept[$0], in: $0)) },
+        ]
+        func result(of reading: Sides<Set<Int>>) -> (order: [Int], hasMet: Bool)? {
+            let stayers = Sides { reading[$0].intersection(common[$0]) }
+            return arrange(around: stayers, common: common, keeps: keeps, goesFirst: goesFirst)
+        }
+        let merged = result(of: byMember)
+        let isAgreed = rivals.allSatisfy { rival in
+            (rival.earlier == byMember.earlier && rival.later == byMember.later)
+                || result(of: rival)?.order == merged?.order
+        }
+        return isAgreed || !isOrdered ? merged : nil
+    }
+
+    /// The members that had a neighbour which is gone, and have a new one in its place. The two may be one that stayed.
+    private func besideReplacements(in side: Side) -> Set<Int> {
+        let list = lists[side]
+        let members = Set(list)
+        return Set(
+            list.indices.filter { index in
+                guard let position = basePositions[list[index]] else { return false }
+                return [-1, 1].contains { step in
+                    list.indices.contains(index + step) && lists.base.indices.contains(position + step)
+                        && basePositions[list[index + step]] == nil && !members.contains(lists.base[position + step])
+                }
+            }.map { list[$0] })
+    }
+
+    /// The neighbours that changed places and now have new members between them. Either may have gone further.
+    private func partedSwaps(among ids: [Int], in side: Side) -> [Int] {
+        let positions = Self.positions(in: lists[side])
+        return Ascent(ids.compactMap { basePositions[$0] }).swaps
+            .filter { positions[ids[$0]].map { $0 + 1 } != positions[ids[$0 + 1]] }
+            .flatMap { [ids[$0], ids[$0 + 1]] }
     }
 
     private func arrange(
@@ -83,10 +116,13 @@ struct OrderMerge {
         Set(Ascent(ids.compactMap { basePositions[$0] }).longest.map { ids[$0] })
     }
 
-    private func stayers(among ids: [Int], block: (Int) -> Int) -> Set<Int> {
+    private func stayers(among ids: [Int], block: (Int) -> Int, favouring favoured: Set<Int> = []) -> Set<Int> {
         var sizes: [Int: Int64] = [:]
         for id in ids { sizes[block(id), default: 0] += 1 }
-        let weights = ids.map { Self.blockWeight / sizes[block($0), default: 1] + Self.memberWeight }
+        let weights = ids.map { id in
+            let bonus = favoured.contains(id) ? Self.blockWeight : 0
+            return Self.blockWeight / sizes[block(id), default: 1] + Self.memberWeight + bonus
+        }
         return Set(WeightedAscent.heaviest(ids.compactMap { basePositions[$0] }, weights: weights).map { ids[$0] })
     }
 
@@ -140,11 +176,15 @@ struct OrderMerge {
         return order + (earlier + later).map { $0.id }
     }
 
-    /// Where both sides reordered, whether each pair of members is in the order that the sides ask for.
+    /// Whether each pair of members is in the order that the sides ask for.
     private func honoursBoth(_ order: [Int], common: Sides<[Int]>) -> Bool {
         let positions = lists.map { Self.positions(in: $0) }
         let original = lists.base.filter { positions.earlier[$0] != nil && positions.later[$0] != nil }
-        if common.earlier == original || common.later == original || common.earlier == common.later { return true }
+        if common.earlier == common.later { return true }
+        if let side = Side.allCases.first(where: { common[$0.other] == original }) {
+            let (placed, shared) = (Set(order), Set(original))
+            return order.filter(shared.contains) == common[side].filter(placed.contains)
+        }
         guard original.count <= Self.mostReordered, budget.spend(original.count * original.count) else { return false }
         let ranks = order.compactMap { id in positions.mapAll { $0[id] } }
         return ranks.indices.allSatisfy { index in

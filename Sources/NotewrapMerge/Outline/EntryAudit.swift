@@ -28,7 +28,7 @@ struct EntryAudit {
             }
         }
         return keepsRuns(next: next) && keepsMovedLists() && keepsOpenings() && keepsMovedTextApart()
-            && keepsContinuations() && keepsTwins(next: next) && keepsGroups() && keepsOrderOfMoves()
+            && keepsContinuations() && keepsTwins(next: next) && keepsGroups() && keepsOrderOfMoves() && keepsSwaps()
             && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
     }
 
@@ -114,6 +114,20 @@ struct EntryAudit {
                 [above, below].allSatisfy({ members[$0].positions[side.other].map { !other.hasStayed[$0] } == true })
             else { return true }
             return above < below
+        }
+    }
+
+    /// Whether two old siblings that the side turned round are still so, wherever they have gone.
+    private func keepsSwaps() -> Bool {
+        outline.children.allSatisfy { siblings in
+            let old = siblings.compactMap { node in
+                own.origin(of: node).flatMap { origin in places[node].map { (origin: origin, place: $0) } }
+            }
+            return zip(old, old.dropFirst()).allSatisfy { first, second in
+                first.origin < second.origin || first.place < second.place
+                    || !own.wereSiblings(first.origin, second.origin)
+                    || result[first.place].parent != result[second.place].parent
+            }
         }
     }
 

@@ -21,7 +21,7 @@ struct NodeMerge {
             return WordMerge.merge(phrase: texts, budget: budget).map { ($0[...], .words) }
         }
         guard earlier.indent == base.indent, later.indent == base.indent else { return nil }
-        if base.kind == .code, editsAmongRepeats(texts) { return nil }
+        if base.kind == .code, editsAmongRepeats(texts) || bothEditEchoes(texts) { return nil }
         let blocks = texts.map { Array(base.indent) + $0 }
         let merged =
             nodes.contains { $0.kind == .table }
@@ -54,6 +54,20 @@ struct NodeMerge {
             return rows.union(echoes(in: lines[side], of: lines.base)).contains { line in
                 neighbours[side.other][line] != neighbours.base[line]
             }
+        }
+    }
+
+    /// Whether the base has a line twice, with one other between, and each side has one fewer. It may be the same one.
+    private func bothEditEchoes(_ texts: Versions<Bytes>) -> Bool {
+        let lines = texts.map { $0.lines }
+        let counts = lines.map { lines in
+            var counts: [Bytes: Int] = [:]
+            for line in lines { counts[line, default: 0] += 1 }
+            return counts
+        }
+        return zip(lines.base, lines.base.dropFirst(2)).contains { line, echo in
+            line == echo && !line.isBlank
+                && Side.allCases.allSatisfy { counts[$0][line, default: 0] < counts.base[line, default: 0] }
         }
     }
 

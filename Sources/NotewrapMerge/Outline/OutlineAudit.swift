@@ -32,6 +32,9 @@ struct OutlineAudit {
         }
         let additions = Sides { side in
             let revision = revisions[side]
+            let oldBlocks = Set(
+                revision.outline.nodes.indices.filter { revision.origin(of: $0) != nil }
+                    .map { revision.outline[$0].block })
             var additions: Set<Addition> = []
             for (member, merged) in zip(members, result.nodes) {
                 guard let node = member.positions[side], member.positions.base == nil,
@@ -40,7 +43,8 @@ struct OutlineAudit {
                 let own = revision.outline[node]
                 let isInOldEntry =
                     revision.origin(of: own.parent) != nil
-                    && (own.kind == .item || own.block == node || revision.origin(of: node - 1) != nil)
+                    && (own.kind == .item || own.block == node || revision.origin(of: node - 1) != nil
+                        || oldBlocks.contains(own.block))
                 if !own.isLabel, !own.isTag, let place = revision.origin(of: node - 1) {
                     additions.insert(Addition(gist: own.gist, place: place))
                 }

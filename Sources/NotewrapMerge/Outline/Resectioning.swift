@@ -37,7 +37,7 @@ struct Resectioning {
             let adopted = own.outline.children[index].compactMap { own.origin(of: $0) }
             guard adopted.count > 1, isRunningText(adopted[0], in: own), let rival = other.successor(of: adopted[0]),
                 other.hasStayed[rival], lastPlaced[other.outline[rival].parent] > rival,
-                own.outline[index + 1].kind != .underline,
+                own.outline[index + 1].kind != .underline, !own.isInDoubt(outlines.base[adopted[0]].parent),
                 other.outline[rival].block == rival || outlines.base[adopted[0]].block != adopted[0]
             else { continue }
             let line = heading.gap + heading.indent + heading.text

@@ -40,6 +40,11 @@ struct Revision {
     func origin(of node: Int) -> Int? { matching.origins[node] }
     func successor(of origin: Int) -> Int? { matching.successors[origin] }
 
+    func wereSiblings(_ first: Int, _ second: Int) -> Bool { base[first].parent == base[second].parent }
+
+    /// The first node of the base's paragraph or list that a node of the side was in.
+    func oldBlock(of node: Int) -> Int? { origin(of: node).map { base[$0].block } }
+
     func isReworded(_ origin: Int) -> Bool {
         successor(of: origin).map { outline[$0].text.trimmed != base[origin].text.trimmed } ?? false
     }
@@ -86,7 +91,8 @@ struct Revision {
         if matching.adrift.contains(origin), other.addsAbove(origin) || other.addsBelow(origin) { return false }
         if hasLeftItsGroup(origin), other.addsBelow(origin) { return false }
         if isReparented(origin), other.isReparented(origin), let rival = other.successor(of: origin),
-            isInNewList(node), other.isInOldList(rival)
+            (isInNewList(node) && other.isInOldList(rival))
+                || outline[node].number.isEmpty != other.outline[rival].number.isEmpty
         {
             return false
         }
@@ -99,7 +105,7 @@ struct Revision {
         guard isInDoubt(origin) else { return true }
         guard let rival = other.successor(of: origin) else { return isReworded(origin) && !isWrittenIn(origin) }
         let isRewordedAlike = isReworded(origin) && other.outline[rival].text.trimmed == outline[node].text.trimmed
-        if isRewordedAlike { return true }
+        if isRewordedAlike { return mayHaveMoved[origin] == other.mayHaveMoved[origin] }
         if other.isTouched[origin] { return false }
         return wasPassed || !other.mayHaveMoved[origin]
     }
@@ -139,12 +145,15 @@ struct Revision {
         return groups.heads[node] != node && groups.heads[node] != groups.heads[mate]
     }
 
-    /// Whether the first item of a list joined the list above, and the next one is gone.
+    /// Whether an item joined the list above, and a neighbour in its own list is gone.
     private func wasKeptOfItsGroup(_ origin: Int) -> Bool {
-        guard let next = base.nextSibling(of: origin), baseGroups.heads[next] == origin, successor(of: next) == nil,
-            !base[origin].gap.isEmpty, let node = successor(of: origin)
+        let head = baseGroups.heads[origin]
+        guard let node = successor(of: origin), isInOldList(node),
+            self.origin(of: groups.heads[node]).map({ baseGroups.heads[$0] }) != head
         else { return false }
-        return isInOldList(node)
+        return [baseGroups.previous[origin], base.nextSibling(of: origin)].contains { mate in
+            mate.map { baseGroups.heads[$0] == head && successor(of: $0) == nil } == true
+        }
     }
 
     /// Whether the side put a line straight above an old one.

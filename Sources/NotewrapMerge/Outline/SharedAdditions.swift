@@ -77,12 +77,12 @@ struct SharedAdditions {
             || (revisions.earlier.isInOldList(earlier) && revisions.later.isInNewList(later))
     }
 
-    /// Whether two runs have just one short item in common, in the middle of both. They may be two lists.
+    /// Whether two runs of some length have just one short item in common, in the middle of either. They may be two lists.
     private func meetByChance(_ earlier: [Addition], _ later: [Addition], at pairs: [(earlier: Int, later: Int)])
         -> Bool
     {
-        guard pairs.count == 1 else { return false }
-        return [(earlier, pairs[0].earlier), (later, pairs[0].later)].allSatisfy { run, node in
+        guard pairs.count == 1, min(earlier.count, later.count) >= Self.shortRun else { return false }
+        return [(earlier, pairs[0].earlier), (later, pairs[0].later)].contains { run, node in
             run.dropFirst().dropLast().contains { $0.node == node && $0.kind == .item && $0.isShort }
                 && run.count > Self.shortRun
         }
@@ -148,24 +148,29 @@ struct SharedAdditions {
     private func additions(of side: Side, among siblings: [Int], lexicon: inout Lexicon) -> [Addition] {
         let revision = revisions[side]
         var place = Outline.root
+        // For each of the side's paragraphs, the base's that its lines so far came from.
+        var paragraphs: [Int: Int] = [:]
         return siblings.compactMap { index in
+            let node = revision.outline[index]
             if let origin = revision.origin(of: index) {
+                if node.kind == .prose { paragraphs[node.block] = revision.oldBlock(of: index) }
                 let rival = revisions[side.other].successor(of: origin)
                 if revision.hasStayed[index], let rival, revisions[side.other].hasStayed[rival] { place = origin }
                 return nil
             }
-            let node = revision.outline[index]
             let isField =
                 node.kind == .prose
                 && (node.isLabel || node.fieldName != nil || node.isTag || baseLines.contains(node.gist))
             return Addition(
-                node: index, kind: node.kind, place: place, key: key(of: index, in: revision, lexicon: &lexicon),
+                node: index, kind: node.kind, place: place,
+                key: key(of: index, in: revision, paragraph: paragraphs[node.block], lexicon: &lexicon),
                 isFormula: isField || !(node.gist.hasContent || node.isMultiline),
                 isShort: WordBag.words(in: node.gist).count <= Self.shortLine)
         }
     }
 
-    private func key(of index: Int, in revision: Revision, lexicon: inout Lexicon) -> Token {
+    /// - Parameter paragraph: The base's paragraph that the line goes on from.
+    private func key(of index: Int, in revision: Revision, paragraph: Int?, lexicon: inout Lexicon) -> Token {
         let node = revision.outline[index]
         if node.kind.isAttribute { return lexicon.token(for: Array("attribute ".utf8)[...] + node.key) }
         let lead = revision.outline[node.block]
@@ -173,8 +178,8 @@ struct SharedAdditions {
         // An item's children belong to the item, whatever text it has above them.
         let isSubitem = node.kind == .item && revision.outline[node.parent].kind == .item && !lead.isLabel
         if node.block != index, lead.kind == .prose, !isSubitem {
-            if let origin = revision.origin(of: node.block) {
-                owner = "old \(origin)"
+            if let paragraph {
+                owner = "old \(paragraph)"
             } else if node.kind != .prose {
                 owner = "new \(lexicon.token(for: lead.gist.prefix(Self.longestLead)))"
             }

@@ -73,14 +73,14 @@ struct Spacing {
         return joint.above == nil ? gap(at: own) ?? [] : blank
     }
 
-    /// Whether two lines were always in different paragraphs. Or else whether the lower one opens a paragraph, and the
+    /// Whether two lines were in different paragraphs wherever they were siblings. Or else whether the lower one opens a paragraph, and the
     /// upper one closed a quotation or a sentence, or was set off from what its writer had after it.
     private func startsParagraph(_ index: Int, after next: Positions) -> Bool {
         let nodes = outlines.map { $0.nodes }
         let positions = members[index].positions
         let (above, below) = (nodes.at(members[index - 1].positions), nodes.at(positions))
         let areApart = zip(above.all, below.all).compactMap { above, below in
-            above.flatMap { above in below.map { $0.block != above.block && $0.parent == above.parent } }
+            above.flatMap { above in below.flatMap { $0.parent == above.parent ? $0.block != above.block : nil } }
         }
         if !areApart.isEmpty, !areApart.contains(false) { return true }
         let opens = Side.allCases.contains { side in positions[side].map { outlines[side][$0].block == $0 } == true }
