@@ -113,7 +113,7 @@ let package = Package(
             path: "Tests/NotewrapSoak"),
         tests("NotewrapCryptoTests", ["NotewrapCrypto"]),
         tests("NotewrapEngineTests", ["NotewrapSimulation"]),
-        tests("NotewrapLibraryTests", ["NotewrapTesting", "NotewrapFolder"]),
+        tests("NotewrapLibraryTests", ["NotewrapTesting", "NotewrapFolder", "NotewrapSecurityKey"]),
         tests("NotewrapCommandTests", ["NotewrapFolder", "NotewrapCommandLine"]),
         .executableTarget(name: "vault-driver", dependencies: ["Notewrap"], path: "Tests/VaultDriver"),
         .executableTarget(name: "latency-driver", dependencies: ["NotewrapFolder"], path: "Tests/LatencyDriver"),
