@@ -103,6 +103,7 @@ final class FolderLedger {
     func setBase(_ path: NotePath, _ base: FileBase?) throws {
         if !hasNewGeneration, try bases.get(path)?.note != base?.note { renewGeneration() }
         try bases.set(path, base)
+        landmarks.noteBase(base, at: path)
         state.digests[bases.hash(of: path).page] = 0
     }
 

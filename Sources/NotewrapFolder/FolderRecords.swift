@@ -13,6 +13,8 @@ struct Stamp: Equatable, BinaryCodable {
     }
 
     var isExecutable: Bool
+    /// Whether only its owner may use it. A database of version 1 does not say.
+    var isPrivate: Bool?
     var size: Int
     var inode: UInt64
     var modified: Int64
@@ -24,7 +26,16 @@ struct Stamp: Equatable, BinaryCodable {
             status.kind == .executable, min(status.size, ByteReader.largestNumber), status.inode
         )
         (modified, changed, born) = (status.modified, status.changed, status.born)
+        isPrivate = Access(status).isForOwnerAlone
     }
+
+    /// A new mode shows in the change time.
+    static func == (left: Stamp, right: Stamp) -> Bool {
+        (left.isExecutable, left.size, left.inode, left.modified, left.changed, left.born)
+            == (right.isExecutable, right.size, right.inode, right.modified, right.changed, right.born)
+    }
+
+    func isOfSameFile(as other: Stamp) -> Bool { inode == other.inode && born == other.born }
 
     /// Inode numbers are reused at once, so a number alone proves nothing.
     var identity: Identity? { born == 0 ? nil : Identity(inode: inode, born: born) }
@@ -35,12 +46,15 @@ struct Stamp: Equatable, BinaryCodable {
     }
 
     init(from reader: inout ByteReader) throws {
-        (isExecutable, size, inode) = (try reader.flag(), try reader.number(), try reader.varint())
+        let bits: Int = try reader.number(max: 5)
+        isExecutable = bits % 2 == 1
+        isPrivate = bits < 2 ? nil : bits >= 4
+        (size, inode) = (try reader.number(), try reader.varint())
         (modified, changed, born) = (try reader.signed(), try reader.signed(), try reader.signed())
     }
 
     func write(to writer: inout ByteWriter) {
-        writer.flag(isExecutable)
+        writer.number((isExecutable ? 1 : 0) + (isPrivate.map { $0 ? 4 : 2 } ?? 0))
         writer.number(size)
         writer.varint(inode)
         writer.signed(modified)

@@ -15,6 +15,8 @@ struct Landmarks: Equatable {
     var remnants: Set<NotePath> = []
     /// Folders that not everyone may read. They are remembered after they go, in case they come back.
     var privateFolders: [NotePath: Access] = [:]
+    /// Folders whose privacy has been dealt with, and which folder was there at the time. It spares a scan their bases.
+    var flaggedFolders: [NotePath: Stamp.Identity] = [:]
     /// Folders whose path is what keeps something in them back, so that their move can be noticed.
     var shelters: [NotePath: Stamp.Identity] = [:]
 
@@ -22,6 +24,15 @@ struct Landmarks: Equatable {
         let isFull = privateFolders.count > Self.privateLimit
         privateFolders = privateFolders.filter { scan.folders[$0.key] == nil && !isFull }
         privateFolders.merge(scan.privateFolders) { $1 }
+    }
+
+    /// A private base is checked against its folder by the next scan, unless that folder is known already.
+    mutating func noteBase(_ base: FileBase?, at path: NotePath) {
+        if base?.note.version.isPrivateFolder == true {
+            flaggedFolders[path] = flaggedFolders[path] ?? Stamp.Identity(inode: 0, born: 0)
+        } else if !flaggedFolders.isEmpty {
+            flaggedFolders[path] = nil
+        }
     }
 
     mutating func follow(_ move: FolderMoves.Move) {
@@ -51,6 +62,9 @@ extension Landmarks: BinaryCodable {
         for path in try reader.list() as [NotePath] {
             shelters[path] = Stamp.Identity(inode: try reader.varint(), born: try reader.signed())
         }
+        for path in try reader.list() as [NotePath] {
+            flaggedFolders[path] = Stamp.Identity(inode: try reader.varint(), born: try reader.signed())
+        }
     }
 
     func write(to writer: inout ByteWriter) {
@@ -60,10 +74,12 @@ extension Landmarks: BinaryCodable {
         writer.list(Array(remnants))
         writer.list(Array(privateFolders.keys))
         for access in privateFolders.values { writer.value(access) }
-        writer.list(Array(shelters.keys))
-        for identity in shelters.values {
-            writer.varint(identity.inode)
-            writer.signed(identity.born)
+        for identities in [shelters, flaggedFolders] {
+            writer.list(Array(identities.keys))
+            for identity in identities.values {
+                writer.varint(identity.inode)
+                writer.signed(identity.born)
+            }
         }
     }
 }

@@ -55,7 +55,11 @@ package final class Mirror {
             root: root, ledger: ledger, index: store.index, contents: store.contents, transaction: store.transaction,
             environment: store.environment,
             pace: pace, allowsUnignored: allowsUnignored)
-        let privacy = Privacy(root: root, ledger: ledger, flusher: flusher, index: store.index, records: store.records)
+        let privacy = Privacy(
+            root: root, ledger: ledger, flusher: flusher, probe: probe, index: store.index, records: store.records)
+        let folderPrivacy = FolderPrivacy(
+            root: root, probe: probe, ledger: ledger, privacy: privacy, index: store.index,
+            random: store.environment.random)
         let judge = Judge(
             probe: probe, ledger: ledger, findings: findings, privacy: privacy, index: store.index,
             contents: store.contents,
@@ -93,7 +97,8 @@ package final class Mirror {
             environment: store.environment)
         let localBrake = LocalBrake(index: store.index, attachment: store.attachment, errand: store.errand)
         intake = Intake(
-            root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, privacy: privacy, judge: judge,
+            root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, privacy: privacy,
+            folderPrivacy: folderPrivacy, judge: judge,
             identifier: identifier, mountKeeper: mountKeeper, withholder: withholder, displacedFiles: displacedFiles,
             swapper: swapper, index: store.index, contents: store.contents, reconciler: store.reconciler,
             brake: store.brake, localBrake: store.isConnected ? nil : localBrake, records: store.records,

@@ -25,6 +25,8 @@ package struct Access: Equatable, Sendable, BinaryCodable {
     /// Whether there is anyone who may not read it.
     package var isPrivate: Bool { permissions & 0o044 != 0o044 }
 
+    package var isForOwnerAlone: Bool { permissions & 0o077 == 0 }
+
     package var forOwnerAlone: Access {
         var access = self
         access.permissions &= 0o700

@@ -176,6 +176,16 @@ extension FolderDisk {
 
     package func makePrivate(_ path: String) { for item in walk() where item.path == path { makePrivate(item.node) } }
 
+    func makePublic(_ node: Node) {
+        node.status.permissions |= node.isDirectory ? 0o055 : 0o044
+        node.status.changed = now
+    }
+
+    package func makePublic(_ path: String) { for item in walk() where item.path == path { makePublic(item.node) } }
+
+    /// The files and folders that only their owner may read.
+    package var privatePaths: [String] { walk().filter { Access($0.node.status).isForOwnerAlone }.map(\.path) }
+
     /// Hides what `body` does to the names in a folder.
     package func keepingTimes<Value>(of path: String, _ body: () throws -> Value) rethrows {
         let folder = walk().first { $0.path == path }?.node

@@ -97,6 +97,7 @@ struct SimulatedDirectory: FolderDirectory {
 
     func create(_ name: Bytes, as new: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void) throws {
         let file = disk.makeNode(new.isExecutable ? .executable : .file)
+        if traits.isFaithful, new.isPrivate { file.status.permissions &= 0o700 }
         try add(file, as: name)
         try fill { part in
             try change()

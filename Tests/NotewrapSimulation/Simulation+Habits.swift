@@ -16,6 +16,8 @@ extension Simulation {
         case waited = "waited for an open file"
         case openedDuringSwap = "file opened as it was replaced"
         case madePrivate = "note made private"
+        case madePublic = "note made public"
+        case madePrivateBySync = "note made private by sync"
         case movedPrivately = "private note moved by sync"
         case clash = "name that the disk cannot hold"
         case staleSave = "stale save"
@@ -27,6 +29,7 @@ extension Simulation {
 
     func chooseThemes() {
         themes = Theme.allCases.filter { _ in chance.oneIn(3) }
+        endsPrivacy = themes.contains(.privacy) && chance.oneIn(3)
         guard themes.contains(.clashingNames) else { return }
         author.paths += ["A.md", "B.md", "D/e.md", "D/n.md"]
         author.folders += ["D", "G"]
@@ -49,6 +52,7 @@ extension Simulation {
             defer { device.habits.isAccepting = false }
             try underFaults(device) { try device.sync(allowingUnignored: true) }
         case .ignoring: editRules(on: device)
+        case .privacy where endsPrivacy && chance.oneIn(3): makeNotePublic(on: device)
         case .privacy: try makeNotePrivate(on: device)
         case .staleEditors: try saveFromStaleEditor(on: device)
         case .openFiles, .clashingNames: return false
@@ -100,8 +104,12 @@ extension Simulation {
     /// Runs a sync, and checks that it leaked nothing, left open files alone, and kept private notes private.
     func checkingHabits(of device: SimulatedDevice, _ sync: () throws -> SyncReport) throws -> SyncReport {
         let (before, actions) = (device.folder.walk(), device.habits.actions)
+        let wasPrivate = device.folder.privatePaths
         let report = try sync()
         let after = device.folder.walk()
+        if !Set(device.folder.privatePaths).subtracting(wasPrivate).isDisjoint(with: before.map(\.path)) {
+            count(.madePrivateBySync)
+        }
         for (path, node) in before where node.isOpen && actions == device.habits.actions {
             guard after.contains(where: { $0.path == path && $0.node === node }) else {
                 throw Violation("\(device.name) moved or replaced \(path), which was open")
@@ -163,9 +171,25 @@ extension Simulation {
             let notes = try store.index.all().filter {
                 $0.version.kind != .folder && $0.version.path.isAtOrInside(NotePath(path))
             }
-            if try mirror.plan().isEmpty { device.habits.privateNotes.formUnion(notes.map(\.id)) }
+            if !endsPrivacy, try mirror.plan().isEmpty { device.habits.privateNotes.formUnion(notes.map(\.id)) }
             count(.madePrivate, "on \(device.name): \(path)")
         }
+    }
+
+    private func makeNotePublic(on device: SimulatedDevice) {
+        guard let path = chance.pick(device.folder.privatePaths) else { return }
+        device.folder.makePublic(path)
+        count(.madePublic, "on \(device.name): \(path)")
+    }
+
+    /// Each flag shows on every disk that can show it, and no disk has made one up.
+    func checkPrivacy(of notes: [NoteRecord], on device: SimulatedDevice) throws {
+        let flagged = notes.filter(\.version.isPrivate).map(\.version.path.bytes.text)
+        guard flagged.isEmpty || themes.contains(.privacy) else { throw Violation("\(flagged) became private") }
+        guard !device.folder.quirks.contains(.inventsModes) else { return }
+        let shown = Set(device.folder.walk().map(\.path))
+        let open = Set(flagged).intersection(shown).subtracting(device.folder.privatePaths)
+        guard open.isEmpty else { throw Violation("\(open.sorted()) should be private on \(device.name)") }
     }
 
     /// An editor opens a note, a sync replaces it, and the editor saves what it had with one more line.

@@ -48,6 +48,8 @@ package final class Simulation {
     var odds = 0
     /// What this run's users do, beyond editing.
     var themes: [Theme] = []
+    /// Users make private notes public again, so none is sure to stay private.
+    var endsPrivacy = false
     /// Every user has accepted the ignore rules, and goes on doing so.
     var isAllAccepted = false
     private let trace: ((String) -> Void)?
@@ -227,6 +229,7 @@ package final class Simulation {
                 guard notes.allSatisfy({ $0.version.kind == .file }) else {
                     throw Violation("an invented mode was sent")
                 }
+                try checkPrivacy(of: jobs.store.index.all(), on: device)
             }
         }
         if chance.oneIn(10), let device = chance.pick(devices) { try verify(on: device) }

@@ -27,8 +27,12 @@ final class Extraction {
         let found = try finder.find()
         var report = finder.report
         // Notes that share a blob go together, and a doubtful one must not take the place of a current one.
-        let ordered = [true, false].flatMap { isCurrent in
+        let grouped = [true, false].flatMap { isCurrent in
             found.filter { $0.isCurrent == isCurrent }.grouped(by: \.change.pieces.first?.container).flatMap(\.elements)
+        }
+        // A folder is private before anything is in it.
+        let ordered = [true, false].flatMap { isFirst in
+            grouped.filter { ($0.change.version?.isPrivateFolder == true && $0.isCurrent) == isFirst }
         }
         try progress.measuring(.writing, total: found.reduce(0) { $0 + ($1.change.version?.content.size ?? 0) }) {
             for (change, isCurrent) in ordered {
@@ -56,15 +60,16 @@ final class Extraction {
 
     private func write(_ version: NoteVersion, from pieces: [Piece]) throws {
         guard version.kind != .folder else {
-            _ = try folder(version.path)
+            let made = try folder(version.path).file
+            if version.isPrivate { try made.setAccess(Access(made.status()).forOwnerAlone) }
             return
         }
         let (folder, name) = (try folder(version.path.parent ?? .root), version.path.name)
         guard try unless(ENOENT, do: { try folder.status(of: name) }) == nil else {
             throw SystemError(EEXIST, "create")
         }
-        let file = try folder.open(
-            temporary, flags: O_WRONLY | O_CREAT | O_EXCL, mode: version.kind == .executable ? 0o777 : 0o666)
+        let mode: mode_t = (version.kind == .executable ? 0o777 : 0o666) & (version.isPrivate ? 0o700 : 0o777)
+        let file = try folder.open(temporary, flags: O_WRONLY | O_CREAT | O_EXCL, mode: mode)
         do {
             try copy(pieces, of: version.content, to: file)
             let limit = Int64.max / 1_000_000

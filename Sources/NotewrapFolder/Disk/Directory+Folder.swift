@@ -22,7 +22,7 @@ extension Directory: FolderDirectory {
         throws
     {
         let mode: mode_t = new.access != nil ? 0o600 : new.isExecutable ? 0o777 : 0o666
-        let file = try open(name, flags: O_WRONLY | O_CREAT | O_EXCL, mode: mode)
+        let file = try open(name, flags: O_WRONLY | O_CREAT | O_EXCL, mode: new.isPrivate ? mode & 0o700 : mode)
         try fill(file.write)
         if let model = new.model.flatMap({ try? openUnnoticed($0) }) { try file.takeAttributes(of: model) }
         if var access = new.access, let permissions = new.permissions {

@@ -29,7 +29,7 @@ final class DiskProbe {
         self.temporaryName = temporaryName
     }
 
-    /// Whether the executable bit of a file here is its own. FAT gives all files the same one.
+    /// Whether the mode of a file here is its own. FAT gives all files the same one.
     func keepsModes(in folder: NotePath?) -> Bool {
         guard let directory = try? root.directory(folder), let device = try? directory.status(of: []).device else {
             return root.traits.isFaithful
@@ -38,8 +38,10 @@ final class DiskProbe {
         let answer = try? withScratch(in: directory) { scratch in
             try [false, true].allSatisfy { isExecutable in
                 let name = Bytes("\(isExecutable)".utf8)
-                try scratch.create(name, as: NewFile(isExecutable: isExecutable, isFlushed: false)) { _ in }
-                return try (scratch.status(of: name).kind == .executable) == isExecutable
+                let file = NewFile(isExecutable: isExecutable, isPrivate: true, isFlushed: false)
+                try scratch.create(name, as: file) { _ in }
+                let status = try scratch.status(of: name)
+                return (status.kind == .executable) == isExecutable && Access(status).isForOwnerAlone
             }
         }
         modeAnswers[device] = answer ?? false

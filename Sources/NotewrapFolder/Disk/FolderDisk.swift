@@ -54,6 +54,8 @@ package protocol ReadableFile {
 
 package struct NewFile {
     package var isExecutable: Bool = false
+    /// Nobody but its owner gets any access, whatever `access` or the umask would allow.
+    package var isPrivate: Bool = false
     /// Nil leaves it to the umask.
     package var access: Access?
     /// The file beside it that it will replace, whose extended attributes it takes.
@@ -65,7 +67,7 @@ package struct NewFile {
 
     /// Those of `access`, with the executable bits put right.
     package var permissions: UInt16? {
-        access.map(\.permissions).map { old in
+        (isPrivate ? access?.forOwnerAlone : access).map(\.permissions).map { old in
             (old & 0o100 != 0) == isExecutable ? old : isExecutable ? old | 0o100 | (old & 0o044) >> 2 : old & ~0o111
         }
     }

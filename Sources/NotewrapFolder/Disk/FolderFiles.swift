@@ -27,6 +27,7 @@ struct FolderFiles {
     ) throws {
         var file = template
         file.isExecutable = version.kind == .executable
+        file.isPrivate = version.isPrivate
         file.modified = version.modifiedNanoseconds
         file.isFlushed = file.isFlushed || !flusher.flushesAll(directory)
         do {

@@ -13,6 +13,7 @@ struct Intake {
     let findings: Findings
     let ruleKeeper: RuleKeeper
     let privacy: Privacy
+    let folderPrivacy: FolderPrivacy
     let judge: Judge
     let identifier: Identifier
     let mountKeeper: MountKeeper
@@ -91,9 +92,12 @@ struct Intake {
         }
         try identifier.identify(fresh, missing: differences.missing, isAdopting: isAdopting, edits: &edits)
         edits += try differences.newFolders.flatMap(adoptFolder)
+        try folderPrivacy.followMoves(in: &edits, scan: scan)
 
         try localBrake?.check(&edits, deletions: deletions, touchingDisk: touchingDisk)
         try reconciler.reconcile(edits)
+        let flags = try folderPrivacy.edits(in: scan)
+        try reconciler.reconcile(flags)
         switch deletions {
         case .brake: try brake.check()
         case .allow: try brake.release()
@@ -103,7 +107,7 @@ struct Intake {
         for page in scan.digests.indices {
             ledger.state.digests[page] = differences.unsure[page] ? 0 : scan.digests[page]
         }
-        try ledger.commit(durable: !edits.isEmpty || isAdopting)
+        try ledger.commit(durable: !edits.isEmpty || !flags.isEmpty || isAdopting)
     }
 
     private func look(recallingNames: Bool) throws -> Scan {
@@ -136,6 +140,7 @@ struct Intake {
 
     private func forgetFolder() throws {
         try ledger.bases.removeAll()
+        ledger.landmarks.flaggedFolders = [:]
         ledger.intents.set(nil)
         let batches = ledger.state.swappedBatches
         ledger.state = FolderState(generation: environment.random.value())

@@ -27,6 +27,7 @@ struct Judge {
             note: NoteRecord(id: base.note.id, version: version), stamp: reading.stamp, isTrusted: reading.isTrusted)
         if !isEdited { next.earlier = base.earlier }
         try ledger.setBase(path, next)
+        if version.isPrivate, reading.stamp.isPrivate == false { index.markUnmirrored(path) }
         guard !version.matches(base.note.version) else { return [] }
         index.markUnmirrored(path)
         var edit = Edit(id: base.note.id, base: base.note.version, new: version)
@@ -42,7 +43,7 @@ struct Judge {
         return [edit]
     }
 
-    /// The version that a file shows. Its executable bit counts only if it has changed, on a disk that keeps it.
+    /// The version that a file shows. Its mode counts only if it has changed, on a disk that keeps it.
     func version(at path: NotePath, _ reading: FileReader.Reading, base: FileBase?) -> NoteVersion {
         var version = base?.note.version ?? NoteVersion(path: path, content: reading.content, modified: 0)
         version.rename(to: path)
@@ -52,8 +53,17 @@ struct Judge {
         {
             version.kind = reading.stamp.isExecutable ? .executable : .file
         }
+        if changesPrivacy(reading.stamp, of: version, since: base?.stamp), probe.keepsModes(in: path.parent) {
+            version.isPrivate.toggle()
+        }
         version.content = reading.content
         return version
+    }
+
+    /// Only a change of mode makes a private note public. A file that an editor or a copy has put in its place does not.
+    private func changesPrivacy(_ stamp: Stamp, of version: NoteVersion, since old: Stamp?) -> Bool {
+        guard version.isPrivate else { return stamp.isPrivate == true && old?.isPrivate != true }
+        return stamp.isPrivate == false && old?.isPrivate == true && old?.isOfSameFile(as: stamp) == true
     }
 
     /// The text that an editor which has this file open would hold, once sync has displaced it.
@@ -94,7 +104,7 @@ struct Judge {
     /// Whether it is known that nothing has read the file since sync wrote it.
     private func isUnread(_ base: FileBase, _ reading: FileReader.Reading) -> Bool {
         guard let stamp = base.stamp else { return false }
-        let isSameFile = stamp.inode == reading.stamp.inode && stamp.born == reading.stamp.born
+        let isSameFile = stamp.isOfSameFile(as: reading.stamp)
         if let wasRead = witness?.wasRead(stamp.inode) { return !wasRead }
         return isSameFile && reading.deviceIfUnread != nil && reading.deviceIfUnread == probe.deviceThatRecordsReads
     }

@@ -122,7 +122,7 @@ struct Outflow {
         var made: [NotePath] = []
         var misses: [Miss] = []
         for step in steps {
-            switch try attempt({ try root.directory(step.path, creating: true) }) {
+            switch try attempt({ try privacy.makeFolder(for: step) }) {
             case .success:
                 try ledger.setBase(step.path, step.new.map { FileBase(note: $0) })
                 made.append(step.path)

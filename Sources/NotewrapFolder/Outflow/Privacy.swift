@@ -1,8 +1,10 @@
+import Glibc
 import NotewrapStore
 import NotewrapSupport
 import NotewrapSystem
 
-/// A note is never readable by more people here than it was. Modes do not sync, so this device remembers its own.
+/// A note is not readable by more people here than it was, unless someone ends its privacy. Of a mode only that flag
+/// syncs, so this device remembers the rest.
 struct Privacy {
     /// For each page of a table. Above it, the modes of files that are gone are forgotten.
     private static let privateModesLimit: Int = 4096
@@ -10,6 +12,7 @@ struct Privacy {
     let root: any FolderDirectory
     let ledger: FolderLedger
     let flusher: Flusher
+    let probe: DiskProbe
     let index: NoteIndex
     let records: LocalStore
 
@@ -39,7 +42,7 @@ struct Privacy {
 
     func notePrivacy(of path: NotePath, _ access: Access) throws {
         let wanted =
-            access.permissions & 0o077 == 0
+            access.isForOwnerAlone
             ? access : access.isPrivate ? (try? root.directory(path.parent))?.portable(access, of: path.name) : nil
         guard try ledger.privateModes.get(path) != wanted else { return }
         try ledger.privateModes.set(path, wanted)
@@ -92,6 +95,28 @@ struct Privacy {
         try flusher.flush(made, made: made, hasNewFolders: true)
     }
 
+    /// Makes a folder's own note show, with or without its privacy. The caller flushes the folder's name.
+    func makeFolder(for step: Step) throws {
+        let folder = try root.directory(step.path, creating: true)
+        let isPrivate = step.new?.version.isPrivate == true
+        guard isPrivate || step.endsPrivacy, probe.keepsModes(in: step.path) else { return }
+        var access = Access(try folder.status(of: [])).forOwnerAlone
+        if !isPrivate {
+            // What the umask lets others do with a file, and enter the folder if they may read.
+            let usual = try usualAccess().permissions & 0o066
+            access.permissions |= usual | (usual & 0o044) >> 2
+        }
+        try root.directory(step.path.parent).setAccess(of: step.path.name, access)
+        try folder.flush(everything: false)
+        let status = try folder.status(of: [])
+        guard Access(status).isForOwnerAlone == access.isForOwnerAlone else { throw SystemError(EPERM, "set a mode") }
+        ledger.landmarks.privateFolders[step.path] = access.isPrivate ? access : nil
+        ledger.landmarks.flaggedFolders[step.path] = Stamp.Identity(inode: status.inode, born: status.born)
+    }
+
+    /// What a new file gets, going by the marker.
+    func usualAccess() throws -> Access { Access(try root.status(of: NotePath.markerName)) }
+
     /// Whether only a folder above `old` kept others out.
     func losesShelter(_ old: NotePath, movingTo new: NotePath) -> Bool {
         ledger.landmarks.isInPrivateFolder(old) && !ledger.landmarks.isInPrivateFolder(new)
@@ -102,5 +127,5 @@ struct Privacy {
         return try ownerAlone()
     }
 
-    private func ownerAlone() throws -> Access { Access(try root.status(of: NotePath.markerName)).forOwnerAlone }
+    private func ownerAlone() throws -> Access { try usualAccess().forOwnerAlone }
 }

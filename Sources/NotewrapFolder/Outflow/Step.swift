@@ -17,6 +17,11 @@ package final class Step {
         self.new = new
     }
 
+    /// Whether someone has chosen to let others read the note.
+    var endsPrivacy: Bool {
+        old?.note.id == new?.id && old?.note.version.isPrivate == true && new?.version.isPrivate == false
+    }
+
     package var isFolder: Bool { (new ?? old?.note)?.version.kind == .folder }
 }
 

@@ -111,6 +111,9 @@ struct StepPlanner {
         guard var same = base, same.note.version.matches(note.version) else {
             return Step(path: path, old: base, new: note)
         }
+        if note.version.isPrivate, same.stamp?.isPrivate == false, probe.keepsModes(in: path.parent) {
+            return Step(path: path, old: base, new: note)
+        }
         if same.note.id != note.id, note.version.kind != .folder, try privacy.hasAnything {
             // The note that the file has turned out to be may have been private elsewhere.
             return Step(path: path, old: base, new: note)

@@ -136,6 +136,7 @@ struct Swapper {
             guard Stamp(found) == old.stamp else { return false }
             file.access =
                 step.access?.narrowed(to: directory.portable(Access(found), of: intent.path.name)) ?? Access(found)
+            if step.endsPrivacy { file.access = nil }
             // Another note's access list is not this one's.
             file.model = step.access == nil ? intent.path.name : nil
             file.accessed = StaleSave.unreadTime(at: environment.clock.now)

@@ -55,6 +55,9 @@ package struct FolderMoves {
             .sorted { $0.source < $1.source }
     }
 
+    /// Where the folder itself has gone. Nil if it has not moved.
+    package func target(of folder: NotePath) -> NotePath? { targets[folder] ?? destination(of: folder) }
+
     /// Where something that was left behind belongs. Nil if no folder above it has moved.
     package func destination(of path: NotePath) -> NotePath? {
         path.ancestors.lazy.compactMap { folder in targets[folder].map { path.moved(from: folder, to: $0) } }.first

@@ -30,6 +30,7 @@ package enum Planner {
             if remote.path == base?.path { result.path = local.path }
         }
         if remote.kind == base?.kind { result.kind = local.kind }
+        if remote.isPrivate == base?.isPrivate ?? false { result.isPrivate = local.isPrivate }
         if remote.conflictOf == base?.conflictOf { result.conflictOf = local.conflictOf }
         guard local.content != base?.content, local.content != remote.content else { return (.keep(result), rule) }
         guard remote.content == base?.content else { return (.mergeContents(result), rule) }

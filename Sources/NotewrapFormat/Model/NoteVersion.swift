@@ -35,8 +35,13 @@ package struct NoteVersion: Hashable, Sendable, BinaryCodable {
         case folder
     }
 
+    /// In the byte that has the kind.
+    private static let privateBit: UInt8 = 0x80
+
     package var path: NotePath
     package var kind: Kind
+    /// Only its owner may read the file or the folder.
+    package var isPrivate: Bool = false
     package var content: Content
     /// Milliseconds since 1970. It is carried along, and decides nothing.
     package var modified: Int64
@@ -48,6 +53,8 @@ package struct NoteVersion: Hashable, Sendable, BinaryCodable {
         (self.modified, self.conflictOf) = (modified, conflictOf)
     }
 
+    package var isPrivateFolder: Bool { isPrivate && kind == .folder }
+
     package func with(_ content: Content) -> NoteVersion {
         var version = self
         version.content = content
@@ -56,7 +63,7 @@ package struct NoteVersion: Hashable, Sendable, BinaryCodable {
 
     /// Whether a folder would show the two alike, times apart.
     package func matches(_ other: NoteVersion?) -> Bool {
-        other.map { content == $0.content && kind == $0.kind && path == $0.path } ?? false
+        other.map { content == $0.content && kind == $0.kind && isPrivate == $0.isPrivate && path == $0.path } ?? false
     }
 
     /// Whether the two differ in nothing that syncs. Nil stands for a note that does not exist.
@@ -65,14 +72,20 @@ package struct NoteVersion: Hashable, Sendable, BinaryCodable {
     }
 
     package init(from reader: inout ByteReader) throws {
+        let path: NotePath = try reader.value()
+        let bits: UInt8 = try reader.byte()
+        guard let kind = Kind(rawValue: bits & ~Self.privateBit) else {
+            throw FormatError("\(bits) is not a known kind of note")
+        }
         self.init(
-            path: try reader.value(), kind: try reader.tag("kind of note"), content: try reader.value(),
-            modified: try reader.signed(), conflictOf: try reader.optional())
+            path: path, kind: kind, content: try reader.value(), modified: try reader.signed(),
+            conflictOf: try reader.optional())
+        isPrivate = bits & Self.privateBit != 0
     }
 
     package func write(to writer: inout ByteWriter) {
         writer.value(path)
-        writer.byte(kind.rawValue)
+        writer.byte(kind.rawValue | (isPrivate ? Self.privateBit : 0))
         writer.value(content)
         writer.signed(modified)
         writer.optional(conflictOf)

@@ -40,7 +40,8 @@ struct Stragglers {
     }
 
     private static func moved(_ new: NoteVersion?, since old: NoteVersion?, by moves: FolderMoves) -> NoteVersion? {
-        guard var version = new, version.path != old?.path, let path = moves.destination(of: version.path),
+        guard var version = new, version.path != old?.path,
+            let path = version.kind == .folder ? moves.target(of: version.path) : moves.destination(of: version.path),
             path.problem == nil
         else { return nil }
         version.path = path

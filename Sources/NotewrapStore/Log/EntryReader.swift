@@ -65,6 +65,7 @@ package struct EntryReader {
     /// Checks all that does not depend on the index.
     package func validate(_ manifest: Manifest, of item: LogItem, isChecked: (StoredContent) throws -> Bool) throws {
         try manifest.checkShape()
+        if item.entry.header.version == 1 { try manifest.requireVersion1() }
         let cited = manifest.changes.flatMap(\.contents)
         let all = cited.flatMap(\.pieces).grouped(by: \.container)
         try requireAtHand(all.map(\.key), for: item)

@@ -105,6 +105,7 @@ package struct Notebook {
             for (copy, note) in found {
                 var kept = note?.version ?? copy.version
                 (kept.content, kept.modified) = (copy.version.content, environment.clock.now)
+                kept.isPrivate = kept.isPrivate || copy.version.isPrivate
                 if !keepingCopy || note != nil { edits.append(try replacing(copy.id, with: nil)) }
                 if note == nil { kept.conflictOf = nil }
                 if keepingCopy { edits.append(try replacing((note ?? copy).id, with: kept)) }

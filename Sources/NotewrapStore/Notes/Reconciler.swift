@@ -102,6 +102,7 @@ package struct Reconciler {
             guard var local = edit.new else { return nil }
             guard let merged = try merger.merge(edit, remote: remote, local: local.content) else {
                 (local.path, local.conflictOf) = (remote.path, outcome.id)
+                local.isPrivate = remote.isPrivate
                 return local
             }
             // The other side is in history already, unless it too is an unsent change on this device.
@@ -128,19 +129,21 @@ package struct Reconciler {
             (owner.version.kind == .folder) == (version.kind == .folder)
         {
             environment.observe(.applied(.samePathSameBytes))
-            try index.aliases.set(id, owner.id)
+            try absorb(id, version, into: owner, as: version.content)
             return nil
         }
         let isOfFiles = obstacle == version.path && version.kind != .folder && owner?.version.kind ?? .folder != .folder
         if isOfFiles, let owner, obstacle == IgnoreFile.path {
             let both = try merger.mergeRules(base: nil, earlier: owner.version.content, later: version.content)
-            try absorb(id, into: owner, as: both)
+            try absorb(id, version, into: owner, as: both)
+            feed.add(.merge)
             return nil
         }
         if isOfFiles, isCreated, let owner, let both = try merger.mergeCreated(owner.version, version) {
             environment.observe(.applied(.samePathMerged))
             let parents = try (index.outbox.get(owner.id) == nil ? [] : [owner.version.content]) + [version.content]
-            try absorb(id, into: owner, as: both, parents: parents.filter { $0 != both && $0.size > 0 })
+            try absorb(id, version, into: owner, as: both, parents: parents.filter { $0 != both && $0.size > 0 })
+            feed.add(.merge)
             return nil
         }
         environment.observe(.applied(isOfFiles ? .samePathOtherBytes : .fileMeetsFolder))
@@ -149,16 +152,18 @@ package struct Reconciler {
         return try placeAside(id, copy, from: obstacle)
     }
 
-    /// Makes two notes one, with this content.
-    private func absorb(_ id: NoteID, into owner: NoteRecord, as content: Content, parents: [Content] = []) throws {
-        var merged = owner.version
-        merged.content = content
+    /// Makes two notes one, with this content. It is private if either was.
+    private func absorb(
+        _ id: NoteID, _ version: NoteVersion, into owner: NoteRecord, as content: Content, parents: [Content] = []
+    ) throws {
+        try index.aliases.set(id, owner.id)
+        var merged = owner.version.with(content)
+        merged.isPrivate = merged.isPrivate || version.isPrivate
+        guard merged != owner.version || !parents.isEmpty else { return }
         try index.remove(owner.id)
         try index.insert(owner.id, merged)
         try index.recordChange(
             of: owner.id, from: owner.version, ancestry: Ancestry(parents: parents, hasAbsorbed: !parents.isEmpty))
-        try index.aliases.set(id, owner.id)
-        feed.add(.merge)
     }
 
     /// Puts a note under a conflict name. `obstacle` is its path, or the folder above it that must be renamed.

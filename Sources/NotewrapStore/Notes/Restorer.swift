@@ -42,6 +42,9 @@ package struct Restorer {
                 : .notFound(path)
         }
 
+        // Going back in time shows a note to nobody new.
+        for id in wanted.keys where try index.version(of: id)?.isPrivate == true { wanted[id]?.isPrivate = true }
+
         var edits: [Edit] = []
         if path == nil, revision != nil {
             // A note that was never sent is in no revision, so deleting it could not be undone.

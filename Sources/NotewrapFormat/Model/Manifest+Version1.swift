@@ -1,0 +1,10 @@
+import NotewrapSupport
+
+extension Manifest {
+    /// Refuses what an entry of version 1 cannot say, as the devices that wrote that version did.
+    package func requireVersion1() throws {
+        for change in changes {
+            guard change.version?.isPrivate != true else { throw FormatError("it has a private note in version 1") }
+        }
+    }
+}
