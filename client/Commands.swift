@@ -22,7 +22,7 @@ enum Commands {
         ) { try await $0.create.run() },
         Command(
             "join", summary: "Add this device to a vault, with any one of its credentials. Asks for what it needs.",
-            options: enrolment + [Options.expect, Options.replaceState, Options.allowUnignored],
+            options: enrolment + [Options.expect, Options.readOnly, Options.replaceState, Options.allowUnignored],
             example: "join --relay https://relay.example.org --account ada --folder ~/Notes"
         ) { try await $0.join.run() },
         Command(

@@ -15,6 +15,7 @@ enum Options {
     static let caFile: Option = Option("ca-file", "FILE", summary: "Also trust the PEM certificates in this file.")
     static let expect: Option = Option(
         "expect", "FINGERPRINT", summary: "Join only if the log has this entry, from another device's status.")
+    static let readOnly: Option = Option("read-only", summary: "Get every change on this device, and send none.")
     static let replaceState: Option = Option(
         "replace-state", summary: "Set the state directory aside, and start a new one.")
 

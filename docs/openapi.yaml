@@ -132,7 +132,7 @@ paths:
           description: "`bad_token`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "403":
-          description: "`quota_full`"
+          description: "`quota_full`, `read_only`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "409":
           description: "`head_moved`, `missing_blobs`"
@@ -161,7 +161,7 @@ paths:
           description: "`bad_token`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "403":
-          description: "`quota_full`"
+          description: "`quota_full`, `read_only`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "409":
           description: "`head_moved`"
@@ -213,7 +213,7 @@ paths:
           description: "`bad_token`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "403":
-          description: "`quota_full`"
+          description: "`quota_full`, `read_only`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
@@ -302,4 +302,4 @@ components:
               type: string
               enum: [malformed, upgrade_required, invalid_entry, bad_token, bad_challenge, login_refused, wrong_url, invite_required,
                 not_found, wrong_method, account_exists, head_moved, missing_blobs, too_large, quota_full, upload_only,
-                too_slow, rate_limited, unavailable]
+                read_only, too_slow, rate_limited, unavailable]

@@ -81,7 +81,9 @@ extension Vault {
                 try mirror?.takeIn(deletions: allowingDeletions ? .allow : .brake, touchingDisk: false)
                 try pull()
                 let steps = try mirror?.lastLook.survey()
-                let outgoing = try store.index.unsentEdits().compactMap { NoteChange(from: $0.base, to: $0.new) }
+                try store.keptChanges?.report()
+                let unsent = try store.log.isReadOnly ? [] : store.index.unsentEdits()
+                let outgoing = unsent.compactMap { NoteChange(from: $0.base, to: $0.new) }
                 store.errand.report.uploaded = outgoing.count
                 let incoming =
                     try steps?.compactMap { NoteChange(from: $0.old?.note.version, to: $0.new?.version) }

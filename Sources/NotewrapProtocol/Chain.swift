@@ -43,6 +43,8 @@ package struct Chain: Equatable, Sendable {
     /// The member with this key, unless it has left.
     package func activeMember(_ key: VerifyingKey) -> Member? { departed.contains(key) ? nil : keyring[key] }
 
+    package func isReadOnly(_ key: VerifyingKey) -> Bool { keyring[key]?.isReadOnly == true }
+
     package func isSuperseded(_ header: Header) -> Bool { prune?.supersedes(header) ?? false }
 
     /// Verifies the entry and moves on to it, or throws and stays.
@@ -60,6 +62,7 @@ package struct Chain: Equatable, Sendable {
         try require(
             activeMember(header.writer)?.isCredential == needsCredential,
             "is not written by a \(needsCredential ? "credential" : "device") of this vault")
+        try require(header.kind == .leave || !isReadOnly(header.writer), "is written by a read-only device")
         try require((isVouchedFor && header.kind == .change) || header.isSigned, "has a wrong signature")
         if let body = entry.body {
             try require(body.count <= (header.kind == .keyring ? Limits.keyringBody : Limits.body), "is too long")
@@ -72,6 +75,9 @@ package struct Chain: Equatable, Sendable {
         case .keyring:
             let body: KeyringBody = try clearBody(of: entry)
             try require(header.blobs.isEmpty, "is a keyring that names blobs")
+            try require(
+                header.version > 1 || !body.keyring.members.contains(where: \.isReadOnly),
+                "has a read-only device in version 1")
             try check(body.keyring, writer: header.writer)
             (keyring, keyringEntry, departed) = (body.keyring, position, [])
         case .prune:
@@ -102,7 +108,11 @@ package struct Chain: Equatable, Sendable {
         try require(keyring.epoch > 0 || next[writer]?.isCredential == true, "leaves out the first credential")
         for member in next.members {
             if keyring.epoch > 0, let known = keyring[member.key] {
-                try require(known.kind == member.kind && known.enrolment == member.enrolment, "alters a member")
+                try require(
+                    (known.kind, known.isReadOnly, known.enrolment) == (
+                        member.kind, member.isReadOnly, member.enrolment
+                    ),
+                    "alters a member")
             } else if member.isCredential {
                 try require(
                     member.key.verifies(member.enrolment, of: Member.enrolmentMessage(vault: vault)),

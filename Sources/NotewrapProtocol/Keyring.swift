@@ -7,14 +7,20 @@ package struct Member: Equatable, Sendable, BinaryCodable {
         case device, password, recoveryCode, passkey
     }
 
+    /// In place of a device's kind.
+    private static let readOnlyTag: UInt8 = 4
+
     package let kind: Kind
+    /// A device that may sign no entry but its leave.
+    package let isReadOnly: Bool
     package let key: VerifyingKey
     package var slotHash: Digest
     /// A credential's signature over the vault's ID. Empty for a device.
     package let enrolment: Bytes
 
-    package init(kind: Kind, key: VerifyingKey, slotHash: Digest, enrolment: Bytes) {
+    package init(kind: Kind, key: VerifyingKey, slotHash: Digest, enrolment: Bytes, isReadOnly: Bool = false) {
         (self.kind, self.key, self.slotHash, self.enrolment) = (kind, key, slotHash, enrolment)
+        self.isReadOnly = isReadOnly && kind == .device
     }
 
     package var isCredential: Bool { kind != .device }
@@ -22,14 +28,18 @@ package struct Member: Equatable, Sendable, BinaryCodable {
     package static func enrolmentMessage(vault: Digest) -> Bytes { labelled("enrolment", [vault.bytes]) }
 
     package init(from reader: inout ByteReader) throws {
-        let kind: Kind = try reader.tag("kind of member")
+        let tag: UInt8 = try reader.byte()
+        guard let kind = tag == Self.readOnlyTag ? .device : Kind(rawValue: tag) else {
+            throw FormatError("\(tag) is not a known kind of member")
+        }
         self.init(
             kind: kind, key: try reader.value(), slotHash: try reader.value(),
-            enrolment: try reader.fixed(kind == .device ? 0 : SigningKey.signatureSize))
+            enrolment: try reader.fixed(kind == .device ? 0 : SigningKey.signatureSize),
+            isReadOnly: tag == Self.readOnlyTag)
     }
 
     package func write(to writer: inout ByteWriter) {
-        writer.byte(kind.rawValue)
+        writer.byte(isReadOnly ? Self.readOnlyTag : kind.rawValue)
         writer.value(key)
         writer.value(slotHash)
         writer.fixed(enrolment)

@@ -41,6 +41,7 @@ package struct Refusal: Error, Equatable, Sendable {
         case tooLarge = "too_large"
         case quotaFull = "quota_full"
         case uploadOnly = "upload_only"
+        case readOnly = "read_only"
         case rateLimited = "rate_limited"
         case unavailable
     }
@@ -58,7 +59,7 @@ package struct Refusal: Error, Equatable, Sendable {
         switch code {
         case .malformed, .upgradeRequired, .invalidEntry: 400
         case .badToken, .badChallenge, .loginRefused: 401
-        case .wrongURL, .inviteRequired, .quotaFull, .uploadOnly: 403
+        case .wrongURL, .inviteRequired, .quotaFull, .uploadOnly, .readOnly: 403
         case .notFound: 404
         case .wrongMethod: 405
         case .accountExists, .headMoved, .missingBlobs: 409

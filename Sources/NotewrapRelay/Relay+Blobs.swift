@@ -21,6 +21,7 @@ extension Relay {
             // Nothing relies on a blob until an entry names it, and that append checks for it and makes it durable.
             try store.write(durable: false) { transaction in
                 var account = try account(of: session, in: transaction)
+                try requireWriter(session, in: account)
                 let quota = try quota(of: account, for: session, in: transaction)
                 let before = account.used
                 if try add(blobs, to: &account, in: transaction), account.used > quota.limit {

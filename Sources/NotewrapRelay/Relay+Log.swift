@@ -47,6 +47,7 @@ extension Relay {
         let signed = request.entries.prefix(while: \.header.isSigned).count
         return try store.write(durable: true) { transaction -> Result<Answer, Refusal> in
             var account = try account(of: session, in: transaction)
+            if !request.isOnlyOfMembers { try requireWriter(session, in: account) }
             let quota = try quota(of: account, for: session, isDeletion: isDeletion, in: transaction)
             if try mend(request.entries, of: &account, within: quota, in: transaction) {
                 return .success(Answer(body: account.chain.head.encoded))
@@ -102,6 +103,11 @@ extension Relay {
         }
     }
 
+    func requireWriter(_ session: Session, in account: Account) throws {
+        guard account.chain.isReadOnly(session.member) else { return }
+        throw Refusal(.readOnly, "A read-only device may send only its leave, and a credential's keyring.")
+    }
+
     func verifying<Value>(_ body: () throws -> Value) throws -> Value {
         do {
             return try body()
@@ -135,5 +141,12 @@ extension Relay {
         let offered = Dictionary(try (transaction.slots(of: account) + slots).map { (Digest(of: $0), $0) }) { $1 }
         // Some may be absent: a device that refills a relay no longer has the slots of superseded keyrings.
         try transaction.replaceSlots(of: account, with: wanted.compactMap { offered[$0] })
+    }
+}
+
+extension AppendRequest {
+    /// Whether it brings no content, of its own or of others.
+    fileprivate var isOnlyOfMembers: Bool {
+        blobs.isEmpty && entries.allSatisfy { $0.header.kind == .keyring || $0.header.kind == .leave }
     }
 }

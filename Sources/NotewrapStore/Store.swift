@@ -100,7 +100,7 @@ package final class Store {
     package func report() throws -> SyncReport { try transaction.read { try feed.ownNews(addedTo: errand.report) } }
 
     package func status() throws -> VaultStatus {
-        VaultStatus(
+        var status = VaultStatus(
             relay: contact.address.url, account: isConnected ? identity.account.text : "",
             fingerprint: isConnected ? Fingerprint(log.chain.head).description : "", revision: coverage.applied,
             epoch: log.chain.keyring.epoch, notes: index.noteCount,
@@ -109,6 +109,8 @@ package final class Store {
             isRevoked: log.isRevoked,
             relayFault: health.relayFault, lastSync: health.lastSync == 0 ? nil : Date(milliseconds: health.lastSync),
             lastFailure: try health.failure.get().map(SyncFailure.init))
+        status.isReadOnly = log.isReadOnly
+        return status
     }
 }
 
@@ -167,7 +169,14 @@ extension Store {
     }
 
     package var notebook: Notebook {
-        Notebook(index: index, reconciler: reconciler, transaction: transaction, environment: environment)
+        Notebook(
+            index: index, reconciler: reconciler, keptChanges: keptChanges, transaction: transaction,
+            environment: environment)
+    }
+
+    /// Nil unless this device is read-only.
+    package var keptChanges: KeptChanges? {
+        log.isReadOnly ? KeptChanges(index: index, sending: sending, transaction: transaction, errand: errand) : nil
     }
 
     package var origin: Origin {

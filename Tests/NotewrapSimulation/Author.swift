@@ -6,9 +6,13 @@ final class Author {
     var folders = ["d", "g", "m"]
     private(set) var promised: Set<Substring> = []
     private let chance: Chance
-    private var count = 0
+    private var count: Int
 
-    init(chance: Chance) { self.chance = chance }
+    /// - Parameter start: Keeps its words apart from another author's.
+    init(chance: Chance, start: Int = 0) {
+        self.chance = chance
+        count = start
+    }
 
     static func marks(in text: String) -> [Substring] {
         text.utf8.split { !(0x30...0x39).contains($0) && !(0x61...0x7a).contains($0) }

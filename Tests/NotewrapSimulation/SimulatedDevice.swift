@@ -27,6 +27,8 @@ package final class SimulatedDevice: @unchecked Sendable {
     var watcher: (Observation) -> Void = { _ in }
     /// Called whenever a job lets other processes work on the state.
     package var interlude: () -> Void = {}
+    /// How it joins.
+    package var isReadOnly = false
     var habits = Habits()
     private let chance: Chance
     private let key: StorageKey
@@ -85,7 +87,9 @@ package final class SimulatedDevice: @unchecked Sendable {
     }
 
     package func join(with credential: MemberKeys) throws {
-        try establish { enrolment, client, _, _ in try enrolment.join(credential: client.logIn(asOneOf: [credential])) }
+        try establish { enrolment, client, _, _ in
+            try enrolment.join(credential: client.logIn(asOneOf: [credential]), isReadOnly: isReadOnly)
+        }
     }
 
     package func createLocal() throws {

@@ -25,6 +25,7 @@ package final class Simulation {
         ].map {
             "history: " + $0
         } + Interlude.allCases.map { "during a job: " + $0.rawValue }
+        + ReaderStep.allCases.map { "read-only device: " + $0.rawValue }
 
     let chance: Chance
     let tally: Tally
@@ -33,6 +34,7 @@ package final class Simulation {
     let owner: MemberKeys
     var credentials: [MemberKeys] = []
     var devices: [SimulatedDevice] = []
+    var reader: Reader?
     var delayed: [Call] = []
     var relayBackup: [String: [UInt8]]?
     var stateBackups: [String: [String: [UInt8]]] = [:]
@@ -62,7 +64,10 @@ package final class Simulation {
         )
     }
 
-    deinit { devices = [] }
+    deinit {
+        devices = []
+        reader = nil
+    }
 
     /// Returns a digest of the final state, by which a replay can be checked.
     @discardableResult
@@ -79,16 +84,28 @@ package final class Simulation {
             try device.join(with: owner)
             try device.sync()
         }
+        if chance.oneIn(4) { try addReader() }
         odds = chance.pick([6, 12, 30]) ?? 0
         var done = 0
         while done < Self.operations {
             let pause = chance.oneIn(100) ? 4_000_000 : chance.oneIn(10) ? 3000 : chance.below(60)
             for machine in devices.map(\.machine) + [relay.disk.machine] { machine.clock.sleep(milliseconds: pause) }
+            if let reader {
+                reader.device.machine.clock.sleep(milliseconds: pause)
+                if chance.oneIn(4) { try step(reader) }
+            }
             if let device = chance.pick(devices), try step(device) { done += 1 }
         }
         odds = 0
         try endHabits()
         try settle()
+        if let reader {
+            // It may have the only copy of entries that the relay has lost.
+            try catchUp(reader)
+            try settle()
+            try catchUp(reader)
+            try check(reader)
+        }
         return try check()
     }
 
@@ -99,10 +116,11 @@ package final class Simulation {
         note("\(group): \(name) \(detail())")
     }
 
-    func addDevice() -> SimulatedDevice {
+    func addDevice(name: String? = nil) -> SimulatedDevice {
         // The first disk shows every name, so that the others can be compared with it.
         let quirks = FolderDisk.Quirk.allCases.filter { chance.oneIn(4) && ($0 != .foldsCase || !devices.isEmpty) }
-        let device = SimulatedDevice(name: "dev\(devices.count)", relay: relay, chance: chance, quirks: Set(quirks))
+        let device = SimulatedDevice(
+            name: name ?? "dev\(devices.count)", relay: relay, chance: chance, quirks: Set(quirks))
         for quirk in quirks { count("disk", quirk.rawValue, device.name) }
         device.machine.clock.now += Int64(chance.below(3) - 1) * 3_600_000
         device.observer = { [unowned self] report in

@@ -20,14 +20,19 @@ struct DeviceCommands: Sendable {
         try console.result(
             .array(
                 devices.map {
-                    JSON(JSON($0).fields ?? [], ["current": .bool($0.id == current), "left": .bool($0.hasLeft)])
+                    JSON(
+                        JSON($0).fields ?? [],
+                        [
+                            "current": .bool($0.id == current), "left": .bool($0.hasLeft),
+                            "readOnly": .bool($0.isReadOnly),
+                        ])
                 }),
             Console.table(
                 [["ID", "ADDED", "ADDED BY", "NAME"]]
                     + devices.map {
                         [
                             $0.id, String($0.added.timestamp.prefix(10)), $0.addedBy,
-                            $0.label.printable
+                            $0.label.printable + ($0.isReadOnly ? " (read-only)" : "")
                                 + ($0.id == current ? " (this device)" : $0.hasLeft ? " (logged out)" : ""),
                         ]
                     }))

@@ -22,7 +22,8 @@ struct JoinCommand: Sendable {
                     try await Vault.enrol(
                         relay: plan.relay, account: plan.account, credential: credential, directory: plan.home,
                         keyProvider: provider, deviceName: plan.deviceName, expecting: arguments[Options.expect],
-                        connection: plan.connection, mirroredTo: plan.folder)
+                        connection: plan.connection, isReadOnly: arguments.has(Options.readOnly),
+                        mirroredTo: plan.folder)
                 }
                 guard arguments.has(Options.replaceState) else { return try await enrol() }
                 return try await StateReplacement(keyStores: keyStores, console: console).settingAside(during: enrol)

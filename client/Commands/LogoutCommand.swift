@@ -27,7 +27,9 @@ struct LogoutCommand: Sendable {
         let hasLeft: Bool
         do {
             hasLeft = try await vault.logOutReleasingFolder(force: force)
-        } catch let error as VaultError where error.code != .unsentChanges || status.isRevoked || !status.isConnected {
+        } catch let error as VaultError
+            where error.code != .unsentChanges || status.isRevoked || status.isReadOnly || !status.isConnected
+        {
             var failure = Failure(error)
             if error.code == .unsentChanges {
                 failure.advice = ["To keep them: notewrap " + (status.isConnected ? "backup FILE" : "folder set DIR")]

@@ -40,6 +40,7 @@ struct StatusCommand: Sendable {
         if provider.protection == .none {
             verdict.advise("This device's key is in an unprotected file.", "notewrap key move-store auto")
         }
+        let account = "\(status.account) at \(status.relay)" + (status.isReadOnly ? ", read-only" : "")
         // On a terminal the verdict says it all.
         if console.wantsJSON || !File.standardOutput.isTerminal { warnings.forEach(console.warn) }
         try console.result(
@@ -51,7 +52,7 @@ struct StatusCommand: Sendable {
                 "notes": .number(status.notes), "pending": .number(status.pending),
                 "conflicts": .number(status.conflicts),
                 "credentials": .number(credentials), "revoked": .bool(status.isRevoked),
-                "keyStore": .string(provider.name),
+                "readOnly": .bool(status.isReadOnly), "keyStore": .string(provider.name),
                 "keyProtection": .string(provider.protection.rawValue), "lastSync": JSON(status.lastSync),
                 "lastError": status.lastFailure.map(JSON.init) ?? .null, "ignored": .number(report.ignored),
                 "withheld": .number(report.withheld), "waiting": .array(report.waiting.map { .object(JSON.path($0)) }),
@@ -60,7 +61,7 @@ struct StatusCommand: Sendable {
             ],
             Self.lines(of: verdict) + [""]
                 + Console.table([
-                    ["Account", status.isConnected ? "\(status.account) at \(status.relay)" : "none"],
+                    ["Account", status.isConnected ? account : "none"],
                     ["Folder", folder?.printable ?? "none"],
                     ["Notes", "\(status.notes)"],
                     ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],

@@ -64,7 +64,7 @@ struct Failure: Error {
         case .invalidInput, .pathTaken, .insecureRelay, .notFound, .noVault, .occupied, .accountExists,
             .credentialRequired, .reloadNeeded, .notConnected:
             2
-        case .credentialRefused, .revoked, .keyUnavailable, .inviteRequired: 3
+        case .credentialRefused, .revoked, .readOnly, .keyUnavailable, .inviteRequired: 3
         case .relayDamaged, .relayForked, .relayForgot: 4
         case .massDeletion, .folderMissing: 5
         case .relayUnreachable, .relayBusy, .proxyRefused: 6
@@ -93,6 +93,7 @@ struct Failure: Error {
         case .inviteRequired: ["Its operator makes one with 'notewrap-relay invite'. Pass it as --invite CODE."]
         case .insecureRelay: ["On a network that you trust, such as a VPN, add --allow-http."]
         case .revoked: ["To come back with a credential: notewrap join --replace-state"]
+        case .readOnly: ["To let this one write, with a credential: notewrap join --replace-state"]
         case .keyUnavailable: ["Only if the key is lost for good: notewrap join --replace-state"]
         case .stateDamaged: ["To start again from the relay, keeping the folder's edits: notewrap join --replace-state"]
         case .relayForked: ["To merge the two histories, or move to another relay: notewrap repair"]

@@ -3,7 +3,7 @@ import Notewrap
 extension SyncReport {
     /// What moved, and what did not.
     var outcome: [String] {
-        let isWhole = withheld == 0 && waiting.isEmpty
+        let isWhole = withheld == 0 && waiting.isEmpty && !typedWarnings.contains { $0.concern == .keptChanges }
         return [summary ?? (isWhole ? "Up to date." : "Up to date, but for what waits.")] + (leftOut.map { [$0] } ?? [])
     }
 

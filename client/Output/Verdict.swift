@@ -38,6 +38,10 @@ struct Verdict {
         } else if status.isRevoked {
             if status.pending > 0 { risk(unsent, "first copy them out, or keep them with notewrap backup FILE") }
             risk(VaultError.revoked.message, "notewrap join --replace-state")
+        } else if status.pending > 0, status.isReadOnly {
+            risk(
+                unsent + " It is read-only, and never sends them.",
+                "copy them to another device, or give them up: notewrap restore PATH --revision \(status.revision)")
         } else if status.pending > 0 {
             risk(unsent, obstacle ?? "notewrap sync")
         } else if age == nil {
@@ -78,7 +82,7 @@ struct Verdict {
             case .brake: risk(problem, Self.brakeRemedy)
             case .withheld: risk(problem, "notewrap sync --allow-unignored, or ignore them again in .notewrapignore")
             case .inUse: risk(problem, "close it, then run notewrap sync")
-            case .done, .news: break
+            case .done, .news, .keptChanges: break
             case .leftAlone: advise(problem, "nothing, unless you expected it to sync")
             case nil: risk(problem, remedy)
             }

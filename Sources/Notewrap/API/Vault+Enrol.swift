@@ -71,9 +71,23 @@ extension Vault {
         deviceName: String? = nil, expecting: String? = nil, connection: ConnectionOptions = ConnectionOptions(),
         progress: (@Sendable (SyncProgress) -> Void)? = nil
     ) async throws -> Vault {
+        try await join(
+            relay: relay, account: account, credential: credential, directory: directory, keyProvider: keyProvider,
+            readOnly: false, deviceName: deviceName, expecting: expecting, connection: connection, progress: progress)
+    }
+
+    /// Like ``join(relay:account:credential:directory:keyProvider:deviceName:expecting:connection:progress:)``.
+    ///
+    /// - Parameter readOnly: The device gets every change, and the relay and the other devices take none from it. Its
+    ///   writes throw ``VaultError/Code/readOnly``. That lasts until it joins again.
+    public static func join(
+        relay: URL, account: String, credential: Credential, directory: URL, keyProvider: any StorageKeyProvider,
+        readOnly: Bool, deviceName: String? = nil, expecting: String? = nil,
+        connection: ConnectionOptions = ConnectionOptions(), progress: (@Sendable (SyncProgress) -> Void)? = nil
+    ) async throws -> Vault {
         let vault = try await enrol(
             relay: relay, account: account, credential: credential, directory: directory, keyProvider: keyProvider,
-            deviceName: deviceName, expecting: expecting, connection: connection)
+            deviceName: deviceName, expecting: expecting, connection: connection, isReadOnly: readOnly)
         vault.progressHandler = progress
         try await vault.sync()
         return vault
@@ -82,7 +96,8 @@ extension Vault {
     /// `join` without the download. `acceptVault` gets the vault's ID, and may throw before the device is added.
     package static func enrol(
         relay: URL, account: String, credential: Credential, directory: URL, keyProvider: any StorageKeyProvider,
-        deviceName: String?, expecting: String?, connection: ConnectionOptions, folder: String? = nil,
+        deviceName: String?, expecting: String?, connection: ConnectionOptions, isReadOnly: Bool = false,
+        folder: String? = nil,
         acceptVault: @escaping @Sendable (Digest) throws -> Void = { _ in }
     ) async throws -> Vault {
         try await explained {
@@ -93,8 +108,7 @@ extension Vault {
             let vault = try await NewState.establish(in: directory, for: folder, keyProvider, client, name) {
                 enrolment in
                 let jobs = try enrolment.join(
-                    credential: member,
-                    expecting: expecting, acceptVault: acceptVault)
+                    credential: member, expecting: expecting, isReadOnly: isReadOnly, acceptVault: acceptVault)
                 for code in notes.codes where jobs.store.log.chain.keyring[code] != nil {
                     try jobs.store.unshownCodes.add(code)
                 }

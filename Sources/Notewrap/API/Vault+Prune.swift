@@ -24,6 +24,7 @@ extension Vault {
     /// Reads the latest history, and proposes a prune that keeps this much of it. Nil if none is older.
     public func planPrune(keeping age: Duration) async throws -> PrunePlan? {
         let seconds = min(max(age.components.seconds, 0), 1 << 40)
+        try await read { try $0.log.requireWritable() }
         return try await online { try $0.pruning.plan(keeping: seconds * 1000) }
     }
 
@@ -31,6 +32,7 @@ extension Vault {
     ///
     /// No note changes, and edits that are not sent yet, on any device, still merge. It works on a full account.
     public func prune(through revision: Int, using credential: Credential) async throws {
+        try await read { try $0.log.requireWritable() }
         let signer = try await members.signer(credential)
         try await online { try $0.pruning.run(through: revision, by: signer) }
     }

@@ -49,7 +49,7 @@ extension Vault {
     ) async throws -> NoteInfo where Source.Element == Data {
         try await read { try $0.scribe.vet(path, from: basedOn?.base) }
         // A vault sweeps after a write, which it cannot do once this stream holds the drafts.
-        try await write { _ in }
+        try await write { try $0.log.requireWritable() }
         let hold = try await holdDrafts()
         defer { withExtendedLifetime(hold) {} }
         let content = StreamedContent()

@@ -83,7 +83,8 @@ package struct Enrolment {
     /// - Parameter present: The members that `also` adds.
     /// - Parameter also: Makes other changes in the same keyring entry.
     package func join(
-        credential: MemberKeys, expecting: String? = nil, acceptVault: (Digest) throws -> Void = { _ in },
+        credential: MemberKeys, expecting: String? = nil, isReadOnly: Bool = false,
+        acceptVault: (Digest) throws -> Void = { _ in },
         present: [MemberKeys] = [], also: (inout Roster) throws -> Void = { _ in }
     ) throws -> Jobs {
         let jobs = try approach(credential: credential, expecting: expecting, acceptVault: acceptVault)
@@ -91,7 +92,7 @@ package struct Enrolment {
         try jobs.store.transaction.write(jobs.store.memberNews.skipAll)
         try jobs.membership.change(by: credential, present: [keys] + present) {
             try also(&$0)
-            try $0.add(keys, label: deviceName, time: environment.clock.now)
+            try $0.add(keys, label: deviceName, time: environment.clock.now, isReadOnly: isReadOnly)
         }
         client.logOut(becoming: keys.signing)
         return jobs

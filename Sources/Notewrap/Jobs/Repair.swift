@@ -12,10 +12,15 @@ package struct Repair {
     private var link: RelayLink { pull.link }
     private var log: VerifiedLog { relayLog.log }
 
+    /// Whether the relay would take no content from whoever is logged in.
+    private var isBarredFromSending: Bool {
+        get throws { try log.isReadOnly && link.client().speaks(for: log.device.key) }
+    }
+
     /// Leaves any merged edits in the outbox: sync afterwards.
     ///
-    /// - Parameter credential: Needed only if the relay does not know this device, the keyrings differ, or the
-    ///   account is full.
+    /// - Parameter credential: Needed only if the relay does not know this device, the keyrings differ, the
+    ///   account is full, or a read-only device must send what the relay lacks.
     package func run(relay: RelayAddress? = nil, invite: String = "", credential: MemberKeys? = nil) throws
         -> RepairOutcome
     {
@@ -24,7 +29,8 @@ package struct Repair {
             try enterRelay(invite: invite, credential: credential)
             let outcome = try rejoinHistory(credential: credential)
             try pull.fetchLog()
-            try pull.refill.fillHoles()
+            if try isBarredFromSending, credential != nil { try logIn(with: credential) }
+            if try !isBarredFromSending { try pull.refill.fillHoles() }
             do {
                 try link.client().append(AppendRequest(entries: [], slots: log.slots, blobs: []))
             } catch let refusal as Refusal where refusal.code == .invalidEntry {
@@ -47,10 +53,14 @@ package struct Repair {
             // Entries whose blobs never reached this device cannot be sent, and are given up like a branch.
             let sent = Result { try pull.refill.send(after: fork.head.sequence) }
             if case .failure(let error) = sent, (error as? Refusal)?.code != .headMoved {
-                guard (error as? Refusal)?.code == .quotaFull, try link.client().speaks(for: log.device.key) else {
-                    throw error
-                }
-                try logIn(with: credential, since: "The account's quota has no room for what the relay lacks")
+                let reasons: [Refusal.Code: String] = [
+                    .quotaFull: "The account's quota has no room for what the relay lacks",
+                    .readOnly: "A read-only device may not send what the relay lacks",
+                ]
+                guard let refusal = error as? Refusal, let reason = reasons[refusal.code],
+                    try link.client().speaks(for: log.device.key)
+                else { throw error }
+                try logIn(with: credential, since: reason)
                 (fork, theirs) = try findFork()
                 return false
             }

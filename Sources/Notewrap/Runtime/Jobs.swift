@@ -4,7 +4,8 @@ package final class Jobs {
     package let link: RelayLink
     /// These two remember something from one step, or one sync, to the next.
     package private(set) lazy var push: Push = Push(
-        pull: pull, carrier: carrier, index: store.index, brake: store.brake, transaction: store.transaction)
+        pull: pull, carrier: carrier, index: store.index, brake: store.brake, transaction: store.transaction,
+        keptChanges: { [store] in store.keptChanges })
     package private(set) lazy var earlyUpload: EarlyUpload = EarlyUpload(link: link, store: store)
 
     package init(_ store: Store, network: Network = .system, connection: RelayClient? = nil) {

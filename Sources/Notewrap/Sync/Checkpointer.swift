@@ -14,6 +14,7 @@ struct Checkpointer {
     ///
     /// - Parameter hasWritten: It is left to devices that have, so that those that only watch do not all race to do it.
     func writeIfDue(hasWritten: Bool) throws {
+        guard !appender.log.isReadOnly else { return }
         guard hasWritten || history.coverage.owesCheckpoint, let versions = try transaction.read(dueVersions) else {
             return
         }

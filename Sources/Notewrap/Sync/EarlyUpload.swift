@@ -42,7 +42,7 @@ package final class EarlyUpload {
     /// the `ContentStore`.
     package func sending(size: Int, whileSealing seal: () throws -> Void) throws {
         guard size >= Self.minimum, store.isConnected, store.environment.workers > 1, !store.log.isRevoked,
-            store.health.relayFault == nil,
+            !store.log.isReadOnly, store.health.relayFault == nil,
             store.coverage.applied == store.log.chain.head.sequence, try store.index.isAllSent
         else { return try seal() }
         let sender = DraftSender(client: try link.newClient(), contents: store.contents, chain: store.log.chain)

@@ -22,6 +22,9 @@ package struct Pull {
         try link.racing {
             let head = try fetcher.fetch(first: first.take())
             guard head < log.chain.head.sequence else { return true }
+            guard try !log.isReadOnly || !link.client().speaks(for: log.device.key) else {
+                throw VaultError.cannotRefill
+            }
             fetcher.warnOfLoss(after: head, isMended: true)
             try refill.sendAll(after: head)
             guard try fetcher.fetch() == log.chain.head.sequence else {

@@ -24,8 +24,14 @@ package final class Push {
     private let index: NoteIndex
     private let brake: Brake
     private let transaction: Transaction
+    /// Gives them if the device is read-only.
+    private let keptChanges: () -> KeptChanges?
 
-    init(pull: Pull, carrier: Carrier, index: NoteIndex, brake: Brake, transaction: Transaction) {
+    init(
+        pull: Pull, carrier: Carrier, index: NoteIndex, brake: Brake, transaction: Transaction,
+        keptChanges: @escaping () -> KeptChanges?
+    ) {
+        self.keptChanges = keptChanges
         self.pull = pull
         self.carrier = carrier
         self.index = index
@@ -40,6 +46,7 @@ package final class Push {
     /// - Parameter vetting: Runs each time that changes are chosen, before any of them is sent, blobs included; and again
     ///   between a large upload and its entry.
     package func run(vetting: @escaping Vetting = { try $0([]) }) throws {
+        if let kept = keptChanges() { return try vetting { _ in try kept.report() } }
         let wasShort = shortage.take() != nil
         var isCurrent = true
         var carrier = carrier

@@ -21,6 +21,7 @@ package struct MirroredEdit {
     /// - Throws: `PathRefusal`.
     package func beginEdit(of path: NotePath, sizeLimit: Int) async throws -> Reported<EditBase> {
         try await vault.mirrored { store in
+            try store.log.requireWritable()
             if let problem = path.problem { throw PathRefusal.invalid(path, problem: problem) }
             try store.requireShownInFolder([path])
             if let note = try store.index.note(at: path), note.version.kind != .folder {

@@ -35,11 +35,12 @@ extension Vault {
     /// - Parameter folder: The folder that the caller attaches next.
     package static func enrol(
         relay: URL, account: String, credential: Credential, directory: URL, keyProvider: any StorageKeyProvider,
-        deviceName: String?, expecting: String?, connection: ConnectionOptions, mirroredTo folder: URL?
+        deviceName: String?, expecting: String?, connection: ConnectionOptions, isReadOnly: Bool,
+        mirroredTo folder: URL?
     ) async throws -> Vault {
         try await enrol(
             relay: relay, account: account, credential: credential, directory: directory, keyProvider: keyProvider,
-            deviceName: deviceName, expecting: expecting, connection: connection,
+            deviceName: deviceName, expecting: expecting, connection: connection, isReadOnly: isReadOnly,
             folder: folder.map { resolvedPath($0.path) },
             acceptVault: { if let folder { try requireFolder(folder, belongsTo: $0) } })
     }

@@ -68,7 +68,7 @@ package struct Roster: Sendable {
     package subscript(key: VerifyingKey) -> Seat? { seats.first { $0.key == key } }
 
     /// Seats a member, unless it has a seat already. Its slot comes when the roster is signed.
-    package mutating func add(_ keys: MemberKeys, label: String, time: Int64) throws {
+    package mutating func add(_ keys: MemberKeys, label: String, time: Int64, isReadOnly: Bool = false) throws {
         guard self[keys.key] == nil else { return }
         guard seats.count < Limits.members else {
             throw VaultError(
@@ -82,10 +82,9 @@ package struct Roster: Sendable {
         if case .passkey(_, let credentialID) = keys.source { details.credentialID = Bytes(credentialID) }
         if case .appSecret = keys.source { details.credentialID = MemberDetails.appSecretMark }
         let enrolment = try keys.kind == .device ? [] : keys.signing.sign(Member.enrolmentMessage(vault: sealer.vault))
-        seats.append(
-            Seat(
-                member: Member(kind: keys.kind, key: keys.key, slotHash: .zero, enrolment: enrolment), details: details)
-        )
+        let member = Member(
+            kind: keys.kind, key: keys.key, slotHash: .zero, enrolment: enrolment, isReadOnly: isReadOnly)
+        seats.append(Seat(member: member, details: details))
     }
 
     package func isVouchedFor(_ seat: Seat) -> Bool {

@@ -56,6 +56,8 @@ public struct MemberInfo: Sendable, Equatable {
 
     /// A device that has logged out. It knows the current key until the next change of members or rotation.
     public package(set) var hasLeft: Bool
+    /// A device that gets every change, and can send none.
+    public var isReadOnly: Bool = false
 
     /// Makes one up, for a preview or a test.
     public init(id: String, kind: MemberKind, label: String, addedBy: String, added: Date, hasLeft: Bool = false) {
@@ -71,6 +73,7 @@ public struct MemberInfo: Sendable, Equatable {
         self.init(
             id: seat.key.memberID, kind: seat.kind, label: seat.details.label,
             addedBy: seat.addedBy.memberID, added: Date(milliseconds: seat.details.added))
+        isReadOnly = seat.member.isReadOnly
     }
 }
 
@@ -99,6 +102,7 @@ public struct MemberChange: Sendable, Equatable, CustomStringConvertible {
 extension MemberInfo {
     /// Such as `device 'laptop' (81c05e7f22aa)`.
     package var title: String {
-        label == kind.description ? "\(kind) (\(id))" : "\(kind) '\(label.printable)' (\(id))"
+        let sort: String = (isReadOnly ? "read-only " : "") + kind.description
+        return label == kind.description ? "\(sort) (\(id))" : "\(sort) '\(label.printable)' (\(id))"
     }
 }

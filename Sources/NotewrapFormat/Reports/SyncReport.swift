@@ -66,6 +66,8 @@ package enum Concern: Sendable {
     case brake, withheld, inUse
     /// Something that is left alone on purpose, and puts no note at risk.
     case leftAlone
+    /// Changes that a read-only device keeps, and that its status counts too.
+    case keptChanges
     /// Something that was done, and needs nothing more.
     case done
     /// Something that the log has shown, and that no later sync will say again.

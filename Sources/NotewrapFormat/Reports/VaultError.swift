@@ -36,6 +36,8 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let credentialRequired: Code = Code(rawValue: "credential_required")
         /// This device is no longer a member.
         public static let revoked: Code = Code(rawValue: "revoked")
+        /// This device joined as read-only, so it cannot change the vault's notes or history.
+        public static let readOnly: Code = Code(rawValue: "read_only")
         /// The storage key is locked away, damaged or gone.
         public static let keyUnavailable: Code = Code(rawValue: "locked")
         /// The relay sent something that does not verify.
@@ -100,6 +102,12 @@ extension VaultError {
     package static let revoked: VaultError = VaultError(
         .revoked,
         "This device has been removed from the vault. The notes that it has stay readable, but it cannot sync.")
+    package static let readOnly: VaultError = VaultError(
+        .readOnly, "This device is read-only, so nothing was changed. Do that on a device that may write.")
+    package static let cannotRefill: VaultError = VaultError(
+        .relayForked,
+        "The relay has lost entries, and a read-only device cannot send them again. No note was changed. Sync a device "
+            + "that may write, or repair here with a credential.")
     package static let keyStoreLocked: VaultError = VaultError(
         .keyUnavailable, "The key store is locked. Syncing waits until it is unlocked.")
     package static let notConnected: VaultError = VaultError(

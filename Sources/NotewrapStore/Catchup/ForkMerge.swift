@@ -66,6 +66,7 @@ package struct ForkMerge {
         _ additions: inout Additions
     ) throws {
         let shared = min(fork.head.sequence, applied)
+        let isReadOnly = log.isReadOnly
         var mine = try ownSide(since: fork, shared: shared)
         var base = try history.knownSnapshot(at: shared)
         let isBaseKnown = history.coverage.gap(hiding: shared) == nil
@@ -92,7 +93,9 @@ package struct ForkMerge {
 
         let newcomers = judgement.newcomers(among: mine.seats, broughtOver: mine.overlap.entries, marks: marks)
         if !isListed || judgement.needsNewKey || !newcomers.welcome.isEmpty {
-            let keyring = try additions.keyring ?? keyring(by: credential, judgement, welcoming: newcomers.welcome)
+            let keyring =
+                try additions.keyring
+                ?? keyring(by: credential, judgement, welcoming: newcomers.welcome, isReadOnly: isReadOnly)
             additions.keyring = keyring
             try editor.accept(keyring)
         }
@@ -160,15 +163,15 @@ package struct ForkMerge {
         applier.news.rewind(to: fork)
     }
 
-    private func keyring(by credential: MemberKeys?, _ judgement: ForkJudgement, welcoming newcomers: [Roster.Seat])
-        throws -> SignedKeyring
-    {
+    private func keyring(
+        by credential: MemberKeys?, _ judgement: ForkJudgement, welcoming newcomers: [Roster.Seat], isReadOnly: Bool
+    ) throws -> SignedKeyring {
         guard let credential else { throw VaultError.keyringsDiffer }
         guard judgement.trusts(credential: credential.key) else { throw VaultError.strangerToRelay }
         let roster = try editor.next(by: credential, rotating: true) { roster in
             roster.seats.removeAll { judgement.excluded.contains($0.key) && $0.key != log.device.key }
             roster.seats += newcomers.filter { roster[$0.key] == nil }
-            try roster.add(log.device, label: deviceName, time: maker.environment.clock.now)
+            try roster.add(log.device, label: deviceName, time: maker.environment.clock.now, isReadOnly: isReadOnly)
         }
         return try editor.sign(roster, by: credential, present: [log.device])
     }
@@ -186,7 +189,7 @@ package struct ForkMerge {
 
     private func announceRemovals(_ supplier: any Supplier, _ additions: inout Additions) throws {
         var marks = applier.news.banished.map(\.removalMark)
-        guard !marks.isEmpty else { return }
+        guard !marks.isEmpty, !log.isReadOnly else { return }
         if additions.isAccountFull {
             applier.reconciler.feed.warn(
                 "The account is full, so other devices cannot yet learn whom this one had removed. "

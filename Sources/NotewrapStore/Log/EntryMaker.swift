@@ -48,6 +48,7 @@ package struct EntryMaker {
     }
 
     private func entry(_ kind: Header.Kind, _ plaintext: Bytes, blobs: [Digest]) throws -> Entry {
+        try log.requireWritable()
         let writeID: RandomID = environment.random.value()
         let sealed = try log.keys.sealer(epoch: log.chain.keyring.epoch).seal(
             plaintext, as: kind == .change ? .change : .checkpoint, id: writeID, random: environment.random)

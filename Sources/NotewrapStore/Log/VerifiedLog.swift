@@ -25,6 +25,10 @@ package struct VerifiedLog {
     /// Whether this device has seen its own removal.
     package var isRevoked: Bool { state.value.isRevoked }
 
+    package var isReadOnly: Bool { chain.isReadOnly(device.key) }
+
+    package func requireWritable() throws { if isReadOnly { throw VaultError.readOnly } }
+
     package var hasAllSlots: Bool { slots.count == chain.keyring.members.count }
 
     /// The vault's ID, and the one that it had before it connected.

@@ -77,15 +77,18 @@ package enum Notice: Equatable, Sendable, BinaryCodable {
     private static func write(_ member: MemberInfo, to writer: inout ByteWriter) {
         for text in [member.kind.rawValue, member.id, member.label, member.addedBy] { writer.text(text) }
         writer.varint(member.added.timeIntervalSinceReferenceDate.bitPattern)
+        writer.flag(member.isReadOnly)
     }
 
     private static func readMember(_ reader: inout ByteReader) throws -> MemberInfo {
         guard let kind = MemberKind(rawValue: try reader.bytes().text) else {
             throw FormatError("a member has no kind")
         }
-        return MemberInfo(
+        var member = MemberInfo(
             id: try reader.bytes().text, kind: kind, label: try reader.bytes().text, addedBy: try reader.bytes().text,
             added: Date(timeIntervalSinceReferenceDate: Double(bitPattern: try reader.varint())))
+        member.isReadOnly = try reader.flag()
+        return member
     }
 }
 

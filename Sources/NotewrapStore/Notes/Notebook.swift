@@ -4,6 +4,7 @@ import NotewrapSupport
 package struct Notebook {
     package let index: NoteIndex
     let reconciler: Reconciler
+    let keptChanges: KeptChanges?
     let transaction: Transaction
     let environment: Environment
 
@@ -32,6 +33,7 @@ package struct Notebook {
     @discardableResult
     package func write(_ content: Content, to path: NotePath, base: NoteRecord?) throws -> NoteRecord {
         try transaction.write {
+            guard keptChanges == nil else { throw VaultError.readOnly }
             try requireValid(path)
             let base = base?.version.path == path && base?.version.kind != .folder ? base : nil
             if base == nil, let obstacle = try index.obstacle(to: path, kind: .file),
@@ -114,7 +116,13 @@ package struct Notebook {
         }
     }
 
-    func apply(_ edits: [Edit]) throws { _ = try transaction.write { try reconciler.reconcile(edits) } }
+    func apply(_ edits: [Edit]) throws {
+        try transaction.write {
+            try keptChanges?.requireUndoing(edits)
+            try reconciler.reconcile(edits)
+            try keptChanges?.dropUndone()
+        }
+    }
 
     /// An edit that overwrites a note outright, but first saves to history any text that has not been sent.
     func replacing(_ id: NoteID, with version: NoteVersion?) throws -> Edit {

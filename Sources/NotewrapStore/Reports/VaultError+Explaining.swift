@@ -46,6 +46,7 @@ extension VaultError {
             self.init(.newerFormat, "This device and the relay differ in version. \(refusal.message)")
         case .wrongURL:
             self.init(.invalidInput, "The relay refused the address: \(refusal.message)", cause: .wrongAddress)
+        case .readOnly: self = .readOnly
         case .quotaFull: self.init(.quotaFull, refusal.message)
         case .notFound, .wrongMethod:
             self.init(.relayUnreachable, "The relay has no routes at this address. Check the path in it.")

@@ -46,6 +46,9 @@ public struct VaultStatus: Sendable {
     /// Nil if the latest sync did all that it should.
     public let lastFailure: SyncFailure?
 
+    /// Whether this device joined as read-only. Its `pending` changes are then never sent.
+    public var isReadOnly: Bool = false
+
     /// False for a local vault, until an account has been created or joined for it.
     public var isConnected: Bool { !relay.isEmpty }
 

@@ -1,0 +1,41 @@
+import NotewrapSupport
+
+/// The outbox of a read-only device. What its folder or a repair puts there stays, and merges with what arrives.
+package struct KeptChanges {
+    private static let notesNamed: Int = 3
+
+    let index: NoteIndex
+    let sending: Sending
+    let transaction: Transaction
+    let errand: Errand
+
+    /// What a sync does in place of sending them.
+    package func report() throws {
+        let paths: [NotePath] = try transaction.write(durable: false) {
+            try dropUndone()
+            return try index.unsentEdits().filter(\.isOfFile).compactMap { ($0.new ?? $0.base)?.path }
+        }
+        guard !paths.isEmpty else { return }
+        let names: String = paths.prefix(Self.notesNamed).map(\.description).joined(separator: ", ")
+        let more: String = paths.count > Self.notesNamed ? " and \(paths.count - Self.notesNamed) more" : ""
+        errand.report.warn(
+            "This device is read-only, so its changes to \(names)\(more) stay here and are not sent.",
+            about: .keptChanges)
+    }
+
+    /// The only change that an app may make takes a note back to what the vault has.
+    func requireUndoing(_ edits: [Edit]) throws {
+        for edit in edits {
+            let sent: NoteVersion? = try index.sentVersion(of: edit.id)
+            guard edit.new?.matches(sent) ?? (sent == nil) else { throw VaultError.readOnly }
+        }
+    }
+
+    /// Forgets the changes that are left with nothing but texts for a history that they will never reach.
+    func dropUndone() throws {
+        for edit in try index.unsentEdits() where NoteVersion.isSame(edit.base, edit.new) {
+            try index.outbox.set(edit.id, nil)
+        }
+        if try index.isAllSent { sending.owe(abandoned: []) }
+    }
+}
