@@ -45,6 +45,43 @@ struct RepairTests {
         #expect(kept.contains("one\n2\n3\n"))
     }
 
+    @Test(arguments: [true, false]) func everyTextOfTheLostBranchEndsUpInHistory(isEditedOnBothSides: Bool) throws {
+        let texts = (1...40).map { "text \($0)\n2\n3\n" }
+        try fork {
+            for text in texts { try lab.edit(lab.a, "note.md", text) }
+        } theirs: {
+            try lab.edit(lab.b, isEditedOnBothSides ? "note.md" : "other.md", "1\n2\nthree\n")
+        }
+        #expect(try lab.a.perform { try $0.repair.run() } == .merged)
+        // The outbox must hold them across a restart, a later edit and another merge.
+        lab.a.stop()
+        try lab.edit(lab.b, "note.md", "1\n2\nthree\nfour\n")
+        try lab.a.sync()
+        #expect(Set(texts).isSubset(of: try history(of: "note.md", on: lab.joined("c"))))
+    }
+
+    /// Every text that the device can show for the path.
+    private func history(of path: NotePath, on device: SimulatedDevice) throws -> [String] {
+        try device.perform { jobs in
+            try jobs.uploads(to: path).flatMap { upload in
+                let version = try? jobs.store.chronicle.note(at: path, revision: upload.revision).version.content
+                return try jobs.store.chronicle.parents(at: path, revision: upload.revision) + [version ?? .empty]
+            }
+            .map { try jobs.store.contents.bytes(of: $0).text }
+        }
+    }
+
+    @Test func rescuedTextsStayWithinWhatOneEntryMayCite() {
+        func rescued(_ sizes: some Sequence<Int>) -> [Int] {
+            var ancestry = Ancestry(parents: sizes.map { Content(hash: .zero, size: $0) })
+            ancestry.rescuedFrom = "note.md"
+            return Ancestry().adding(ancestry).parents.map(\.size)
+        }
+        #expect(rescued(1...Ancestry.parentLimit + 2) == Array(3...Ancestry.parentLimit + 2))
+        let large = (0..<3).map { Content.sizeLimit - 1 - $0 }
+        #expect(rescued([1] + large) == [1] + large.dropFirst())
+    }
+
     @Test func removalsOfBothBranchesHoldAndTheRemovedEnrolNobody() throws {
         let (stolen, lost) = (try lab.enrolCredential(), try lab.enrolCredential())
         let planted = try SimulatedDevice.credential(lab.chance)

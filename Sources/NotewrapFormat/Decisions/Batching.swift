@@ -16,7 +16,9 @@ package enum Batching {
         let units: [[Int]] =
             numbers.filter { ranks[$0] == 0 }.map { [$0] } + [numbers.filter { ranks[$0] == 1 }]
             + numbers.filter { ranks[$0] == 2 }.map { [$0] }
-        func cost(_ number: Int) -> Int { max(edits[number].size, byteLimit / changeLimit) }
+        func cost(_ number: Int) -> Int {
+            max(edits[number].size, (1 + edits[number].ancestry.parents.count) * (byteLimit / changeLimit))
+        }
         return units.batches(limit: byteLimit) { $0.reduce(0) { $0 + cost($1) } }.map { Array($0.joined()) }
     }
 }

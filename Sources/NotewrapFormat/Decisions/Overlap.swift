@@ -71,7 +71,7 @@ package struct Overlap {
 
     /// What this device's side has done to the notes since `base`, as if none of it had been sent.
     package func edits(from base: [NoteID: NoteVersion], to current: [NoteRecord], unsent: [Edit]) -> [Edit] {
-        var ancestries = ancestries
+        var ancestries = ancestries(since: base)
         for edit in unsent { ancestries[edit.id] = (ancestries[edit.id] ?? Ancestry()).adding(edit.ancestry) }
         let versions = Dictionary(current.map { ($0.id, $0.version) }) { $1 }
         let ids = Set(base.keys).union(ancestries.keys).filter { versions[$0] == nil }.sorted() + current.map(\.id)
@@ -82,11 +82,15 @@ package struct Overlap {
         }
     }
 
-    /// The abandoned branch's own history, which comes along as parents as far as there is room.
-    private var ancestries: [NoteID: Ancestry] {
-        steps.flatMap(\.changes).reduce(into: [:]) { ancestries, change in
+    /// The abandoned branch's own history, which comes along as parents.
+    private func ancestries(since base: [NoteID: NoteVersion]) -> [NoteID: Ancestry] {
+        var found: [NoteID: Ancestry] = [:]
+        for change in steps.flatMap(\.changes) {
             let missing = change.contents.map(\.content).filter { $0.size > 0 && !texts.contains($0) }
-            ancestries[change.id] = (ancestries[change.id] ?? Ancestry()).adding(Ancestry(parents: missing))
+            let path = change.version?.path ?? found[change.id]?.rescuedFrom ?? base[change.id]?.path
+            found[change.id, default: Ancestry()].parents += missing
+            found[change.id]?.rescuedFrom = path
         }
+        return found.mapValues { $0.parents.isEmpty ? Ancestry() : Ancestry().adding($0) }
     }
 }

@@ -34,10 +34,10 @@ package struct Withdrawn {
         if isMine, latest == change.version?.content || change.drafts.contains(where: { $0 == latest?.hash }) {
             return nil
         }
-        let kept = change.contents.map(\.content)
+        let kept = Dictionary(change.contents.map { ($0.content.hash, $0.content) }) { first, _ in first }
         let lineage = edit.ancestry.parents.map(\.hash) + edit.ancestry.drafts + (latest.map { [$0.hash] } ?? [])
         var adjusted = edit
-        if let shared = lineage.compactMap({ hash in kept.first { $0.hash == hash } }).last {
+        if let shared = lineage.compactMap({ kept[$0] }).last {
             adjusted.base = edit.base ?? change.version
             adjusted.base?.content = shared
         }

@@ -110,7 +110,11 @@ package struct NoteRecord: Hashable, Sendable, BinaryCodable {
 
 /// How an unsent change came about.
 package struct Ancestry: Equatable, Sendable {
-    package static let parentLimit: Int = 16
+    /// What one change may keep of a branch that a repair gave up. The latest texts are kept.
+    package static let parentLimit: Int = 50_000
+    package static let parentBytesLimit: Int = 2 * Content.sizeLimit
+    /// What merges alone leave of parents, and all that version 1 allowed.
+    package static let mergeParentLimit: Int = 16
     package static let draftLimit: Int = 32
 
     /// What this device had before a merge. They are uploaded, so that history holds both sides.
@@ -122,6 +126,8 @@ package struct Ancestry: Equatable, Sendable {
     package var isSuspect: Bool = false
     /// Another note of its name was merged in. That may have been an old copy, of which other devices have their own.
     package var hasAbsorbed: Bool = false
+    /// Set if the parents have texts of a branch that a repair gave up: the path that the note last had there.
+    package var rescuedFrom: NotePath?
 
     package init(parents: [Content] = [], drafts: [Digest] = [], isSuspect: Bool = false, hasAbsorbed: Bool = false) {
         self.parents = parents
@@ -141,10 +147,26 @@ package struct Ancestry: Equatable, Sendable {
     package func adding(_ later: Ancestry) -> Ancestry {
         let head = Ancestry(conflictBase: Self.conflictBase(in: later.drafts) ?? Self.conflictBase(in: drafts)).drafts
         let newer = later.ownDrafts
-        return Ancestry(
-            parents: (parents.filter { !later.parents.contains($0) } + later.parents).suffix(Self.parentLimit),
+        var sum = Ancestry(
             drafts: head + (ownDrafts.filter { !newer.contains($0) } + newer).suffix(Self.draftLimit - head.count),
             isSuspect: later.isSuspect, hasAbsorbed: hasAbsorbed || later.hasAbsorbed)
+        sum.rescuedFrom = later.rescuedFrom ?? rescuedFrom
+        sum.parents = Self.latest(
+            of: parents + later.parents, limit: sum.rescuedFrom == nil ? Self.mergeParentLimit : Self.parentLimit)
+        return sum
+    }
+
+    /// As many of the last texts as fit, each once.
+    private static func latest(of texts: [Content], limit: Int) -> [Content] {
+        guard texts.count > 1 else { return texts }
+        var kept: [Content] = []
+        var seen: Set<Content> = []
+        var room: Int = parentBytesLimit
+        for text in texts.reversed() where kept.count < limit && text.size <= room && seen.insert(text).inserted {
+            kept.append(text)
+            room -= text.size
+        }
+        return kept.reversed()
     }
 
     private var ownDrafts: ArraySlice<Digest> { drafts.dropFirst(drafts.first == .zero ? 2 : 0) }

@@ -20,7 +20,9 @@ package final class NoteIndex: NoteTree {
             writer.optional(base)
             writer.list(ancestry.parents)
             writer.list(ancestry.drafts)
-            writer.number((ancestry.isSuspect ? 1 : 0) | (ancestry.hasAbsorbed ? 2 : 0))
+            writer.number(
+                (ancestry.isSuspect ? 1 : 0) | (ancestry.hasAbsorbed ? 2 : 0) | (ancestry.rescuedFrom == nil ? 0 : 4))
+            if let path = ancestry.rescuedFrom { writer.value(path) }
         }
     }
 
@@ -146,9 +148,12 @@ package final class NoteIndex: NoteTree {
             return try outbox.set(change.id, nil)
         }
         var ancestry = try outbox.get(change.id)?.ancestry ?? Ancestry()
-        ancestry.parents.removeAll { parent in change.parents.contains { $0.content == parent } }
+        ancestry.parents.removeAll(where: Set(change.parents.map(\.content)).contains)
         ancestry.drafts.removeAll(where: change.drafts.contains)
-        if ancestry.parents.isEmpty { ancestry.hasAbsorbed = false }
+        if ancestry.parents.isEmpty {
+            ancestry.hasAbsorbed = false
+            ancestry.rescuedFrom = nil
+        }
         try outbox.set(change.id, Unsent(base: change.version, ancestry: ancestry))
     }
 
@@ -196,9 +201,10 @@ extension NoteIndex.Unsent {
     init(from reader: inout ByteReader) throws {
         self.init(
             base: try reader.optional(), ancestry: Ancestry(parents: try reader.list(), drafts: try reader.list()))
-        let bits = try reader.number(max: 3)
+        let bits = try reader.number(max: 7)
         ancestry.isSuspect = bits & 1 != 0
         ancestry.hasAbsorbed = bits & 2 != 0
+        if bits & 4 != 0 { ancestry.rescuedFrom = try NotePath(from: &reader) }
     }
 }
 
