@@ -35,6 +35,7 @@ run: build
 # Many tests block their thread. If all were started at once, those with deadlines would starve.
 test:
 	@scripts/packages build tour test
+	scripts/build_first_release
 	swift build -c release --build-tests $(SWIFT_FLAGS)
 	PATH="$$PATH:/usr/sbin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
 

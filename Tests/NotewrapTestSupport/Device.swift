@@ -7,6 +7,8 @@ package struct Device {
     package let name: String
     package var environment: [String: String] = [:]
 
+    package var program = Subprocess.product("notewrap")
+
     /// Takes from root the power to read any file.
     package var obeysPermissions = false
 
@@ -27,7 +29,7 @@ package struct Device {
     package func commandLine(_ arguments: [String]) -> [String] {
         let restraint =
             obeysPermissions && getuid() == 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : []
-        return restraint + [Subprocess.product("notewrap"), "--home", home] + arguments
+        return restraint + [program, "--home", home] + arguments
     }
 
     package func start(_ arguments: [String], input: [UInt8] = []) throws -> Subprocess {
@@ -85,7 +87,7 @@ package struct Device {
     @discardableResult
     package func shell(_ script: String, sourceLocation: SourceLocation = #_sourceLocation) throws -> String {
         let prelude = "mkdir -p \"$1\"; cd \"$1\"; notewrap() { \"$PROGRAM\" \"$@\"; }\n"
-        let variables = environment.merging(["PROGRAM": Subprocess.product("notewrap"), "NOTEWRAP_HOME": home]) {
+        let variables = environment.merging(["PROGRAM": program, "NOTEWRAP_HOME": home]) {
             own, _ in own
         }
         return try Subprocess.run(["bash", "-euc", prelude + script, "bash", folder], environment: variables)

@@ -11,9 +11,9 @@ package final class World {
     /// Set by the `init` that `create` runs.
     package private(set) var recoveryCode = ""
 
-    package init(relayOptions: [String] = ["--open-signup"]) throws {
+    package init(relayOptions: [String] = ["--open-signup"], relayProgram: String? = nil) throws {
         scratch = try Scratch()
-        relay = try RelayProcess(data: scratch["relay"], options: relayOptions)
+        relay = try RelayProcess(data: scratch["relay"], options: relayOptions, program: relayProgram)
         passwordFile = try scratch.write("password", Self.password + "\n")
     }
 
@@ -55,9 +55,12 @@ package final class RelayProcess {
     package let data: String
     package private(set) var port = 0
     package private(set) var process: Subprocess?
+    /// What the next start runs.
+    package var program: String
     private let options: [String]
 
-    package init(data: String, options: [String] = ["--open-signup"]) throws {
+    package init(data: String, options: [String] = ["--open-signup"], program: String? = nil) throws {
+        self.program = program ?? Subprocess.product("notewrap-relay")
         (self.data, self.options) = (data, options)
         try start()
     }
@@ -68,7 +71,7 @@ package final class RelayProcess {
     package func start() throws {
         let command =
             [
-                Subprocess.product("notewrap-relay"), "serve", data.hasPrefix("postgres://") ? "--database" : "--data",
+                program, "serve", data.hasPrefix("postgres://") ? "--database" : "--data",
                 data, "--listen", "127.0.0.1:\(port)",
             ] + options
         try eventually("the relay listens") {

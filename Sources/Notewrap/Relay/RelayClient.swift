@@ -77,19 +77,15 @@ package final class RelayClient: @unchecked Sendable {
 
     /// Appends an entry that only deletes notes, which a full account still takes.
     func appendDeletion(_ entry: Entry) throws {
-        do {
-            let _: Position = try loggedIn { try send(.appendDeletion, entry) }
-        } catch let refusal as Refusal where refusal.code == .notFound {
-            throw Refusal(.quotaFull, "The account is full, and the relay is too old to take deletions then.")
-        }
+        let _: Position = try loggedIn { try send(.appendDeletion, entry) }
     }
 
-    /// Nil from a relay that is too old to say.
-    package func usage() throws -> Usage? {
+    package func usage() throws -> Usage {
         do {
-            return try loggedIn { try send(.usage, account) as Usage }
+            return try loggedIn { try send(.usage, account) }
         } catch let refusal as Refusal where refusal.code == .notFound {
-            return nil
+            // A large push asks this before its entry could be refused for its version.
+            throw Refusal(.upgradeRequired, refusal.message)
         }
     }
 

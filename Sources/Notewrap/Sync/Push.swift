@@ -103,7 +103,7 @@ package final class Push {
             if bytes > Piece.sizeLimit { inLargeFiles += bytes }
         }
         let isWorthAsking: Bool = size > Self.unaskedBytes || inLargeFiles > Self.unaskedBytesInLargeFiles
-        if isWorthAsking, let usage = try pull.link.client().usage(), size > usage.room / 2 { return false }
+        if isWorthAsking, try size > pull.link.client().usage().room / 2 { return false }
         do {
             try carrier.send(shipment)
             return true

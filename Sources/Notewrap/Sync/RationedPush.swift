@@ -12,7 +12,7 @@ struct RationedPush {
 
     private let carrier: Carrier
     private let choose: Choice
-    /// Nil while the relay has not said.
+    /// Nil until the relay has been asked.
     private var usage: Usage?
     /// Lowered whenever the relay refuses what seemed to fit.
     private var ceiling: Int = .max
@@ -35,10 +35,11 @@ struct RationedPush {
         for _ in 0..<Self.tries {
             let unsent = try choose().shipment
             guard carrier.hasAnything(in: unsent) else { return }
-            usage = try carrier.appender.link.client().usage()
+            let usage = try carrier.appender.link.client().usage()
+            self.usage = usage
             var prices = QuotaPrices(log: carrier.appender.log.entries, contents: carrier.contents)
-            let edits = try unsent.edits.map { try withoutHopelessParents($0, &prices) }
-            let room = min(usage?.room ?? .max, ceiling)
+            let edits = try unsent.edits.map { try withoutHopelessParents($0, quota: usage.quota, &prices) }
+            let room = min(usage.room, ceiling)
             let chosen = try prices.cheapest(of: edits, within: room)
             let shipment = Shipment(of: edits + unsent.waiting) { chosen.ids.contains($0.id) }
             guard chosen.price <= room, !shipment.edits.isEmpty || edits.isEmpty else { return }
@@ -77,8 +78,7 @@ struct RationedPush {
     }
 
     /// A replaced text that even an empty account could not hold would keep its note back for ever.
-    private func withoutHopelessParents(_ edit: Edit, _ prices: inout QuotaPrices) throws -> Edit {
-        guard let quota = usage?.quota else { return edit }
+    private func withoutHopelessParents(_ edit: Edit, quota: Int, _ prices: inout QuotaPrices) throws -> Edit {
         var lighter = edit
         try lighter.ancestry.parents.removeAll { try prices.pieces(of: [$0]).values.reduce(0, +) > quota }
         return lighter

@@ -5,7 +5,7 @@ import NotewrapSupport
 /// What only members know of a member.
 package struct MemberDetails: Equatable, Sendable, BinaryCodable {
     package static let labelLimit: Int = 200
-    /// Tells an app's secret from a recovery code. A kind of its own would make earlier releases refuse the keyring.
+    /// Tells an app's secret from a recovery code. The relay cannot tell them apart.
     static let appSecretMark: Bytes = labelled("app-secret", [])
 
     package var label: String

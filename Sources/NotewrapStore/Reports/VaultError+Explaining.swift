@@ -43,7 +43,10 @@ extension VaultError {
             self.init(
                 .relayForgot, "The relay does not know this account or this device any more. No note was changed.")
         case .upgradeRequired:
-            self.init(.newerFormat, "This device and the relay differ in version. \(refusal.message)")
+            self.init(
+                .newerFormat,
+                "The relay is older than this device, and must be upgraded: tell its operator. "
+                    + "Changes are kept on this device until then.")
         case .wrongURL:
             self.init(.invalidInput, "The relay refused the address: \(refusal.message)", cause: .wrongAddress)
         case .readOnly: self = .readOnly
