@@ -82,6 +82,7 @@ struct FolderMoveTests {
         #expect(try b.modes(".") == ["700"])
         try b.shell(
             "chmod 600 moved.md deleted.md both.bin x.md; chmod 700 d gone p; notewrap sync; echo b >> both.bin")
+        try a.sync()
         try a.shell("mv moved.md new.md; mv d e; mv p/out.md .; rm -r deleted.md gone; echo a >> both.bin")
         try a.shell("notewrap mv x.md t; notewrap mv y.md x.md; notewrap mv t y.md")
         try syncEach(a, b)

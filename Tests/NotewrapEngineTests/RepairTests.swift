@@ -60,6 +60,20 @@ struct RepairTests {
         #expect(Set(texts).isSubset(of: try history(of: "note.md", on: lab.joined("c"))))
     }
 
+    @Test func noteThatLivedOnlyOnTheLostBranchEndsUpInHistory() throws {
+        try fork {
+            for text in ["first\n", "second\n"] { try lab.edit(lab.a, "brief.md", text) }
+            lab.a.folder.delete("brief.md")
+            try lab.a.sync()
+        } theirs: {
+            try lab.edit(lab.b, "note.md", "1\n2\nthree\n")
+        }
+        try lab.a.repair()
+        try lab.b.sync()
+        #expect(lab.b.folder.files["brief.md"] == nil)
+        #expect(try history(of: "brief.md", on: lab.b).filter { !$0.isEmpty } == ["first\n", "second\n"])
+    }
+
     /// Every text that the device can show for the path.
     private func history(of path: NotePath, on device: SimulatedDevice) throws -> [String] {
         try device.perform { jobs in

@@ -11,6 +11,8 @@ extension Simulation {
     enum ReaderStep: String, CaseIterable {
         case sync, edit
         case write = "refused write"
+
+        static let names: [String] = allCases.map { "read-only device: " + $0.rawValue }
     }
 
     private static let firstWord = 900_000

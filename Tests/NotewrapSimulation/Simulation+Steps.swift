@@ -220,5 +220,6 @@ extension Simulation {
         count("fault", "relay restored")
         hasLostHistory = true
         relay.restore(relayBackup)
+        writeInVersion1()
     }
 }

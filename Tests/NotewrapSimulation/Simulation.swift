@@ -25,7 +25,7 @@ package final class Simulation {
         ].map {
             "history: " + $0
         } + Interlude.allCases.map { "during a job: " + $0.rawValue }
-        + ReaderStep.allCases.map { "read-only device: " + $0.rawValue }
+        + ReaderStep.names + UpgradeStep.names
 
     let chance: Chance
     let tally: Tally
@@ -35,6 +35,7 @@ package final class Simulation {
     var credentials: [MemberKeys] = []
     var devices: [SimulatedDevice] = []
     var reader: Reader?
+    var version1Device: Version1Device?
     var delayed: [Call] = []
     var relayBackup: [String: [UInt8]]?
     var stateBackups: [String: [String: [UInt8]]] = [:]
@@ -67,6 +68,7 @@ package final class Simulation {
     deinit {
         devices = []
         reader = nil
+        version1Device = nil
     }
 
     /// Returns a digest of the final state, by which a replay can be checked.
@@ -77,7 +79,8 @@ package final class Simulation {
         chooseThemes()
         let first = addDevice()
         for _ in 0..<4 { work(on: first) }
-        try first.create(with: owner)
+        if chance.oneIn(4) { try foundInVersion1() }
+        try version1Device == nil ? first.create(with: owner) : first.join(with: owner)
         try first.sync()
         for _ in 0..<2 {
             let device = addDevice()

@@ -84,9 +84,11 @@ struct Carrier {
         let parents = try edit.ancestry.parents.compactMap { parent in
             try contents.pieces(of: parent).map { StoredContent(content: parent, pieces: $0) }
         }
-        return Change(
+        var change = Change(
             id: edit.id, version: edit.new, pieces: try contents.requirePieces(of: edit.new?.content ?? .empty),
             parents: parents, drafts: edit.ancestry.drafts)
+        if edit.new == nil { change.rescuedFrom = edit.ancestry.rescuedFrom }
+        return change
     }
 
     private func send(_ changes: [Change], inline: [Piece], abandoned: [Digest]) throws {

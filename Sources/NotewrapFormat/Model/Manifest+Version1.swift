@@ -5,6 +5,7 @@ extension Manifest {
     package func requireVersion1() throws {
         for change in changes {
             guard change.version?.isPrivate != true else { throw FormatError("it has a private note in version 1") }
+            guard change.rescuedFrom == nil else { throw FormatError("it has a deletion with a path in version 1") }
             guard change.parents.count <= Ancestry.mergeParentLimit else {
                 throw FormatError("it has over \(Ancestry.mergeParentLimit) parents of a note in version 1")
             }

@@ -11,6 +11,8 @@ package struct Change: Sendable {
     package var pieces: [Piece]
     package var parents: [StoredContent]
     package var drafts: [Digest]
+    /// For a deletion whose parents come from a lost branch, the path that they had. The log may never have had the note.
+    package var rescuedFrom: NotePath?
 
     package init(
         id: NoteID, version: NoteVersion?, pieces: [Piece], parents: [StoredContent] = [], drafts: [Digest] = []
@@ -32,6 +34,10 @@ package struct Change: Sendable {
 /// The changes of one entry. Each says where its content is, so it means the same to a device that lacks
 /// earlier entries.
 package struct Manifest: Sendable, BinaryCodable {
+    private enum Fate: UInt8 {
+        case deleted, written, rescued
+    }
+
     package static let sizeLimit: Int = 128 << 20
     package static let changeLimit: Int = 500_000
     /// Bounds the work of checking an entry, since many changes can cite the same bytes.
@@ -52,10 +58,10 @@ package struct Manifest: Sendable, BinaryCodable {
         for change in changes {
             total += change.parents.reduce(change.version?.content.size ?? 0) { $0 + $1.content.size }
             guard total <= Self.contentLimit else { throw FormatError("it cites over \(Self.contentLimit >> 30) GiB") }
-            guard let version = change.version else { continue }
-            if let problem = version.path.problem {
-                throw FormatError("the path \(version.path) is refused, as \(problem)")
+            if let path = change.version?.path ?? change.rescuedFrom, let problem = path.problem {
+                throw FormatError("the path \(path) is refused, as \(problem)")
             }
+            guard let version = change.version else { continue }
             guard version.kind != .folder || version.content.size == 0 else {
                 throw FormatError("a folder has content")
             }
@@ -66,15 +72,19 @@ package struct Manifest: Sendable, BinaryCodable {
         let containers: [Container] = try reader.list(max: Self.changeLimit)
         changes = try reader.list(max: Self.changeLimit) { reader in
             let id: NoteID = try reader.value()
-            let version: NoteVersion? = try reader.optional()
+            let fate: Fate = try reader.tag("kind of change")
+            let version: NoteVersion? = fate == .written ? try NoteVersion(from: &reader) : nil
+            let rescuedFrom: NotePath? = fate == .rescued ? try NotePath(from: &reader) : nil
             let pieces = try Self.readPieces(of: version?.content ?? .empty, containers, &reader)
             let parents = try reader.list(max: Ancestry.parentLimit) { reader in
                 let content: Content = try reader.value()
                 return StoredContent(content: content, pieces: try Self.readPieces(of: content, containers, &reader))
             }
-            return Change(
+            var change = Change(
                 id: id, version: version, pieces: pieces, parents: parents,
                 drafts: try reader.list(max: Ancestry.draftLimit))
+            change.rescuedFrom = rescuedFrom
+            return change
         }
         abandoned = try reader.list()
     }
@@ -100,7 +110,12 @@ package struct Manifest: Sendable, BinaryCodable {
             body.number(changes.count)
             for change in changes {
                 body.value(change.id)
-                body.optional(change.version)
+                if change.version == nil, let path = change.rescuedFrom {
+                    body.byte(Fate.rescued.rawValue)
+                    body.value(path)
+                } else {
+                    body.optional(change.version)
+                }
                 write(change.pieces, of: change.version?.content ?? .empty, to: &body)
                 body.number(change.parents.count)
                 for parent in change.parents {

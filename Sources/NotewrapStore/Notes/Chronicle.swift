@@ -46,6 +46,7 @@ package struct Chronicle {
                 defer { notes[change.id] = change.version }
                 if header.kind == .checkpoint, NoteVersion.isSame(notes[change.id], change.version) { return nil }
                 return NoteChange(from: notes[change.id], to: change.version, parents: change.parents.count)
+                    ?? change.rescuedFrom.map { NoteChange(kind: .deleted, path: $0, parents: change.parents.count) }
             }
             guard !changes.isEmpty, device ?? header.writer.memberID == header.writer.memberID else { return }
             entries.append(
@@ -87,7 +88,9 @@ package struct Chronicle {
         var ids = Set(try index.note(at: path).map { [$0.id] } ?? [])
         try history.replay(through: .max) { _, manifest, _ in
             for change in manifest.changes {
-                if let place = change.version?.path, place == path || place.isInside(path) { ids.insert(change.id) }
+                if let place = change.version?.path ?? change.rescuedFrom, place == path || place.isInside(path) {
+                    ids.insert(change.id)
+                }
             }
         }
         return ids
