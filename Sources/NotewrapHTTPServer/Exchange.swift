@@ -11,6 +11,10 @@ final class Exchange: @unchecked Sendable {
     /// What it has of the server's `BodyBudget`.
     var held: Int = 0
     var received: Int = 0
+    /// Its `Content-Length`, or 0.
+    var announced: Int = 0
+    /// When its deadline was last put off.
+    var renewed: ContinuousClock.Instant = .now
     var refusal: HTTPResponse?
     var isDispatched: Bool = false
     var response: HTTPResponse?

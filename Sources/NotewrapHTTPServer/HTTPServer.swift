@@ -9,6 +9,10 @@ nonisolated(unsafe) let libmicrohttpd: nw_mhd = nw_mhd_load()
 
 /// An HTTP/1.1 server on libmicrohttpd. It serves from creation until `stop()`.
 package final class HTTPServer: @unchecked Sendable {
+    /// A body comes a few KiB at a time. Once it is this long, it gets its room in steps of this size.
+    private static let bodyStep: Int = 65_536
+    private static let renewalPause: Duration = .milliseconds(100)
+
     package let port: Int
     private let handler: any HTTPHandler
     private let limits: Limits
@@ -106,6 +110,7 @@ package final class HTTPServer: @unchecked Sendable {
         guard expectBody(of: exchange) else { return .NO }
         let headers = exchange.request.headers
         let announced = headers["content-length"].map { Int($0) ?? .max } ?? 0
+        exchange.announced = announced
         let excess = connections.excess(of: exchange.descriptor)
         switch excess.map({ .refused(limits.refusal(of: $0)) }) ?? handler.admit(exchange.request) {
         case .refused(let refusal): exchange.refusal = refusal
@@ -143,11 +148,11 @@ package final class HTTPServer: @unchecked Sendable {
 
     private func receive(_ chunk: UnsafeRawBufferPointer, in exchange: Exchange) -> MHD_Result {
         exchange.received += chunk.count
-        guard expectBody(of: exchange) else { return .NO }
+        guard .now - exchange.renewed < Self.renewalPause || expectBody(of: exchange) else { return .NO }
         if exchange.refusal == nil {
             if exchange.received > exchange.allowance.bodySize {
                 exchange.refusal = tooLarge(exchange)
-            } else if hold(exchange.received, for: exchange) {
+            } else if exchange.received <= exchange.held || makeRoom(in: exchange) {
                 exchange.request.body.append(contentsOf: chunk)
             } else {
                 exchange.refusal = crowded
@@ -159,6 +164,15 @@ package final class HTTPServer: @unchecked Sendable {
         guard exchange.received > limits.bodySize * 4 else { return .YES }
         connections.cut(exchange.descriptor, saying: refusal)
         return .NO
+    }
+
+    private func makeRoom(in exchange: Exchange) -> Bool {
+        guard exchange.received >= Self.bodyStep else { return hold(exchange.received, for: exchange) }
+        let expected: Int = max(min(exchange.announced, exchange.allowance.bodySize), exchange.received)
+        guard hold(min(exchange.received + Self.bodyStep, expected), for: exchange) else { return false }
+        // This spares the copies of a growing array. Its pages take memory only as they are filled.
+        if expected > exchange.received { exchange.request.body.reserveCapacity(expected) }
+        return true
     }
 
     private func send(_ response: HTTPResponse, in exchange: Exchange) -> MHD_Result {
@@ -184,7 +198,9 @@ package final class HTTPServer: @unchecked Sendable {
     }
 
     private func expectBody(of exchange: Exchange) -> Bool {
-        let deadline = min(exchange.start + time(toMove: exchange.received), .now + .seconds(limits.idleSeconds))
+        exchange.renewed = .now
+        let idle: ContinuousClock.Instant = exchange.renewed + Self.renewalPause + .seconds(limits.idleSeconds)
+        let deadline = min(exchange.start + time(toMove: exchange.received), idle)
         return connections.enter(.body, on: exchange.descriptor, until: deadline)
     }
 

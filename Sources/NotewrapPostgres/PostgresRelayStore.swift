@@ -7,6 +7,8 @@ import Synchronization
 /// A relay's state in PostgreSQL, which any number of replicas may share.
 package final class PostgresRelayStore: RelayStore {
     private static let waitSeconds: Int = 10
+    /// The advisory lock that backups share. The one before it is the schema's.
+    private static let backupLock: Int = 1_314_345_549
 
     private let address: PostgresAddress
     private let patience: Duration
@@ -35,6 +37,21 @@ package final class PostgresRelayStore: RelayStore {
         return try transaction(begin, among: writers) { connection in
             connection.lockClause = " FOR UPDATE"
             return try body(RelayTransaction(connection))
+        }
+    }
+
+    package func whileBackingUp<Value>(_ body: () throws -> Value) throws -> Value {
+        let connection = try PostgresConnection(address, patience: patience)
+        try connection.execute("SELECT pg_advisory_lock_shared(\(Self.backupLock))")
+        let value: Value = try body()
+        // This fails if the connection was lost meanwhile, and the lock with it.
+        try connection.execute("SELECT pg_advisory_unlock_shared(\(Self.backupLock))")
+        return value
+    }
+
+    package func isBackingUp() throws -> Bool {
+        try transaction("BEGIN", among: readers) { connection in
+            try connection.rows("SELECT 1 WHERE pg_try_advisory_xact_lock(\(Self.backupLock))", []).isEmpty
         }
     }
 

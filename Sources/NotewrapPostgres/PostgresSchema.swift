@@ -38,6 +38,15 @@ enum PostgresSchema {
                 ADD COLUMN keyring_overdraft bigint NOT NULL DEFAULT 0;
             """
         ),
+        (
+            "blobs outside the database",
+            """
+            ALTER TABLE blobs ADD COLUMN object bytea;
+            CREATE UNIQUE INDEX blob_objects ON blobs (object) WHERE object IS NOT NULL;
+            CREATE INDEX large_blobs_in_rows ON blobs (data_id) WHERE object IS NULL AND size > 65536;
+            CREATE TABLE doomed_objects (object bytea PRIMARY KEY, tries bigint NOT NULL);
+            """
+        ),
     ]
 
     /// Applies the missing steps, within the caller's transaction.

@@ -28,7 +28,7 @@ extension Relay {
 
     /// Removes what has expired or was deleted, in short transactions. Returns the number of blobs that expired.
     @discardableResult
-    package func sweep(while mayGoOn: () -> Bool = { true }) throws -> Int {
+    package func sweep(findingStrays: Bool = true, while mayGoOn: () -> Bool = { true }) throws -> Int {
         // The margin keeps a used challenge until it has also expired for a replica whose clock is behind.
         let expiry = now - Limits.challengeSeconds
         while mayGoOn(), try store.write(durable: false, { try $0.removeExpired(before: expiry) }) {}
@@ -37,6 +37,12 @@ extension Relay {
         var total = 0
         while mayGoOn(), let count = try store.write(durable: false, { try $0.removeUnnamedBlobs(before: cut) }) {
             total += count
+        }
+        let sweeper: BlobSweeper = BlobSweeper(blobs)
+        try sweeper.tidy(while: mayGoOn)
+        if findingStrays, mayGoOn() {
+            try sweeper.findStrays(while: mayGoOn)
+            try sweeper.tidy(while: mayGoOn)
         }
         return total
     }

@@ -3,11 +3,6 @@ import NotewrapProtocol
 import NotewrapSupport
 
 extension Relay {
-    /// An upload would fit, but for blobs that no entry names.
-    private struct Crowded: Error {
-        let refusal: Refusal
-    }
-
     func missingBlobs(_ session: Session, _ request: BlobNames) throws -> BlobNames {
         try store.read { transaction in
             let account = try account(of: session, in: transaction)
@@ -16,60 +11,87 @@ extension Relay {
     }
 
     func uploadBlobs(_ session: Session, _ request: BlobBatch) throws -> BlobNames {
-        let blobs = try hashed(request.blobs)
+        let arrivals: Arrivals = try receive(request.blobs, from: session)
+        var isCrowded: Bool = false
         do {
             // Nothing relies on a blob until an entry names it, and that append checks for it and makes it durable.
-            try store.write(durable: false) { transaction in
+            try arrivals.write(durable: false) { transaction in
                 var account = try account(of: session, in: transaction)
                 try requireWriter(session, in: account)
                 let quota = try quota(of: account, for: session, in: transaction)
                 let before = account.used
-                if try add(blobs, to: &account, in: transaction), account.used > quota.limit {
-                    let needed = try transaction.heldBytes(of: account) + account.used - before
-                    guard needed <= quota.limit else { throw quota.refusal }
-                    throw Crowded(refusal: quota.refusal)
+                if try arrivals.add(to: &account, at: now, in: transaction), account.used > quota.limit {
+                    isCrowded = try transaction.heldBytes(of: account) + account.used - before <= quota.limit
+                    throw quota.refusal
                 }
                 try transaction.save(account)
             }
-        } catch let crowded as Crowded {
-            // They may be the start of this very upload, so it is refused all the same. The next has all the room.
+        } catch let refusal as Refusal where isCrowded {
+            // It would fit, but for blobs that no entry names. They may be the start of this very upload, so it is
+            // refused all the same. The next has all the room.
             try removeUnnamedBlobs(of: session)
-            throw crowded.refusal
+            throw refusal
         }
-        return BlobNames(hashes: blobs.map(\.hash))
+        return BlobNames(hashes: arrivals.blobs.map(\.hash))
     }
 
-    func downloadBlobs(_ session: Session, _ request: BlobNames) throws -> BlobBatch {
+    func downloadBlobs(_ session: Session, _ request: BlobNames) throws -> Answer {
+        var batch: BlobBatch = BlobBatch(blobs: [])
+        var loss: BlobStoreError?
+        for (hash, location) in try locate(request.hashes, for: session) {
+            let data: Bytes? = try location.flatMap { try blobs.load($0, hash: hash) }
+            if data == nil, case .object(let name, _) = location {
+                // A prune may have taken it since it was looked up.
+                let current: BlobLocation? = try locate([hash], for: session).first?.location
+                if current == location {
+                    loss = BlobStoreError(
+                        "The blob store has lost \(name.path), or part of it. Put it back from a copy.")
+                } else if current != nil {
+                    throw Refusal(.unavailable, "A blob was moved just now. Try again.", retryAfter: 1)
+                }
+            }
+            batch.blobs.append(data ?? [])
+        }
+        return Answer(body: batch.encoded, trouble: loss)
+    }
+
+    /// Hashes a request's blobs, and stores the large ones that the account lacks.
+    func receive(_ data: [Bytes], from session: Session) throws -> Arrivals {
+        let arrivals: Arrivals = try Arrivals(data, keeper: blobs)
+        let large: [Blob] = arrivals.large
+        guard !large.isEmpty else { return arrivals }
+        let new: [Blob] = try store.read { transaction in
+            let account: Account = try account(of: session, in: transaction)
+            try requireWriter(session, in: account)
+            return try large.filter { try !transaction.hasBlob($0.hash, of: account) }
+        }
+        try arrivals.store(new)
+        return arrivals
+    }
+
+    /// As many as fit in a message, in order.
+    private func locate(_ hashes: [Digest], for session: Session) throws -> [(hash: Digest, location: BlobLocation?)] {
         try store.read { transaction in
             let account = try account(of: session, in: transaction)
             guard account.chain.activeMember(session.member) != nil else {
                 throw Refusal(
                     .uploadOnly, "This device may only upload until a keyring lists it. Join the vault again.")
             }
-            var batch = BlobBatch(blobs: [])
-            var room = Limits.messagePayload
-            for hash in request.hashes {
-                let blob = try transaction.blob(hash, of: account) ?? []
-                room -= blob.count + 3
+            var found: [(hash: Digest, location: BlobLocation?)] = []
+            var room: Int = Limits.messagePayload
+            for hash in hashes {
+                let location: BlobLocation? = try transaction.location(ofBlob: hash, of: account)
+                room -= (location?.size ?? 0) + 3
                 guard room >= 0 else { break }
-                batch.blobs.append(blob)
+                found.append((hash, location))
             }
-            return batch
+            return found
         }
-    }
-
-    /// Says whether any of them was new.
-    @discardableResult
-    func add(_ blobs: [(hash: Digest, data: Bytes)], to account: inout Account, in transaction: RelayTransaction)
-        throws -> Bool
-    {
-        let before = account.used
-        for (hash, data) in blobs { try transaction.addBlob(data, hash: hash, to: &account, now: now) }
-        return account.used > before
     }
 
     /// In short transactions, so that other writes get their turn.
     private func removeUnnamedBlobs(of session: Session) throws {
+        defer { blobs.isUntidy.store(true, ordering: .relaxed) }
         let unnamed = try store.read { try $0.unnamedBlobs(of: account(of: session, in: $0)) }
         for batch in unnamed.batches(limit: 16) {
             try store.write(durable: false) { transaction in
@@ -80,12 +102,5 @@ extension Relay {
                 try transaction.save(account)
             }
         }
-    }
-
-    func hashed(_ blobs: [Bytes]) throws -> [(hash: Digest, data: Bytes)] {
-        guard blobs.allSatisfy({ (1...Limits.blob).contains($0.count) }) else {
-            throw Refusal(.tooLarge, "A blob has 1 to \(Limits.blob) bytes.")
-        }
-        return blobs.map { (Digest(of: $0), $0) }
     }
 }

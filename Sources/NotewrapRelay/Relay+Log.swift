@@ -42,10 +42,12 @@ extension Relay {
     }
 
     func append(_ session: Session, _ request: AppendRequest, isDeletion: Bool = false) throws -> Answer {
-        let blobs = try hashed(request.blobs)
+        let arrivals: Arrivals = try receive(request.blobs, from: session)
+        let hasPrune: Bool = request.entries.contains { $0.header.kind == .prune }
+        defer { if hasPrune { blobs.isUntidy.store(true, ordering: .relaxed) } }
         // Signatures are most of an append's work, and SQLite runs one write at a time.
         let signed = request.entries.prefix(while: \.header.isSigned).count
-        return try store.write(durable: true) { transaction -> Result<Answer, Refusal> in
+        return try arrivals.write(durable: true) { transaction -> Result<Answer, Refusal> in
             var account = try account(of: session, in: transaction)
             if !request.isOnlyOfMembers { try requireWriter(session, in: account) }
             let quota = try quota(of: account, for: session, isDeletion: isDeletion, in: transaction)
@@ -59,9 +61,9 @@ extension Relay {
             }
             // A blob that no entry names counts as an upload. The others are counted with their entries.
             let named = Set(request.entries.flatMap(\.header.blobs))
-            let hasStrays = try add(blobs.filter { !named.contains($0.hash) }, to: &account, in: transaction)
+            let hasStrays = try arrivals.add(to: &account, at: now, in: transaction) { !named.contains($0) }
             guard !hasStrays || account.used <= quota.limit else { throw quota.refusal }
-            try add(blobs.filter { named.contains($0.hash) }, to: &account, in: transaction)
+            try arrivals.add(to: &account, at: now, in: transaction, where: named.contains)
             try extend(
                 &account, with: request.entries, signed: signed, slots: request.slots, within: quota,
                 in: transaction)

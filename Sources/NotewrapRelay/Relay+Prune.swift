@@ -10,7 +10,15 @@ extension Relay {
     )
         throws
     {
-        let kept = try Prune(decoding: entry.body ?? []).keptBlobs { try transaction.blob($0, of: account) }
+        let kept = try Prune(decoding: entry.body ?? []).keptBlobs { hash in
+            try transaction.location(ofBlob: hash, of: account).flatMap { location in
+                // A list that was altered would have blobs deleted that are in use.
+                guard let list = try blobs.load(location, hash: hash), Digest(of: list) == hash else {
+                    throw BlobStoreError("A prune's list of blobs was lost or damaged after its upload.")
+                }
+                return list
+            }
+        }
         guard let kept else { throw Refusal(.missingBlobs, "A prune's list of blobs has not been uploaded.") }
         var doomed: [Digest] = []
         try transaction.blobs(of: account) { hash, _, namedBy in

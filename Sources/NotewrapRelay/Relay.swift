@@ -23,19 +23,24 @@ package struct Relay: Sendable {
         package var changed: AccountName?
         /// Set if there is no news, and the client would rather wait for some.
         package var wait: (account: AccountName, seconds: Int)?
+        /// A fault of the storage that the operator should hear of, although the request was answered.
+        package var trouble: BlobStoreError?
     }
 
     let store: any RelayStore
+    package let blobs: BlobKeeper
     let configuration: Configuration
     let tickets: Tickets
     let salts: Tickets
     let random: any RandomSource
     private let clock: any WallClock
 
+    /// - Parameter blobs: Without it, new blobs stay in the database, and those outside it cannot be read.
     package init(
-        store: any RelayStore, configuration: Configuration = Configuration(), clock: any WallClock = SystemClock(),
-        random: any RandomSource = SystemRandom()
+        store: any RelayStore, blobs: BlobKeeper? = nil, configuration: Configuration = Configuration(),
+        clock: any WallClock = SystemClock(), random: any RandomSource = SystemRandom()
     ) throws {
+        self.blobs = blobs ?? BlobKeeper(store: store)
         (self.store, self.configuration, self.clock, self.random) = (store, configuration, clock, random)
         var (ticketKey, saltKey) = try store.write(durable: true) {
             (try $0.key(.tickets, candidate: random.bytes(32)), try $0.key(.salts, candidate: random.bytes(32)))
@@ -70,7 +75,7 @@ package struct Relay: Sendable {
         case .append: return try append(session(token), message())
         case .missingBlobs: return Answer(body: try missingBlobs(session(token), message()).encoded)
         case .uploadBlobs: return Answer(body: try uploadBlobs(session(token), message()).encoded)
-        case .downloadBlobs: return Answer(body: try downloadBlobs(session(token), message()).encoded)
+        case .downloadBlobs: return try downloadBlobs(session(token), message())
         case .appendDeletion: return try appendDeletion(session(token), message())
         case .usage: return Answer(body: try usage(session(token), message()).encoded)
         }

@@ -45,10 +45,12 @@ public final class TestRelay: @unchecked Sendable {
         let switchboard = Switchboard()
         self.switchboard = switchboard
         home = try TemporaryDirectory()
-        let store = try SQLiteRelayStore(directory: home.url.appending(path: "relay").path)
+        let data: String = home.url.appending(path: "relay").path
+        let store = try SQLiteRelayStore(directory: data)
+        let blobs = try BlobKeeper(store: store, objects: DiskBlobStore(dataDirectory: data))
         server = try RelayServer(
-            relay: Relay(store: store, configuration: Relay.Configuration(openSignUp: true)), host: "127.0.0.1",
-            port: 0, settings: RelayServer.Settings(), log: EventLog { _ in },
+            relay: Relay(store: store, blobs: blobs, configuration: Relay.Configuration(openSignUp: true)),
+            host: "127.0.0.1", port: 0, settings: RelayServer.Settings(), log: EventLog { _ in },
             front: { SwitchedHandler(relay: $0, switchboard: switchboard) })
         guard let url = URL(string: "http://127.0.0.1:\(server.port)") else {
             throw VaultError(.failed, "The test relay has no address.")

@@ -38,7 +38,7 @@ struct PruneCommandTests {
         #expect(try a.json("history").items.count == revisionsLeft)
     }
 
-    @Test func pruneMakesRoomInAFullAccountAndShrinksTheRelaysFile() throws {
+    @Test func pruneMakesRoomInAFullAccountAndShrinksTheRelaysData() throws {
         let world = try World(relayOptions: ["--open-signup", "--quota", "5MB"])
         let a = try world.create()
         try a.shell(
@@ -52,9 +52,9 @@ struct PruneCommandTests {
         #expect(try a.sync()["uploaded"].int == 1)
         let b = try world.join("b")
         try b.shell("diff -r -x .notewrap . \(a.folder)")
-        let size = try world.relay.whileStopped {
-            try FileManager.default.attributesOfItem(atPath: world.relay.data + "/relay.db")[.size] as? Int
+        try eventually("the relay has given the room back") {
+            let usage = try Subprocess.run(["du", "-sb", world.relay.data]).text
+            return Int(usage.prefix(while: \.isNumber)) ?? .max < 4_800_000
         }
-        #expect(try #require(size) < 4_500_000)
     }
 }

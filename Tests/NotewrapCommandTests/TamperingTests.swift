@@ -8,6 +8,7 @@ struct TamperingTests {
     /// Flips one bit in each chosen value of the relay's database. Doing it again puts them back.
     private func flip(_ column: String, in table: String, where condition: String, of world: World) throws {
         try world.relay.whileStopped {
+            guard table != "blobs/" else { return try flipBlobFiles(of: world) }
             let database = try Database(path: world.relay.data + "/relay.db", create: false)
             let values = try database.all("SELECT \(column) FROM \(table) WHERE \(condition)") { $0.bytes(0) }
             try #require(!values.isEmpty)
@@ -19,10 +20,20 @@ struct TamperingTests {
         }
     }
 
+    private func flipBlobFiles(of world: World) throws {
+        let files = try Subprocess.run(["find", world.relay.data + "/blobs", "-mindepth", "2"]).checked().text
+        try #require(!files.isEmpty)
+        for file in files.split(separator: "\n").map({ URL(filePath: String($0)) }) {
+            var bytes = try Data(contentsOf: file)
+            bytes[bytes.count - 10] ^= 1
+            try bytes.write(to: file)
+        }
+    }
+
     @Test(arguments: [
         ("header", "entries", "sequence = (SELECT max(sequence) FROM entries)"),
         ("body", "entries", "sequence = 5"),
-        ("record", "slots", "1"), ("data", "blob_data", "1"),
+        ("record", "slots", "1"), ("", "blobs/", ""),
     ])
     func flippedByteExitsFourAndChangesNoNote(column: String, table: String, condition: String) throws {
         let world = try World()

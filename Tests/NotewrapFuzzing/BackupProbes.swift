@@ -41,7 +41,7 @@ struct BackupProbes {
     private func restore(_ input: Bytes) throws -> Bool {
         try empty.rehearse {
             let count = try unlessRefused(with: FormatError.self) {
-                try empty.store.restore(from: BackupReader(rewound(with: input)))
+                try empty.relay.blobs.restore(from: BackupReader(rewound(with: input)))
             }
             var names: [AccountName] = []
             try empty.relay.accounts { names.append($0.name) }
@@ -56,7 +56,7 @@ struct BackupProbes {
     }
 
     private func backUp(_ source: SampleRelay) throws -> Bytes {
-        _ = try source.store.backUp(to: BackupWriter(rewound(with: [])))
+        _ = try source.relay.blobs.backUp(to: BackupWriter(rewound(with: [])))
         lseek(file.descriptor, 0, SEEK_SET)
         return try file.readAll(limit: Limits.message)
     }

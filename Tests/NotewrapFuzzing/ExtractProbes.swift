@@ -87,7 +87,7 @@ struct ExtractProbes {
     private func relayBackup() throws -> Bytes {
         sample.relay.crash(cuttingPower: false)
         let file = try File(Bytes(path.utf8), flags: O_WRONLY | O_TRUNC)
-        _ = try SQLiteRelayStore(database: sample.relay.disk.open()).backUp(to: BackupWriter(file))
+        _ = try sample.relay.start().blobs.backUp(to: BackupWriter(file))
         return try File(Bytes(path.utf8)).readAll(limit: Limits.message)
     }
 

@@ -10,10 +10,8 @@ struct LogTrimmerTests {
 
         // A backup reads like this. Writes must go on beside it, and the log be emptied after it.
         try Database(path: world.relay.data + "/relay.db", create: false).holdingSnapshot {
-            for number in 1...3 {
-                try a.write("\(number).bin", bytes: noise(400_000))
-                try a.sync()
-            }
+            let bea = try Owner("bea", at: Endpoint(port: world.relay.port))
+            for _ in 1...20 { try bea.attach(size: 60_000) }
             #expect(logSize() > 1_200_000)
         }
         try eventually("the log is emptied") { logSize() == 0 }

@@ -91,6 +91,26 @@ final class Owner {
         return reply
     }
 
+    /// Appends an entry that names a new blob, too large for a row, and returns the blob.
+    @discardableResult
+    func attach(size: Int = 100_000) throws -> Bytes {
+        let blob = noise(size)
+        try upload(blob).checked()
+        try append(change(naming: [blob])).checked()
+        return blob
+    }
+
+    /// Appends a checkpoint, and a prune that keeps only these blobs.
+    func prune(keeping blobs: [Digest]) throws -> Wire.Reply {
+        let cut = chain.head.sequence
+        try append(Entry(.checkpoint, after: chain, writeID: .zero, body: noise(1024), signer: laptop)).checked()
+        let lists = Prune.lists(keeping: Set(blobs))
+        let hashes = lists.map { Digest(of: $0) }
+        let body = Prune(cut: cut, keepLists: hashes).encoded
+        return try append(
+            Entry(.prune, after: chain, writeID: .zero, body: body, blobs: hashes, signer: password), blobs: lists)
+    }
+
     func usage() throws -> Usage { try relay.call(.usage, name.encoded, token: token).value() }
 
     func upload(_ blobs: Bytes...) throws -> Wire.Reply {

@@ -1,6 +1,7 @@
 import NotewrapHTTPServer
 import NotewrapPostgres
 import NotewrapRelay
+import NotewrapSQLite
 import NotewrapSystem
 import NotewrapTestSupport
 import Synchronization
@@ -37,9 +38,30 @@ final class Storage {
         return try PostgresRelayStore(#require(PostgresAddress(cluster.url)))
     }
 
+    /// Nil if the blobs stay in the database.
+    func objects() throws -> (any BlobStore)? { cluster == nil ? DiskBlobStore(dataDirectory: scratch["data"]) : nil }
+
+    func objectNames() throws -> [ObjectName] { try #require(try objects()).names() }
+
+    func number(_ query: String) throws -> Int? {
+        if let cluster { return try Int(cluster.sql(query).dropLast()) }
+        return try Database(path: scratch["data/relay.db"], create: false).first(query) { $0.int(0) }
+    }
+
     /// Runs `notewrap-relay` on it.
     func run(_ arguments: String...) throws -> Subprocess.Result {
         try Subprocess.run([Subprocess.product("notewrap-relay")] + arguments + options)
+    }
+}
+
+extension BlobStore {
+    func names() throws -> [ObjectName] {
+        var names: [ObjectName] = []
+        try list {
+            names += $0
+            return true
+        }
+        return names.sorted()
     }
 }
 
@@ -51,12 +73,20 @@ final class Served {
     let relay: Relay
     let server: RelayServer
 
-    init(
+    convenience init(
         on kind: Storage.Kind = .sqlite, openSignUp: Bool = true,
         settings adjust: (inout RelayServer.Settings) -> Void = { _ in }
     ) throws {
-        storage = try Storage(kind)
-        relay = try Relay(store: storage.open(), configuration: .init(openSignUp: openSignUp), clock: clock)
+        try self.init(Storage(kind), openSignUp: openSignUp, settings: adjust)
+    }
+
+    init(_ storage: Storage, openSignUp: Bool = true, settings adjust: (inout RelayServer.Settings) -> Void = { _ in })
+        throws
+    {
+        self.storage = storage
+        let store = try storage.open()
+        let blobs = try BlobKeeper(store: store, objects: storage.objects(), clock: clock)
+        relay = try Relay(store: store, blobs: blobs, configuration: .init(openSignUp: openSignUp), clock: clock)
         var settings = RelayServer.Settings()
         settings.limits.proxies = [try #require(Network("127.0.0.0/8"))]
         adjust(&settings)

@@ -1,7 +1,6 @@
 import NotewrapCrypto
 import NotewrapProtocol
 import NotewrapRelay
-import NotewrapSQLite
 import NotewrapSupport
 import NotewrapTestSupport
 import Testing
@@ -91,12 +90,7 @@ import Testing
         #expect(try heir.download(named) == [])
         try served.relay.sweep()
         #expect(try heir.log().entries.count == 2)
-        if let cluster = served.storage.cluster {
-            #expect(try cluster.sql("SELECT count(*) FROM blob_data") == "0\n")
-        } else {
-            let database = try Database(path: served.storage.scratch["data/relay.db"], create: false)
-            #expect(try database.first("SELECT count(*) FROM blob_data") { $0.int(0) } == 0)
-        }
+        #expect(try served.storage.number("SELECT count(*) FROM blob_data") == 0)
     }
 
     @Test(.needsPostgres, arguments: Storage.Kind.allCases) func pruneFreesBodiesAndBlobs(on kind: Storage.Kind) throws

@@ -90,6 +90,34 @@ package final class DatabaseDisk: @unchecked Sendable {
     }
 }
 
+/// Files beside the database, which are written once. A power cut and a `backup` treat them like its own.
+extension DatabaseDisk {
+    var fileNames: [String] { images.filter { !$0.value.bytes.isEmpty }.keys.sorted() }
+
+    func contents(of name: String) throws -> [UInt8]? {
+        try machine.read()
+        return images[name].flatMap { $0.bytes.isEmpty ? nil : $0.bytes }
+    }
+
+    func create(_ name: String, holding bytes: [UInt8], isFlushed: Bool) throws {
+        try machine.write()
+        let image = Image(machine: machine)
+        if !isFlushed { image.remember(0..<bytes.count) }
+        image.bytes = bytes
+        images[name] = image
+    }
+
+    func flush(_ name: String) throws {
+        try machine.write()
+        images[name]?.undo = []
+    }
+
+    func remove(_ name: String) throws {
+        try machine.write()
+        images[name] = nil
+    }
+}
+
 private let nextName = Atomic(0)
 private let disks = Mutex<[String: Unmanaged<DatabaseDisk>]>([:])
 

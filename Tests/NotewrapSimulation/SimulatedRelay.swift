@@ -18,6 +18,7 @@ package final class SimulatedRelay: @unchecked Sendable {
     /// For the devices that are made from now on.
     package var checkpointSaving = Environment().checkpointSaving
     private let chance: Chance
+    private let objectNames = Chance(seed: 1)
     private var relay: Relay?
 
     package init(chance: Chance) {
@@ -29,16 +30,26 @@ package final class SimulatedRelay: @unchecked Sendable {
 
     package func answer(_ call: Call) -> Answer {
         do {
-            let running =
-                try relay
-                ?? Relay(
-                    store: SQLiteRelayStore(database: disk.open()), configuration: .init(openSignUp: true),
-                    clock: disk.machine.clock, random: chance)
-            relay = running
+            let running = try start()
+            // A real relay does this on a timer, so a failure of it spoils no answer.
+            defer { try? BlobSweeper(running.blobs).tidyIfDue() }
             return .success(try running.answer(call.route, token: call.token, body: call.body).body)
         } catch {
             return .failure(error as? Refusal ?? Refusal(.unavailable, "\(error)"))
         }
+    }
+
+    /// Every blob goes to the blob disk, however small, since the simulation's notes are.
+    package func start() throws -> Relay {
+        if let relay { return relay }
+        let store = try SQLiteRelayStore(database: disk.open())
+        let clock = disk.machine.clock
+        let blobs = try BlobKeeper(
+            store: store, objects: BlobDisk(disk: disk), largestInRow: 0, clock: clock, random: objectNames)
+        let started = try Relay(
+            store: store, blobs: blobs, configuration: .init(openSignUp: true), clock: clock, random: chance)
+        relay = started
+        return started
     }
 
     /// Ends the process. It starts again at the next request.

@@ -13,6 +13,11 @@ struct Failure: Error, CustomStringConvertible {
 }
 
 extension Arguments {
+    /// For the commands that read, write or delete blobs.
+    func blobs(of store: any RelayStore) throws -> BlobKeeper {
+        try BlobKeeper(store: store, objects: has(.database) ? nil : self[.data].map(DiskBlobStore.init))
+    }
+
     /// - Parameter creating: If false, a mistyped directory is an error, and not a new relay with no accounts.
     func store(creating: Bool) throws -> any RelayStore {
         do {

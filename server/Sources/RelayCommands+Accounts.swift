@@ -38,9 +38,10 @@ extension RelayCommands {
         guard arguments.has(.yes) else {
             throw UsageError("This deletes all that the relay holds of \(name.text), for good. Add --yes to do it.")
         }
-        let relay = try Relay(store: arguments.store(creating: false))
+        let store = try arguments.store(creating: false)
+        let relay = try Relay(store: store, blobs: arguments.blobs(of: store))
         guard try relay.deleteAccount(name) else { throw unknown(name) }
-        try relay.sweep {
+        try relay.sweep(findingStrays: false) {
             // A serving relay has to poll for SQLite's lock, and would never find it free.
             SystemClock().sleep(milliseconds: 20)
             return true

@@ -15,14 +15,19 @@ extension RelayCommands {
         guard try unless(ENOENT, do: { try directory.status(of: name) }) == nil else {
             throw UsageError("\(path.printable) exists already. Name a new file.")
         }
-        let store = try arguments.store(creating: false)
+        let blobs = try arguments.blobs(of: arguments.store(creating: false))
         let temporary = Bytes("relay-backup-\(SystemRandom().bytes(6).hex).partial".utf8)
         let file = try directory.open(temporary, flags: O_WRONLY | O_CREAT | O_EXCL)
         defer { try? directory.remove(temporary) }
-        let count = try store.backUp(to: BackupWriter(file))
+        let (count, lost) = try blobs.backUp(to: BackupWriter(file))
         try file.flush()
         try directory.rename(temporary, to: name)
         try directory.file.flush()
+        guard lost == 0 else {
+            throw Failure(
+                "The blob store has lost \(lost) of its blobs, so \(path.printable) lacks them. It has all the rest. "
+                    + "Put them back from a copy, and back up again.")
+        }
         try printLine("Backed up \(accounts(count)) to \(path.printable).")
     }
 
@@ -30,7 +35,7 @@ extension RelayCommands {
         let path = arguments.operands[0]
         do {
             let reader = try BackupReader(File(path))
-            guard let count = try arguments.store(creating: true).restore(from: reader) else {
+            guard let count = try arguments.blobs(of: arguments.store(creating: true)).restore(from: reader) else {
                 throw UsageError("This store has accounts, so nothing was restored. Restore into an empty one.")
             }
             try printLine("Restored \(accounts(count)).")

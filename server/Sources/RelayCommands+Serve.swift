@@ -15,7 +15,7 @@ extension RelayCommands {
         let claim = try claimDirectory(arguments)
         defer { withExtendedLifetime(claim) {} }
         let store = try arguments.store(creating: true)
-        let relay = try Relay(store: store, configuration: configuration)
+        let relay = try Relay(store: store, blobs: arguments.blobs(of: store), configuration: configuration)
 
         catchTermination()
         let server = try listening(on: address) {

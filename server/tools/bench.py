@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from servers import Postgres, Relay, SQLite
+from transfer import measure_transfer
 from wire import Account, reply
 
 STORES = {"sqlite": SQLite, "postgres": Postgres}
@@ -116,6 +117,8 @@ def main() -> None:
                 print(f"idle: {relay.megabytes():.1f} MB")
                 measure_waiting(relay, store)
                 measure_appends(relay, store, Path(path))
+                with relay.connect() as connection:
+                    measure_transfer(relay, Account(connection, WAITING_ACCOUNTS + WRITERS, 1))
 
 
 if __name__ == "__main__":

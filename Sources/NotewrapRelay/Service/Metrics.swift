@@ -32,7 +32,7 @@ final class Metrics: Sendable {
                 series.map { "\($0.labels) \($0.totals.time / .seconds(1))" }),
             family("connections", "gauge", "Open connections.", [" \(connections)"]),
             family("long_polls", "gauge", "Devices waiting for news.", [" \(longPolls)"]),
-            family("storage_errors_total", "counter", "Failures of the database.", [" \(errors)"]),
+            family("storage_errors_total", "counter", "Failures of the database or blob store.", [" \(errors)"]),
             family("expired_blobs_total", "counter", "Blobs removed because no entry named them.", [" \(expired)"]),
         ].joined()
     }

@@ -56,6 +56,13 @@ package final class RelayServer {
             handler: front(service))
         relay.store.observe { [waiters = service.waiters] in waiters.wake($0) }
         every(seconds: 0.5) { service.waiters.wakeOverdue() }
+        every(seconds: 0.5) {
+            do {
+                try BlobSweeper(relay.blobs).tidyIfDue { !service.isStopping.load(ordering: .relaxed) }
+            } catch {
+                service.report(error)
+            }
+        }
         every(seconds: Self.sweepSeconds) {
             do {
                 let count = try relay.sweep { !service.isStopping.load(ordering: .relaxed) }

@@ -18,6 +18,8 @@ package final class RelayService: HTTPHandler {
     private let readers: WorkerPool = WorkerPool(width: 4)
     /// Wide, because only the writes that wait at the same time can share a flush.
     private let writers: WorkerPool = WorkerPool(width: 64)
+    /// Apart, so that a slow blob store holds up no log.
+    private let carriers: WorkerPool = WorkerPool(width: 32)
     private let lastReport: Atomic<Int> = Atomic(-1)
 
     package init(relay: Relay, settings: RelayServer.Settings, log: EventLog) {
@@ -54,7 +56,12 @@ package final class RelayService: HTTPHandler {
     package func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void) {
         let (route, token, body) = (route(request.path) ?? .health, request.token, request.body)
         let address = request.address(behind: settings.limits.proxies)
-        let pool = [.signUp, .login, .append, .appendDeletion, .uploadBlobs].contains(route) ? writers : readers
+        let pool: WorkerPool =
+            switch route {
+            case .signUp, .login, .append, .appendDeletion: writers
+            case .uploadBlobs, .downloadBlobs: carriers
+            default: readers
+            }
         schedule(on: pool, reply) { self.answer(route, token, body, from: address, mayWait: true, reply) }
     }
 
@@ -106,6 +113,7 @@ package final class RelayService: HTTPHandler {
     ) {
         do {
             let answer = try relay.answer(route, token: token, body: body, from: address)
+            if let trouble = answer.trouble { report(trouble) }
             if let account = answer.changed { waiters.wake(account) }
             guard mayWait, let (account, seconds) = answer.wait else {
                 let type = route == .health ? "text/plain" : Route.contentType

@@ -1,6 +1,6 @@
 import NotewrapProtocol
 
-/// All of a relay's state. The relay itself keeps none, so several can share one store.
+/// All of a relay's state but its large blobs. The relay itself keeps none, so several can share one store.
 package protocol RelayStore: Sendable {
     /// Runs `body` on one consistent snapshot.
     func read<Value>(_ body: (RelayTransaction) throws -> Value) throws -> Value
@@ -9,6 +9,9 @@ package protocol RelayStore: Sendable {
     /// Reports the accounts that other processes announce, for as long as the store lives. Nil stands for all
     /// accounts, after a time in which announcements may have been missed.
     func observe(_ changed: @escaping @Sendable (AccountName?) -> Void)
+    /// Makes `isBackingUp` true in every process until `body` returns, or this process ends.
+    func whileBackingUp<Value>(_ body: () throws -> Value) throws -> Value
+    func isBackingUp() throws -> Bool
     /// Leaves its files at their smallest, for a process that is about to end.
     func tidy()
 }

@@ -6,21 +6,31 @@ extension RelayTransaction {
     /// Bounds the work of one request. The next removes more.
     private static let unnamedAtOnce: Int = 65_536
 
-    /// Adds to `account.used`, which the caller saves.
-    func addBlob(_ data: Bytes, hash: Digest, to account: inout Account, now: Int) throws {
-        guard try !hasBlob(hash, of: account) else { return }
-        let id = try run("INSERT INTO blob_data (data) VALUES (?1) RETURNING id", .bytes(data)).first?.int(0)
+    /// Takes a blob that the account lacks. Adds to `account.used`, which the caller saves.
+    func addBlob(_ hash: Digest, at location: BlobLocation, to account: inout Account, now: Int) throws {
+        var dataID: Int? = 0
+        var object: ObjectName?
+        switch location {
+        case .row(let data): dataID = try addBlobData(data)
+        case .object(let name, _): object = name
+        }
         try run(
-            "INSERT INTO blobs VALUES (?1, ?2, ?3, ?4, NULL, ?5)", .int(account.id), .bytes(hash.bytes),
-            .int(data.count), .int(now), .int(id))
-        account.used += data.count + Limits.blobOverhead
+            "INSERT INTO blobs VALUES (?1, ?2, ?3, ?4, NULL, ?5, ?6)", .int(account.id), .bytes(hash.bytes),
+            .int(location.size), .int(now), .int(dataID), .bytes(object?.bytes))
+        account.used += location.size + Limits.blobOverhead
     }
 
-    func blob(_ hash: Digest, of account: Account) throws -> Bytes? {
-        try run(
-            "SELECT data FROM blobs JOIN blob_data ON id = data_id WHERE account = ?1 AND hash = ?2", .int(account.id),
-            .bytes(hash.bytes)
-        ).first?.bytes(0)
+    func addBlobData(_ data: Bytes) throws -> Int? {
+        try run("INSERT INTO blob_data (data) VALUES (?1) RETURNING id", .bytes(data)).first?.int(0)
+    }
+
+    func location(ofBlob hash: Digest, of account: Account) throws -> BlobLocation? {
+        let rows: [SQLRow] = try run(
+            "SELECT object, size, data FROM blobs LEFT JOIN blob_data ON id = data_id WHERE account = ?1 AND hash = ?2",
+            .int(account.id), .bytes(hash.bytes))
+        guard let row = rows.first else { return nil }
+        if !row.isNull(0) { return try .object(row.value(0), size: row.int(1)) }
+        return row.isNull(2) ? nil : try .row(row.bytes(2))
     }
 
     func hasBlob(_ hash: Digest, of account: Account) throws -> Bool {
@@ -110,8 +120,15 @@ extension RelayTransaction {
     @discardableResult
     func removeBlob(_ hash: Digest, ofAccount id: Int) throws -> Int {
         let removed = try run(
-            "DELETE FROM blobs WHERE account = ?1 AND hash = ?2 RETURNING data_id, size", .int(id), .bytes(hash.bytes))
-        for row in removed { try run("DELETE FROM blob_data WHERE id = ?1", .int(row.int(0))) }
+            "DELETE FROM blobs WHERE account = ?1 AND hash = ?2 RETURNING data_id, size, object", .int(id),
+            .bytes(hash.bytes))
+        for row in removed {
+            if row.isNull(2) {
+                try run("DELETE FROM blob_data WHERE id = ?1", .int(row.int(0)))
+            } else {
+                try doomUnlessNamed(row.value(2))
+            }
+        }
         return try removed.first.map { try $0.int(1) + Limits.blobOverhead } ?? 0
     }
 }

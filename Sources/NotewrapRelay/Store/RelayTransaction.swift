@@ -15,6 +15,9 @@ package struct RelayTransaction {
 
     package init(_ session: any SQLSession) { self.session = session }
 
+    /// Ends a SELECT that locks its rows, and passes over those that another transaction has.
+    var unlockedClause: String { session.lockClause.isEmpty ? "" : session.lockClause + " SKIP LOCKED" }
+
     @discardableResult
     func run(_ sql: String, _ values: SQLField...) throws -> [SQLRow] { try session.rows(sql, values) }
 
@@ -64,13 +67,12 @@ package struct RelayTransaction {
     /// Removes a batch of each kind of row that has expired. False if there was none.
     func removeExpired(before now: Int) throws -> Bool {
         // Logins lock their buckets in an order of their own, so waiting for one here could deadlock.
-        let unlocked = session.lockClause.isEmpty ? "" : session.lockClause + " SKIP LOCKED"
         let kinds = [
             ("invites", "hash", "expires", now), ("used_challenges", "expires, nonce", "expires", now),
             ("rates", "bucket", "due", now * 1000),
         ]
         return try kinds.map { table, key, time, cut in
-            let due = "SELECT \(key) FROM \(table) WHERE \(time) < ?1 LIMIT 4096" + unlocked
+            let due = "SELECT \(key) FROM \(table) WHERE \(time) < ?1 LIMIT 4096" + unlockedClause
             return try run("DELETE FROM \(table) WHERE (\(key)) IN (\(due)) RETURNING 1", .int(cut)).count
         }.contains { $0 > 0 }
     }

@@ -44,6 +44,15 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
                 ALTER TABLE accounts ADD COLUMN keyring_overdraft INTEGER NOT NULL DEFAULT 0;
                 """
             ),
+            (
+                "blobs outside the database",
+                """
+                ALTER TABLE blobs ADD COLUMN object BLOB;
+                CREATE UNIQUE INDEX blob_objects ON blobs (object) WHERE object IS NOT NULL;
+                CREATE INDEX large_blobs_in_rows ON blobs (data_id) WHERE object IS NULL AND size > 65536;
+                CREATE TABLE doomed_objects (object BLOB PRIMARY KEY, tries INTEGER NOT NULL) WITHOUT ROWID;
+                """
+            ),
         ])
 
     private final class Connection: @unchecked Sendable {
@@ -63,6 +72,7 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
     private let reader: Connection
     private let witness: FileWitness
     private let trimmer: LogTrimmer?
+    private let backups: BackupLock?
 
     /// Opens `relay.db` in the directory, and creates both if need be.
     package convenience init(directory: String) throws {
@@ -70,16 +80,18 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
         let path = directory + "/relay.db"
         try self.init(
             writer: Connection(Database(path: path, create: false)),
-            reader: Connection(Database(path: path, create: false)), path: path)
+            reader: Connection(Database(path: path, create: false)), path: path,
+            backups: BackupLock(directory: directory))
     }
 
     /// A store on one connection.
     package convenience init(database: Database) throws {
         let connection = try Connection(database)
-        self.init(writer: connection, reader: connection, path: nil)
+        self.init(writer: connection, reader: connection, path: nil, backups: nil)
     }
 
-    private init(writer: Connection, reader: Connection, path: String?) {
+    private init(writer: Connection, reader: Connection, path: String?, backups: BackupLock?) {
+        self.backups = backups
         self.writer = GroupCommitter(database: writer.database, lock: writer.lock)
         writing = RelayTransaction(SQLiteSession(database: writer.database))
         (self.reader, witness) = (reader, FileWitness(paths: path.map { [$0, $0 + "-wal"] } ?? []))
@@ -101,6 +113,13 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
         trimmer?.noteWrite()
         return try result.get()
     }
+
+    package func whileBackingUp<Value>(_ body: () throws -> Value) throws -> Value {
+        guard let backups else { return try body() }
+        return try backups.holding(body)
+    }
+
+    package func isBackingUp() throws -> Bool { try backups?.isHeld() ?? false }
 
     package func tidy() { trimmer?.trimNow() }
 
