@@ -4,8 +4,6 @@ import NotewrapStore
 final class Findings {
     /// Set when writing out has turned up something for the next scan, such as an edit in a displaced file.
     var needsScan: Bool = false
-    /// The folders that the last scan found, if there has been one.
-    var folders: [NotePath]?
     /// The ignore file has been written, so nothing more is until the folder has been scanned again.
     var hasTouchedRules: Bool = false
     /// Files that stay back until loosened rules are accepted.

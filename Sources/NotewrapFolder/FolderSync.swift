@@ -46,10 +46,8 @@ package final class FolderSync {
         throw VaultError(.failed, "Another process kept changing the folder while this sync ran. Sync again.")
     }
 
-    /// - Parameter isFolderQuiet: A watcher has heard of no change since the last scan, so none is made unless a file
-    ///   turns out to have changed after all.
-    package func run(isFolderQuiet: Bool = false) throws {
-        guard isConnected else { return try runLocally(isFolderQuiet: isFolderQuiet) }
+    package func run() throws {
+        guard isConnected else { return try runLocally() }
         if !mirror.ledger.knowsFolder {
             // Telling an old copy of a note from an edit takes the history that this device may lack.
             let hasFiles = try mirror.ledger.root.names().contains { $0 != NotePath.markerName }
@@ -57,25 +55,24 @@ package final class FolderSync {
             try pull.run(replayingAll: hasFiles && (coverage.applied == 0 || !coverage.isWhole))
             try scan()
             try pull.run()
-        } else if try !isFolderQuiet || transaction.read(mirror.ledger.intents.get) != nil {
-            try pull.run(after: scan)
         } else {
-            try pull.run()
+            try pull.run(after: scan)
         }
         for round in 1...Mirror.rounds {
             if round > 1 { try scan() }
             if try exchangeChanges() { break }
+            // What was in the way may have raised no event.
+            mirror.intake.lookout?.forget()
         }
         try turn(conclude)
         try sync.finish()
     }
 
     /// The same steps, but for those that need a relay.
-    private func runLocally(isFolderQuiet: Bool) throws {
-        let needsScan =
-            try !mirror.ledger.knowsFolder || !isFolderQuiet || transaction.read(mirror.ledger.intents.get) != nil
-        for round in 1...Mirror.rounds {
-            if try turn(scanning: needsScan || round > 1, mirror.outflow.writeOut) { break }
+    private func runLocally() throws {
+        for _ in 1...Mirror.rounds {
+            if try turn(scanning: true, mirror.outflow.writeOut) { break }
+            mirror.intake.lookout?.forget()
         }
         try turn {
             _ = try mirror.lastLook.vet()

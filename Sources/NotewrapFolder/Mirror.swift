@@ -31,15 +31,18 @@ package final class Mirror {
     ///
     /// - Parameter folder: Nil if the folder cannot be found.
     /// - Parameter allowsUnignored: Someone here has said that the ignore rules are meant, however they came to be.
-    package convenience init(_ store: Store, root folder: (any FolderDirectory)?, allowsUnignored: Bool = false) throws
-    {
-        try self.init(store, root: folder, allowsUnignored: allowsUnignored, pace: nil, witness: nil)
+    /// - Parameter lookout: Spares a sync the paths that nothing has touched since the last that had it.
+    package convenience init(
+        _ store: Store, root folder: (any FolderDirectory)?, allowsUnignored: Bool = false, lookout: Lookout? = nil
+    ) throws {
+        try self.init(store, root: folder, allowsUnignored: allowsUnignored, pace: nil, witness: nil, lookout: lookout)
     }
 
-    /// A watcher lends `pace` and `witness`, which last from round to round.
-    init(_ store: Store, root folder: (any FolderDirectory)?, allowsUnignored: Bool, pace: Pace?, witness: ReadWitness?)
-        throws
-    {
+    /// A watcher lends `pace`, `witness` and `lookout`, which last from round to round.
+    init(
+        _ store: Store, root folder: (any FolderDirectory)?, allowsUnignored: Bool, pace: Pace?, witness: ReadWitness?,
+        lookout: Lookout?
+    ) throws {
         ledger = try FolderLedger(store, root: folder)
         let root = ledger.root
         let rootTraits = root.traits
@@ -103,7 +106,7 @@ package final class Mirror {
             swapper: swapper, index: store.index, contents: store.contents, reconciler: store.reconciler,
             brake: store.brake, localBrake: store.isConnected ? nil : localBrake, records: store.records,
             transaction: store.transaction, errand: store.errand,
-            environment: store.environment, pace: pace, witness: witness)
+            environment: store.environment, pace: pace, witness: witness, lookout: lookout)
         lastLook = LastLook(
             root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, withholder: withholder,
             planner: planner, brake: store.brake, errand: store.errand, environment: store.environment, pace: pace)

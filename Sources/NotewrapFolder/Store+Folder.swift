@@ -11,7 +11,8 @@ extension Store {
             do {
                 return try Mirror(
                     self, root: unless(ENOENT, ENOTDIR) { try Directory(path: path.text) },
-                    allowsUnignored: allowsUnignored, pace: watcher?.pace, witness: watcher?.witness)
+                    allowsUnignored: allowsUnignored, pace: watcher?.pace, witness: watcher?.witness,
+                    lookout: watcher?.lookout(for: path))
             } catch let error as SystemError {
                 throw VaultError(
                     .failed,

@@ -105,8 +105,16 @@ extension Vault {
     public func watchFolder(allowingDeletions: Bool = false, allowingUnignored: Bool) -> AsyncThrowingStream<
         WatchEvent, any Error
     > {
+        watchFolder(
+            allowingDeletions: allowingDeletions, allowingUnignored: allowingUnignored,
+            scanInterval: FolderWatcher.scanInterval)
+    }
+
+    package func watchFolder(allowingDeletions: Bool, allowingUnignored: Bool, scanInterval: Duration)
+        -> AsyncThrowingStream<WatchEvent, any Error>
+    {
         let wakeUps = WakeUps()
-        let watcher = FolderWatcher(wakeUps: wakeUps)
+        let watcher = FolderWatcher(wakeUps: wakeUps, scanInterval: scanInterval)
         return Watch(self, wakeUps: wakeUps).events { isFirst, place in
             try await self.syncFolder(
                 allowingDeletions: allowingDeletions && isFirst, allowingUnignored: allowingUnignored && isFirst,
@@ -197,7 +205,7 @@ extension Vault {
         let mirror = try store.locks.holding(.folder) {
             try store.transaction.read { try store.mirror(allowsUnignored: allowingUnignored, watcher: watcher) }
         }
-        guard let mirror, let path = store.attachment.path else {
+        guard let mirror else {
             guard store.isConnected else { return }
             if allowingDeletions { try store.transaction.write(durable: false, store.brake.release) }
             return try jobs.sync.run { choose in
@@ -208,16 +216,11 @@ extension Vault {
                 }
             }
         }
+        watcher?.startRound()
         defer {
-            if let folders = mirror.findings.folders, let sieve = mirror.ruleKeeper.latest,
-                let warning = watcher?.follow(folders, in: path, sieve: sieve)
-            {
-                store.errand.report.warn(warning)
-            }
+            if let warning = watcher?.finishRound(sieve: mirror.ruleKeeper.latest) { store.errand.report.warn(warning) }
         }
-        try FolderSync(mirror, with: jobs, allowingDeletions: allowingDeletions)
-            .run(isFolderQuiet: watcher?.startRound(in: path) == true)
-        watcher?.finishRound(store.errand.report)
+        try FolderSync(mirror, with: jobs, allowingDeletions: allowingDeletions).run()
     }
 
     private static func changes(from before: [NoteRecord], to after: [NoteRecord]) -> [NoteChange] {

@@ -20,6 +20,8 @@ package struct FileStatus: Equatable, Sendable {
     package var size: Int = 0
     package var device: UInt64 = 0
     package var inode: UInt64 = 0
+    /// How many names it has.
+    package var links: UInt32 = 1
     package var modified: Int64 = 0
     package var changed: Int64 = 0
     package var accessed: Int64 = 0
@@ -52,6 +54,7 @@ package struct FileStatus: Equatable, Sendable {
         size = Int(clamping: raw.size)
         device = UInt64(raw.device_major) << 32 | UInt64(raw.device_minor)
         inode = raw.inode
+        links = raw.links
         modified = Self.nanoseconds(raw.modified)
         changed = Self.nanoseconds(raw.changed)
         born = raw.mask & 0x800 == 0 ? 0 : Self.nanoseconds(raw.born)

@@ -7,20 +7,30 @@ import NotewrapSupport
 package final class Inotify: Sendable {
     package struct Event: Sendable {
         package let watch: Int32
+        /// Empty if it is about the watched thing itself.
         package let name: Bytes
-        /// A directory came or went, or events were dropped: what is watched may need to change.
-        package let affectsDirectories: Bool
         fileprivate let mask: UInt32
+
+        package var isAboutDirectory: Bool { mask & UInt32(IN_ISDIR) != 0 }
+
+        /// Events were dropped.
+        package var isOverflow: Bool { mask & UInt32(IN_Q_OVERFLOW) != 0 }
     }
 
+    /// Enough to empty a full queue of the usual size, however long its names.
+    private static let readsToCatchUp: Int = 128
+
     private let file: File
+    private let queue: DispatchQueue = DispatchQueue(label: "inotify")
+    private let handler: @Sendable ([Event]) -> Void
     nonisolated(unsafe) private let source: any DispatchSourceRead
 
     package init(handler: @escaping @Sendable ([Event]) -> Void) throws {
         let descriptor = try systemCall("watch for changes") { inotify_init1(O_NONBLOCK | O_CLOEXEC) }
         let file = File(descriptor, name: [])
         self.file = file
-        source = DispatchSource.makeReadSource(fileDescriptor: descriptor, queue: DispatchQueue(label: "inotify"))
+        self.handler = handler
+        source = DispatchSource.makeReadSource(fileDescriptor: descriptor, queue: queue)
         source.setEventHandler { handler(Self.drain(file)) }
         source.resume()
     }
@@ -44,17 +54,27 @@ package final class Inotify: Sendable {
 
     package func forget(_ watch: Int32) { inotify_rm_watch(file.descriptor, watch) }
 
+    /// Returns once the handler has had every event so far. False if they come faster than they can be read.
+    package func catchUp() -> Bool {
+        queue.sync {
+            for _ in 0..<Self.readsToCatchUp {
+                let events = Self.drain(file)
+                guard !events.isEmpty else { return true }
+                handler(events)
+            }
+            return false
+        }
+    }
+
     fileprivate static func drain(_ file: File) -> [Event] {
-        let structural = UInt32(IN_ISDIR | IN_Q_OVERFLOW | IN_UNMOUNT | IN_DELETE_SELF | IN_MOVE_SELF)
-        return withUnsafeTemporaryAllocation(byteCount: 65_536, alignment: 8) { buffer in
+        withUnsafeTemporaryAllocation(byteCount: 65_536, alignment: 8) { buffer in
             var events: [Event] = []
             var offset = 0
             let count = read(file.descriptor, buffer.baseAddress, buffer.count)
             while offset < count {
                 let head = buffer.loadUnaligned(fromByteOffset: offset, as: (Int32, UInt32, UInt32, UInt32).self)
                 let name = buffer[offset + 16..<offset + 16 + Int(head.3)].prefix { $0 != 0 }
-                events.append(
-                    Event(watch: head.0, name: Bytes(name), affectsDirectories: head.1 & structural != 0, mask: head.1))
+                events.append(Event(watch: head.0, name: Bytes(name), mask: head.1))
                 offset += 16 + Int(head.3)
             }
             return events

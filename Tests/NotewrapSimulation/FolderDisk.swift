@@ -9,8 +9,13 @@ package final class FolderDisk: @unchecked Sendable {
         var status: FileStatus
         var data: Bytes = []
         var entries: [Bytes: Node] = [:] {
-            didSet { namesChanged = FolderDisk.time(on: clock) }
+            didSet {
+                namesChanged = FolderDisk.time(on: clock)
+                touchedNames?.formUnion(Set(entries.keys).union(oldValue.keys).filter { entries[$0] !== oldValue[$0] })
+            }
         }
+        /// The names that have come, gone or been replaced, while a `SimulatedListener` follows it.
+        var touchedNames: Set<Bytes>?
         var namesChanged: Int64
         var flushed: (data: Bytes, entries: [Bytes: Node]) = ([], [:])
         var isRemoved = false
@@ -42,6 +47,8 @@ package final class FolderDisk: @unchecked Sendable {
     let top: Node
     /// How often a directory has been listed.
     package internal(set) var listings = 0
+    /// How often a scan has asked for a file's status.
+    package internal(set) var looks = 0
     /// How often a sync has waited for the disk.
     package internal(set) var flushes = 0
     private var inodes: UInt64 = 0

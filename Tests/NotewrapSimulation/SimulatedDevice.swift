@@ -30,6 +30,7 @@ package final class SimulatedDevice: @unchecked Sendable {
     /// How it joins.
     package var isReadOnly = false
     var habits = Habits()
+    var watching: Watching?
     private let chance: Chance
     private let key: StorageKey
     private let lockTable = SimulatedLocks.Table()
@@ -172,7 +173,9 @@ package final class SimulatedDevice: @unchecked Sendable {
                 try FolderSync.restarting {
                     let mirror = try store.locks.holding(.folder) {
                         try store.transaction.read {
-                            try Mirror(store, root: folder.root, allowsUnignored: allowingUnignored)
+                            try Mirror(
+                                store, root: folder.root, allowsUnignored: allowingUnignored, lookout: watching?.lookout
+                            )
                         }
                     }
                     try FolderSync(mirror, with: jobs, allowingDeletions: true).run()
@@ -187,6 +190,7 @@ package final class SimulatedDevice: @unchecked Sendable {
         machine.struck = .processKilled
         neighbour = nil
         loaded = nil
+        if watching != nil { startWatching() }
         machine.struck = fault
     }
 

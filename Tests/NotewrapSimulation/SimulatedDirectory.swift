@@ -75,7 +75,10 @@ struct SimulatedDirectory: FolderDirectory {
         return disk.quirks.contains(.cannotExchange) ? nil : status
     }
 
-    func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus { try status(of: Bytes(name)) }
+    func status(ofListed name: UnsafeRawBufferPointer) throws -> FileStatus {
+        disk.looks += 1
+        return try status(of: Bytes(name))
+    }
 
     func status(of name: Bytes) throws -> FileStatus {
         try look()

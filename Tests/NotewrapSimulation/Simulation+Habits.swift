@@ -105,7 +105,7 @@ extension Simulation {
     func checkingHabits(of device: SimulatedDevice, _ sync: () throws -> SyncReport) throws -> SyncReport {
         let (before, actions) = (device.folder.walk(), device.habits.actions)
         let wasPrivate = device.folder.privatePaths
-        let report = try sync()
+        let report = try hearing(on: device, sync)
         let after = device.folder.walk()
         if !Set(device.folder.privatePaths).subtracting(wasPrivate).isDisjoint(with: before.map(\.path)) {
             count(.madePrivateBySync)

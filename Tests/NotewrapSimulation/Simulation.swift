@@ -25,7 +25,7 @@ package final class Simulation {
         ].map {
             "history: " + $0
         } + Interlude.allCases.map { "during a job: " + $0.rawValue }
-        + ReaderStep.names + UpgradeStep.names
+        + ReaderStep.names + UpgradeStep.names + Watched.names
 
     let chance: Chance
     let tally: Tally
@@ -125,6 +125,7 @@ package final class Simulation {
         let device = SimulatedDevice(
             name: name ?? "dev\(devices.count)", relay: relay, chance: chance, quirks: Set(quirks))
         for quirk in quirks { count("disk", quirk.rawValue, device.name) }
+        if chance.oneIn(2) { device.startWatching() }
         device.machine.clock.now += Int64(chance.below(3) - 1) * 3_600_000
         device.observer = { [unowned self] report in
             for line in report.warnings + report.failures { note("  said: " + line) }

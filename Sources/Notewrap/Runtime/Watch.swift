@@ -5,6 +5,8 @@ import Synchronization
 
 /// Syncs whenever the relay, another process or the caller has something new, and for as long as the keys are at hand.
 package struct Watch: Sendable {
+    private static let pauseAfterNews: Duration = .milliseconds(10)
+
     private let vault: Vault
     private let wakeUps: WakeUps
     private let place: FeedPlace = FeedPlace()
@@ -84,6 +86,7 @@ package struct Watch: Sendable {
         var backoff = Backoff()
         var client: RelayClient?
         var announced: Position?
+        var nextPoll: ContinuousClock.Instant?
         while true {
             let (head, poller) = try await vault.engine.perform(as: .read) { [client] jobs, _ in
                 let known = client.flatMap { $0.address == jobs.store.contact.address ? $0 : nil }
@@ -91,6 +94,8 @@ package struct Watch: Sendable {
             }
             client = poller
             if let news = announced, news.sequence > head.head.sequence { wakeUps.wake() }
+            // A relay that invents news must not make this loop spin.
+            if let nextPoll { try await Task.sleep(until: nextPoll) }
             let from = max(head.head.sequence, announced?.sequence ?? 0) + 1
             let started = ContinuousClock.now
             let page = try? await worker.run {
@@ -104,8 +109,9 @@ package struct Watch: Sendable {
             let isQuiet = page?.head.sequence == from - 1
             if page?.head.sequence ?? 0 >= from {
                 backoff = Backoff()
-                // A relay that invents news must not make this loop spin.
-                try await Task.sleep(for: .milliseconds(10))
+                nextPoll = .now + Self.pauseAfterNews
+                // It is most likely that sync's own entry, which the log here is about to have.
+                if vault.engine.isSyncing { try await Task.sleep(for: Self.pauseAfterNews) }
             } else if isQuiet, ContinuousClock.now - started > .seconds(20) {
                 backoff = Backoff()
                 if page?.head != head.head { wakeUps.wake() }

@@ -19,6 +19,11 @@ enum DatabaseFiles {
             .map { Bytes(name.dropLast($0.count)) }
     }
 
+    /// The names for which `isSidecar` may look at this file.
+    static func dependents(of name: Bytes) -> [Bytes] {
+        [name, owner(of: name)].compactMap { $0 }.flatMap { main in suffixes.map { main + $0 } }
+    }
+
     /// Whether it is such a file, and not a note that happens to be called `work-journal`.
     ///
     /// - Parameter start: Gives the first bytes of a file, or nil if there is none.

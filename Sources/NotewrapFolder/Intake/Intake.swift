@@ -32,12 +32,14 @@ struct Intake {
     let environment: Environment
     let pace: Pace?
     let witness: ReadWitness?
+    let lookout: Lookout?
 
     /// - Parameter touchingDisk: False in a dry run, which leaves an interrupted run's files as they are.
     func takeIn(deletions: Mirror.Deletions, touchingDisk: Bool = true, whileSealing: Sealing? = nil) throws {
         let isAdopting = !ledger.knowsFolder
         ruleKeeper.lookAgain()
         findings.beginScan()
+        lookout?.beginIntake()
         if isAdopting { try forgetFolder() } else if touchingDisk { try swapper.recoverIntents() }
         var scan = try look(recallingNames: true)
         if touchingDisk,
@@ -47,10 +49,7 @@ struct Intake {
         }
         try withholder.takeBack(touchingDisk: touchingDisk)
         var differences = try compare(scan)
-        if scan.needsListing(toBeSureOf: differences.missing.map(\.note.version.path)) {
-            scan = try look(recallingNames: false)
-            differences = try compare(scan)
-        }
+        try makeSure(of: &differences, scan: &scan)
         try mountKeeper.forgetOtherDisks(differences, scan: scan)
         if !findings.doubtfulMounts.isEmpty { differences = try compare(scan) }
         report(scan)
@@ -108,22 +107,37 @@ struct Intake {
             ledger.state.digests[page] = differences.unsure[page] ? 0 : scan.digests[page]
         }
         try ledger.commit(durable: !edits.isEmpty || !flags.isEmpty || isAdopting)
+        lookout?.finishIntake()
     }
 
-    private func look(recallingNames: Bool) throws -> Scan {
-        let sieve = try ruleKeeper.sieve()
-        let cache = ListingCache(records, clock: environment.clock, isTrusting: recallingNames)
+    /// No note counts as deleted on the strength of what is remembered.
+    private func makeSure(of differences: inout Differences, scan: inout Scan) throws {
+        let missing = differences.missing.map(\.note.version.path)
+        if !scan.isFresh, !missing.isEmpty {
+            scan = try look(recallingNames: false, confirming: missing)
+            differences = try compare(scan)
+            if scan.isFresh || Set(missing).isSuperset(of: differences.missing.map(\.note.version.path)) { return }
+        } else if !scan.needsListing(toBeSureOf: missing) {
+            return
+        }
+        lookout?.forget()
+        scan = try look(recallingNames: false)
+        differences = try compare(scan)
+    }
+
+    private func look(recallingNames: Bool, confirming missing: [NotePath] = []) throws -> Scan {
+        let lens = Scan.Lens(
+            root: root, sieve: try ruleKeeper.sieve(), bases: ledger.bases, index: index,
+            cache: ListingCache(records, clock: environment.clock, isTrusting: recallingNames),
+            environment: environment, cancellation: errand.cancellation, listener: lookout?.listener)
         var scan = try transaction.pausing {
-            try Scan(
-                root, sieve: sieve, bases: ledger.bases, index: index, cache: cache, environment: environment,
-                cancellation: errand.cancellation)
+            try lookout?.look(through: lens, confirming: missing) ?? Scan(through: lens)
         }
         try mountKeeper.noteLandmarks(in: &scan)
         return scan
     }
 
     private func report(_ scan: Scan) {
-        findings.folders = Array(scan.folders.keys) + scan.foreign
         for warning in scan.warnings.sorted() { errand.report.warn(warning) }
         for folder in scan.foreign.sorted() {
             errand.report.warn(
@@ -139,6 +153,7 @@ struct Intake {
     }
 
     private func forgetFolder() throws {
+        lookout?.forget()
         try ledger.bases.removeAll()
         ledger.landmarks.flaggedFolders = [:]
         ledger.intents.set(nil)
@@ -174,7 +189,7 @@ struct Intake {
                 if stamp.size > Piece.sizeLimit { differences.large.append((path, stamp)) }
             }
         }
-        for (path, isEmpty) in scan.folders where isEmpty && !ledger.landmarks.remnants.contains(path) {
+        for path in scan.emptyFolders where !ledger.landmarks.remnants.contains(path) {
             if try ledger.bases.get(path)?.isFolder != true { differences.newFolders.append(path) }
         }
         for page in pages {

@@ -30,7 +30,7 @@ struct MountKeeper {
             findings.doubtfulMounts.insert(path)
         }
         ledger.landmarks.mounts = mounts
-        ledger.landmarks.notePrivateFolders(in: scan)
+        if !scan.hasSameFolders { ledger.landmarks.notePrivateFolders(in: scan) }
         ledger.landmarks.remnants = try ledger.landmarks.remnants.filter {
             try scan.folders[$0] != nil && !index.hasChildren($0) && index.note(at: $0) == nil
         }
@@ -45,7 +45,9 @@ struct MountKeeper {
     func forgetOtherDisks(_ differences: Differences, scan: Scan) throws {
         let remounted = exchange(&findings.doubtfulMounts, with: [])
         let touched = differences.changed + differences.missing.map(\.note.version.path)
-        for mount in remounted.union(scan.mounts.keys).sorted() where touched.contains(where: { $0.isInside(mount) }) {
+        // A watcher scans everything afresh after any mount.
+        let mounts = scan.isFresh ? remounted.union(scan.mounts.keys) : remounted
+        for mount in mounts.sorted() where touched.contains(where: { $0.isInside(mount) }) {
             let known = try ledger.bases.all().filter { $0.key.isInside(mount) }
             var stamps: [NotePath: Stamp] = [:]
             scan.forEachFile(unlike: scan.digests.map { _ in 0 }) { path, stamp, _ in

@@ -55,7 +55,7 @@ struct DisplacedFiles {
 
     /// Deletes the temporary files of this device's interrupted runs. One that holds an edit, because its folder was
     /// moved before its intent could be settled, gets a visible name instead. Returns whether the scan is out of date.
-    func clearLeftovers(_ paths: [NotePath]) throws -> Bool {
+    func clearLeftovers(_ paths: Set<NotePath>) throws -> Bool {
         let own = [log.device.key.memberID, ledger.formerDevice].map(Marker.temporaryPrefix)
         let openFiles = OpenFiles(root)
         var hasChanged = false

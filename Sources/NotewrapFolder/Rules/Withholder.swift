@@ -18,10 +18,10 @@ struct Withholder {
     /// Takes the files that wait for someone here to accept loosened rules out of the differences.
     func withhold(from differences: inout Differences, scan: Scan) throws {
         try holdWhatMovedWithItsFolder(differences, scan: scan)
-        findings.withheld = Set(scan.barred)
+        findings.withheld = scan.barred
         defer {
             let shelters = scan.shelters.union(findings.withheld.compactMap(\.parent))
-            ledger.landmarks.shelters = scan.identities.filter { shelters.contains($0.key) }
+            ledger.landmarks.shelters = shelters.reduce(into: [:]) { $0[$1] = scan.identities[$1] }
         }
         guard let covers = ledger.keptBack?.cover() else { return }
         let files = try differences.changed.filter { try covers($0, false) && hasNews(at: $0) }
