@@ -37,7 +37,7 @@ test:
 	@scripts/packages build tour test
 	scripts/build_first_release
 	swift build -c release --build-tests $(SWIFT_FLAGS)
-	PATH="$$PATH:/usr/sbin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
+	PATH="$$PATH:/usr/sbin:$(CURDIR)/.build/seaweedfs/bin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
 
 # Uses the last commit as a stranger would: installed in each way, and as a library. With the SWIFT_FLAGS that
 # `make test` had, it compiles the programs no second time.

@@ -100,8 +100,10 @@ let package = Package(
         .target(name: "NotewrapRelayBackup", dependencies: ["NotewrapProtocol", "NotewrapSystem"]),
         .target(name: "NotewrapRelay", dependencies: ["NotewrapRelayBackup", "NotewrapHTTPServer", "NotewrapSQLite"]),
         .target(name: "NotewrapPostgres", dependencies: ["NotewrapRelay", "CPostgres"]),
+        .target(name: "NotewrapS3", dependencies: ["NotewrapRelay", "CCurl"]),
         .executableTarget(
-            name: "NotewrapServer", dependencies: ["NotewrapPostgres", "NotewrapCommandLine"], path: "server/Sources"),
+            name: "NotewrapServer", dependencies: ["NotewrapPostgres", "NotewrapS3", "NotewrapCommandLine"],
+            path: "server/Sources"),
         .target(name: "NotewrapTesting", dependencies: ["Notewrap", "NotewrapRelay"]),
 
         .target(name: "NotewrapTestSupport", dependencies: ["CKeyutils"], path: "Tests/NotewrapTestSupport"),
@@ -125,7 +127,7 @@ let package = Package(
             name: "key-store-driver", dependencies: ["KeyStoreFixtures", "Notewrap"], path: "Tests/KeyStoreDriver"),
         tests("NotewrapKeyStoreTests", ["KeyStoreFixtures", "NotewrapKeyStoreTesting", "Notewrap"]),
         tests("NotewrapPasskeyTests", ["NotewrapKeys", "NotewrapSecurityKey", "NotewrapBrowser"]),
-        tests("NotewrapRelayTests", ["NotewrapPostgres", "Notewrap"]),
+        tests("NotewrapRelayTests", ["NotewrapPostgres", "NotewrapS3", "Notewrap"]),
         .executableTarget(
             name: "fixture-maker", dependencies: ["Notewrap", "NotewrapTestSupport"], path: "Tests/FixtureMaker"),
         tests("NotewrapFrozenTests", ["Notewrap"]),

@@ -21,11 +21,12 @@ image-test:
 	ENGINE=buildah $(MAKE) image
 	server/test-image.sh .build/release/notewrap $(IMAGE)
 
-# STORES is sqlite, postgres or both.
-STORES ?= sqlite postgres
+# STORES is any of these. s3 is PostgreSQL with SeaweedFS, which scripts/seaweedfs installs.
+STORES ?= sqlite postgres s3
 relay-bench: relay-release
 	@scripts/packages relay-bench
-	/usr/bin/python3 server/tools/bench.py $(RELAY_PROGRAM) $(STORES)
+	$(if $(filter s3,$(STORES)),@command -v weed > /dev/null || scripts/seaweedfs)
+	PATH="$$PATH:$(CURDIR)/.build/seaweedfs/bin" /usr/bin/python3 server/tools/bench.py $(RELAY_PROGRAM) $(STORES)
 
 openapi-check: relay-release $(RELAY_TOOLS)/installed
 	$(RELAY_TOOLS)/bin/python server/tools/check_openapi.py $(RELAY_PROGRAM) docs/openapi.yaml

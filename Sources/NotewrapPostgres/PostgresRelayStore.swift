@@ -10,6 +10,7 @@ package final class PostgresRelayStore: RelayStore {
     /// The advisory lock that backups share. The one before it is the schema's.
     private static let backupLock: Int = 1_314_345_549
 
+    package let keepsUnflushedWritesInACrash: Bool = false
     private let address: PostgresAddress
     private let patience: Duration
     private let idle: Mutex<[PostgresConnection]> = Mutex([])

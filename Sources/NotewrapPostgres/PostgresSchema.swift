@@ -47,6 +47,7 @@ enum PostgresSchema {
             CREATE TABLE doomed_objects (object bytea PRIMARY KEY, tries bigint NOT NULL);
             """
         ),
+        ("invites with several uses", "ALTER TABLE invites ADD COLUMN uses bigint NOT NULL DEFAULT 1"),
     ]
 
     /// Applies the missing steps, within the caller's transaction.

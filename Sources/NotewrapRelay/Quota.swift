@@ -43,7 +43,7 @@ struct Quota {
     var refusal: Refusal {
         Refusal(
             .quotaFull,
-            "This would take the account over its quota of \(bytes) bytes. Ask the relay's operator for more.")
+            "This would take the account over its quota of \(bytes.asSize). Ask the relay's operator for more.")
     }
 
     /// The most that the account may hold after this request.
@@ -62,7 +62,7 @@ struct Quota {
             guard account.overdraft.keyrings <= Self.keyringMargin else {
                 throw Refusal(
                     .quotaFull,
-                    "The account is over its quota of \(bytes) bytes, and has used up the \(Self.keyringMargin) bytes "
+                    "The account is over its quota of \(bytes.asSize), and has used up the \(Self.keyringMargin.asSize) "
                         + "for changes to its keyring. Prune it, or ask the relay's operator for more.")
             }
         case .genesis, .leave: break

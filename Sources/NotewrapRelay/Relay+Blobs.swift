@@ -14,8 +14,8 @@ extension Relay {
         let arrivals: Arrivals = try receive(request.blobs, from: session)
         var isCrowded: Bool = false
         do {
-            // Nothing relies on a blob until an entry names it, and that append checks for it and makes it durable.
-            try arrivals.write(durable: false) { transaction in
+            // Only a power cut may take it back, and the append that names it checks for it and makes it durable.
+            try arrivals.write(durable: !store.keepsUnflushedWritesInACrash) { transaction in
                 var account = try account(of: session, in: transaction)
                 try requireWriter(session, in: account)
                 let quota = try quota(of: account, for: session, in: transaction)
@@ -41,6 +41,7 @@ extension Relay {
         for (hash, location) in try locate(request.hashes, for: session) {
             let data: Bytes? = try location.flatMap { try blobs.load($0, hash: hash) }
             if data == nil, case .object(let name, _) = location {
+                try store.read(blobs.checkPlacement)
                 // A prune may have taken it since it was looked up.
                 let current: BlobLocation? = try locate([hash], for: session).first?.location
                 if current == location {
@@ -63,6 +64,7 @@ extension Relay {
         let new: [Blob] = try store.read { transaction in
             let account: Account = try account(of: session, in: transaction)
             try requireWriter(session, in: account)
+            try blobs.checkPlacement(in: transaction)
             return try large.filter { try !transaction.hasBlob($0.hash, of: account) }
         }
         try arrivals.store(new)

@@ -4,13 +4,14 @@ import NotewrapSupport
 
 extension Relay {
     package static let inviteDays: Int = 7
+    package static let mostInviteUses: Int = 1_000_000
     package static let uploaderSeconds: Int = 86_400
 
-    /// Makes a single-use code. Only its hash is stored.
-    package func invite() throws -> String {
+    /// Makes a code that is good for this many sign-ups. Only its hash is stored.
+    package func invite(uses: Int = 1) throws -> String {
         let code = CrockfordBase32.encode(random.bytes(15))
         try store.write(durable: true) {
-            try $0.addInvite(hash: Self.hash(ofInvite: code), expires: now + Self.inviteDays * 86_400)
+            try $0.addInvite(hash: Self.hash(ofInvite: code), expires: now + Self.inviteDays * 86_400, uses: uses)
         }
         return code
     }

@@ -1,12 +1,15 @@
-import NotewrapRelay
 import NotewrapTestSupport
-import Testing
 
 /// A database and a store of blobs beside it.
 enum BlobPlace: CaseIterable {
-    case disk
+    case disk, sqliteAndS3, postgresAndS3
 
-    static let available = allCases
+    /// `S3Tests` says so if some are left out.
+    static let available = allCases.filter {
+        $0 == .disk || (Seaweed.isInstalled && ($0 == .sqliteAndS3 || Cluster.programs != nil))
+    }
 
-    func storage() throws -> Storage { try Storage(.sqlite) }
+    func storage() throws -> Storage {
+        try Storage(self == .postgresAndS3 ? .postgres : .sqlite, bucket: self == .disk ? nil : Seaweed.newBucket())
+    }
 }

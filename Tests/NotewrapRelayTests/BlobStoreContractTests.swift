@@ -9,7 +9,8 @@ import Testing
 @Suite struct BlobStoreContractTests {
     @Test(arguments: BlobPlace.available) func objectsAreStoredListedAndRemoved(in place: BlobPlace) throws {
         let storage = try place.storage()
-        let store = try #require(try storage.objects())
+        var store = try #require(try storage.objects())
+        if let bucket = storage.bucket { store = try bucket.store(pageSize: 2) }
         #expect(try store.marker() == nil)
         #expect(try store.names() == [])
         try store.setMarker([1, 2, 3])

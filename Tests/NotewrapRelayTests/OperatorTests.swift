@@ -1,5 +1,6 @@
 import Glibc
 import NotewrapProtocol
+import NotewrapRelay
 import NotewrapSupport
 import NotewrapTestSupport
 import Testing
@@ -25,6 +26,37 @@ import Testing
         try storage.run("account", "delete", "ada", "--yes").checked()
         #expect(try ada.logIn(as: ada.laptop).code == "login_refused")
         #expect(try storage.run("account", "list", "--json").json.items.isEmpty)
+    }
+
+    @Test(
+        arguments: [
+            (0, "0 bytes"), (9999, "9999 bytes"), (10_000, "10 kB"), (999_949, "999.9 kB"), (999_950, "1 MB"),
+            (1_234_567_890, "1.2 GB"), (10 << 30, "10 GiB"), (16 << 20, "16 MiB"), (5000 << 20, "5.2 GB"),
+            (.max, "9.2 EB"),
+        ] as [(Int, String)])
+    func sizesAreForPeople(bytes: Int, text: String) { #expect(bytes.asSize == text) }
+
+    @Test func fullAccountShowsInTheLogTheMetricsAndTheList() throws {
+        let relay = try Serving(storage, ["--metrics-listen", "127.0.0.1:0"])
+        let ada = try Owner(at: relay.endpoint)
+        try ada.attach(size: 900_000)
+        #expect(try storage.run("account", "quota", "ada", "1.5 MB").text == "The quota of ada is 1.5 MB.\n")
+        #expect(try relay.monitor.metrics().contains("quota_refusals_total 0\n"))
+        for _ in 0..<5 { #expect(try ada.upload(noise(900_000)).body.text.contains("quota of 1.5 MB")) }
+        #expect(try relay.monitor.metrics().contains("quota_refusals_total 5\n"))
+        #expect((1...2).contains(relay.process.errors.ranges(of: "quota_refused").count))
+        #expect(!relay.process.errors.contains("ada"))
+        #expect(try storage.run("account", "list").text.contains(/\t90\d(\.\d)? kB\t1\.5 MB\n/))
+    }
+
+    @Test(arguments: Storage.Kind.available) func inviteServesAsOftenAsItSays(on kind: Storage.Kind) throws {
+        let served = try Served(on: kind, openSignUp: false)
+        served.clock.sleep(milliseconds: time(nil) * 1000 - Int(served.clock.now))
+        let invite = try served.storage.run("invite", "--uses", "3").checked().text
+        let rivals = try (0..<8).map { try Owner(unregistered: "user\($0)", at: served.endpoint) }
+        let wires = try rivals.map { try $0.relay.start(.signUp, $0.signUpRequest(invite: invite)) }
+        #expect(wires.map { $0.reply().status }.sorted() == [200, 200, 200, 403, 403, 403, 403, 403])
+        for uses in ["0", "many", "1000001"] { #expect(try served.storage.run("invite", "--uses", uses).status == 2) }
     }
 
     @Test func stopAnswersLongPollsAndFinishesRequestsAndLogsNoSecret() throws {

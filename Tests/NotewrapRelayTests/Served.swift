@@ -28,10 +28,16 @@ final class Storage {
 
     let scratch: Scratch
     let cluster: Cluster?
+    var bucket: Bucket?
 
-    init(_ kind: Kind) throws { (scratch, cluster) = (try Scratch(), kind == .postgres ? try Cluster() : nil) }
+    init(_ kind: Kind, bucket: Bucket? = nil) throws {
+        (scratch, cluster) = (try Scratch(), kind == .postgres ? try Cluster() : nil)
+        self.bucket = bucket
+    }
 
-    var options: [String] { cluster.map { ["--database", $0.url] } ?? ["--data", scratch["data"]] }
+    var options: [String] {
+        (cluster.map { ["--database", $0.url] } ?? ["--data", scratch["data"]]) + (bucket?.options ?? [])
+    }
 
     func open() throws -> any RelayStore {
         guard let cluster else { return try SQLiteRelayStore(directory: scratch["data"]) }
@@ -39,7 +45,10 @@ final class Storage {
     }
 
     /// Nil if the blobs stay in the database.
-    func objects() throws -> (any BlobStore)? { cluster == nil ? DiskBlobStore(dataDirectory: scratch["data"]) : nil }
+    func objects() throws -> (any BlobStore)? {
+        if let bucket { return try bucket.store() }
+        return cluster == nil ? DiskBlobStore(dataDirectory: scratch["data"]) : nil
+    }
 
     func objectNames() throws -> [ObjectName] { try #require(try objects()).names() }
 
@@ -50,7 +59,8 @@ final class Storage {
 
     /// Runs `notewrap-relay` on it.
     func run(_ arguments: String...) throws -> Subprocess.Result {
-        try Subprocess.run([Subprocess.product("notewrap-relay")] + arguments + options)
+        try Subprocess.run(
+            [Subprocess.product("notewrap-relay")] + arguments + options, environment: Bucket.environment)
     }
 }
 
@@ -110,7 +120,7 @@ final class Serving {
 
     init(_ storage: Storage, _ options: [String] = [], port: Int = 0, through launcher: [String] = []) throws {
         let serve = [Subprocess.product("notewrap-relay"), "serve", "--open-signup", "--listen", "127.0.0.1:\(port)"]
-        let process = try Subprocess(launcher + serve + storage.options + options)
+        let process = try Subprocess(launcher + serve + storage.options + options, environment: Bucket.environment)
         try eventually("the relay listens") { process.errors.contains("listening on") || !process.isRunning }
         let match = try #require(
             process.errors.firstMatch(of: /listening on \w+:\/\/[\d.]+:(\d+)/), "\(process.errors)")

@@ -5,6 +5,11 @@ import NotewrapSupport
 extension Option {
     static let data: Option = Option("data", "DIR", summary: "The directory of the relay's SQLite database.")
     static let database: Option = Option("database", "URL", summary: "A postgres:// address, in place of --data.")
+    static let blobs: Option = Option(
+        "blobs", "PLACE", summary: "Where large blobs are: s3://BUCKET/PREFIX, or by default 'local'.")
+    static let s3Endpoint: Option = Option(
+        "s3-endpoint", "URL", summary: "The address of an S3-compatible store other than Amazon's.")
+    static let target: Option = Option("to", "PLACE", summary: "s3://BUCKET/PREFIX, or 'local'.")
     static let listen: Option = Option(
         "listen", "HOST:PORT", summary: "Where to listen. The default is 127.0.0.1:8484.")
     static let metricsListen: Option = Option(
@@ -24,6 +29,7 @@ extension Option {
     static let bodyMemory: Option = Option(
         "body-memory", "SIZE", summary: "The memory for bodies in transit. The default is 256MiB.")
     static let logRequests: Option = Option("log-requests", summary: "Log each request's route, status and duration.")
+    static let uses: Option = Option("uses", "N", summary: "How many sign-ups it is good for. The default is 1.")
     static let json: Option = Option("json", summary: "Print JSON.")
     static let yes: Option = Option("yes", summary: "Confirm the deletion.")
 }
@@ -75,15 +81,15 @@ struct Address: CustomStringConvertible {
     var description: String { (host.contains(":") ? "[\(host.printable)]" : host.printable) + ":\(port)" }
 }
 
-/// Reads a number of bytes, such as `500MB` or `10GiB`.
+/// Reads a number of bytes, such as `500MB`, `1.5 GB` or `10GiB`.
 func parseSize(_ text: String) throws -> Int {
     let units: [String: Int] = [
         "": 1, "b": 1, "kb": 1000, "mb": 1_000_000, "gb": 1_000_000_000, "tb": 1_000_000_000_000, "kib": 1 << 10,
         "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
     ]
-    let digits = text.prefix { $0.isNumber }
-    guard let number = Int(digits), let unit = units[text.dropFirst(digits.count).lowercased().filter { $0 != " " }],
-        number <= (1 << 50) / unit
+    let digits = text.prefix { $0.isNumber || $0 == "." }
+    guard let number = Double(digits), let unit = units[text.dropFirst(digits.count).lowercased().filter { $0 != " " }],
+        number <= Double((1 << 50) / unit), unit > 1 || !digits.contains(".")
     else { throw UsageError("'\(text.printable)' is not a size. Write one like 500MB or 10GiB, up to 1024TiB.") }
-    return number * unit
+    return Int((number * Double(unit)).rounded())
 }

@@ -1,3 +1,4 @@
+import Glibc
 import NotewrapCommandLine
 import NotewrapProtocol
 import NotewrapRelay
@@ -5,6 +6,17 @@ import NotewrapSupport
 import NotewrapSystem
 
 extension RelayCommands {
+    @Sendable static func invite(_ arguments: Arguments) throws {
+        let uses: Int = try arguments.number(.uses) ?? 1
+        guard (1...Relay.mostInviteUses).contains(uses) else {
+            throw UsageError("--uses takes a number from 1 to \(Relay.mostInviteUses).")
+        }
+        if !arguments.has(.database), let directory = arguments[.data], access(directory + "/relay.db", F_OK) != 0 {
+            printError("warning: \(directory.printable) has no relay yet, so this invite is for a new one there.")
+        }
+        try printLine(Relay(store: arguments.store(creating: true)).invite(uses: uses))
+    }
+
     /// Prints as it reads, so that a million accounts take no more memory than one.
     @Sendable static func listAccounts(_ arguments: Arguments) throws {
         let relay = try Relay(store: arguments.store(creating: false))
@@ -19,7 +31,8 @@ extension RelayCommands {
                 "entries": .number(account.chain.head.sequence + 1), "used": .number(account.used),
                 "quota": account.quota.map(JSON.number) ?? .null,
             ]
-            let cells = (row.fields ?? []).map { $0.value.string ?? $0.value.number.map(String.init) ?? "default" }
+            let counts: [String] = (row.fields ?? []).compactMap { $0.value.string ?? $0.value.number.map(String.init) }
+            let cells: [String] = counts.prefix(4) + [account.used.asSize, account.quota?.asSize ?? "default"]
             try printLine(isJSON ? separator + row.text : cells.joined(separator: "\t"))
             separator = ","
         }
@@ -30,7 +43,7 @@ extension RelayCommands {
         let (name, size) = (try account(arguments), arguments.operands[1].text)
         let bytes = size == "default" ? nil : try parseSize(size)
         guard try Relay(store: arguments.store(creating: false)).setQuota(bytes, of: name) else { throw unknown(name) }
-        try printLine("The quota of \(name.text) is \(bytes.map { "\($0) bytes" } ?? "the default").")
+        try printLine("The quota of \(name.text) is \(bytes?.asSize ?? "the default").")
     }
 
     @Sendable static func deleteAccount(_ arguments: Arguments) throws {
@@ -38,8 +51,8 @@ extension RelayCommands {
         guard arguments.has(.yes) else {
             throw UsageError("This deletes all that the relay holds of \(name.text), for good. Add --yes to do it.")
         }
-        let store = try arguments.store(creating: false)
-        let relay = try Relay(store: store, blobs: arguments.blobs(of: store))
+        let blobs: BlobKeeper = try arguments.blobs(creating: false)
+        let relay = try Relay(store: blobs.store, blobs: blobs)
         guard try relay.deleteAccount(name) else { throw unknown(name) }
         try relay.sweep(findingStrays: false) {
             // A serving relay has to poll for SQLite's lock, and would never find it free.

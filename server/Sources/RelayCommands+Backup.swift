@@ -15,7 +15,7 @@ extension RelayCommands {
         guard try unless(ENOENT, do: { try directory.status(of: name) }) == nil else {
             throw UsageError("\(path.printable) exists already. Name a new file.")
         }
-        let blobs = try arguments.blobs(of: arguments.store(creating: false))
+        let blobs = try arguments.blobs(creating: false)
         let temporary = Bytes("relay-backup-\(SystemRandom().bytes(6).hex).partial".utf8)
         let file = try directory.open(temporary, flags: O_WRONLY | O_CREAT | O_EXCL)
         defer { try? directory.remove(temporary) }
@@ -35,7 +35,7 @@ extension RelayCommands {
         let path = arguments.operands[0]
         do {
             let reader = try BackupReader(File(path))
-            guard let count = try arguments.blobs(of: arguments.store(creating: true)).restore(from: reader) else {
+            guard let count = try arguments.blobs(creating: true).restore(from: reader) else {
                 throw UsageError("This store has accounts, so nothing was restored. Restore into an empty one.")
             }
             try printLine("Restored \(accounts(count)).")

@@ -12,10 +12,15 @@ extension RelayCommands {
         var address = try arguments.address(.listen) ?? .standard
         let (settings, monitor) = (try settings(arguments), try arguments.address(.metricsListen))
         let configuration = try configuration(arguments)
+        let usesS3: Bool = arguments[.blobs] ?? Arguments.localBlobs != Arguments.localBlobs
+        guard arguments.has(.blobs) || !arguments.has(.s3Endpoint) else {
+            throw UsageError("--s3-endpoint needs --blobs s3://BUCKET/PREFIX.")
+        }
         let claim = try claimDirectory(arguments)
         defer { withExtendedLifetime(claim) {} }
-        let store = try arguments.store(creating: true)
-        let relay = try Relay(store: store, blobs: arguments.blobs(of: store), configuration: configuration)
+        let blobs: BlobKeeper = try arguments.blobs(creating: true)
+        if usesS3 { try blobs.probe() }
+        let relay = try Relay(store: blobs.store, blobs: blobs, configuration: configuration)
 
         catchTermination()
         let server = try listening(on: address) {
@@ -37,7 +42,7 @@ extension RelayCommands {
             ["version": .string(productVersion), "connections": .number(settings.limits.connections)])
         waitForTermination()
         server.stop()
-        store.tidy()
+        blobs.store.tidy()
         log.info("stopped", "stopped")
     }
 
@@ -100,13 +105,13 @@ extension RelayCommands {
         return settings
     }
 
-    /// Returns how many descriptors connections may take, which leaves some for the database and for refusals.
+    /// Returns how many descriptors connections may take, which leaves some for the storage and for refusals.
     private static func raiseDescriptorLimit() -> Int {
         let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
         var limit = rlimit()
         getrlimit(resource, &limit)
         var raised = rlimit(rlim_cur: limit.rlim_max, rlim_max: limit.rlim_max)
         let allowed = setrlimit(resource, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur
-        return max(Int(clamping: allowed) - 96 - 2 * HTTPServer.Limits.spare, 8)
+        return max(Int(clamping: allowed) - 256 - 2 * HTTPServer.Limits.spare, 8)
     }
 }

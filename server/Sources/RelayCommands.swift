@@ -1,7 +1,4 @@
-import Glibc
 import NotewrapCommandLine
-import NotewrapRelay
-import NotewrapSupport
 
 enum RelayCommands {
     typealias Action = @Sendable (Arguments) throws -> Void
@@ -10,7 +7,7 @@ enum RelayCommands {
         name: "notewrap-relay",
         summary: "Stores and passes on Notewrap vaults, which it cannot read.\n"
             + "Each option is also an environment variable: --open-signup is NOTEWRAP_RELAY_OPEN_SIGNUP=1.",
-        options: [.data, .database],
+        options: [.data, .database, .blobs, .s3Endpoint],
         commands: [
             Command(
                 "serve", summary: "Serve until SIGTERM or SIGINT.",
@@ -19,13 +16,9 @@ enum RelayCommands {
                     .connections,
                     .connectionsPerAddress, .bodyMemory, .logRequests,
                 ], example: "serve --data /var/lib/notewrap", action: serve),
-            Command("invite", summary: "Print a single-use sign-up code.", example: "invite --data /var/lib/notewrap") {
-                if !$0.has(.database), let directory = $0[.data], access(directory + "/relay.db", F_OK) != 0 {
-                    printError(
-                        "warning: \(directory.printable) has no relay yet, so this invite is for a new one there.")
-                }
-                try printLine(Relay(store: $0.store(creating: true)).invite())
-            },
+            Command(
+                "invite", summary: "Print a sign-up code.", options: [.uses],
+                example: "invite --data /var/lib/notewrap", action: invite),
             Command(
                 "account list", summary: "List the accounts and what they use.", options: [.json],
                 example: "account list --data /var/lib/notewrap", action: listAccounts),
@@ -41,6 +34,10 @@ enum RelayCommands {
             Command(
                 "restore", ["FILE"], summary: "Load a backup into a store of either kind that has no accounts.",
                 example: "restore relay.backup --database postgres:///notewrap", action: restore),
+            Command(
+                "blobs move", summary: "Move the blobs from --blobs to another place. Run it again to resume.",
+                options: [.target], example: "blobs move --to s3://notes/relay --data /var/lib/notewrap",
+                action: moveBlobs),
             Command(
                 "healthcheck", summary: "Exit with 0 if the relay on this machine is ready, and with 1 if not.",
                 options: [.listen, .metricsListen, .certificate], example: "healthcheck", action: checkHealth),

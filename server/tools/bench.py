@@ -9,8 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from seaweed import Seaweed
 from servers import Postgres, Relay, SQLite
-from transfer import measure_transfer
+from transfer import TOTAL, measure_transfer
 from wire import Account, reply
 
 STORES = {"sqlite": SQLite, "postgres": Postgres}
@@ -101,15 +102,30 @@ def measure_waiting(relay: Relay, store: SQLite | Postgres) -> None:
         connection.close()
 
 
+def measure_s3(program: str, folder: Path) -> None:
+    with Postgres(folder) as store, Seaweed(folder) as bucket, Relay(program, folder, store, bucket) as relay:
+        relay.monitor("/healthz")
+        size = store.size()
+        for index in range(ROUNDS):
+            direct = bucket.direct_seconds(f"direct{index}")
+            ratio = measure_transfer(relay, index) / direct
+            print(f"the same bytes put directly: {direct:.2f} s; ratio {ratio:.2f}")
+        print(f"database: {(store.size() - size) / (ROUNDS * TOTAL):.3%} of the blobs' bytes")
+
+
 def main() -> None:
-    if len(sys.argv) < 3 or not set(sys.argv[2:]) <= set(STORES):
-        sys.exit("usage: bench.py NOTEWRAP-RELAY sqlite|postgres...")
+    if len(sys.argv) < 3 or not set(sys.argv[2:]) <= {*STORES, "s3"}:
+        sys.exit("usage: bench.py NOTEWRAP-RELAY sqlite|postgres|s3...")
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     if most < WAITING_ACCOUNTS * DEVICES * 8 // 7 + 500:
         sys.exit("error: the benchmark needs 12,000 descriptors. Raise `ulimit -Hn`.")
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     for name in sys.argv[2:]:
         print(f"On {name}")
+        if name == "s3":
+            with tempfile.TemporaryDirectory() as path:
+                measure_s3(sys.argv[1], Path(path))
+            continue
         with tempfile.TemporaryDirectory() as path, STORES[name](Path(path)) as store:
             with Relay(sys.argv[1], Path(path), store) as relay:
                 relay.monitor("/healthz")
@@ -117,8 +133,7 @@ def main() -> None:
                 print(f"idle: {relay.megabytes():.1f} MB")
                 measure_waiting(relay, store)
                 measure_appends(relay, store, Path(path))
-                with relay.connect() as connection:
-                    measure_transfer(relay, Account(connection, WAITING_ACCOUNTS + WRITERS, 1))
+                measure_transfer(relay, WAITING_ACCOUNTS + WRITERS)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import time
 from pathlib import Path
+from typing import Any
 
 from wire import reply
 
@@ -85,11 +86,13 @@ class Postgres:
 
 
 class Relay:
-    def __init__(self, program: str, folder: Path, store: SQLite | Postgres) -> None:
+    def __init__(self, program: str, folder: Path, store: SQLite | Postgres, bucket: Any = None) -> None:
         self.log = folder / "log"
         options = "--open-signup --trusted-proxies 127.0.0.1 --listen 127.0.0.1:0 --metrics-listen 127.0.0.1:0"
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([program, "serve", *store.options, *options.split()], stderr=log)
+            self.process = subprocess.Popen(
+                [program, "serve", *store.options, *(bucket.options if bucket else []), *options.split()], stderr=log,
+                env=bucket.environment if bucket else None)
 
     def __enter__(self) -> "Relay":
         return self

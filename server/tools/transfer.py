@@ -54,8 +54,10 @@ def timed(connect: Callable[[], socket.socket], requests: list[list]) -> tuple[f
     return time.perf_counter() - start, size
 
 
-def measure_transfer(relay: Relay, account: Account) -> float:
-    """Returns the seconds of the upload."""
+def measure_transfer(relay: Relay, index: int) -> float:
+    """Uses a new account with this number. Returns the seconds of the upload."""
+    with relay.connect() as connection:
+        account = Account(connection, index, 1)
     token, uploads, downloads = account.tokens[0], [], []
     for blob in blobs():
         start = b"\1" + number(len(blob))

@@ -7,7 +7,7 @@
     F(curl_easy_strerror) F(curl_global_init) F(curl_multi_add_handle) F(curl_multi_cleanup) F(curl_multi_info_read) \
     F(curl_multi_init) F(curl_multi_perform) F(curl_multi_poll) F(curl_multi_remove_handle) F(curl_multi_strerror) \
     F(curl_multi_wakeup) F(curl_slist_append) F(curl_slist_free_all) F(curl_free) F(curl_url) \
-    F(curl_url_cleanup) F(curl_url_get) F(curl_url_set)
+    F(curl_url_cleanup) F(curl_url_get) F(curl_url_set) F(curl_easy_perform) F(curl_easy_reset)
 NW_LATE(nw_curl, "libcurl.so.4", NW_CURL_FUNCTIONS)
 
 // Swift cannot call variadic C functions.

@@ -28,6 +28,7 @@ extension BlobKeeper {
 
     private func snapshot(to writer: BackupWriter) throws -> (accounts: Int, lostBlobs: Int) {
         try store.read { transaction in
+            try checkPlacement(in: transaction)
             var count: Int = 0
             var lost: Int = 0
             if let key = try transaction.key(.salts) { try writer.write(.saltKey(key)) }

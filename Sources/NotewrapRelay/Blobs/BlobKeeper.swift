@@ -25,7 +25,7 @@ package final class BlobKeeper: Sendable {
     /// Far less than the age at which an object with no row is swept away.
     private static let longestUploadSeconds: Int = 86_400
 
-    let store: any RelayStore
+    package let store: any RelayStore
     /// Nil if all bytes stay in the database.
     let objects: (any BlobStore)?
     let placement: Placement?
@@ -61,6 +61,9 @@ package final class BlobKeeper: Sendable {
 
     /// Seconds since 1970.
     var now: Int { max(Int(clock.now), 0) / 1000 }
+
+    /// Stores an object and removes it, to find keys that may only read before a device does.
+    package func probe() throws { try objects?.remove(put([Blob([0])])) }
 
     func belongsOutside(_ blob: Blob) -> Bool { objects != nil && blob.data.count > largestInRow }
 
@@ -116,5 +119,5 @@ package final class BlobKeeper: Sendable {
     }
 
     private static let moved: BlobStoreError = BlobStoreError(
-        "The database's blobs have another place than when this relay started. Restart it with that --blobs.")
+        "The blobs are being moved, or have been. Once that is done, restart this relay with their new --blobs.")
 }

@@ -10,6 +10,8 @@ struct Placement: Equatable, Sendable, BinaryCodable {
     let options: String
     /// What the store's marker holds.
     let marker: Bytes
+    /// While its objects are being moved, none is added or removed.
+    private(set) var isFrozen: Bool = false
 
     init(of objects: any BlobStore, random: any RandomSource) {
         options = objects.options
@@ -19,11 +21,19 @@ struct Placement: Equatable, Sendable, BinaryCodable {
     init(from reader: inout ByteReader) throws {
         options = try reader.text(max: 8192)
         marker = try reader.bytes(max: 1024)
+        isFrozen = try reader.flag()
     }
 
     func write(to writer: inout ByteWriter) {
         writer.text(options)
         writer.bytes(marker)
+        writer.flag(isFrozen)
+    }
+
+    var frozen: Placement {
+        var copy: Placement = self
+        copy.isFrozen = true
+        return copy
     }
 
     /// Ties a database that has no store yet to this one, and otherwise checks that they belong together.
@@ -35,6 +45,9 @@ struct Placement: Equatable, Sendable, BinaryCodable {
         // The database is written first and read last, so replicas that start together agree.
         let found: Bytes? = try objects?.marker()
         let recorded: Placement? = try store.read { try $0.setting(.place) }
+        if recorded?.isFrozen == true, let move: BlobMove = try store.read({ try $0.setting(.move) }) {
+            throw move.unfinished
+        }
         guard let objects else {
             if let recorded { throw recorded.elsewhere }
             return nil
@@ -63,7 +76,8 @@ struct Placement: Equatable, Sendable, BinaryCodable {
 
     var elsewhere: BlobStoreError {
         BlobStoreError(
-            "This database keeps its blobs in another place, and nothing was changed. Give \(options.printable).")
+            "This database keeps its blobs in another place, and nothing was changed. Give \(options.printable). "
+                + "'notewrap-relay blobs move' takes them elsewhere.")
     }
 
     func unmarked(_ objects: any BlobStore) -> BlobStoreError {

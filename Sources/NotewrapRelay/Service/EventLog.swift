@@ -11,6 +11,10 @@ package struct EventLog: Sendable {
         write("info", event, message, details)
     }
 
+    package func warning(_ event: String, _ message: String, _ details: JSON = [:]) {
+        write("warning", event, message, details)
+    }
+
     package func error(_ event: String, _ message: String) { write("error", event, message, [:]) }
 
     private func write(_ level: String, _ event: String, _ message: String, _ details: JSON) {

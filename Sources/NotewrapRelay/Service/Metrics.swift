@@ -5,6 +5,7 @@ import Synchronization
 final class Metrics: Sendable {
     let storageErrors: Atomic<Int> = Atomic(0)
     let expiredBlobs: Atomic<Int> = Atomic(0)
+    let quotaRefusals: Atomic<Int> = Atomic(0)
     private let requests: Mutex<[Route?: [Int: (count: Int, time: Duration)]]> = Mutex([:])
 
     static func name(of route: Route?) -> String { route?.rawValue ?? "other" }
@@ -33,6 +34,9 @@ final class Metrics: Sendable {
             family("connections", "gauge", "Open connections.", [" \(connections)"]),
             family("long_polls", "gauge", "Devices waiting for news.", [" \(longPolls)"]),
             family("storage_errors_total", "counter", "Failures of the database or blob store.", [" \(errors)"]),
+            family(
+                "quota_refusals_total", "counter", "Requests refused because an account is full.",
+                [" \(quotaRefusals.load(ordering: .relaxed))"]),
             family("expired_blobs_total", "counter", "Blobs removed because no entry named them.", [" \(expired)"]),
         ].joined()
     }

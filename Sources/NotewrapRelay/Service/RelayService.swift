@@ -21,6 +21,7 @@ package final class RelayService: HTTPHandler {
     /// Apart, so that a slow blob store holds up no log.
     private let carriers: WorkerPool = WorkerPool(width: 32)
     private let lastReport: Atomic<Int> = Atomic(-1)
+    private let lastQuotaMinute: Atomic<Int> = Atomic(-1)
 
     package init(relay: Relay, settings: RelayServer.Settings, log: EventLog) {
         (self.relay, self.settings, self.log) = (relay, settings, log)
@@ -79,6 +80,15 @@ package final class RelayService: HTTPHandler {
         metrics.storageErrors.add(1, ordering: .relaxed)
         let now = relay.now
         if lastReport.exchange(now, ordering: .relaxed) != now { log.error("storage_failed", "\(error)") }
+    }
+
+    /// Logs at most one a minute, since a full account's devices keep trying.
+    private func reportQuotaRefusal() {
+        let total: Int = metrics.quotaRefusals.add(1, ordering: .relaxed).newValue
+        let minute: Int = relay.now / 60
+        guard lastQuotaMinute.exchange(minute, ordering: .relaxed) != minute else { return }
+        log.warning(
+            "quota_refused", "an account is full; 'notewrap-relay account list' shows which", ["total": .number(total)])
     }
 
     /// Each member has its own share, so that a stolen device cannot use up its owner's. Strangers are one group.
@@ -147,6 +157,7 @@ package final class RelayService: HTTPHandler {
             report(error)
             return response(to: Refusal(.unavailable, "The relay cannot use its storage. Its log has the cause."))
         }
+        if refusal.code == .quotaFull { reportQuotaRefusal() }
         var response = HTTPResponse.error(refusal.status, code: refusal.code.rawValue, message: refusal.message)
         response.headers["Retry-After"] = refusal.retryAfter.map(String.init)
         return response

@@ -2,6 +2,9 @@ import NotewrapProtocol
 
 /// All of a relay's state but its large blobs. The relay itself keeps none, so several can share one store.
 package protocol RelayStore: Sendable {
+    /// Whether a write that is not `durable` survives everything but a power cut.
+    var keepsUnflushedWritesInACrash: Bool { get }
+
     /// Runs `body` on one consistent snapshot.
     func read<Value>(_ body: (RelayTransaction) throws -> Value) throws -> Value
     /// Runs `body` atomically. If `durable`, it and every earlier write survive a power cut once this returns.

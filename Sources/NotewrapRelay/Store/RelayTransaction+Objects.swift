@@ -53,6 +53,23 @@ extension RelayTransaction {
         for name in names.sorted() { try run("DELETE FROM doomed_objects WHERE object = ?1", .bytes(name.bytes)) }
     }
 
+    func forgetAllDoomedObjects() throws { try run("DELETE FROM doomed_objects") }
+
+    /// A few of them, in the order of their names.
+    func objects(after last: ObjectName) throws -> [(name: ObjectName, hash: Digest)] {
+        try run("SELECT object, hash FROM blobs WHERE object > ?1 ORDER BY object LIMIT 16", .bytes(last.bytes)).map {
+            (try $0.value(0), try $0.value(1))
+        }
+    }
+
+    /// Puts an object's bytes into the row that names it, if there still is one.
+    func replace(_ name: ObjectName, with data: Bytes) throws {
+        let id: Int? = try addBlobData(data)
+        let changed: [SQLRow] = try run(
+            "UPDATE blobs SET object = NULL, data_id = ?2 WHERE object = ?1 RETURNING 1", .bytes(name.bytes), .int(id))
+        if changed.isEmpty { try run("DELETE FROM blob_data WHERE id = ?1", .int(id)) }
+    }
+
     func hasLargeBlobsInRows() throws -> Bool { try !run("SELECT 1 \(Self.largeInRows) LIMIT 1").isEmpty }
 
     /// A few of them.

@@ -4,6 +4,8 @@ extension RelayTransaction {
     enum Setting: String {
         /// The `Placement` of the blobs that are outside the database.
         case place = "blob place"
+        /// A `BlobMove`.
+        case move = "blob move"
     }
 
     func setting<Value: BinaryCodable>(_ setting: Setting) throws -> Value? {
@@ -14,6 +16,19 @@ extension RelayTransaction {
     func heldSetting<Value: BinaryCodable>(_ setting: Setting) throws -> Value? {
         let clause: String = session.lockClause.isEmpty ? "" : " FOR SHARE"
         return try run("SELECT value FROM settings WHERE name = ?1" + clause, .text(setting.rawValue)).first?.value(0)
+    }
+
+    func removeSetting(_ setting: Setting) throws {
+        try run("DELETE FROM settings WHERE name = ?1", .text(setting.rawValue))
+    }
+
+    /// Throws if it does not have the `old` value. Nil removes it.
+    func change<Value: BinaryCodable>(_ setting: Setting, from old: Value, to new: Value?) throws {
+        let changed: [SQLRow] = try run(
+            "UPDATE settings SET value = ?3 WHERE name = ?1 AND value = ?2 RETURNING 1", .text(setting.rawValue),
+            .bytes(old.encoded), .bytes(new?.encoded ?? []))
+        guard !changed.isEmpty else { throw BlobStoreError("Another 'blobs move' is at work. Let it finish.") }
+        if new == nil { try removeSetting(setting) }
     }
 
     /// Stores `candidate` unless the setting has a value already.

@@ -33,14 +33,16 @@ package struct RelayTransaction {
 
     func removeKey(_ key: Key) throws { try run("DELETE FROM settings WHERE name = ?1", .text(key.rawValue)) }
 
-    func addInvite(hash: Digest, expires: Int) throws {
-        try run("INSERT INTO invites VALUES (?1, ?2)", .bytes(hash.bytes), .int(expires))
+    func addInvite(hash: Digest, expires: Int, uses: Int) throws {
+        try run("INSERT INTO invites VALUES (?1, ?2, ?3)", .bytes(hash.bytes), .int(expires), .int(uses))
     }
 
-    /// Deletes the invite, and says whether it was there and still valid.
+    /// Takes one of the invite's uses. False if it has none left, has expired or is unknown.
     func useInvite(hash: Digest, now: Int) throws -> Bool {
-        try !run("DELETE FROM invites WHERE hash = ?1 AND expires >= ?2 RETURNING 1", .bytes(hash.bytes), .int(now))
-            .isEmpty
+        try !run(
+            "UPDATE invites SET uses = uses - 1 WHERE hash = ?1 AND expires >= ?2 AND uses > 0 RETURNING 1",
+            .bytes(hash.bytes), .int(now)
+        ).isEmpty
     }
 
     /// Records the challenge until it expires. False if it was already recorded.

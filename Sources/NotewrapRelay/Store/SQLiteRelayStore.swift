@@ -53,6 +53,7 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
                 CREATE TABLE doomed_objects (object BLOB PRIMARY KEY, tries INTEGER NOT NULL) WITHOUT ROWID;
                 """
             ),
+            ("invites with several uses", "ALTER TABLE invites ADD COLUMN uses INTEGER NOT NULL DEFAULT 1"),
         ])
 
     private final class Connection: @unchecked Sendable {
@@ -66,6 +67,7 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
         }
     }
 
+    package let keepsUnflushedWritesInACrash: Bool = true
     private let writer: GroupCommitter
     private let writing: RelayTransaction
     /// Reads have their own connection, so that they do not wait for a flush.
