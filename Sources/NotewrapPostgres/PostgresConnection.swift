@@ -23,7 +23,9 @@ final class PostgresConnection: SQLSession, @unchecked Sendable {
     ///   gets to its own `statement_timeout`.
     init(_ address: PostgresAddress, patience: Duration) throws {
         self.patience = patience
-        let settings = Self.defaults + [("dbname", address.url)]
+        let verification: [(keyword: String, value: String)] =
+            address.isVerifiedByDefault ? [("sslmode", "verify-full")] : []
+        let settings = Self.defaults + verification + [("dbname", address.url)]
         let (keywords, values) = (settings.map { strdup($0.keyword) }, settings.map { strdup($0.value) })
         defer { for text in keywords + values { free(text) } }
         guard

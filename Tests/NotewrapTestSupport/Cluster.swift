@@ -28,9 +28,25 @@ package final class Cluster {
 
     package var url: String { "postgres://relay@/postgres?port=5432&host=\(scratch.path)" }
 
-    package func start() throws {
+    package func start() throws { try start(adding: []) }
+
+    /// Starts again on a port of 127.0.0.1 in place of `url`'s socket, with this certificate or without TLS.
+    package func listen(on port: Int, identity: (certificate: [UInt8], key: [UInt8])?) throws {
+        crash()
+        if let identity {
+            let files = [
+                try scratch.write("db/server.crt", identity.certificate),
+                try scratch.write("db/server.key", identity.key),
+            ]
+            try Subprocess.run(["chmod", "600"] + files).checked()
+            try Subprocess.run(["chown", "--reference", scratch.path] + files).checked()
+        }
+        try start(adding: ["-h", "127.0.0.1", "-p", "\(port)", "-c", identity == nil ? "ssl=off" : "ssl=on"])
+    }
+
+    private func start(adding options: [String]) throws {
         let line = try command("postgres", "-D", scratch["db"], "-k", scratch.path, "-p", "5432", "-h", "", "-B", "512")
-        let server = try Subprocess(line)
+        let server = try Subprocess(line + options)
         self.server = server
         try eventually("PostgreSQL starts") {
             server.errors.contains("ready to accept connections") || !server.isRunning

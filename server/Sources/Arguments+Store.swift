@@ -13,11 +13,6 @@ struct Failure: Error, CustomStringConvertible {
 }
 
 extension Arguments {
-    /// For the commands that read, write or delete blobs.
-    func blobs(of store: any RelayStore) throws -> BlobKeeper {
-        try BlobKeeper(store: store, objects: has(.database) ? nil : self[.data].map(DiskBlobStore.init))
-    }
-
     /// - Parameter creating: If false, a mistyped directory is an error, and not a new relay with no accounts.
     func store(creating: Bool) throws -> any RelayStore {
         do {
@@ -40,7 +35,13 @@ extension Arguments {
         } catch SchemaMismatch.foreign {
             throw UsageError("The relay.db in this directory is not a Notewrap relay's. Choose another directory.")
         } catch let error as PostgresError {
-            throw Failure("\(error). Check that it runs, and that the database exists and is this relay's alone.")
+            let isVerified: Bool = self[.database].flatMap(PostgresAddress.init)?.isVerifiedByDefault == true
+            let advice: String =
+                " A server on another host must show a certificate for its name. Add sslrootcert=FILE to the address "
+                + "to name its authority, or sslmode=prefer to do without the check."
+            throw Failure(
+                "\(error). Check that it runs, and that the database exists and is this relay's alone."
+                    + (isVerified ? advice : ""))
         }
     }
 }
