@@ -21,6 +21,10 @@ services:
     volumes: ["certificates:/data"]
     networks: [default, inner]
 networks:
+  # Without IPv6 here, Docker passes IPv6 clients on from one address of its own, and they share that address's limits.
+  default:
+    enable_ipv6: true
+    ipam: {config: [{subnet: "fd6e:7772:6170::/64"}]}
   inner:
     internal: true
     ipam: {config: [{subnet: 172.30.84.0/24}]}
