@@ -22,7 +22,9 @@ enum Commands {
         ) { try await $0.create.run() },
         Command(
             "join", summary: "Add this device to a vault, with any one of its credentials. Asks for what it needs.",
-            options: enrolment + [Options.expect, Options.readOnly, Options.replaceState, Options.allowUnignored],
+            options: enrolment + [
+                Options.expect, Options.readOnly, Options.replaceState, Options.allowUnignored, Options.exclude,
+            ],
             example: "join --relay https://relay.example.org --account ada --folder ~/Notes"
         ) { try await $0.join.run() },
         Command(
@@ -40,6 +42,15 @@ enum Commands {
         Command("folder detach", summary: "Stop mirroring. The files stay.", example: "folder detach") {
             try await $0.folder.detach()
         },
+        Command(
+            "folder exclude", ["[PATTERN]..."],
+            summary: "Keep notes out of this device's folder. They stay in the vault. With no pattern, list them.",
+            options: [Options.dryRun], example: "folder exclude attachments '*.mp4'"
+        ) { try await $0.exclusions.exclude() },
+        Command(
+            "folder include", ["PATTERN..."], summary: "Bring excluded notes back to the folder.",
+            example: "folder include attachments/logo.png"
+        ) { try await $0.exclusions.include() },
         Command("verify", summary: "Check every entry and blob, here and on the relay.", example: "verify") {
             try await $0.verify.run()
         },

@@ -16,6 +16,7 @@ struct Context: Sendable {
     var sync: SyncCommand { SyncCommand(arguments: arguments, console: console, opener: opener) }
     var status: StatusCommand { StatusCommand(console: console, opener: opener) }
     var folder: FolderCommands { FolderCommands(arguments: arguments, console: console, opener: opener) }
+    var exclusions: ExclusionCommands { ExclusionCommands(arguments: arguments, console: console, opener: opener) }
     var verify: VerifyCommand { VerifyCommand(console: console, opener: opener) }
     var repair: RepairCommand {
         RepairCommand(arguments: arguments, console: console, opener: opener, credentials: credentials)

@@ -16,6 +16,9 @@ enum Options {
     static let expect: Option = Option(
         "expect", "FINGERPRINT", summary: "Join only if the log has this entry, from another device's status.")
     static let readOnly: Option = Option("read-only", summary: "Get every change on this device, and send none.")
+    static let exclude: Option = Option(
+        "exclude", "PATTERN", summary: "Keep these notes out of this device's folder. May be repeated.",
+        isRepeatable: true)
     static let replaceState: Option = Option(
         "replace-state", summary: "Set the state directory aside, and start a new one.")
 

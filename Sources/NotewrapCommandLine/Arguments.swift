@@ -4,6 +4,8 @@ import NotewrapSupport
 package struct Arguments: Sendable {
     package var operands: [Bytes] = []
     package var values: [String: Bytes] = [:]
+    /// Every value of each option that may be repeated.
+    package var lists: [String: [Bytes]] = [:]
 
     package init() {}
 
@@ -71,7 +73,9 @@ extension Program {
                 else {
                     throw UsageError("\(option.spelling) takes \(option.value ?? "no value").")
                 }
-                guard arguments.values.updateValue(value, forKey: option.name) ?? value == value else {
+                if option.isRepeatable { arguments.lists[option.name, default: []].append(value) }
+                let earlier = arguments.values.updateValue(value, forKey: option.name)
+                guard option.isRepeatable || earlier ?? value == value else {
                     throw UsageError("\(option.spelling) is given twice.")
                 }
             } else {

@@ -59,8 +59,11 @@ package struct Option: Sendable {
     /// What its value is called. Nil for a switch.
     package let value: String?
     package let summary: String
+    /// Its values are in `Arguments.lists`.
+    let isRepeatable: Bool
 
-    package init(_ name: String, _ value: String? = nil, summary: String) {
+    package init(_ name: String, _ value: String? = nil, summary: String, isRepeatable: Bool = false) {
+        self.isRepeatable = isRepeatable
         self.name = name
         self.value = value
         self.summary = summary

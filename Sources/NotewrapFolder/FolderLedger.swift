@@ -21,6 +21,7 @@ final class FolderLedger {
     var landmarks: Landmarks = Landmarks()
     var keptBack: KeptBack?
     var leftOut: LeftOut = LeftOut()
+    private(set) var exclusions: Exclusions = Exclusions()
     let root: any FolderDirectory
     private let records: LocalStore
     private let transaction: Transaction
@@ -82,6 +83,7 @@ final class FolderLedger {
         landmarks = try Self.stored(.folderLandmarks, in: records).get() ?? Landmarks()
         keptBack = try Self.stored(.keptBack, in: records).get()
         leftOut = try Self.stored(.leftOut, in: records).get() ?? LeftOut()
+        exclusions = try Self.stored(.exclusions, in: records).get() ?? Exclusions()
         let stored = try record.get()
         knowsFolder = stored?.generation == marker.generation || stored?.markerGeneration == marker.generation
         state = stored ?? FolderState(generation: marker.generation)

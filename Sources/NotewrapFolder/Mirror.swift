@@ -25,6 +25,7 @@ package final class Mirror {
     let planner: StepPlanner
     let outflow: Outflow
     let lastLook: LastLook
+    let evictor: Evictor
     private let swapper: Swapper
 
     /// Use it with the folder's lock, inside a transaction.
@@ -67,8 +68,10 @@ package final class Mirror {
             probe: probe, ledger: ledger, findings: findings, privacy: privacy, index: store.index,
             contents: store.contents,
             contentReader: contentReader, errand: store.errand, witness: witness)
+        let excludedNotes = ExcludedNotes(root: root, ledger: ledger, index: store.index, brake: store.brake)
         let identifier = Identifier(
-            ledger: ledger, findings: findings, judge: judge, index: store.index, contents: store.contents,
+            ledger: ledger, findings: findings, judge: judge, excludedNotes: excludedNotes, index: store.index,
+            contents: store.contents,
             history: store.history, log: store.log, environment: store.environment)
         let mountKeeper = MountKeeper(
             root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, index: store.index)
@@ -88,8 +91,8 @@ package final class Mirror {
             transaction: store.transaction, environment: store.environment, witness: witness)
         planner = StepPlanner(
             root: root, rootTraits: rootTraits, probe: probe, ledger: ledger, findings: findings, disk: disk,
-            ruleKeeper: ruleKeeper, privacy: privacy, index: store.index, contentReader: contentReader,
-            errand: store.errand)
+            ruleKeeper: ruleKeeper, privacy: privacy, excludedNotes: excludedNotes, index: store.index,
+            contentReader: contentReader, errand: store.errand)
         let mover = Mover(
             root: root, ledger: ledger, findings: findings, flusher: flusher, ruleKeeper: ruleKeeper, privacy: privacy,
             withholder: withholder, planner: planner, index: store.index, errand: store.errand)
@@ -98,6 +101,9 @@ package final class Mirror {
             mountKeeper: mountKeeper, stager: stager, swapper: swapper, planner: planner, mover: mover,
             index: store.index, history: store.history, log: store.log, errand: store.errand,
             environment: store.environment)
+        evictor = Evictor(
+            ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, privacy: privacy, planner: planner,
+            swapper: swapper, mover: mover, index: store.index, errand: store.errand)
         let localBrake = LocalBrake(index: store.index, attachment: store.attachment, errand: store.errand)
         intake = Intake(
             root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, privacy: privacy,

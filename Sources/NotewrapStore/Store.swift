@@ -152,8 +152,8 @@ extension Store {
 
     package var brake: Brake {
         Brake(
-            index: index, passed: records.cached(.recentDamage), attachment: attachment, health: health,
-            clock: environment.clock)
+            index: index, passed: records.cached(.recentDamage), shown: records.cached(.shownNotes),
+            attachment: attachment, health: health, clock: environment.clock)
     }
 
     package var wastebasket: Wastebasket {

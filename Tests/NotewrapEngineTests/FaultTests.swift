@@ -54,6 +54,43 @@ struct FaultTests {
         }
     }
 
+    @Test(arguments: Strike.allCases, [false, true])
+    func interruptedExclusionDeletesNoNote(_ strike: Strike, isFolderRenamedAfterwards: Bool) throws {
+        var strikes = 0
+        for step in 0... {
+            let files = ["d/1.md": "one", "d/2.bin": Chance(seed: 1).bytes(30_000).hex, "d/e/3.bin": "three"]
+            let lab = try Lab(seed: step, files: files)
+            try lab.b.changeExclusions { try $0.excluding(["*.bin"]) }
+            guard run(strike, at: step, on: lab.b, lab.relay, { try lab.b.evict("*.bin") }) else { break }
+            strikes += 1
+            if isFolderRenamedAfterwards { #expect(lab.b.folder.move("d", to: "m")) }
+            try lab.b.sync()
+            #expect(try lab.b.evict("*.bin").kept.isEmpty, "step \(step)")
+            try lab.a.sync()
+            #expect(Set(lab.a.folder.files.values) == Set(files.values), "step \(step)")
+            #expect(Array(lab.b.folder.files.values) == ["one"], "step \(step)")
+        }
+        #expect(strikes > 0)
+    }
+
+    @Test func saveAtAnyMomentOfAnExclusionStaysInTheFolderAndIsSent() throws {
+        for moment in 0... {
+            let lab = try Lab(seed: moment, files: ["d/1.md": "one\n", "2.md": "two\n"])
+            try lab.b.changeExclusions { try $0.excluding(["d"]) }
+            var calls = 0
+            lab.b.machine.interruption = { [folder = lab.b.folder] in
+                if calls == moment { folder.save("d/1.md", "one\nsaved\n", inPlace: true) }
+                calls += 1
+            }
+            try lab.b.evict("d")
+            lab.b.machine.interruption = {}
+            guard calls > moment else { break }
+            for device in [lab.b, lab.a] { try device.sync() }
+            #expect(lab.b.folder.files.values.contains("one\nsaved\n"), "moment \(moment)")
+            #expect(lab.a.folder.files.values.contains("one\nsaved\n"), "moment \(moment)")
+        }
+    }
+
     @Test(arguments: Strike.allCases) func joinSurvives(_ strike: Strike) throws {
         try forEveryStep { step in
             let lab = try Lab(seed: step, files: ["1.md": "one", "d/2.md": "two"])

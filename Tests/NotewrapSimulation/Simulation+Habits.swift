@@ -5,7 +5,7 @@ import NotewrapSupport
 /// Ignore rules, open files, modes, clashing names and stale editors, each with the promise that goes with it.
 extension Simulation {
     enum Theme: CaseIterable {
-        case ignoring, openFiles, privacy, clashingNames, staleEditors
+        case ignoring, openFiles, privacy, clashingNames, staleEditors, excluding
     }
 
     enum Episode: String, CaseIterable {
@@ -21,6 +21,10 @@ extension Simulation {
         case movedPrivately = "private note moved by sync"
         case clash = "name that the disk cannot hold"
         case staleSave = "stale save"
+        case excluded = "pattern excluded"
+        case included = "pattern included"
+        case evicted = "excluded file removed"
+        case spared = "excluded file kept"
     }
 
     private static let patterns = ["*.bin", "g/", "/d/f.md", "c.md", "!k.bin", "/d/"]
@@ -28,7 +32,7 @@ extension Simulation {
     static func isAboutCase(_ failure: String) -> Bool { failure.contains("takes its name for another") }
 
     func chooseThemes() {
-        themes = Theme.allCases.filter { _ in chance.oneIn(3) }
+        themes = Theme.allCases.filter { $0 == .excluding ? seed % 3 == 1 : chance.oneIn(3) }
         endsPrivacy = themes.contains(.privacy) && chance.oneIn(3)
         guard themes.contains(.clashingNames) else { return }
         author.paths += ["A.md", "B.md", "D/e.md", "D/n.md"]
@@ -55,6 +59,7 @@ extension Simulation {
         case .privacy where endsPrivacy && chance.oneIn(3): makeNotePublic(on: device)
         case .privacy: try makeNotePrivate(on: device)
         case .staleEditors: try saveFromStaleEditor(on: device)
+        case .excluding: try changeExclusions(on: device)
         case .openFiles, .clashingNames: return false
         }
         return true
@@ -144,6 +149,7 @@ extension Simulation {
             for node in device.habits.openFiles { node.isOpen = false }
             device.habits.secrets = []
         }
+        if themes.contains(.excluding) { try endExclusions() }
         isAllAccepted = themes.contains(.ignoring)
     }
 

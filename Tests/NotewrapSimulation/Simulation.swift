@@ -27,6 +27,7 @@ package final class Simulation {
         } + Interlude.allCases.map { "during a job: " + $0.rawValue }
         + ReaderStep.names + UpgradeStep.names + Watched.names
 
+    let seed: Int
     let chance: Chance
     let tally: Tally
     let author: Author
@@ -59,6 +60,7 @@ package final class Simulation {
 
     /// - Parameter trace: Gets a line for each thing that happens.
     package init(seed: Int, tally: Tally, trace: ((String) -> Void)? = nil) throws {
+        self.seed = seed
         (chance, self.tally, self.trace) = (Chance(seed: seed), tally, trace)
         (author, relay, owner) = (
             Author(chance: chance), SimulatedRelay(chance: chance), try SimulatedDevice.credential(chance)

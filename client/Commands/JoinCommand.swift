@@ -14,6 +14,7 @@ struct JoinCommand: Sendable {
         let arguments = try await completedArguments()
         let plan = try EnrolmentPlan(arguments, isNewVault: false)
         let keyStores = try KeyStores(arguments: arguments, console: console)
+        let exclusions = try await exclusions(keyStores)
         let provider = try await keyStores.choose()
         let credentials = CredentialSource(arguments: arguments, console: console)
         let vault = try await console.retrying(.credentialRefused, if: !credentials.isNamed) { _ in
@@ -30,8 +31,16 @@ struct JoinCommand: Sendable {
             }
         }
         let firstSync = FirstSync(
-            plan: plan, keyStores: keyStores, console: console, allowsUnignored: arguments.has(Options.allowUnignored))
+            plan: plan, keyStores: keyStores, console: console, allowsUnignored: arguments.has(Options.allowUnignored),
+            exclusions: exclusions)
         try await firstSync.run(vault, fields: [])
+    }
+
+    /// Those of the state that is replaced, and then those that were given.
+    private func exclusions(_ keyStores: KeyStores) async throws -> Exclusions {
+        let patterns = try ExclusionCommands.patterns(given.lists[Options.exclude.name] ?? [])
+        guard given.has(Options.replaceState) else { return try Exclusions().excluding(patterns) }
+        return try await StateReplacement(keyStores: keyStores, console: console).exclusionsToKeep().excluding(patterns)
     }
 
     /// Fills in the options that were left out, from the state that is replaced and from the user.

@@ -55,6 +55,7 @@ struct StatusCommand: Sendable {
                 "readOnly": .bool(status.isReadOnly), "keyStore": .string(provider.name),
                 "keyProtection": .string(provider.protection.rawValue), "lastSync": JSON(status.lastSync),
                 "lastError": status.lastFailure.map(JSON.init) ?? .null, "ignored": .number(report.ignored),
+                "excluded": .number(report.excluded),
                 "withheld": .number(report.withheld), "waiting": .array(report.waiting.map { .object(JSON.path($0)) }),
                 "warnings": JSON(warnings), "safe": .bool(verdict.isSafe),
                 "risks": .array(verdict.risks.map(JSON.init)), "advice": .array(verdict.advice.map(JSON.init)),
@@ -63,7 +64,7 @@ struct StatusCommand: Sendable {
                 + Console.table([
                     ["Account", status.isConnected ? account : "none"],
                     ["Folder", folder?.printable ?? "none"],
-                    ["Notes", "\(status.notes)"],
+                    ["Notes", "\(status.notes)" + (report.excluded == 0 ? "" : " (\(report.excluded) excluded here)")],
                     ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
                     ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
                     ["Last sync", status.lastSync?.timestamp ?? "never"],

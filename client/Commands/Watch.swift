@@ -43,6 +43,7 @@ struct Watch: Sendable {
                 isFirst = false
                 total.add(report)
                 total.ignored = report.ignored
+                total.excluded = report.excluded
                 total.withheld = report.withheld
                 total.waiting = report.waiting
             case .interrupted(let error):

@@ -9,12 +9,14 @@ struct FirstSync: Sendable {
     let keyStores: KeyStores
     let console: Console
     let allowsUnignored: Bool
+    var exclusions: Exclusions = Exclusions()
 
     /// - Parameter pause: Runs once the device is set up, so that a user who leaves then has only to sync.
     func run(_ vault: Vault, fields: [JSON.Field], pause: () -> Void = {}) async throws {
         var remedy = plan.folder == nil ? "notewrap sync" : "notewrap folder set DIR, then notewrap sync"
         do {
             try keyStores.rememberOptions()
+            if !exclusions.isEmpty { try await vault.changeExclusions { _ in exclusions } }
             if let folder = plan.folder { try await vault.attachFolder(folder) }
             remedy = "notewrap sync"
             pause()

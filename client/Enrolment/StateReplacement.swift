@@ -21,6 +21,11 @@ struct StateReplacement: Sendable {
         return folder
     }
 
+    /// The old state's exclusions. None, if it does not open.
+    func exclusionsToKeep() async -> Exclusions {
+        (try? await formerVault()?.read { try $0.exclusions() }) ?? Exclusions()
+    }
+
     /// Moves the old directory aside, and back again if `body` fails.
     func settingAside(during body: () async throws -> Vault) async throws -> Vault {
         let home = keyStores.home
@@ -53,12 +58,15 @@ struct StateReplacement: Sendable {
         }
     }
 
-    /// Asks for no passphrase, which may be just what was lost.
     private func formerFolder() async throws -> String? {
-        let provider = try await keyStores.current()
-        guard (provider as? any LockableKeyProvider)?.isUnlocked != false,
-            let folder = try await Vault.open(directory: keyStores.home, keyProvider: provider).folder
-        else { return nil }
+        guard let folder = try await formerVault()?.folder else { return nil }
         return Vault.isMarked(folder) ? folder.path : nil
+    }
+
+    /// Asks for no passphrase, which may be just what was lost.
+    private func formerVault() async throws -> Vault? {
+        let provider = try await keyStores.current()
+        guard (provider as? any LockableKeyProvider)?.isUnlocked != false else { return nil }
+        return try await Vault.open(directory: keyStores.home, keyProvider: provider)
     }
 }

@@ -25,6 +25,7 @@ extension JSON {
             "merged": .number(report.merged),
             "conflicts": .number(report.conflicts.count), "warnings": JSON(report.warnings),
             "failures": JSON(report.failures), "ignored": .number(report.ignored), "withheld": .number(report.withheld),
+            "excluded": .number(report.excluded),
             "waiting": .array(report.waiting.map { .object(JSON.path($0)) }),
             "memberChanges": .array(
                 report.memberChanges.map {

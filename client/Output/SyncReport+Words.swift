@@ -4,7 +4,12 @@ extension SyncReport {
     /// What moved, and what did not.
     var outcome: [String] {
         let isWhole = withheld == 0 && waiting.isEmpty && !typedWarnings.contains { $0.concern == .keptChanges }
-        return [summary ?? (isWhole ? "Up to date." : "Up to date, but for what waits.")] + (leftOut.map { [$0] } ?? [])
+        return [summary ?? (isWhole ? "Up to date." : "Up to date, but for what waits.")]
+            + [leftOut, exclusions].compactMap { $0 }
+    }
+
+    var exclusions: String? {
+        excluded == 0 ? nil : "\(counted(excluded, "note is", plural: "notes are")) excluded on this device."
     }
 
     var leftOut: String? {

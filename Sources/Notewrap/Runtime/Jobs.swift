@@ -68,6 +68,8 @@ package final class Jobs {
             transaction: store.transaction, errand: store.errand)
     }
 
+    package var stock: RelayStock { RelayStock(link: link, contents: store.contents) }
+
     private var relayLog: RelayLog { RelayLog(link: link, log: store.log) }
 
     private var fetcher: LogFetcher {

@@ -7,6 +7,7 @@ struct Identifier {
     let ledger: FolderLedger
     let findings: Findings
     let judge: Judge
+    let excludedNotes: ExcludedNotes
     let index: NoteIndex
     let contents: ContentStore
     let history: History
@@ -65,6 +66,7 @@ struct Identifier {
             Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(isSuspect: true))
         }
         edits.insert(contentsOf: deletions, at: start)
+        try excludedNotes.amend(&edits)
     }
 
     /// Where the base's own file is now, if the user has moved it just as the vault has moved its note. The file that

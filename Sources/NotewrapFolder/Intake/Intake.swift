@@ -97,6 +97,7 @@ struct Intake {
         try reconciler.reconcile(edits)
         let flags = try folderPrivacy.edits(in: scan)
         try reconciler.reconcile(flags)
+        try identifier.excludedNotes.informBrake()
         switch deletions {
         case .brake: try brake.check()
         case .allow: try brake.release()

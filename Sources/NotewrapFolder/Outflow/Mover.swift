@@ -102,6 +102,15 @@ struct Mover {
         return done.map(\.from.path)
     }
 
+    /// Removes those of the folders that are empty, and are no notes of their own here. With exclusions, the vault may
+    /// have notes in such a folder, and the next scan would take it for one that the user has made.
+    func removeIfEmpty(_ folders: Set<NotePath>) throws {
+        let removed = try folders.sorted(by: >).filter { path in
+            try ledger.bases.get(path) == nil && (try? root.directory(path.parent).removeDirectory(path.name)) != nil
+        }
+        try flusher.flush(removed, made: [])
+    }
+
     private func canMove(_ move: FolderMoves.Move, skipped: Set<NotePath>) throws -> Bool {
         let (sieve, ends) = (try ruleKeeper.sieve(), [move.source, move.target])
         let fixed = ledger.landmarks.foreign.union(skipped)

@@ -103,6 +103,9 @@ struct Outflow {
                 misses += try swapper.swapFiles(stager.stageFolders(for: batch))
             }
         }
+        if !ledger.exclusions.isEmpty {
+            try mover.removeIfEmpty(Set((vacated + removals.map(\.path)).flatMap(\.ancestors)))
+        }
         return misses
     }
 

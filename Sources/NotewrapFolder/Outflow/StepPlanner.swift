@@ -13,6 +13,7 @@ struct StepPlanner {
     let disk: FolderFiles
     let ruleKeeper: RuleKeeper
     let privacy: Privacy
+    let excludedNotes: ExcludedNotes
     let index: NoteIndex
     let contentReader: ContentReader
     let errand: Errand
@@ -22,7 +23,7 @@ struct StepPlanner {
         let (sieve, wanted) = (try ruleKeeper.sieve(), index.notes)
         var steps: [Step] = []
         if try ledger.bases.usedPages() == .none { steps.reserveCapacity(index.noteCount) }
-        for page in index.unmirrored.pages { (ledger.leftOut.ignored[page], ledger.leftOut.barred[page]) = (0, 0) }
+        for page in index.unmirrored.pages { ledger.leftOut.reset(page: page) }
         try index.unmirrored.formIntersection(wanted.usedPages(), or: ledger.bases.usedPages())
         for page in index.unmirrored.pages {
             var found: [Step] = []
@@ -38,12 +39,22 @@ struct StepPlanner {
                 case .ignored: ledger.leftOut.ignored[page] += isFolder ? 0 : 1
                 case .foreign: break
                 case nil where try !isFolder && isSidecar(path): ledger.leftOut.ignored[page] += 1
+                case nil where try excludedNotes.contains(note): ledger.leftOut.excluded[page] += isFolder ? 0 : 1
                 case nil: if let step = try step(toShow: note) { found.append(step) }
                 }
             }
             if found.isEmpty { index.unmirrored[page] = false }
             steps += found
         }
+        for note in try excludedNotes.keepingTheirFiles(among: steps) {
+            let path = note.version.path
+            guard sieve.stop(path, isDirectory: false) == nil, try !isSidecar(path) else { continue }
+            let page = wanted.hash(of: path).page
+            ledger.leftOut.excluded[page] = max(ledger.leftOut.excluded[page] - 1, 0)
+            index.unmirrored[page] = true
+            steps.append(Step(path: path, old: nil, new: note))
+        }
+        steps += try excludedNotes.privateFolders(above: steps).map { Step(path: $0.version.path, old: nil, new: $0) }
         if let place = steps.firstIndex(where: { $0.path == IgnoreFile.path && $0.new != nil }),
             try !ruleKeeper.canUseVaultRules()
         {

@@ -15,7 +15,7 @@ package struct IgnoreRules: Sendable {
     }
 
     /// Matches one name, however its accents are spelt.
-    private struct Name: Sendable {
+    struct Name: Sendable {
         let spellings: [Glob]
 
         init(_ pattern: ArraySlice<UInt8>) {
@@ -33,7 +33,7 @@ package struct IgnoreRules: Sendable {
         func matches(_ name: ArraySlice<UInt8>) -> Bool { spellings.contains { $0.matches(name) } }
     }
 
-    private struct Rule: Sendable {
+    struct Rule: Sendable {
         let match: Match
         let isNegated: Bool
         let needsDirectory: Bool
@@ -44,6 +44,19 @@ package struct IgnoreRules: Sendable {
         /// A line such as `!*/` or `!*.md`, which undoes the file's own rules and was not written with the defaults in
         /// mind.
         var isBroad: Bool = false
+
+        /// The line without its `!`.
+        var body: ArraySlice<UInt8> { match.line.dropFirst(isNegated ? 1 : 0) }
+
+        /// Judges only the last name of the path.
+        func matches(_ path: ArraySlice<UInt8>, isDirectory: Bool) -> Bool {
+            guard isDirectory || !needsDirectory else { return false }
+            let start = path.lastIndex(of: .slash).map { $0 + 1 } ?? path.startIndex
+            guard name.matches(path[start...]) else { return false }
+            guard let folders else { return true }
+            let above = path[..<start].split(separator: .slash)[...]
+            return wildcardMatch(folders, above, isWildcard: { $0 == nil }, matches: { $0?.matches($1) ?? true })
+        }
     }
 
     package static let fileName: NotePath = IgnoreFile.path
@@ -59,7 +72,7 @@ package struct IgnoreRules: Sendable {
     }
 
     private let rules: [Rule]
-    private(set) var ends: NameEnds = NameEnds()
+    let ends: NameEnds
 
     package init(file: Bytes) throws { self.init(text: try IgnoreFile.text(of: file)) }
 
@@ -75,13 +88,7 @@ package struct IgnoreRules: Sendable {
                 }
                 return rule
             }
-        for rule in rules {
-            for glob in rule.name.spellings {
-                ends.add(first: glob.first, beforeLast: glob.beforeLast, last: glob.last)
-            }
-        }
-        // A conflict copy of a name with no extension.
-        ends.add(first: nil, last: UInt8(ascii: ")"))
+        ends = NameEnds(of: rules)
     }
 
     /// Every line that is in force.
@@ -93,15 +100,9 @@ package struct IgnoreRules: Sendable {
         // Rules that hid their own file could never be put right from another device.
         guard entry != Self.fileName.bytes[...] else { return nil }
         let path = ConflictName.original(ofPath: entry)?.bytes[...] ?? entry
-        let start = path.lastIndex(of: .slash).map { $0 + 1 } ?? path.startIndex
         var isBroughtBack = false
         for (number, rule) in zip(rules.indices.reversed(), rules.reversed())
-        where (isDirectory || !rule.needsDirectory) && rule.name.matches(path[start...]) {
-            if let folders = rule.folders {
-                let above = path[..<start].split(separator: .slash)[...]
-                guard wildcardMatch(folders, above, isWildcard: { $0 == nil }, matches: { $0?.matches($1) ?? true })
-                else { continue }
-            }
+        where rule.matches(path, isDirectory: isDirectory) {
             isBroughtBack = isBroughtBack || rule.isBroad
             if rule.isBroad || (isBroughtBack && !rule.isNegated && number >= Self.defaults.count) { continue }
             return rule.isNegated ? nil : rule.match
@@ -120,7 +121,7 @@ package struct IgnoreRules: Sendable {
         } != nil
     }
 
-    private static func rule(_ whole: Bytes, isClutter: Bool) -> Rule? {
+    static func rule(_ whole: Bytes, isClutter: Bool) -> Rule? {
         let stars = Bytes("**".utf8)[...]
         var line = whole[...]
         while line.last == .space, line.dropLast().last != UInt8(ascii: "\\") { line.removeLast() }

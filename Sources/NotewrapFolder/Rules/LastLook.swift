@@ -39,6 +39,7 @@ struct LastLook {
 
     func reportWhatWaits() {
         errand.report.ignored = ledger.leftOut.ignored.reduce(0, +)
+        errand.report.excluded = ledger.leftOut.excluded.reduce(0, +)
         errand.report.withheld = findings.withheld.count + ledger.leftOut.barred.reduce(0, +)
         errand.report.waiting = findings.waiting.sorted()
         if case let count = errand.report.withheld, count > 0 {

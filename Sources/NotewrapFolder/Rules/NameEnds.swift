@@ -55,3 +55,14 @@ struct NameEnds: Sendable {
         return nil
     }
 }
+
+extension NameEnds {
+    init(of rules: [IgnoreRules.Rule]) {
+        self.init()
+        for glob in rules.flatMap(\.name.spellings) {
+            add(first: glob.first, beforeLast: glob.beforeLast, last: glob.last)
+        }
+        // A conflict copy of a name with no extension.
+        add(first: nil, last: UInt8(ascii: ")"))
+    }
+}

@@ -60,7 +60,12 @@ package struct FolderMoves {
 
     /// Where something that was left behind belongs. Nil if no folder above it has moved.
     package func destination(of path: NotePath) -> NotePath? {
-        path.ancestors.lazy.compactMap { folder in targets[folder].map { path.moved(from: folder, to: $0) } }.first
+        move(around: path).map { path.moved(from: $0.source, to: $0.target) }
+    }
+
+    /// The move of the nearest folder above the path that has moved.
+    package func move(around path: NotePath) -> Move? {
+        path.ancestors.lazy.compactMap { folder in targets[folder].map { Move(source: folder, target: $0) } }.first
     }
 
     private static func folders(of versions: some Sequence<NoteVersion>) -> Set<NotePath> {

@@ -18,6 +18,8 @@ public struct SyncReport: Sendable {
     public package(set) var failures: [String]
     /// The number of notes in the vault that the ignore rules leave out of the mirrored folder.
     public package(set) var ignored: Int
+    /// The number of notes in the vault that this device's exclusions keep out of the mirrored folder.
+    public package(set) var excluded: Int = 0
     /// The number of files that wait for someone on this device to accept ignore rules that were loosened elsewhere.
     public package(set) var withheld: Int
     /// Files that are not sent or replaced yet, because another program is using them.

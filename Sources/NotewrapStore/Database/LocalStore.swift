@@ -10,12 +10,13 @@ package enum RecordKind: Int {
     case unshownCode, lastFailure, recentDamage, keptBack, folderLandmarks, privateModes, wasteItems, wasteTexts
     case leftOut, departedModes, feed
     case connectionAttempts, localUpkeep
+    case exclusions, shownNotes
 
     /// Whether only the holder of the folder's lock writes it.
     var belongsToFolder: Bool {
         switch self {
         case .folderState, .folderFiles, .folderIntents, .folderNames, .keptBack, .folderLandmarks, .privateModes,
-            .leftOut, .departedModes:
+            .leftOut, .departedModes, .exclusions, .shownNotes:
             true
         case .state, .notes, .paths, .folders, .outbox, .aliases, .contents, .unshownCode, .lastFailure, .recentDamage,
             .wasteItems, .wasteTexts, .feed, .connectionAttempts, .localUpkeep:

@@ -25,6 +25,8 @@ package struct Brake {
 
     let index: NoteIndex
     let passed: PagedTable<NoteID, Passed>
+    /// How many notes the folder showed before the damage that waits, if exclusions keep others out.
+    let shown: SealedValue<Int>
     let attachment: FolderAttachment
     let health: SyncHealth
     let clock: any WallClock
@@ -58,6 +60,7 @@ package struct Brake {
         for edit in try index.unsentEdits() where (edit.base ?? edit.new)?.kind != .folder {
             total += (edit.base == nil ? 0 : 1) - (edit.new == nil ? 0 : 1)
         }
+        total = min(total, try shown.get() ?? total)
         let missing = try casualties.keys.count { try index.version(of: $0) == nil }
         // Emptying one's only note is ordinary, and `rm *` leaves the ignore file.
         let rules = try index.note(at: IgnoreFile.path).map { casualties[$0.id] == nil ? 1 : 0 } ?? 0
@@ -78,6 +81,9 @@ package struct Brake {
             "\(casualties.count) of \(total) notes \(what), so "
                 + (sent == 0 ? "nothing was synced." : "syncing stopped after \(sent) of them."))
     }
+
+    /// Has the damage measured against this many notes; with nil, against all. Use it with the folder's lock.
+    package func noteShown(_ count: Int?) throws { if try shown.get() != count { shown.set(count) } }
 
     /// The last look before a push. It remembers the suspect changes that are about to be sent.
     package func letThrough(allBut postponed: Set<NoteID>) throws {
