@@ -1,6 +1,6 @@
 /// A limit that a caller has gone past.
 enum Excess {
-    case connections, connectionsFromAddress, timeForHead, timeForBody, bodyMemory
+    case connections, connectionsFromAddress, timeForHead, timeForBody, bodyMemory, headSize
     case bodySize(limit: Int)
 }
 
@@ -30,6 +30,10 @@ extension HTTPServer.Limits {
             late(
                 "The request's body took over the limit of \(graceSeconds) s and 1 s for each 1,000 bytes, "
                     + "or paused for \(idleSeconds) s.")
+        case .headSize:
+            .error(
+                431, code: "too_large",
+                message: "The request line and headers are over the limit of \(connectionMemory) bytes.")
         case .bodySize(let limit):
             .error(413, code: "too_large", message: "The request's body is over the limit of \(limit) bytes.")
         }

@@ -9,6 +9,7 @@ extension HTTPServer {
         package static let sparePerAddress: Int = 16
         /// The most descriptors that a server takes beyond `connections`. Further connections wait in the kernel.
         package static let spare: Int = 64
+        package static let roomyMemory: Int = 128 << 10
 
         /// No handler's allowance goes beyond it.
         package var bodySize: Int
@@ -22,6 +23,8 @@ extension HTTPServer {
         package var proxies: [Network] = []
         /// Holds a connection's request line and headers, so it bounds them too.
         package var connectionMemory: Int = 16 * 1024
+        /// So many connections at a time get `roomyMemory` instead, through which a body passes much faster.
+        package var roomyConnections: Int = 0
         /// How long a connection may be silent, or take over a request's headers.
         package var idleSeconds: Int = 60
         /// A body has this long, and a millisecond more for each of its bytes.

@@ -1,3 +1,4 @@
+import CMicroHTTPD
 import Glibc
 
 package struct ListenError: Error, CustomStringConvertible {
@@ -6,7 +7,7 @@ package struct ListenError: Error, CustomStringConvertible {
     package init(_ description: String) { self.description = description }
 }
 
-/// A bound TCP socket. `HTTPServer` takes it over and closes it.
+/// A bound TCP socket. `Acceptor` takes it over and closes it.
 struct ListeningSocket {
     let descriptor: Int32
     let port: Int

@@ -24,8 +24,8 @@ import Testing
         try ada.relay.call(route, good, token: ada.token).checked()
     }
 
-    @Test func badHTTPIsRefused() throws {
-        let served = try Served()
+    @Test(arguments: [0, 64]) func badHTTPIsRefused(roomyConnections: Int) throws {
+        let served = try Served { $0.limits.roomyConnections = roomyConnections }
         let chunk = "200\r\n" + String(repeating: "a", count: 0x200) + "\r\n0\r\n\r\n"
         for (request, status) in [
             ("GET /nowhere HTTP/1.1\r\nHost: a\r\n\r\n", 404), ("GET /v1/login HTTP/1.1\r\nHost: a\r\n\r\n", 405),

@@ -1,3 +1,5 @@
+import Dispatch
+import Glibc
 import NotewrapHTTPServer
 import NotewrapProtocol
 import NotewrapSupport
@@ -28,6 +30,40 @@ import Testing
             return wire.send(bytes)
         }
         #expect(wires.map { $0.reply().status } == [0, 408, 408])
+    }
+
+    @Test func serverMayBeReleasedWhileItAnswers() throws {
+        struct Slow: HTTPHandler {
+            let hasBegun = DispatchSemaphore(value: 0)
+
+            func screen(_ head: HTTPRequest) -> HTTPResponse? {
+                hasBegun.signal()
+                usleep(100_000)
+                return .error(503, code: "", message: "")
+            }
+
+            func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void) {}
+        }
+        let handler = Slow()
+        var server: HTTPServer? = try HTTPServer(
+            host: "127.0.0.1", port: 0, limits: .init(bodySize: 0), handler: handler)
+        let wire = try Endpoint(port: server?.port ?? 0).start(.health)
+        handler.hasBegun.wait()
+        server = nil
+        #expect([0, 503].contains(wire.reply().status))
+        #expect(wire.reply().status == 0)
+    }
+
+    @Test func connectionsOfBothSizesCarryBlobsAtOnce() throws {
+        let served = try Served { $0.limits.roomyConnections = 2 }
+        let ada = try Owner(at: served.endpoint)
+        let blobs = (0..<6).map { _ in noise(Limits.blob) }
+        let wires = try blobs.map {
+            try ada.relay.start(.uploadBlobs, BlobBatch(blobs: [$0]).encoded, token: ada.token)
+        }
+        #expect(wires.allSatisfy { $0.reply().status == 200 })
+        for blob in blobs { #expect(try ada.download(blob) == blob) }
+        withExtendedLifetime(wires) {}
     }
 
     @Test(arguments: [true, false]) func connectionOverALimitIsToldSo(byAddress: Bool) throws {

@@ -1,3 +1,4 @@
+import CLinux
 import Glibc
 import NotewrapCommandLine
 import NotewrapHTTPServer
@@ -22,6 +23,7 @@ extension RelayCommands {
         if usesS3 { try blobs.probe() }
         let relay = try Relay(store: blobs.store, blobs: blobs, configuration: configuration)
 
+        keepFreedBodies()
         catchTermination()
         let server = try listening(on: address) {
             try RelayServer(relay: relay, host: address.host, port: address.port, settings: settings, log: log)
@@ -44,6 +46,12 @@ extension RelayCommands {
         server.stop()
         blobs.store.tidy()
         log.info("stopped", "stopped")
+    }
+
+    /// By default glibc gives a freed body back to the kernel, which then has to clear new pages for the next.
+    private static func keepFreedBodies() {
+        mallopt(M_MMAP_THRESHOLD, 2 << 20)
+        mallopt(M_TRIM_THRESHOLD, 8 << 20)
     }
 
     /// Locks the data directory for as long as the result lives. A second relay would not wake this one's long polls.

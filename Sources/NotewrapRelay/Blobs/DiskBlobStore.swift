@@ -27,6 +27,7 @@ package final class DiskBlobStore: BlobStore {
     package func setMarker(_ marker: Bytes?) throws {
         let root: Directory = try Directory.create(path: path)
         if let marker {
+            Self.spreadFolders(of: root)
             let temporary: Bytes = Bytes("marker-\(SystemRandom().bytes(6).hex).partial".utf8)
             return try root.replace(Self.markerName, with: marker, via: temporary)
         }
@@ -71,6 +72,18 @@ package final class DiskBlobStore: BlobStore {
             }
             guard try visit(names.compactMap { ObjectName(path: folder + "/" + $0.text) }) else { return }
         }
+    }
+
+    /// As `chattr +T`, which other file systems refuse. ext4 would put every file's inode into the same few groups, and
+    /// without a journal it searches past each one there that was deleted lately.
+    private static func spreadFolders(of root: Directory) {
+        let getFlags: UInt = 0x8008_6601
+        let setFlags: UInt = 0x4008_6602
+        let topOfHierarchies: Int32 = 0x2_0000
+        var flags: [Int32] = [0, 0]
+        guard ioctl(root.file.descriptor, getFlags, &flags) == 0 else { return }
+        flags[0] |= topOfHierarchies
+        _ = ioctl(root.file.descriptor, setFlags, &flags)
     }
 
     private func location(of name: ObjectName) -> String { path + "/" + name.path }

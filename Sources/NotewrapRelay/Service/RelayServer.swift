@@ -14,7 +14,10 @@ package final class RelayServer {
         package var identity: HTTPServer.Identity?
         package var logsRequests: Bool = false
 
-        package init() { limits.connectionMemory = 8192 }
+        package init() {
+            limits.connectionMemory = 8192
+            limits.roomyConnections = 64
+        }
     }
 
     /// The operator's listener.
