@@ -96,6 +96,17 @@ struct TouchedPathTests {
         #expect(lab.b.folder.files["many/7.md"] == "unheard")
     }
 
+    @Test func anyEventOnADiskThatMayHideSomeMakesItScanEverything() throws {
+        let card = SimulatedDevice(name: "card", relay: lab.relay, chance: lab.chance, quirks: [.inventsModes])
+        try card.join(with: lab.owner)
+        let listener = card.startWatching()
+        for _ in 0..<2 { try card.sync() }
+        listener.missing { card.folder.save("d/e/2.md", "unheard") }
+        try lab.edit(card, "many/7.md", "heard")
+        try lab.b.sync()
+        #expect(lab.b.folder.files["d/e/2.md"] == "unheard")
+    }
+
     @Test func unheardFileThatAnotherProcessTookInIsNotDeleted() throws {
         listener.missing { lab.a.folder.save("unheard/3.md", "three") }
         try lab.a.withFolder { try $1.takeIn(deletions: .brake) }

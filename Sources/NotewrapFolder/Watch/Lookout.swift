@@ -45,12 +45,10 @@ package final class Lookout {
 
     /// - Parameter missing: Paths that are about to count as deleted.
     func look(through lens: Scan.Lens, confirming missing: [NotePath]) throws -> Scan {
-        let touched = listener.takeTouched()
+        let touched = listener.takeTouched()?.union(missing)
         let now = try Premises(lens)
-        // Another machine may have made the folder that a file has moved to, which raises no event.
-        let isHeardInFull = missing.isEmpty || (lens.root.traits.isFaithful && kept?.scan.mounts.isEmpty == true)
-        if exchange(&premises, with: now) == now, isHeardInFull, let touched,
-            try kept?.refresh(touched.union(missing), through: lens) == true, let scan = kept?.scan
+        if exchange(&premises, with: now) == now, let touched, touched.isEmpty || isHeardInFull(lens.root),
+            try kept?.refresh(touched, through: lens) == true, let scan = kept?.scan
         {
             if !scan.hasSameFolders { follow(only: scan) }
             return scan
@@ -60,6 +58,13 @@ package final class Lookout {
         fresh = scan
         follow(only: scan)
         return scan
+    }
+
+    /// A share raises no event for another machine's changes. Nor does FUSE for those made underneath it, or through
+    /// another spelling of a folder's name.
+    private func isHeardInFull(_ root: any FolderDirectory) -> Bool {
+        root.traits.isFaithful
+            && kept?.scan.mounts.keys.allSatisfy { (try? root.directory($0).traits.isFaithful) == true } == true
     }
 
     private func follow(only scan: Scan) { listener.stopFollowing { $0 != .root && scan.identities[$0] == nil } }
