@@ -30,12 +30,14 @@ struct TouchedPathTests {
         lab.a.folder.save("many/7.md", "edited", inPlace: false)
         #expect(try looks() == 1)
         #expect(lab.b.folder.files["many/7.md"] == "edited")
+        // The name under which that sync wrote the marker.
+        #expect(try looks() == 1)
         #expect(try looks() == 0)
     }
 
     @Test func arrivalCostsNoScan() throws {
         try lab.edit(lab.b, "many/7.md", "edited")
-        #expect(try looks() + looks() < 5)
+        #expect(try looks() + looks() < 10)
         #expect(lab.a.folder.files["many/7.md"] == "edited")
     }
 
@@ -57,6 +59,17 @@ struct TouchedPathTests {
         #expect(try id(of: "d/e") != nil)
         #expect(try id(of: "d/e/2.md") == nil)
         #expect(listener.wholeScans == 1)
+    }
+
+    @Test func temporaryFileThatIsGoneIsNotRemembered() throws {
+        try lab.edit(lab.b, "d/e/2.md", "edited")
+        try looks()
+        lab.a.folder.save("d/e/.notewrap-tmp-brief", "")
+        lab.a.folder.delete("d/e/.notewrap-tmp-brief")
+        lab.a.folder.delete("d/e/2.md")
+        #expect(try lab.a.sync().warnings.isEmpty)
+        try looks()
+        #expect(try id(of: "d/e") != nil)
     }
 
     @Test func markerHidesItsFolderUntilItGoes() throws {

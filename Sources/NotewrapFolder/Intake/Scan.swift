@@ -212,15 +212,14 @@ struct Scan {
             UnsafeMutableRawBufferPointer(rebasing: buffer[start...]).copyMemory(from: name)
             let bytes = UnsafeRawBufferPointer(rebasing: buffer[..<(start + name.count)])
             var path: NotePath { NotePath(bytes: Bytes(bytes)) }
-            if name[0] == 0x2e {
-                if name.starts(with: NotePath.temporaryPrefix) {
+            if name[0] == 0x2e, name.elementsEqual(NotePath.markerName) { return }
+            do {
+                // A name that came from an event may be gone.
+                let status = try directory.status(ofListed: name)
+                if name[0] == 0x2e, name.starts(with: NotePath.temporaryPrefix) {
                     leftovers.insert(path)
                     return
                 }
-                if name.elementsEqual(NotePath.markerName) { return }
-            }
-            do {
-                let status = try directory.status(ofListed: name)
                 if isInClutter
                     || ends.mayMatch(
                         first: name[0], beforeLast: name[max(name.count - 2, 0)], last: name[name.count - 1]),
