@@ -32,7 +32,8 @@ struct LyingRelayTests {
                 reply[try #require(reply.firstRange(of: header)).lowerBound + place] ^= 1
                 return .success(reply)
             }
-            #expect(failure { try lab.b.sync() } == .relayDamaged, "byte \(place)")
+            // The first byte is the version, and this makes it a later one.
+            #expect(failure { try lab.b.sync() } == (place == 0 ? .newerFormat : .relayDamaged), "byte \(place)")
         }
         #expect(lab.b.folder.files == before)
     }
