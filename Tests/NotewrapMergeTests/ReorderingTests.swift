@@ -66,4 +66,24 @@ import Testing
             gives: "# A⏎# B⏎p⏎q⏎⏎two⏎three⏎one"
         ).check()
     }
+
+    @Test(arguments: [
+        Example(
+            "each side takes one above the heading", "* H⏎- a⏎⏎- b", "- a⏎* H⏎- b", "- b⏎* H⏎- a",
+            gives: "- a⏎⏎- b⏎* H", name: "a.org"),
+        Example(
+            "each side takes one to another heading", "# A⏎# B⏎- a⏎⏎- b", "# A⏎- b⏎# B⏎- a", "# A⏎- a⏎# B⏎- b",
+            gives: "# A⏎- b⏎⏎- a⏎# B"),
+    ])
+    func itemsThatMeetAgainAreSpacedAsTheyWere(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example(
+            "a quotation passes the second of two lists", "- a⏎- b⏎⏎- c⏎- d⏎⏎> p⏎> q⏎> r",
+            "- a⏎- b⏎⏎> p⏎> q⏎> r⏎⏎- c⏎- d", "- a⏎- b⏎⏎- c⏎- d⏎- e⏎⏎> p⏎> q⏎> r", gives: nil),
+        Example(
+            "text goes above two items that change places", "- a⏎⏎- b⏎⏎- c", "- a⏎⏎text⏎⏎- b⏎⏎- c", "- a⏎⏎- c⏎⏎- b",
+            gives: nil),
+    ])
+    func itemNeverLandsInTheListAbove(example: Example) { example.check() }
 }

@@ -59,4 +59,30 @@ import Testing
     func jsonIsReadStrictly(later: String) {
         Example("", #"{"a":1}"#, #"{"a":1,"é":2}"#, later, gives: nil, name: "a.json").check()
     }
+
+    @Test(arguments: [
+        Example(
+            "a slide is added", "one⏎⏎---⏎⏎two", "…⏎---⏎⏎three", "…⏎more on two",
+            gives: "one⏎⏎---⏎⏎two⏎⏎more on two⏎⏎---⏎⏎three"),
+        Example(
+            "a bold title is added", "Plans.", "…⏎**Done**⏎⏎Taxes.", "…⏎Paint the door.",
+            gives: "Plans.⏎⏎Paint the door.⏎⏎**Done**⏎⏎Taxes."),
+        Example(
+            "both add a slide", "one", "…⏎---⏎⏎two", "…⏎---⏎⏎three", gives: "one⏎⏎---⏎⏎two⏎⏎---⏎⏎three"),
+        Example(
+            "both put an entry on top", "# Log⏎⏎old", "# Log⏎⏎ran⏎⏎---⏎⏎old", "# Log⏎⏎swam⏎⏎---⏎⏎old",
+            gives: "# Log⏎⏎ran⏎⏎---⏎⏎swam⏎⏎---⏎⏎old"),
+    ])
+    func textStaysOnItsSideOfANewRuleOrTitle(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example("lines get bullets", "milk⏎eggs", "- milk⏎- eggs", "milk⏎jam⏎eggs", gives: nil),
+        Example("items lose theirs", "- milk⏎- eggs", "milk⏎eggs", "- milk⏎- jam⏎- eggs", gives: nil),
+    ])
+    func additionAmongLinesThatBecomeSomethingElseConflicts(example: Example) { example.check() }
+
+    @Test func newTextIsNotHiddenByACommentAroundItsNeighbours() {
+        let hidden = "Keep.⏎⏎%%⏎One.⏎⏎Two.⏎%%"
+        Example("", "Keep.⏎⏎One.⏎⏎Two.", hidden, "Keep.⏎⏎One.⏎⏎New.⏎⏎Two.", gives: hidden + "⏎⏎New.").check()
+    }
 }

@@ -28,4 +28,15 @@ import Testing
         Example("both go on with one item", "- a⏎- m", "- a⏎- milk", "- a⏎- mint", gives: nil),
     ])
     func itemsThatAreAlikeWhileTheyAreTypedStayApart(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example(
+            "the other fills the blank line above", "- a⏎⏎- b the", "- a⏎- x⏎- b the", "- a⏎⏎- b then⏎- the",
+            gives: "- a⏎- x⏎- b then⏎- the"),
+        Example(
+            "the other opens a line above", "- a⏎- b the", "- a⏎⏎- b the", "- a⏎- b then⏎- the",
+            gives: "- a⏎⏎- b then⏎- the"),
+        Example("the last word was a slip", "a⏎⏎b x", "a⏎more⏎b x", "a⏎⏎b we⏎x", gives: "a⏎more⏎b we⏎x"),
+    ])
+    func lineThatIsTypedOnIsNotTakenForANewOneWithItsLastWord(example: Example) { example.check() }
 }

@@ -29,7 +29,7 @@ struct EntryAudit {
         }
         return keepsRuns(next: next) && keepsMovedLists() && keepsOpenings() && keepsMovedTextApart()
             && keepsContinuations() && keepsTwins(next: next) && keepsGroups() && keepsOrderOfMoves() && keepsSwaps()
-            && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
+            && keepsPartings() && keepsKinds() && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
     }
 
     /// Where a line is in the result, if this side alone wrote it, perhaps in the place of an old one.
@@ -92,16 +92,53 @@ struct EntryAudit {
         }
     }
 
-    /// Whether an item that the side added to a group is not cut off from it. The blank line after the group may part
-    /// two lists.
+    /// Whether an item that the side added to a group is not cut off from it. A blank line before or after the group
+    /// may part two lists.
     private func keepsGroups() -> Bool {
         outline.nodes.indices.allSatisfy { first in
             guard let second = outline.nextSibling(of: first), outline[first].kind == .item, own.hasStayed[first],
                 outline[second].kind == .item, outline[second].gap.isEmpty, let below = placeOfOwnLine(second),
-                let next = outline.nextSibling(of: second), outline[next].block == outline[first].block,
-                !outline[next].gap.isEmpty, let above = places[first], result[above].parent == result[below].parent
+                let above = places[first], result[above].parent == result[below].parent,
+                result[above].block != result[below].block
             else { return true }
-            return result[above].block == result[below].block
+            let next = outline.nextSibling(of: second).map { outline[$0] }
+            let endsGroup = next.map { $0.block == outline[first].block && !$0.gap.isEmpty } ?? false
+            return !endsGroup && !own.isInLaterGroup(first)
+        }
+    }
+
+    /// Whether two items that the other side turned round are on one side of a block that this side put beside them.
+    private func keepsPartings() -> Bool {
+        func swapped(_ first: Int, _ second: Int) -> Range<Int>? {
+            let mayHaveMoved = [first, second].allSatisfy { node in
+                outline[node].kind == .item && own.origin(of: node).map { other.mayHaveMoved[$0] } == true
+            }
+            guard mayHaveMoved, let lower = places[first], let upper = places[second], upper < lower,
+                result[upper].parent == result[lower].parent
+            else { return nil }
+            return upper..<lower
+        }
+        return outline.children.allSatisfy { siblings in
+            zip(siblings.indices, siblings.indices.dropFirst()).allSatisfy { first, second in
+                guard let span = swapped(siblings[first], siblings[second]) else { return true }
+                return [first - 1, second + 1].filter(siblings.indices.contains).map { siblings[$0] }.allSatisfy {
+                    node in
+                    own.hasStayed[node] || outline[node].kind == .item || places[node].map(span.contains) != true
+                }
+            }
+        }
+    }
+
+    /// Whether no new line is left without a bullet among lines that the other side gave one, or the reverse.
+    private func keepsKinds() -> Bool {
+        outline.nodes.indices.allSatisfy { first in
+            guard let second = outline.nextSibling(of: first), outline[first].kind == outline[second].kind,
+                outline[first].block == outline[second].block,
+                own.origin(of: first) == nil || own.origin(of: second) == nil,
+                let above = places[first], let below = places[second]
+            else { return true }
+            let kinds = [result[above].kind, result[below].kind]
+            return kinds != [.item, .prose] && kinds != [.prose, .item]
         }
     }
 

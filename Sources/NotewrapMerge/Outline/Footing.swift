@@ -26,7 +26,17 @@ struct Footing {
         case end
     }
 
+    /// What a rule or a bold title among new blocks does, from the first to the last.
+    private enum Division: Comparable {
+        /// It ends them, and what follows belongs to the text below.
+        case closing
+        case absent
+        /// It starts a part, into which the other side's text must not fall.
+        case opening
+    }
+
     private var rank: Rank = .free
+    private var division: Division = .absent
     private var startsWithItem: Bool = false
     private var endsInIntroducedList: Bool = false
     private var isTightText: Bool = false
@@ -40,6 +50,7 @@ struct Footing {
         if wrapsAnOldItem, other.goesOnWithAList { return true }
         if goesOnWithAList, other.wrapsAnOldItem { return false }
         if rank != other.rank { return rank < other.rank }
+        if division != other.division { return division < other.division }
         return (startsWithItem && other.endsInIntroducedList) || (isTightText && other.isSetOff) ? true : nil
     }
 
@@ -52,7 +63,7 @@ struct Footing {
         func closeFreeRun() {
             guard let first = freeRun.first, let last = freeRun.last else { return }
             let footing = Footing(
-                startsWithItem: outline[first].kind == .item,
+                division: division(of: freeRun.map { outline[$0] }), startsWithItem: outline[first].kind == .item,
                 endsInIntroducedList: outline[last].kind == .item && outline[outline[last].block].kind == .prose,
                 isTightText: outline[first].kind == .prose && outline[first].gap.isEmpty,
                 isSetOff: !outline[first].gap.isEmpty,
@@ -103,6 +114,11 @@ struct Footing {
         }
         closeFreeRun()
         return footings
+    }
+
+    private static func division(of run: [Outline.Node]) -> Division {
+        if run.last?.isRule == true, run.first?.isRule == false { return .closing }
+        return run.contains { $0.isRule || $0.isBoldTitle } ? .opening : .absent
     }
 
     private static func wraps(_ node: Int, in revision: Revision) -> Bool {

@@ -104,6 +104,8 @@ enum Fence {
     case marks(UInt8, count: Int)
     case mathematics
     case comment
+    /// Obsidian's, between `%%` and `%%`.
+    case percentComment
     case orgBlock
 
     init?(opening text: Bytes, dialect: LineSyntax.Dialect) {
@@ -119,6 +121,8 @@ enum Fence {
             self = .mathematics
         } else if text.starts(with: "<!--"), !text.contains(.greaterThan) {
             self = .comment
+        } else if text.starts(with: "%%"), !text.dropFirst(2).contains(where: { $0.isOne(of: "%") }) {
+            self = .percentComment
         } else {
             return nil
         }
@@ -129,6 +133,7 @@ enum Fence {
         case .marks(let mark, let count): text.count >= count && text.allSatisfy { $0 == mark }
         case .mathematics: text.ends(with: "$$")
         case .comment: text.ends(with: "-->")
+        case .percentComment: text.ends(with: "%%")
         case .orgBlock: text.prefix(6).lowercased.equals("#+end_")
         }
     }

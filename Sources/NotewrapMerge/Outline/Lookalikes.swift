@@ -28,13 +28,8 @@ struct Lookalikes {
     func strayed() -> [Int] {
         shortened.filter { origin, node, score in
             guard old[origin].kind == .prose, score.lost + score.gained > Self.smallChange else { return false }
-            let mates = [origin - 1, origin + 1].filter {
-                old.nodes.indices.contains($0) && old[$0].kind == .prose && old[$0].block == old[origin].block
-            }
-            let blocks = mates.compactMap { matching.successors[$0] }.map { new[$0].block }
-            let hasLeft = !blocks.isEmpty && !blocks.contains(new[node].block)
             let hasJoined = matching.origins[new[node].block].map { old[$0].block != old[origin].block } ?? false
-            return hasLeft || hasJoined
+            return hasJoined || matching.hasLeftItsParagraph(origin, from: old, into: new)
         }.map { $0.origin }
     }
 

@@ -20,6 +20,16 @@ struct Matching {
         origins[new] = old
         successors[old] = new
     }
+
+    /// Whether a line of prose had neighbours in its paragraph that remain, and is now with none of them.
+    func hasLeftItsParagraph(_ origin: Int, from old: Outline, into new: Outline) -> Bool {
+        guard old[origin].kind == .prose, let node = successors[origin] else { return false }
+        let mates = [origin - 1, origin + 1].filter {
+            old.nodes.indices.contains($0) && old[$0].kind == .prose && old[$0].block == old[origin].block
+        }
+        let blocks = mates.compactMap { successors[$0] }.map { new[$0].block }
+        return !blocks.isEmpty && !blocks.contains(new[node].block)
+    }
 }
 
 /// Matches two outlines, from the surest evidence to the weakest.
@@ -82,10 +92,12 @@ struct Matcher {
         doubtCopies()
         doubtTwins(texts)
         doubtNamesakes(gists)
+        let standins = Standins(old: old, new: new, likeness: likeness, matching: matching).all()
+        matching.doubtful.formUnion(standins)
         let lookalikes = Lookalikes(old: old, new: new, likeness: likeness, matching: matching)
         let rivalled = lookalikes.rivalled()
         matching.doubtful.formUnion(rivalled)
-        matching.adrift = Set(rivalled + lookalikes.strayed())
+        matching.adrift.formUnion(rivalled + lookalikes.strayed())
         matching.remnants = Remnants(old: old, new: new, likeness: likeness, matching: matching, budget: budget).all()
     }
 
@@ -375,13 +387,16 @@ struct Matcher {
         let hasOldChildren = hasOldChildren(origin, node)
         // Two words that go on differently elsewhere are as likely another task, unless all else is the same.
         let isIntact =
-            score.telling >= Self.fewestWordsOfAMove
+            (score.telling >= Self.fewestWordsOfAMove
+                && (score.replaced == 0 || old[origin].isTask == new[node].isTask))
             || (old[origin].mark == new[node].mark && old.children[origin].isEmpty)
         let keepsItsWords =
             score.kept >= Self.sureMove && score.keepsAll(orAtLeast: Self.fewestWordsOfAMove)
             && (hasOldChildren || (isIntact && score.common > Self.fewestWordsOfAMove * score.replaced))
         let keepsItsChildren = hasOldChildren && score.telling > 1 && score.common > score.replaced
         let isSure = !isOrphan && (keepsItsWords || keepsItsChildren || keepsMostLines(origin, node))
-        if !isSure { matching.doubtful.insert(origin) }
+        if isSure { return }
+        matching.doubtful.insert(origin)
+        if old[origin].kind.isRunningText, score.replaced > 1 { matching.adrift.insert(origin) }
     }
 }

@@ -73,6 +73,12 @@ struct Outline {
         /// Whether it is like `phone:`, which waits for a value.
         var isLabel: Bool { gist.last == .colon || gist.ends(with: "：") || gist.ends(with: ":**") }
 
+        /// Whether it is a line such as `---`, which parts slides or entries.
+        var isRule: Bool { kind == .prose && LineSyntax(text, dialect: .markdown).isRule }
+
+        /// Whether it is like `**Done**`, which serves as a heading.
+        var isBoldTitle: Bool { kind == .prose && !isQuoted && gist.starts(with: "**") && gist.ends(with: "**") }
+
         /// Whether it is only a callout's `[!note]` or an HTML tag.
         var isTag: Bool {
             let closer: UInt8? = gist.starts(with: "[!") ? .closeBracket : gist.starts(with: "<") ? .greaterThan : nil

@@ -27,6 +27,8 @@ struct Remnants {
         let (before, after) = (old[origin], new[node])
         guard before.kind.isLike(after.kind), budget.spend(before.gist.count + after.gist.count) else { return false }
         if before.kind == .code {
+            // A short block may have changed in every line, so any new one in its language may be it.
+            if before.text.lines.first == after.text.lines.first { return true }
             return !Set(before.gist.lines.map { $0.trimmed }.filter { !$0.isEmpty })
                 .isDisjoint(with: after.gist.lines.map { $0.trimmed })
         }

@@ -12,7 +12,7 @@ struct Revision {
     /// For each node of the base, whether any line that was above it is now below, or the reverse.
     private var hasCrossed: [Bool]
     /// For each node of the base, whether the side may have moved it.
-    private var mayHaveMoved: [Bool]
+    private(set) var mayHaveMoved: [Bool]
     /// For each node of the base, the neighbour that it changed places with. Either may be the one that was moved.
     private var swaps: [Int?]
     /// For each node of the base, whether the side changed its words, or what under it is known only through it.
@@ -132,6 +132,14 @@ struct Revision {
     func isInNewList(_ node: Int) -> Bool {
         let head = groups.heads[node]
         return head != node && origin(of: head) == nil && groups.previous[head].map { outline[$0].kind } == .item
+    }
+
+    /// Whether a blank line parts an item's group from the start of its list.
+    func isInLaterGroup(_ node: Int) -> Bool {
+        groups.previous[groups.heads[node]].map {
+            outline[$0].kind == .item && outline[$0].block == outline[node].block
+        }
+            ?? false
     }
 
     /// Whether an item goes on from old ones, with no blank line.

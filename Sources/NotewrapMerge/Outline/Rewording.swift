@@ -46,6 +46,7 @@ struct Rewording {
         let isMostlyKept =
             words.common >= words.replaced + (old.children[origin].isEmpty ? 0 : 1)
             && (words.telling >= words.lost || !differsInSeveralPlaces(origin, node))
+            && (old[origin].kind != .item || words.replaced < Self.fewestWords || words.lost <= words.common)
             && (words.lost == 0 || (hasSameShape(origin, node) && !isSwamped(origin, words)))
         // One other word is little in text, which has no tick box to hand on.
         let isKnown =
@@ -190,10 +191,15 @@ struct Rewording {
         guard words.kept >= Self.leastKept || isRenamed || isRespelled(old[origin].gist, new[node].gist) else {
             return 0
         }
-        // Of the parts of a line that was split, the first is the line.
-        let startsAlike =
-            old[origin].gist.prefix(Self.opening) == new[node].gist.prefix(Self.opening) || goesOn(from: origin, node)
-        return 1 + words.overall + (isRenamed ? Likeness.whole / 2 : 0) + (startsAlike ? Likeness.whole / 2 : 0)
+        return 1 + words.overall + (isRenamed ? Likeness.whole / 2 : 0) + bonusForOpening(origin, node)
+    }
+
+    /// Of the parts of a line that was split, the first is the line. So is one whose last word was typed on or anew.
+    private func bonusForOpening(_ origin: Int, _ node: Int) -> Int {
+        let (before, after) = (old[origin].gist.prefix(Self.opening), new[node].gist)
+        if after.starts(with: before) { return Likeness.whole / 2 }
+        guard before.count < Self.opening, let space = before.lastIndex(of: .space) else { return 0 }
+        return after.starts(with: before[...space]) ? Likeness.whole / 4 : 0
     }
 
     /// Whether a line of some length gained, lost or changed one letter.

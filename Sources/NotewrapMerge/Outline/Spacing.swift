@@ -14,6 +14,8 @@ struct Spacing {
     private let joints: Versions<[Joint]>
     /// The first gap that a side has at each kind of joint.
     private var habits: [Joint: Bytes] = [:]
+    /// The same for the base.
+    private var oldHabits: [Joint: Bytes] = [:]
 
     init(members: [OutlineMerge.Member], outlines: Versions<Outline>) {
         self.members = members
@@ -24,6 +26,9 @@ struct Spacing {
             for (joint, node) in zip(joints[side], outlines[side].nodes).dropFirst(2) where habits[joint] == nil {
                 habits[joint] = node.gap
             }
+        }
+        for (joint, node) in zip(joints.base, outlines.base.nodes).dropFirst(2) where oldHabits[joint] == nil {
+            oldHabits[joint] = node.gap
         }
     }
 
@@ -68,9 +73,14 @@ struct Spacing {
             return opened ? gap(at: own) ?? [] : blank
         }
         if let gap = gap(at: next, like: joint) ?? habits[joint] { return gap }
-        if joint.above == .item, joint.below == .item { return [] }
+        if joint.above == .item, joint.below == .item { return oldGap(at: joint, before: below.positions.base) ?? [] }
         if joint.isInItem, joint.below == .item { return gap(at: underItsParent(index)) ?? [] }
         return joint.above == nil ? gap(at: own) ?? [] : blank
+    }
+
+    /// The base's gap at a kind of joint that neither side has any more: the node's own, or else the first.
+    private func oldGap(at joint: Joint, before origin: Int?) -> Bytes? {
+        origin.flatMap { joints.base[$0] == joint ? outlines.base[$0].gap : nil } ?? oldHabits[joint]
     }
 
     /// Whether two lines were in different paragraphs wherever they were siblings. Or else whether the lower one opens a paragraph, and the

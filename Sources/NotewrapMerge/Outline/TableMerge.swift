@@ -39,7 +39,8 @@ struct TableMerge {
                 in: tables[side], origins: origins, columns: columnOrigins[side], base: tables.base)
             let refilled = Self.refilledRows(
                 in: tables[side], origins: origins, columns: columnOrigins[side], base: tables.base)
-            let doubtful = Set(match.doubtful.map { $0 + 1 } + refilled + levelled).subtracting(named)
+            let namesakes = Self.changedNamesakes(origins: origins, old: old, new: new, base: tables.base)
+            let doubtful = Set(match.doubtful.map { $0 + 1 } + refilled + levelled + namesakes).subtracting(named)
             return (origins, doubtful, [[]] + match.remnants)
         }
     }
@@ -50,6 +51,16 @@ struct TableMerge {
         var counts: [Bytes: Int] = [:]
         for key in old.dropFirst() { counts[key, default: 0] += 1 }
         return old.indices.dropFirst().filter { !base.rows[$0].isRule && counts[old[$0]] != 1 }
+    }
+
+    /// The base's rows that were changed, and have the first cell of a neighbour that is gone. Either may remain.
+    private static func changedNamesakes(origins: [Int?], old: [Bytes], new: [Bytes], base: Table) -> [Int] {
+        let kept = Set(origins.compactMap { $0 })
+        return zip(origins, new).dropFirst().compactMap { origin, key in
+            guard let origin, old[origin] != key else { return nil }
+            let lost = [origin - 1, origin + 1].filter { base.rows.indices.contains($0) && !kept.contains($0) }
+            return lost.contains { base.rows[$0].value(0) == base.rows[origin].value(0) } ? origin : nil
+        }
     }
 
     /// The base's rows that have other values in most of their cells. A word in another column is no likeness.
@@ -72,7 +83,7 @@ struct TableMerge {
             counts[name, default: 0] += 1
         }
         let order = origins.compactMap { $0 }
-        let stayers = Set(zip(order, Ascent(order).possible).filter { $0.1 }.map { $0.0 })
+        let stayers = Set(zip(order, Ascent(order).certain).filter { $0.1 }.map { $0.0 })
         return zip(table.rows, origins).compactMap { row, origin in
             guard origin.map(stayers.contains) == true else { return nil }
             let name = row.value(column)
@@ -191,7 +202,9 @@ struct TableMerge {
         Side.allCases.contains { side in
             let order = rowMatches[side].origins.compactMap { $0 }
             let isInDoubt = order.map(rowMatches[side.other].doubtful.contains)
-            return zip(isInDoubt, Ascent(order).stayers { isInDoubt[$0] }).contains { $0 && !$1 }
+            // Any new row may be the one in doubt, and would not take part in a swap.
+            let hasNewRows = rowMatches[side.other].origins.contains(nil)
+            return zip(isInDoubt, Ascent(order).stayers { isInDoubt[$0] && !hasNewRows }).contains { $0 && !$1 }
         }
     }
 
@@ -209,20 +222,23 @@ struct TableMerge {
             && columnOrigins[side].enumerated().allSatisfy { new.value($0) == $1.map { old.value($0) } ?? [] }
     }
 
+    /// Whether a side changed a row that on the other side may be another.
+    private func editsARowInDoubt(_ position: Positions) -> Bool {
+        Side.allCases.contains { side in
+            guard let old = position.base, let own = position[side] else { return false }
+            return rowMatches[side.other].doubtful.contains(old) && !isUntouched(row: old, at: own, by: side)
+        }
+    }
+
     private func line(_ position: Positions, columns: [Positions], isReshaped: Bool) -> Bytes? {
         let rows = tables.map { $0.rows }.at(position)
+        if !isReshaped, let line = rows.earlier?.line, line == rows.later?.line { return line }
+        if editsARowInDoubt(position) { return nil }
         if !isReshaped, let line = rows.map({ $0?.line }).agreed ?? nil { return line }
         guard let model = rows.earlier ?? rows.later,
             !rows.contains(where: { ($0?.isRule ?? model.isRule) != model.isRule })
         else { return nil }
-        for side in Side.allCases {
-            if let old = position.base, let own = position[side.other], rowMatches[side].doubtful.contains(old),
-                !isUntouched(row: old, at: own, by: side.other)
-            {
-                return nil
-            }
-            if rows[side]?.cells.count ?? 0 > tables[side].width { return nil }
-        }
+        if Side.allCases.contains(where: { rows[$0]?.cells.count ?? 0 > tables[$0].width }) { return nil }
         var cells: [Bytes] = []
         for column in columns {
             func cell(_ row: Table.Row?, _ column: Int?) -> Bytes? {
