@@ -141,6 +141,35 @@ paths:
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/log/refill:
+    post:
+      operationId: refill
+      summary: Append entries that the relay has lost, even without their blobs
+      security: [{token: []}]
+      requestBody:
+        description: AppendRequest
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 1000000}}}
+      responses:
+        "200":
+          description: Position
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`, `invalid_entry`, `upgrade_required`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "403":
+          description: "`quota_full`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "409":
+          description: "`head_moved`, `missing_blobs`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/log/append-deletion:
     post:
       operationId: appendDeletion

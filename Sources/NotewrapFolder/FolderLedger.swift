@@ -23,6 +23,7 @@ final class FolderLedger {
     var leftOut: LeftOut = LeftOut()
     private(set) var exclusions: Exclusions = Exclusions()
     let root: any FolderDirectory
+    private let files: MirroredFiles
     private let records: LocalStore
     private let transaction: Transaction
     private let log: VerifiedLog
@@ -39,6 +40,7 @@ final class FolderLedger {
         attachment = store.attachment
         path = attachment.path
         (self.root, marker) = try Self.marked(root, at: path, vaults: store.log.vaultIDs)
+        files = store.contents.files
         records = store.records
         transaction = store.transaction
         log = store.log
@@ -104,6 +106,9 @@ final class FolderLedger {
 
     func setBase(_ path: NotePath, _ base: FileBase?) throws {
         if !hasNewGeneration, try bases.get(path)?.note != base?.note { renewGeneration() }
+        try files.note(
+            path, from: bases.get(path)?.note.version.content,
+            to: base?.wasIgnored == false ? base?.note.version.content : nil)
         try bases.set(path, base)
         landmarks.noteBase(base, at: path)
         state.digests[bases.hash(of: path).page] = 0

@@ -9,6 +9,7 @@ package final class FolderSync {
     private let push: Push
     private let earlyUpload: EarlyUpload
     private let sync: Sync
+    private let downloads: FolderDownloads
     private let history: History
     private let index: NoteIndex
     private let transaction: Transaction
@@ -19,17 +20,22 @@ package final class FolderSync {
     private var reloads: Int
 
     /// - Parameter mirror: Has just been made, with no transaction since.
-    package init(_ mirror: Mirror, with jobs: Jobs, allowingDeletions: Bool) {
+    package convenience init(_ mirror: Mirror, with jobs: Jobs, allowingDeletions: Bool) {
+        self.init(mirror, with: jobs, deletions: allowingDeletions ? .allow : .brake)
+    }
+
+    init(_ mirror: Mirror, with jobs: Jobs, deletions: Mirror.Deletions) {
         self.mirror = mirror
         pull = jobs.pull
         push = jobs.push
         earlyUpload = jobs.earlyUpload
         sync = jobs.sync
+        downloads = FolderDownloads(inbox: mirror.supply.inbox, jobs: jobs)
         history = jobs.store.history
         index = jobs.store.index
         transaction = jobs.store.transaction
         locks = jobs.store.locks
-        deletions = allowingDeletions ? .allow : .brake
+        self.deletions = deletions
         isConnected = jobs.store.isConnected
         reloads = transaction.reloads
     }
@@ -60,12 +66,26 @@ package final class FolderSync {
         }
         for round in 1...Mirror.rounds {
             if round > 1 { try scan() }
-            if try exchangeChanges() { break }
+            if try exchangeChanges(isLast: round == Mirror.rounds) { break }
             // What was in the way may have raised no event.
             mirror.intake.lookout?.forget()
         }
         try turn(conclude)
-        try sync.finish()
+        try downloads.tidy()
+        try sync.finish(missingInFolder: downloads.missing)
+    }
+
+    /// Writes the attachments that an offline command had to leave, and sends nothing.
+    package func fetchWhatWaits() throws {
+        guard mirror.ledger.knowsFolder else { return }
+        for _ in 1...Mirror.rounds {
+            if try turn(scanning: true, mirror.outflow.writeOut), try download() { break }
+        }
+        try turn(conclude)
+        try downloads.tidy()
+        guard downloads.missing.isEmpty else {
+            throw VaultError.attachmentsMissing(downloads.missing.map(\.description))
+        }
     }
 
     /// The same steps, but for those that need a relay.
@@ -82,16 +102,23 @@ package final class FolderSync {
     }
 
     private func conclude() throws {
+        try mirror.supply.noteStoredOnes()
         try mirror.ledger.updateMarker()
         mirror.lastLook.reportWhatWaits()
     }
 
     /// False if the folder must be scanned again.
-    private func exchangeChanges() throws -> Bool {
+    private func exchangeChanges(isLast: Bool) throws -> Bool {
         let wasSettled = try turn(mirror.outflow.writeOut)
         try push.run { [self] choose in try turn { try choose(mirror.lastLook.vet()) } }
-        return try turn { try (wasSettled || index.unmirrored != .none) && mirror.outflow.writeOut() && wasSettled }
+        let isSettled = try turn {
+            try (wasSettled || index.unmirrored != .none) && mirror.outflow.writeOut() && wasSettled
+        }
+        // A file that never holds still must not keep the attachments out.
+        return try (isSettled || isLast) && download() && push.overtaken.isEmpty
     }
+
+    private func download() throws -> Bool { try downloads.run { try turn(mirror.outflow.writeOut) } }
 
     private func scan() throws { try turn(scanning: true) {} }
 

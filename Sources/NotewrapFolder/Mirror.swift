@@ -25,6 +25,7 @@ package final class Mirror {
     let planner: StepPlanner
     let outflow: Outflow
     let lastLook: LastLook
+    let supply: AttachmentSupply
     let evictor: Evictor
     private let swapper: Swapper
 
@@ -52,11 +53,17 @@ package final class Mirror {
             FolderFiles.temporaryPrefix(of: store.log.device, random: store.environment.random)
         }
         let flusher = Flusher(root: root, rootTraits: rootTraits, ledger: ledger)
+        let inbox = Inbox(in: root, device: store.log.device.key.memberID)
+        supply = AttachmentSupply(
+            root: root, ledger: ledger, inbox: inbox, index: store.index, contents: store.contents,
+            citations: store.citations,
+            placements: store.placements, log: store.log)
         let disk = FolderFiles(
-            root: root, flusher: flusher, index: store.index, log: store.log, errand: store.errand,
+            root: root, flusher: flusher, inbox: inbox, index: store.index, log: store.log, errand: store.errand,
             environment: store.environment, deviceName: store.identity.name)
         ruleKeeper = RuleKeeper(
-            root: root, ledger: ledger, index: store.index, contents: store.contents, transaction: store.transaction,
+            root: root, ledger: ledger, index: store.index, contents: store.contents, citations: store.citations,
+            transaction: store.transaction,
             environment: store.environment,
             pace: pace, allowsUnignored: allowsUnignored)
         let privacy = Privacy(
@@ -79,7 +86,7 @@ package final class Mirror {
             root: root, ledger: ledger, findings: findings, disk: disk, ruleKeeper: ruleKeeper, index: store.index,
             contentReader: contentReader, reconciler: store.reconciler, errand: store.errand)
         let displacedFiles = DisplacedFiles(
-            root: root, ledger: ledger, flusher: flusher, disk: disk, judge: judge, index: store.index,
+            root: root, ledger: ledger, flusher: flusher, disk: disk, judge: judge, supply: supply, index: store.index,
             contents: store.contents, log: store.log, errand: store.errand, environment: store.environment,
             witness: witness)
         let stager = Stager(
@@ -92,13 +99,13 @@ package final class Mirror {
         planner = StepPlanner(
             root: root, rootTraits: rootTraits, probe: probe, ledger: ledger, findings: findings, disk: disk,
             ruleKeeper: ruleKeeper, privacy: privacy, excludedNotes: excludedNotes, index: store.index,
-            contentReader: contentReader, errand: store.errand)
+            citations: store.citations, contentReader: contentReader, errand: store.errand)
         let mover = Mover(
             root: root, ledger: ledger, findings: findings, flusher: flusher, ruleKeeper: ruleKeeper, privacy: privacy,
             withholder: withholder, planner: planner, index: store.index, errand: store.errand)
         outflow = Outflow(
             root: root, ledger: ledger, findings: findings, flusher: flusher, privacy: privacy,
-            mountKeeper: mountKeeper, stager: stager, swapper: swapper, planner: planner, mover: mover,
+            mountKeeper: mountKeeper, stager: stager, swapper: swapper, planner: planner, mover: mover, supply: supply,
             index: store.index, history: store.history, log: store.log, errand: store.errand,
             environment: store.environment)
         evictor = Evictor(
@@ -134,6 +141,7 @@ package final class Mirror {
             )
             .write(in: root, replacing: false)
         }
+        if store.attachment.path != path { try store.storeUnsentAttachments() }
         try FolderLedger.reset(in: store.records)
         store.attachment.attach(path)
         try store.transaction.commit()

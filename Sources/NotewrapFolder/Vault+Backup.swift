@@ -9,6 +9,10 @@ extension Vault {
     /// as the vault last saw them, and the report's `failures` say so.
     @discardableResult
     public func backUpFolder(to file: URL) async throws -> BackupReport {
+        try await backingUp(to: file) { try await backUpFolder(to: file, spool: $0) }
+    }
+
+    private func backUpFolder(to file: URL, spool: BackupSpool) async throws -> BackupReport {
         try await change(as: .folder) { store in
             if let mirror = try store.takingInFolder(deletions: .brake) {
                 try mirror.showChanges(deletions: .brake)
@@ -19,7 +23,7 @@ extension Vault {
                 store.errand.report.warn(
                     "The backup is inside the folder, so unless it is ignored, it will sync and be in the next backup.")
             }
-            return try BackupWriter(store).write(to: file.path)
+            return try BackupWriter(store).write(to: file.path, spool: spool)
         }
     }
 }

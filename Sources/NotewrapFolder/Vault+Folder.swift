@@ -37,10 +37,13 @@ extension Vault {
         }
     }
 
-    /// Stops mirroring. The files and the vault both stay as they are.
+    /// Stops mirroring. The files and the vault both stay as they are. The attachments that only the files had are
+    /// fetched again by the next sync, or when they are read.
     public func detachFolder() async throws {
         try await change(as: .folder) { store in
             if let mirror = try? store.mirror() { try mirror.recoverIntents() }
+            try store.storeUnsentAttachments()
+            try store.attachmentDuties.update { $0.mayLack = true }
             store.attachment.detach()
             try store.transaction.commit()
         }

@@ -10,6 +10,7 @@ package enum Route: String, CaseIterable, Sendable {
     case uploadBlobs = "/v1/blobs/upload"
     case downloadBlobs = "/v1/blobs/download"
     case appendDeletion = "/v1/log/append-deletion"
+    case refill = "/v1/log/refill"
     case usage = "/v1/usage"
 
     /// Tells a relay's answer from a captive portal's.

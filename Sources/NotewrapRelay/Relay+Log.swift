@@ -41,7 +41,10 @@ extension Relay {
         return try append(session, AppendRequest(entries: [entry], slots: [], blobs: []), isDeletion: true)
     }
 
-    func append(_ session: Session, _ request: AppendRequest, isDeletion: Bool = false) throws -> Answer {
+    /// - Parameter isRefill: Takes entries without their blobs, since no device keeps those of every attachment.
+    func append(_ session: Session, _ request: AppendRequest, isDeletion: Bool = false, isRefill: Bool = false) throws
+        -> Answer
+    {
         let arrivals: Arrivals = try receive(request.blobs, from: session)
         let hasPrune: Bool = request.entries.contains { $0.header.kind == .prune }
         defer { if hasPrune { blobs.isUntidy.store(true, ordering: .relaxed) } }
@@ -65,7 +68,8 @@ extension Relay {
             guard !hasStrays || account.used <= quota.limit else { throw quota.refusal }
             try arrivals.add(to: &account, at: now, in: transaction, where: named.contains)
             try extend(
-                &account, with: request.entries, signed: signed, slots: request.slots, within: quota,
+                &account, with: request.entries, signed: signed, slots: request.slots, isRefill: isRefill,
+                within: quota,
                 in: transaction)
             if !request.entries.isEmpty { try transaction.session.announce(account.name) }
             return .success(
@@ -75,7 +79,8 @@ extension Relay {
 
     /// - Parameter signed: How many of the entries, from the first on, have had their signatures checked.
     func extend(
-        _ account: inout Account, with entries: [Entry], signed: Int = 0, slots: [Bytes], within quota: Quota,
+        _ account: inout Account, with entries: [Entry], signed: Int = 0, slots: [Bytes], isRefill: Bool = false,
+        within quota: Quota,
         in transaction: RelayTransaction
     ) throws {
         for (index, entry) in entries.enumerated() {
@@ -83,7 +88,7 @@ extension Relay {
             try verifying { try account.chain.append(entry, isVouchedFor: index < signed) }
             // A device that refills the relay may lack old bodies, and their blobs.
             for blob in entry.header.blobs
-            where try !transaction.nameBlob(blob, of: account, by: sequence) && entry.body != nil {
+            where try !transaction.nameBlob(blob, of: account, by: sequence) && entry.body != nil && !isRefill {
                 throw Refusal(.missingBlobs, "Entry \(sequence) names a blob that has not been uploaded.")
             }
             try transaction.addEntry(entry, to: &account)

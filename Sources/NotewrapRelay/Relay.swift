@@ -73,6 +73,7 @@ package struct Relay: Sendable {
         case .login: return Answer(body: try login(message(), from: address).encoded)
         case .readLog: return try readLog(session(token), message())
         case .append: return try append(session(token), message())
+        case .refill: return try append(session(token), message(), isRefill: true)
         case .missingBlobs: return Answer(body: try missingBlobs(session(token), message()).encoded)
         case .uploadBlobs: return Answer(body: try uploadBlobs(session(token), message()).encoded)
         case .downloadBlobs: return try downloadBlobs(session(token), message())

@@ -10,7 +10,7 @@ extension Route {
         case .login: 4096
         case .signUp, .appendDeletion: 131_072
         case .missingBlobs, .downloadBlobs: Limits.blobsInList * Digest.byteCount + 8
-        case .append, .uploadBlobs: Limits.message
+        case .append, .refill, .uploadBlobs: Limits.message
         }
     }
 }

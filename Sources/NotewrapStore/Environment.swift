@@ -6,6 +6,17 @@ import Synchronization
 package enum Observation: Equatable, Sendable {
     case applied(Planner.Rule)
     case wroteCheckpoint
+    case moved(ContentMove)
+}
+
+/// The ways in which contents travel, other than whole and through the database.
+package enum ContentMove: String, CaseIterable, Sendable {
+    case difference = "sent as a difference"
+    case fromFolder = "sent from the folder"
+    case fetched
+    case resupplied = "supplied again"
+    case overtaken = "changed while it was sent"
+    case storedFromFolder = "stored as its file was replaced"
 }
 
 /// The outside world but for the network, as the engine sees it. A simulation replaces every part.
@@ -17,6 +28,7 @@ package struct Environment: Sendable {
     /// No checkpoint is written to save a new device less than this. It is about 250 small edits.
     package var checkpointSaving: Int = 2 << 20
     package var progress: ProgressMeter = ProgressMeter()
+    package var openMirrored: MirroredFiles.Opener = MirroredFiles.onDisk
     /// Hears what no report tells, so that a simulation can show that it has met each case.
     package var observe: @Sendable (Observation) -> Void = { _ in }
 

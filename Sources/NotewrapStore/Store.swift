@@ -52,7 +52,9 @@ package final class Store {
         let entries = LocalLog(database: records.database)
         let keys = EpochKeys(
             state.contentKeys, vault: state.log.value.chain.vault, secret: identity.secret, localPast: state.localPast)
-        contents = ContentStore(records: records, log: entries, keys: keys, environment: environment)
+        contents = ContentStore(
+            records: records, log: entries, keys: keys, folder: FolderAttachment(state: state.folder),
+            environment: environment)
         transaction = Transaction(records: records, state: state, contents: contents, locks: locks)
         feed = records.cached(.feed)
         index = NoteIndex(records: records, totals: state.totals, feed: feed)
@@ -164,7 +166,8 @@ extension Store {
 
     package var reconciler: Reconciler {
         Reconciler(
-            index: index, contents: contents, wastebasket: wastebasket, feed: feed, deviceName: identity.name,
+            index: index, contents: contents, citations: citations, wastebasket: wastebasket, feed: feed,
+            deviceName: identity.name,
             environment: environment)
     }
 
@@ -197,13 +200,15 @@ extension Store {
 
     package var graveyard: Graveyard {
         Graveyard(
-            notebook: notebook, history: history, contents: contents, wastebasket: wastebasket, rosters: rosters,
+            notebook: notebook, history: history, contents: contents, placements: placements, wastebasket: wastebasket,
+            rosters: rosters,
             deviceName: identity.name)
     }
 
     package var restorer: Restorer {
         Restorer(
-            notebook: notebook, history: history, chronicle: chronicle, contents: contents, brake: brake,
+            notebook: notebook, history: history, chronicle: chronicle, contents: contents, placements: placements,
+            brake: brake,
             wastebasket: wastebasket, health: health)
     }
 
@@ -215,7 +220,7 @@ extension Store {
 
     package var housekeeping: Housekeeping {
         Housekeeping(
-            log: log, index: index, contents: contents, history: history, coverage: state.coverage,
+            log: log, index: index, contents: contents, recorder: recorder, coverage: state.coverage,
             attachment: attachment, feed: feed, transaction: transaction, locks: locks, clock: environment.clock)
     }
 
@@ -231,7 +236,8 @@ extension Store {
 
     package var applier: LogApplier {
         LogApplier(
-            log: log, coverage: state.coverage, reconciler: reconciler, news: memberNews, housekeeping: housekeeping,
+            log: log, coverage: state.coverage, reconciler: reconciler, recorder: recorder, sorter: attachmentSorter,
+            news: memberNews, housekeeping: housekeeping,
             transaction: transaction, errand: errand)
     }
 

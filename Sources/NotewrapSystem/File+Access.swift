@@ -50,6 +50,11 @@ extension File {
     /// With one, the group's bits in the mode are only a ceiling for the users and groups that it names.
     package var hasAccessList: Bool { Self.accessList.withCString { nw_get_attribute(descriptor, $0, nil, 0) } > 0 }
 
+    /// Whether it is a folder that gives the files made in it a group or an access list.
+    package func passesOnAccess() throws -> Bool {
+        try status().setGroupFlag != 0 || nw_get_attribute(descriptor, "system.posix_acl_default", nil, 0) > 0
+    }
+
     /// If the file cannot be given that group, its own group gets no more than anyone else.
     package func setAccess(_ access: Access) throws {
         var permissions = access.permissions

@@ -44,6 +44,19 @@ package final class File: Sendable {
         }
     }
 
+    /// The same from an offset, which several threads may do at once.
+    package func read(upTo count: Int, at offset: Int) throws -> Bytes {
+        try Bytes(unsafeUninitializedCapacity: count) { buffer, filled in
+            while filled < count, let start = buffer.baseAddress {
+                let added = try systemCall("read \(name.printable)") {
+                    pread(descriptor, start + filled, count - filled, off_t(offset + filled))
+                }
+                if added == 0 { break }
+                filled += added
+            }
+        }
+    }
+
     /// Has the kernel start to fetch the file's first bytes, without waiting for them.
     package func readAhead(_ count: Int) { posix_fadvise(descriptor, 0, off_t(count), POSIX_FADV_WILLNEED) }
 
@@ -70,6 +83,13 @@ package final class File: Sendable {
     }
 
     package func flush() throws { try systemCall("flush \(name.printable)") { fsync(descriptor) } }
+
+    /// Has the disk start on what has been written, which leaves less for the flush.
+    package func startWriteback() { nw_start_writeback(descriptor) }
+
+    package func truncate(to size: Int) throws {
+        try systemCall("shorten \(name.printable)") { ftruncate(descriptor, off_t(size)) }
+    }
 
     /// Flushes everything on this file's file system.
     package func flushFileSystem() throws { try systemCall("flush \(name.printable)") { nw_syncfs(descriptor) } }

@@ -106,6 +106,7 @@ func makeFixture(at path: String) async throws {
     try first.json(["key", "rotate"] + other.byPassword)
     try first.sync()
 
+    try makeSecondVault(in: scratch["second"])
     try Subprocess.run(["rm", "-r", b.home, b.folder, leaver.folder]).checked()
     try Subprocess.run(
         ["tar", "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "-cJf", path, "-C", scratch.path, "."]

@@ -23,6 +23,11 @@ struct PrivateNoteTests {
                 == "755 d 644 d/n.md 644 key 644 open.md 755 run\n")
     }
 
+    @Test func largeAttachmentArrivesPrivate() throws {
+        try a.shell("(umask 077; head -c 20000000 /dev/urandom > large); notewrap sync")
+        #expect(try b.shell("umask 022; notewrap sync > /dev/null; stat -c %a large") == "600\n")
+    }
+
     @Test func extractKeepsPrivateNotesPrivate() throws {
         _ = try world.byRecoveryCode
         let extract = "notewrap backup ../file; notewrap extract ../file ../out --recovery-code-file ../code"

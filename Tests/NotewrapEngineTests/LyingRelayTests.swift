@@ -182,7 +182,7 @@ struct LyingRelayTests {
         lab.relay.restore(before)
         var sent: [Entry] = []
         lab.relay.wire = { [lab] call in
-            guard call.route == .append else { return lab.relay.answer(call) }
+            guard [.append, .refill].contains(call.route) else { return lab.relay.answer(call) }
             sent += try AppendRequest(decoding: call.body).entries
             return .success(stale.encoded)
         }

@@ -16,7 +16,7 @@ struct RogueMemberTests {
         "note.md/x",
     ])
     func badPathChangesNothing(path: String) throws {
-        try append(Manifest(changes: [note("fine.md"), note(NotePath(path))]))
+        try lab.forge(Manifest(changes: [lab.change("fine.md"), lab.change(NotePath(path))]))
         try expectIgnored()
     }
 
@@ -44,21 +44,21 @@ struct RogueMemberTests {
         let blob = try lab.b.perform { try $0.store.log.keys.sealer(epoch: 1) }.seal(
             envelope: envelope, as: .blob, id: .zero, random: lab.chance)
         let reference = BlobReference(hash: Digest(of: blob), id: .zero, epoch: 1, size: statedSize)
-        try append(Manifest(changes: [note("bomb.md", Content(of: [0]), in: .blob(reference))]), blobs: [blob])
-        try expectIgnored()
+        try lab.forge(Manifest(changes: [lab.change("bomb.md", Content(of: [0]), in: .blob(reference))]), blobs: [blob])
+        try statedSize > BlobReference.sizeLimit ? expectIgnored() : expectDamaged("bomb.md")
     }
 
     @Test func contentUnderAFalseHashCannotPoisonLaterWrites() throws {
         let next = try lab.b.chain.head.sequence + 1
-        try append(
-            Manifest(changes: [note("trap.md", Content(of: Bytes("two\n".utf8)), in: .entry(next))]),
+        try lab.forge(
+            Manifest(changes: [lab.change("trap.md", Content(of: Bytes("two\n".utf8)), in: .entry(next))]),
             data: Bytes("evil".utf8))
-        try expectIgnored()
+        try expectDamaged("trap.md")
     }
 
     @Test func blobThatNoEntryAddedChangesNothing() throws {
         let absent = BlobReference(hash: Digest(of: [9]), id: .zero, epoch: 1, size: 1)
-        try append(Manifest(changes: [note("ghost.md", Content(of: [0]), in: .blob(absent))]))
+        try lab.forge(Manifest(changes: [lab.change("ghost.md", Content(of: [0]), in: .blob(absent))]))
         try expectIgnored()
     }
 
@@ -164,22 +164,17 @@ struct RogueMemberTests {
         #expect(newcomer.folder.files == ["note.md": "later"])
     }
 
-    private func note(_ path: NotePath, _ content: Content = .empty, in container: Container? = nil) -> Change {
-        Change(
-            id: lab.chance.value(), version: NoteVersion(path: path, content: content, modified: 0),
-            pieces: container.map { [Piece(content: content, container: $0, offset: 0)] } ?? [])
-    }
-
-    private func append(_ manifest: Manifest, data: Bytes = [], blobs: [Bytes] = []) throws {
-        try lab.b.perform { jobs in
-            let body = ChangeBody(time: 0, data: data, manifestBlobs: [], manifestTail: manifest.encoded)
-            let entry = try Entry(
-                .change, after: jobs.store.log.chain, writeID: .zero,
-                body: jobs.store.log.keys.sealer(epoch: 1).seal(
-                    body.encoded, as: .change, id: .zero, random: lab.chance),
-                blobs: blobs.map { Digest(of: $0) }, signer: jobs.store.log.device.signing)
-            try jobs.link.client().append(AppendRequest(entries: [entry], slots: [], blobs: blobs))
-        }
+    /// The version is reported, gets no file, and does not stand in the way of others.
+    private func expectDamaged(_ path: String, sourceLocation: SourceLocation = #_sourceLocation) throws {
+        #expect(
+            try lab.a.sync().warnings.contains { $0.contains("\(path) is damaged") }, sourceLocation: sourceLocation)
+        #expect(lab.a.folder.files == ["note.md": "one\n"], sourceLocation: sourceLocation)
+        try lab.edit(lab.a, "note.md", "two\n")
+        let newcomer = try lab.joined("c")
+        #expect(newcomer.folder.files == ["note.md": "two\n"], sourceLocation: sourceLocation)
+        #expect(
+            failure { _ = try newcomer.perform { try $0.verify.run() } } == .noteDamaged, sourceLocation: sourceLocation
+        )
     }
 
     /// The entry is reported, changes nothing, and does not stand in the way of later ones.

@@ -11,13 +11,15 @@ struct Fixture {
 
     let world: World
 
-    init(_ release: String) throws {
+    /// - Parameter vault: A folder in it that has a vault of its own, to take in place of the whole.
+    init(_ release: String, vault: String? = nil) throws {
         world = try World()
         try world.relay.whileStopped { [world] in
             try FileManager.default.removeItem(atPath: world.relay.data)
-            try Subprocess.run([
-                "tar", "-xpf", "\(Self.folder)/\(release).tar.xz", "--no-same-owner", "-C", world.scratch.path,
-            ]).checked()
+            let part: [String] = vault.map { ["--strip-components=2", "./" + $0] } ?? []
+            try Subprocess.run(
+                ["tar", "-xpf", "\(Self.folder)/\(release).tar.xz", "--no-same-owner", "-C", world.scratch.path] + part
+            ).checked()
         }
     }
 

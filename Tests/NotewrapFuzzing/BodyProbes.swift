@@ -38,8 +38,38 @@ struct BodyProbes {
                 Probe("manifest", seeds: manifests, run: Self.manifest),
                 Probe("path", seeds: ["a/b.md", ".config/..x/é"].map { Bytes($0.utf8) }) { try Self.isSafe($0) },
                 Probe("checkpoint body", canonical: [CheckpointBody(revision: 7, body: body)]),
+                patch(from: prose),
+                Probe("difference", seeds: [prose + [0x0a], prose.reversed()]) { input in
+                    guard let patch = Difference.patch(from: prose, to: input) else { return true }
+                    let difference = Self.difference(from: prose, to: Content(of: input), patchSize: patch.count)
+                    try require(difference.applied(to: prose, patchIn: patch) == input, "a patch gives its text back")
+                    return true
+                },
             ]
         }
+    }
+
+    /// A difference, and then all that its container holds.
+    private func patch(from base: Bytes) -> Probe {
+        let text = base + "- one more\n".utf8
+        let patch = Difference.patch(from: base, to: text) ?? []
+        let seed = Self.difference(from: base, to: Content(of: text), patchSize: patch.count).encoded + patch
+        return Probe("patch", seeds: [seed]) { input in
+            try unlessRefused(with: FormatError.self) { try Self.apply(input, to: base) } ?? false
+        }
+    }
+
+    private static func apply(_ input: Bytes, to base: Bytes) throws -> Bool {
+        var reader = ByteReader(input)
+        let difference = try Difference(from: &reader)
+        let output = try difference.applied(to: base, patchIn: reader.fixed(reader.remaining))
+        try require(output.count == difference.result.size, "a patch gives as many bytes as it says")
+        try require(output.count <= ContentKind.textLimit, "a patch gives no more than a text")
+        return true
+    }
+
+    private static func difference(from base: Bytes, to result: Content, patchSize: Int) -> Difference {
+        Difference(base: Content(of: base), result: result, container: .entry(4), offset: 0, patchSize: patchSize)
     }
 
     /// A manifest may list containers that it does not use, so it takes one round to reach its one encoding.
@@ -51,6 +81,13 @@ struct BodyProbes {
         for change in manifest.changes {
             let size = change.pieces.reduce(0) { $0 + $1.content.size }
             try require(size == change.version?.content.size ?? 0, "the pieces add up to the content")
+        }
+        let isSound: Void? = try unlessRefused(with: FormatError.self) {
+            try manifest.checkShape()
+            try manifest.checkPlaces(version: 2, isCheckpoint: false)
+        }
+        for stored in isSound == nil ? [] : manifest.changes.flatMap(\.contents) where !stored.isAttachment {
+            try require(stored.content.size <= ContentKind.textLimit, "what every device must fetch is short")
         }
         return true
     }
@@ -81,8 +118,18 @@ struct BodyProbes {
         let (folder, deletion) = (
             change("empty", .folder, sizes: [], in: .entry(0)), Change(id: .zero, version: nil, pieces: [])
         )
+        var attachment = change("photo", .file, sizes: [Piece.sizeLimit, 5], in: .attachment(blob))
+        attachment.version?.isPrivate = true
+        var edited = change("long.md", .file, sizes: [Piece.sizeLimit + 1], in: .nowhere)
+        let difference = Difference(
+            base: small.pieces[0].content, result: edited.pieces[0].content, container: .blob(blob), offset: 3,
+            patchSize: 20)
+        edited.pieces = [difference.piece]
+        var rescued = deletion
+        rescued.rescuedFrom = "gone.md"
+        rescued.parents = [StoredContent(unplaced: small.pieces[0].content)]
         return [
-            Manifest(changes: [small]), Manifest(changes: [merged]),
+            Manifest(changes: [small]), Manifest(changes: [merged]), Manifest(changes: [attachment, edited, rescued]),
             Manifest(changes: [folder, deletion], abandoned: [random.value()]),
         ]
     }

@@ -22,7 +22,7 @@ struct ExtractProbes {
 
     var all: [Probe] {
         get throws {
-            _ = try sample.device.local { try BackupWriter($0).write(to: path) }
+            _ = try sample.device.local { try BackupWriter($0).write(to: path, spool: BackupSpool(beside: path)) }
             let backup = try File(Bytes(path.utf8)).readAll(limit: Limits.message)
             let frames = Self.frames(in: backup)
             let index = try sample.device.perform { jobs in
@@ -64,7 +64,10 @@ struct ExtractProbes {
         guard let report else { return false }
         let found = try SampleDevice.notes.count { path, text in
             guard let file = try? File(Bytes((fence + "/notes/" + path).utf8)) else { return false }
-            try require(isForged || file.readAll(limit: 100) == Bytes(text.utf8), "a note is whole or absent")
+            guard !isForged else { return true }
+            let read = try file.readAll(limit: Limits.message).text
+            let isNamedAsOld = report.possiblyOutdated.contains(NotePath(path)) && read == SampleDevice.earlier
+            try require(read == text || isNamedAsOld, "a note is whole or absent")
             return true
         }
         try require(isForged || found == report.notes, "no note is made up")

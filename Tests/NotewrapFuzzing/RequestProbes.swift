@@ -31,7 +31,7 @@ struct RequestProbes {
             ]
             return [
                 probe(.signUp, signUps), probe(.challenge, [vault.account, newcomer.account]), probe(.login, logins),
-                probe(.readLog, reads), probe(.append, appends), probe(.missingBlobs, names),
+                probe(.readLog, reads), probe(.append, appends), probe(.refill, appends), probe(.missingBlobs, names),
                 probe(.uploadBlobs, [BlobBatch(blobs: [blob, [1, 2, 3]])]), probe(.downloadBlobs, names),
                 probe(.appendDeletion, deletions), probe(.usage, [vault.account]),
                 probe(.signUp, signUps) { request in
@@ -68,7 +68,7 @@ struct RequestProbes {
             return try sample.rehearse {
                 guard try sample.call(route, message?.encoded ?? input, token: token) != nil else { return false }
                 try require(message != nil, "a malformed message is refused")
-                if route == .append || route == .appendDeletion { try checkLog() }
+                if [.append, .refill, .appendDeletion].contains(route) { try checkLog() }
                 return true
             }
         }

@@ -24,7 +24,7 @@ final class RepeatableRandom: RandomSource {
 struct SampleVault {
     let random: RepeatableRandom = RepeatableRandom()
     let account: AccountName
-    /// A password, a recovery code, a passkey and two devices.
+    /// A password, a recovery code, a passkey and two devices, of which the second is read-only.
     let members: [MemberKeys]
     let genesis: Entry
     let firstKeyring: Entry
@@ -56,7 +56,9 @@ struct SampleVault {
         var roster = try Roster(
             opening: Entry(.keyring, after: chain, writeID: .zero, body: body.encoded, signer: members[0].signing),
             with: sealer)
-        for member in members { try roster.add(member, label: "\(member.kind)", time: 0) }
+        for member in members {
+            try roster.add(member, label: "\(member.kind)", time: 0, isReadOnly: member.key == members[4].key)
+        }
         (firstKeyring, slots) = try roster.sign(
             after: chain, by: members[0], present: members, held: [], random: random)
         try chain.append(firstKeyring)

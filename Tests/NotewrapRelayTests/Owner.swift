@@ -140,7 +140,7 @@ final class Owner {
         case .challenge: name.encoded
         case .login: try loginRequest(as: laptop)
         case .readLog: LogRequest(from: 0, bodiesFrom: 0, slotsHeld: .zero, waitSeconds: 0).encoded
-        case .append: AppendRequest(entries: [try change()], slots: [], blobs: []).encoded
+        case .append, .refill: AppendRequest(entries: [try change()], slots: [], blobs: []).encoded
         case .missingBlobs, .downloadBlobs: BlobNames(hashes: [Digest(of: blob)]).encoded
         case .appendDeletion: try change().encoded
         case .usage: name.encoded

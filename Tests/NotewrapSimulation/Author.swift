@@ -2,7 +2,7 @@
 ///
 /// Each edit adds a word that no other has. It must be there at the end, unless a user who could see it removed it.
 final class Author {
-    var paths = ["a.md", "b.md", "c.md", "d/e.md", "d/f.md", "d", "g/h/i.md", "j.json", "k.bin", "l.md"]
+    var paths = ["a.md", "b.md", "c.md", "d/e.md", "d/f.md", "d", "g/h/i.md", "j.json", "k.bin", "l.md", "g/n.bin"]
     var folders = ["d", "g", "m"]
     private(set) var promised: Set<Substring> = []
     private let chance: Chance
@@ -34,8 +34,9 @@ final class Author {
         if path.hasSuffix(".bin") { return "\0" + mark() }
         if path == "l.md" { return "---\ntitle: \(mark())\n---\n" + line() + "\n" }
         if path == "c.md" { return "## Plans\n## Notes\n" + line() + "\n" }
-        // Now and then a note is too large to travel inside an entry.
-        let filler = chance.oneIn(25) ? String(repeating: "A long line.", count: 1500) + "\n" : ""
+        // Now and then a note is too large to travel inside an entry, or long enough for differences.
+        let length = chance.oneIn(25) ? 1500 : path == "b.md" && chance.oneIn(2) ? 350 : 0
+        let filler = length == 0 ? "" : String(repeating: "A long line.", count: length) + "\n"
         return line() + "\n" + filler + line() + "\n"
     }
 

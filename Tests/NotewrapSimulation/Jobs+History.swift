@@ -12,3 +12,14 @@ extension Jobs {
         return try store.transaction.read { try store.chronicle.note(at: path, revision: revision) }
     }
 }
+
+extension Store {
+    /// Nil for an attachment that the device would have to fetch.
+    func textAtHand(of note: NoteRecord) throws -> String? {
+        do {
+            return try contents.bytes(of: note.version.content).text
+        } catch is Unfetched {
+            return nil
+        }
+    }
+}

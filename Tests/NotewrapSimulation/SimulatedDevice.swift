@@ -44,6 +44,12 @@ package final class SimulatedDevice: @unchecked Sendable {
         (folder, state) = (FolderDisk(machine: machine, quirks: quirks), DatabaseDisk(machine: machine))
         environment = relay.environment(on: machine)
         network = relay.network(from: machine)
+        environment.openMirrored = { [unowned self] _, path in
+            try (path.parent?.bytes ?? []).split(separator: .slash).reduce(folder.root) {
+                try $0.subdirectory(Bytes($1))
+            }
+            .openForReading(path.name)
+        }
         environment.observe = { [unowned self] in
             observations.append($0)
             watcher($0)

@@ -31,6 +31,11 @@ struct SimulatedDirectory: FolderDirectory {
             position += part.count
             return part
         }
+
+        func read(upTo count: Int, at offset: Int) throws -> Bytes {
+            position = offset
+            return try read(upTo: count)
+        }
     }
 
     let disk: FolderDisk
@@ -106,6 +111,17 @@ struct SimulatedDirectory: FolderDirectory {
             try change()
             file.data += part
         }
+        try finish(file, as: new)
+    }
+
+    func takeOver(_ name: Bytes, from source: any FolderDirectory, as target: Bytes, _ new: NewFile) throws -> Bool {
+        guard let source = source as? SimulatedDirectory, !disk.quirks.contains(.cannotExchange) else { return false }
+        try finish(source.child(name), as: new)
+        try source.move(name, to: target, in: self)
+        return true
+    }
+
+    private func finish(_ file: FolderDisk.Node, as new: NewFile) throws {
         (file.status.modified, file.status.accessed) = (new.modified ?? disk.now, new.accessed ?? disk.now)
         if traits.isFaithful, let permissions = new.permissions { file.status.permissions = permissions }
         guard new.isFlushed else { return }

@@ -88,7 +88,7 @@ extension Simulation {
             let notes = try store.index.all().filter {
                 $0.version.kind != .folder && $0.version.path != IgnoreFile.path
             }
-            return try chance.pick(notes).map { ($0, try store.contents.bytes(of: $0.version.content).text) }
+            return try chance.pick(notes).flatMap { note in try store.textAtHand(of: note).map { (note, $0) } }
         }
     }
 

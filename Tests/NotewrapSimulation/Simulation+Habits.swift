@@ -125,9 +125,9 @@ extension Simulation {
         let files = device.folder.files
         try device.local(as: .read) { store in
             for note in try store.index.all() {
-                let (path, text) = (
-                    note.version.path.bytes.text, try store.contents.bytes(of: note.version.content).text
-                )
+                guard case let path = note.version.path.bytes.text, let text = try store.textAtHand(of: note) else {
+                    continue
+                }
                 guard secrets.isDisjoint(with: Author.marks(in: text)) else {
                     throw Violation(
                         "\(path) has ignored words: \(secrets.intersection(Author.marks(in: text)).sorted())")

@@ -131,7 +131,7 @@ extension Simulation {
             if !mirror.isAheadOfVault { try mirror.takeIn(deletions: .allow) }
             let shown = Set(device.folder.files.values.flatMap(Author.marks))
             for note in try store.index.all() {
-                let unseen = Author.marks(in: try store.contents.bytes(of: note.version.content).text).filter {
+                let unseen = Author.marks(in: try store.textAtHand(of: note) ?? "").filter {
                     !shown.contains($0)
                 }
                 author.release(unseen.joined(separator: " "))

@@ -18,6 +18,7 @@ package final class Simulation {
             "unflushed writes vanish", "save during sync", "relay restored", "relay wiped", "device state restored",
         ]).map { "fault: " + $0 }
         + FolderDisk.Quirk.allCases.map { "disk: " + $0.rawValue } + Episode.allCases.map { "folder: " + $0.rawValue }
+        + ContentMove.allCases.map { "content: " + $0.rawValue }
         + Planner.Rule.allCases.map { "merge: \($0)" } + ["refilled", "merged", "new keyring"].map { "repair: " + $0 }
         + [
             "checkpoint written", "started from a checkpoint", "pruned while away", "leapt over lost entries",
@@ -141,6 +142,7 @@ package final class Simulation {
             switch observation {
             case .applied(let rule): count("merge", rule.rawValue)
             case .wroteCheckpoint: count("history", "checkpoint written")
+            case .moved(let move): count("content", move.rawValue)
             }
         }
         device.interlude = { [unowned self, unowned device] in interleave(on: device) }
@@ -196,7 +198,10 @@ package final class Simulation {
         do {
             try device.perform { _ = try $0.verify.run() }
         } catch let error as VaultError where error.code == .relayDamaged && hasLostHistory {
-            for device in devices { try device.perform { _ = try $0.repair.run() } }
+            for device in devices {
+                try device.perform { _ = try $0.repair.run() }
+                try device.sync()
+            }
             try device.perform { jobs in
                 try jobs.pull.run(replayingAll: true)
                 let lacksCheckpoint = try (1...jobs.store.coverage.applied).contains {
@@ -204,7 +209,7 @@ package final class Simulation {
                         $0.entry.body == nil && !jobs.store.log.chain.isSuperseded($0.entry.header)
                     } ?? true
                 }
-                if lacksCheckpoint || !jobs.store.coverage.isWhole {
+                if lacksCheckpoint || error.message.contains(" in revision ") || !jobs.store.coverage.isWhole {
                     try jobs.pruning.run(through: jobs.store.coverage.applied, by: owner)
                 }
                 _ = try jobs.verify.run()

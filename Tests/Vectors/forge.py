@@ -28,6 +28,11 @@ def envelope(data, size=None, padding=0):
     return packed + bytes([padding]) * (-len(packed) % step)
 
 
+def patch(base, text):
+    earlier = zstandard.ZstdCompressionDict(base, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
+    return zstandard.ZstdCompressor(dict_data=earlier).compress(text)
+
+
 def frame(kind, payload, version=1):
     head = b"NWBACKUP" + bytes([version, kind]) + len(payload).to_bytes(4, "big") + H(payload)
     return head + H(head)[:8] + payload
@@ -59,10 +64,11 @@ class Forge:
         self.b = self.note(b"d/b.md", b"two\n", self.blob(b"two\n"))
         self.change([self.b], adds=[self.b.containers[0][1:33]])
 
-    def member(self, kind, secret, kdf=None, credential=None):
+    def member(self, kind, secret, kdf=None, credential=None, is_read_only=False):
         key = spec.signing_key(secret, self.account)
         return Record(kind=kind, secret=secret, sign=key.sign, key=public(key), kdf=kdf, credential=credential,
-                      recipient=public(spec.hpke_key(secret, self.account)), vault=None)
+                      recipient=public(spec.hpke_key(secret, self.account)), vault=None,
+                      tag=4 if is_read_only else kind)
 
     def recovery_code(self):
         bits = self.draw(20)
@@ -114,8 +120,8 @@ class Forge:
         self.slots = [self.slot(m, wrapped or self.keys[-1], m is signer or not rotate) for m in members]
         self.ring = (number(epoch) + K(self.keys[-1], "commitment", self.vault, epoch) + self.passwords[0]
                      + b"".join(map(number, self.passwords[1:])) + listed([
-                         bytes([m.kind]) + m.key + H(slot) + (m.sign(L("enrolment", m.vault or self.vault)) if m.kind
-                                                              else b"") for m, slot in zip(members, self.slots)]))
+                         bytes([m.tag]) + m.key + H(slot) + (m.sign(L("enrolment", m.vault or self.vault)) if m.kind
+                                                             else b"") for m, slot in zip(members, self.slots)]))
         details = listed([sized(b"member") + m.recipient + m.sign(L("recipient", self.vault, m.recipient)) + b"\0\0"
                           for m in members])
         secrets = details + (b"\1" + (previous or self.keys[-2]) if epoch > 1 else b"\0")
@@ -128,22 +134,34 @@ class Forge:
         self.blobs[H(sealed)] = sealed
         return b"\0" + H(sealed) + name + number(len(self.keys)) + number(len(data))
 
+    def attachment(self, data):
+        return bytes([spec.ATTACHMENT]) + self.blob(data)[1:]
+
+    def difference(self, base, text, delta, holder=None):
+        """A container whose patch is the start of the next entry's data, unless a holder is given."""
+        return (bytes([spec.DIFFERENCE]) + content(base) + content(text) + (holder or b"\1" + number(len(self.log)))
+                + b"\0" + number(len(delta)))
+
     def note(self, path, data, container=None, id=None, kind=0, offset=0, chunks=None):
         """A change. Its content is at the start of the next entry's data, unless a container or chunks are given."""
         return Record(id=id or self.draw(16), path=path, data=data, kind=kind, offset=offset, chunks=chunks,
+                      parents=[], rescued=None,
                       containers=[self.blob(c) for c in chunks] if chunks
                       else [container or b"\1" + number(len(self.log))] if data else [])
 
     @staticmethod
     def manifest(notes):
-        containers = list(dict.fromkeys(c for n in notes for c in n.containers))
+        containers = list(dict.fromkeys(c for n in notes for each in [n, *n.parents] for c in each.containers))
+
+        def pieces(n):
+            places = [number(containers.index(c)) + number(n.offset) for c in n.containers]
+            return listed([content(c) + p for c, p in zip(n.chunks, places)]) if n.chunks else b"".join(places)
 
         def change(n):
+            rest = listed([content(p.data) + pieces(p) for p in n.parents]) + b"\0"
             if n.path is None:
-                return n.id + b"\0\0\0"
-            places = [number(containers.index(c)) + number(n.offset) for c in n.containers]
-            pieces = listed([content(c) + p for c, p in zip(n.chunks, places)]) if n.chunks else b"".join(places)
-            return n.id + b"\1" + sized(n.path) + bytes([n.kind]) + content(n.data) + b"\0\0" + pieces + b"\0\0"
+                return n.id + (b"\2" + sized(n.rescued) if n.rescued else b"\0") + rest
+            return n.id + b"\1" + sized(n.path) + bytes([n.kind]) + content(n.data) + b"\0\0" + pieces(n) + rest
 
         return listed(containers) + listed([change(n) for n in notes]) + b"\0"
 
@@ -161,10 +179,10 @@ class Forge:
         a = self.note(b"a.md", b"one\n", self.blob(b"one\n"), self.a.id)
         return [a, self.b], [a.containers[0][1:33]]
 
-    def cut(self, cut, signer=None, kept=None, notes=None):
+    def cut(self, cut, signer=None, kept=None, notes=None, adds=()):
         """Appends a checkpoint of the first two notes and a prune, and drops what that supersedes."""
-        whole, adds = self.whole()
-        self.change(notes or whole, revision=cut, adds=adds)
+        notes, adds = (notes, adds) if notes else self.whole()
+        self.change(notes, revision=cut, adds=adds)
         kept = b"".join(sorted(kept or self.blobs))
         self.blobs[H(kept)], self.prune = kept, b"\1" + number(len(self.log)) + number(cut)
         self.append(spec.PRUNE, number(cut) + listed([H(kept)]), signer or self.owner, adds=[H(kept)])
@@ -175,7 +193,8 @@ class Forge:
         return number(len(self.log) - 1) + self.log[-1].hash
 
     def records(self, without=None):
-        chain = self.vault + self.head() + number(self.latest[0]) + self.latest[1] + self.ring + b"\0" + self.prune
+        chain = self.vault + self.head() + number(self.latest[0]) + self.latest[1] + self.ring + b"\0"
+        chain += bytes([2 * (self.log[-1].header[0] - 1) + self.prune[0]]) + self.prune[1:]
         entries = [b"\5" + e.header + (b"\0" if e.body is None else b"\1" + sized(e.body))
                    for i, e in enumerate(self.log) if i != without]
         return [b"\2" + sized(self.account) + b"\0\0" + chain, b"\4" + listed([sized(s) for s in self.slots]), *entries,

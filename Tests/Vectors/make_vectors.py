@@ -4,8 +4,8 @@ import json
 from functools import partial
 from pathlib import Path
 
-from forge import Forge, content, envelope, framed, listed, relay_file
-from read_backup import H, LEAVE, sized
+from forge import Forge, content, envelope, framed, listed, patch, relay_file
+from read_backup import H, LEAVE, NOWHERE, sized
 
 HERE = Path(__file__).parent
 A, B = {"a.md": b"one\n"}, {"d/b.md": b"two\n"}
@@ -25,7 +25,7 @@ def relay(name, outcome, cause, files, *steps, without=None, **options):
     f = Forge(**options)
     last = [step(f) for step in steps][-1] if steps else None
     credential = getattr(last, "credential", f.owner.credential)
-    add("relay-" + name, outcome, cause, files, relay_file(f.records(without)), credential)
+    add("relay-" + name, outcome, cause, files, relay_file(f.records(without), version=f.version), credential)
 
 
 def device(name, outcome, cause, files, finish=lambda f, frames: framed(frames), extra=None, **options):
@@ -205,7 +205,109 @@ def rises_in_version():
     relay("moved-back", "damaged", "older version after a newer", BOTH, writing(2), rotate, writing(1), remove_a)
 
 
+def version_2():
+    long = b"".join(b"Line %d of a long text.\n" % n for n in range(400))
+    longer, picture = long + b"And one more.\n", b"\x89PNG\0" + bytes(range(256))
+
+    def new(name, outcome, cause, files, *steps):
+        relay("2-" + name, outcome, cause, files, writing(2), *steps)
+
+    def write(f, note, data=b""):
+        f.change([note], data, adds=[c[1:33] for c in note.containers if c[0] in (0, 2)])
+
+    def begin(f):
+        write(f, f.note(b"a.md", long, f.blob(long), f.a.id))
+
+    def differ(base=long, text=longer, result=None, **options):
+        def step(f):
+            delta = patch(base, text)
+            note = f.note(b"a.md", result or text, f.difference(base, result or text, delta), f.a.id)
+            f.change([note], delta, **options)
+        return step
+
+    def differ_in_blob(f):
+        holder = f.blob(delta := patch(long, longer))
+        f.change([f.note(b"a.md", longer, f.difference(long, longer, delta, holder), f.a.id)], adds=[holder[1:33]])
+
+    def prune(f):
+        note = f.note(b"a.md", long, f.blob(long), f.a.id)
+        f.cut(4, notes=[note, f.b], adds=[note.containers[0][1:33]])
+
+    def attach(data=picture, stored=picture):
+        return lambda f: write(f, f.note(b"a.md", data, f.attachment(stored), f.a.id))
+
+    def keep_parents(f):
+        texts = [bytes([65 + n]) for n in range(17)]
+        note = f.note(None, b"")
+        note.rescued, note.parents = b"gone.md", [f.note(None, text, offset=n) for n, text in enumerate(texts)]
+        f.change([note], b"".join(texts))
+
+    def private(f):
+        f.change([f.note(b"d", b"", kind=130), f.note(b"key", b"k", kind=128)], b"k")
+
+    def add_reader(f):
+        f.reader = f.member(0, f.draw(32), is_read_only=True)
+        f.keyring([f.owner, f.device, f.reader])
+
+    def promote(f):
+        f.reader.tag, slots = 0, f.slots
+        f.keyring([f.owner, f.device, f.reader])
+        f.slots = slots
+
+    def mixed(f):
+        chunks = [b"x" * 900_000, b"y" * 20_000]
+        note = f.note(b"big", b"".join(chunks), chunks=chunks)
+        note.containers[1] = b"\2" + note.containers[1][1:]
+        write(f, note)
+
+    def too_long(f):
+        chunks = [b"x" * 900_000] * 5
+        write(f, f.note(b"big", b"".join(chunks), chunks=chunks))
+
+    def lose_blob(f):
+        f.blobs.popitem()
+
+    def falsify(f):
+        f.change([f.note(b"a.md", b"x", id=f.a.id)], b"y")
+
+    def mend(f):
+        f.change([f.note(b"a.md", b"one\n", id=f.a.id)], b"one\n")
+
+    with_long, with_longer = {**B, "a.md": long}, {**B, "a.md": longer}
+    new("attachment", "opens", "", {**B, "a.md": picture}, attach())
+    new("difference", "opens", "", with_longer, begin, differ())
+    new("difference-in-a-blob", "opens", "", with_longer, begin, differ_in_blob)
+    relay("2-difference-from-version-1", "opens", "", with_longer, begin, writing(2), differ())
+    new("difference-after-a-cut", "opens", "", with_longer, begin, differ(), prune)
+    new("private", "opens", "", {**BOTH, "key": b"k"}, private)
+    new("rescued-parents", "opens", "", BOTH, keep_parents)
+    new("reader-leaves", "opens", "", BOTH, add_reader, lambda f: f.append(LEAVE, b"", f.reader))
+    new("damage-replaced", "opens", "", BOTH, falsify, mend)
+
+    new("text-and-attachment", "ignores", "part text and part attachment", BOTH, mixed)
+    new("text-too-long", "ignores", "text too long", BOTH, too_long)
+    new("difference-of-another-text", "ignores", "not the whole content", with_long, begin, lambda f: f.change(
+        [f.note(b"a.md", b"other", f.difference(long, longer, b"x"), f.a.id)], b"x"))
+    relay("private-in-version-1", "ignores", "unknown tag", BOTH, private)
+    relay("attachment-in-version-1", "ignores", "unknown tag", BOTH, attach())
+
+    new("text-hash", "damaged", "wrong content hash", BOTH, falsify)
+    new("attachment-hash", "damaged", "wrong content hash", B, attach(stored=flip(picture, 9)))
+    new("attachment-missing", "damaged", "missing blob", B, attach(), lose_blob)
+    new("nowhere", "damaged", "content has no place", B,
+        lambda f: f.change([f.note(b"a.md", picture, bytes([NOWHERE]), f.a.id)]))
+    new("difference-base", "damaged", "wrong base", with_long, begin, differ(base=long + b"?"))
+    new("difference-hash", "damaged", "wrong content hash", with_long, begin, differ(result=flip(longer, 9)))
+    new("reader-writes", "damaged", "writer is read-only", BOTH, add_reader, lambda f: later(f, signer=f.reader))
+    new("reader-promoted", "damaged", "alters a member", BOTH, add_reader, promote)
+
+    f = Forge(version=2)
+    notes = f.whole()[0] + [f.note(b"picture", picture, f.attachment(picture), kind=128)]
+    add("device-2-plain", "opens", "", {**BOTH, "picture": picture}, framed(f.frames(notes), version=2),
+        f.owner.credential)
+
+
 if __name__ == "__main__":
-    for group in (sound_backups, invalid_changes, broken_logs, broken_device_backups, rises_in_version):
+    for group in (sound_backups, invalid_changes, broken_logs, broken_device_backups, rises_in_version, version_2):
         group()
     (HERE / "vectors.json").write_text("[\n" + ",\n".join(map(json.dumps, vectors)) + "\n]\n")

@@ -20,6 +20,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 GENESIS, KEYRING, CHANGE, CHECKPOINT, PRUNE, LEAVE = range(6)
+BLOB, ENTRY, ATTACHMENT, DIFFERENCE, NOWHERE = range(5)
+TEXT_LIMIT, CHAIN_LIMIT = 4 << 20, 100
 ZERO, PIECE, CROCKFORD = bytes(32), 917_504, "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 RELAY_MAGIC, VERSIONS = b"notewrap-relay-backup\n", (1, 2)
 
@@ -149,6 +151,15 @@ def cobblestone(key, salt, context):
     return keys[:32], lambda i: (int.from_bytes(keys[32:44], "big") ^ i).to_bytes(12, "big"), keys[44:]
 
 
+def decompress(data, size, prefix=None):
+    """Gives at most one byte too many."""
+    earlier = prefix and zstandard.ZstdCompressionDict(prefix, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
+    try:
+        return zstandard.ZstdDecompressor(earlier).stream_reader(data, read_across_frames=True).read(size + 1)
+    except zstandard.ZstdError:
+        raise Bad("not zstd") from None
+
+
 def unseal(cek, purpose, vault, epoch, name, sealed, most):
     key, nonce, commitment = cobblestone(K(cek, purpose + "-key"), sealed[:24], L(purpose, vault, epoch, name))
     require(hmac.compare_digest(commitment, sealed[24:56]), "sealed under another key or context")
@@ -157,10 +168,7 @@ def unseal(cek, purpose, vault, epoch, name, sealed, most):
     is_zstd, size, data = envelope.byte(1), envelope.number(most), envelope.bytes()
     require(not any(envelope.data[envelope.at:]), "padding is not zero")
     if is_zstd:
-        try:
-            data = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(size + 1)
-        except zstandard.ZstdError:
-            raise Bad("not zstd") from None
+        data = decompress(data, size)
     require(len(data) == size, "wrong size in envelope")
     return data
 
@@ -219,8 +227,10 @@ def header(s):
 
 def keyring(s):
     def member():
-        kind = s.byte(3)
-        return Record(kind=kind, key=s.hash(), slot=s.hash(), enrolment=s.raw(64 if kind else 0))
+        tag = s.byte(4)
+        kind = tag % 4
+        return Record(kind=kind, is_read_only=tag == 4, key=s.hash(), slot=s.hash(),
+                      enrolment=s.raw(64 if kind else 0))
     ring = Record(epoch=s.number(), commitment=s.hash(), passwords=(s.raw(16), *(s.number() for _ in range(4))))
     members = s.list(member, 200)
     ring.members = {m.key: m for m in members}
@@ -236,35 +246,72 @@ def change_body(s):
     return Record(time=s.signed(), data=s.bytes(), blobs=s.list(lambda: blob(s), 256), tail=s.bytes())
 
 
-def manifest(s):
-    """The changes. A container is a blob, or the sequence of an entry."""
-    containers = s.list(lambda: s.number() if s.byte(1) else blob(s), 500_000)
+def content(s):
+    return Record(hash=s.hash(), size=s.number(16 << 30))
 
-    def content():
-        return s.hash(), s.number(16 << 30)
 
-    def place(piece):
+def container(s, last=NOWHERE):
+    c = Record(tag=s.byte(last))
+    if c.tag in (BLOB, ATTACHMENT):
+        c.blob = blob(s)
+    elif c.tag == ENTRY:
+        c.sequence = s.number()
+    elif c.tag == DIFFERENCE:
+        c.base, c.result, c.holder, c.offset, c.size = (
+            content(s), content(s), container(s, ENTRY), s.number(), s.number(4 << 20))
+        require(all(0 < text.size <= TEXT_LIMIT for text in (c.base, c.result)), "over a limit")
+    return c
+
+
+def manifest(s, version):
+    """The changes. Each content in them has `pieces`, and each piece a `container` and an `offset`."""
+    is_old = version == 1
+    containers = s.list(lambda: container(s, ENTRY if is_old else NOWHERE), 500_000)
+
+    def place(part, whole):
         index = s.number()
         require(index < len(containers), "no such container")
-        return *piece, containers[index], s.number()
+        c = containers[index]
+        piece = Record(hash=part.hash, size=part.size, container=c, offset=s.number())
+        if c.tag in (DIFFERENCE, NOWHERE):
+            require(part == whole and not piece.offset and (c.tag == NOWHERE or c.result == whole),
+                    "not the whole content")
+        return piece
 
     def stored(whole):
-        if whole[1] <= PIECE:
-            return whole[0], [place(whole)] if whole[1] else []
-        pieces = s.list(lambda: place(content()))
-        sizes = [piece[1] for piece in pieces]
-        require(sum(sizes) == whole[1] and 1 <= min(sizes) and max(sizes) <= PIECE and min(sizes[:-1]) >= 65_536,
-                "wrong chunk sizes")
-        return whole[0], pieces
+        if whole.size <= PIECE:
+            require(whole.size or whole.hash == H(b""), "wrong content hash")
+            pieces = [place(whole, whole)] if whole.size else []
+        else:
+            pieces = s.list(lambda: place(content(s), whole))
+            sizes = [piece.size for piece in pieces]
+            require((len(pieces) == 1 and pieces[0].container.tag in (DIFFERENCE, NOWHERE))
+                    or (sum(sizes) == whole.size and 1 <= min(sizes) and max(sizes) <= PIECE
+                        and min(sizes[:-1]) >= 65_536), "wrong chunk sizes")
+        sorts = {piece.container.tag in (ATTACHMENT, NOWHERE) for piece in pieces}
+        require(len(sorts) < 2, "part text and part attachment")
+        require(is_old or True in sorts or whole.size <= TEXT_LIMIT, "text too long")
+        return Record(content=whole, pieces=pieces, is_attachment=True in sorts)
+
+    def path():
+        names = (value := s.bytes(4096)).split(b"/")
+        require(len(names) <= 128 and b"\0" not in value and not any(
+            n in (b"", b".", b"..", b".notewrap") or len(n) > 255 or n.startswith(b".notewrap-tmp-")
+            for n in names), "bad path")
+        return value
+
+    def note_version():
+        where, bits = path(), s.byte(2 if is_old else 130)
+        require(bits % 128 <= 2, "unknown tag")
+        whole, time, conflict_of = content(s), s.signed(), s.optional(lambda: s.raw(16))
+        require(bits % 128 != 2 or not whole.size, "folder with content")
+        return Record(path=where, kind=bits % 128, is_private=bits >= 128, time=time, conflict_of=conflict_of,
+                      stored=stored(whole))
 
     def change():
-        note = s.raw(16)
-        version = s.optional(lambda: Record(path=s.bytes(4096), kind=s.byte(2), content=content(), time=s.signed(),
-                                            conflict_of=s.optional(lambda: s.raw(16))))
-        if version:
-            version.stored = stored(version.content)
-        return Record(note=note, version=version, parents=s.list(lambda: stored(content()), 16),
-                      drafts=s.list(s.hash, 32))
+        note, fate = s.raw(16), s.byte(1 if is_old else 2)
+        return Record(note=note, version=note_version() if fate == 1 else None, path=path() if fate == 2 else None,
+                      parents=s.list(lambda: stored(content(s)), 16 if is_old else 50_000), drafts=s.list(s.hash, 32))
 
     return (s.list(change, 500_000), s.list(s.hash))[0]
 
@@ -290,7 +337,7 @@ def read_frames(data):
     snapshots, headers, objects = ([*dict.fromkeys(p for k, p in frames if k == kind)] for kind in range(3))
     require(snapshots, "no snapshot")
     first = decode(snapshots[0], snapshot)
-    return Record(account=first.account, head=first.head, snapshot=first, objects=objects,
+    return Record(version=data[8], account=first.account, head=first.head, snapshot=first, objects=objects,
                   headers=sorted((decode(h, header) for h in headers), key=lambda h: h.sequence))
 
 
@@ -343,6 +390,7 @@ class Vault:
                 writer = self.rings[-1].members.get(h.writer)
                 require(writer and h.writer not in departed, "writer is no member")
                 require(h.kind != GENESIS and bool(writer.kind) == (h.kind in (KEYRING, PRUNE)), "wrong sort of writer")
+                require(h.kind == LEAVE or not writer.is_read_only, "writer is read-only")
             require(is_signed(h.writer, h.signature, L("header", h.signed)), "wrong signature")
             require(h.kind not in (KEYRING, LEAVE) or not h.blobs, "may not add blobs")
             require(len(self.objects.get(h.body, b"")) <= (400_000 if h.kind == KEYRING else 65_536), "body too long")
@@ -367,6 +415,7 @@ class Vault:
         old = self.rings[-1] if self.rings else Record(epoch=0, commitment=ZERO, members={})
         credentials = {m.key for m in ring.members.values() if m.kind}
         require(credentials and (old.epoch or h.writer in credentials), "no credential")
+        require(h.version > 1 or not any(m.is_read_only for m in ring.members.values()), "read-only in version 1")
         require(not departed & ring.members.keys(), "keeps a device that has left")
         if ring.epoch == old.epoch > 0:
             require(ring.commitment == old.commitment, "new key without a new epoch")
@@ -375,7 +424,8 @@ class Vault:
             require(ring.epoch == old.epoch + 1 and ring.commitment != old.commitment, "wrong epoch")
         for m in ring.members.values():
             if known := old.members.get(m.key):
-                require((known.kind, known.enrolment) == (m.kind, m.enrolment), "alters a member")
+                require((known.kind, known.is_read_only, known.enrolment) == (m.kind, m.is_read_only, m.enrolment),
+                        "alters a member")
             elif m.kind:
                 require(is_signed(m.key, m.enrolment, L("enrolment", self.id)), "enrolment is not for this vault")
         self.rings.append(ring)
@@ -419,31 +469,59 @@ class Vault:
                 added = [s for s in added if s >= prune.sequence]
         return bool(added)
 
-    def apply(self, notes, blobs, tail, open_container, may_delete):
-        """The notes after a manifest, each with its bytes."""
-        require(sum(b.size for b in blobs) <= 128 << 20, "over a limit")
-        changes, notes = decode(b"".join(map(open_container, blobs)) + tail, manifest), dict(notes)
+    def bytes_of(self, stored, before, data):
+        """A content's bytes. `before` is the note's version until then, and `data` that of the entry."""
+        def read(c, offset, size):
+            part = (data if c.tag == ENTRY else self.open_blob(c.blob))[offset:offset + size]
+            require(len(part) == size, "piece outside its container")
+            return part
+
+        def piece_bytes(piece):
+            c = piece.container
+            if c.tag == NOWHERE:
+                raise Missing("content has no place")
+            if c.tag != DIFFERENCE:
+                return read(c, piece.offset, piece.size)
+            require(before and before.stored.content == c.base and not before.stored.is_attachment, "wrong base")
+            require(before.depth < CHAIN_LIMIT, "too many differences in a row")
+            if before.fault:
+                raise before.fault
+            return decompress(read(c.holder, c.offset, c.size), piece.size, before.data)
+
+        parts = [piece_bytes(piece) for piece in stored.pieces]
+        whole = b"".join(parts)
+        require([H(part) for part in parts] == [piece.hash for piece in stored.pieces]
+                and H(whole) == stored.content.hash, "wrong content hash")
+        return whole
+
+    def apply(self, notes, version, body, require_visible, is_change):
+        """The notes after a manifest, each with its bytes, or with the `fault` that keeps them from being read."""
+        require(sum(b.size for b in body.blobs) <= 128 << 20, "over a limit")
+        for b in body.blobs:
+            require_visible(Record(tag=BLOB, blob=b))
+        encoded = b"".join(map(self.open_blob, body.blobs)) + body.tail
+        changes, notes = decode(encoded, lambda s: manifest(s, version)), dict(notes)
         require(len({c.note for c in changes}) == len(changes), "changes a note twice")
-
-        def join(whole, pieces):
-            parts = [open_container(container)[offset:offset + size] for _, size, container, offset in pieces]
-            require([len(p) for p in parts] == [piece[1] for piece in pieces], "piece outside its container")
-            require([H(p) for p in parts] == [piece[0] for piece in pieces] and H(b"".join(parts)) == whole,
-                    "wrong content hash")
-            return b"".join(parts)
-
         for c in changes:
-            for parent in c.parents:
-                join(*parent)
-            notes.pop(c.note, None)
-            require(c.version or may_delete, "deletion in a list of notes")
-            if v := c.version:
-                names = v.path.split(b"/")
-                require(len(names) <= 128 and b"\0" not in v.path and not any(
-                    n in (b"", b".", b"..", b".notewrap") or len(n) > 255 or n.startswith(b".notewrap-tmp-")
-                    for n in names), "bad path")
-                require(v.kind != 2 or not v.content[1], "folder with content")
-                v.data, notes[c.note] = join(*v.stored), v
+            require(c.version or is_change, "deletion in a list of notes")
+            before, v = notes.pop(c.note, None), c.version
+            for stored in c.parents + ([v.stored] if v else []):
+                for place in (piece.container for piece in stored.pieces if piece.container.tag != NOWHERE):
+                    require(is_change or place.tag != DIFFERENCE, "difference in a list of notes")
+                    require_visible(place.holder if place.tag == DIFFERENCE else place)
+            # In version 1, wrong bytes make the entry invalid. Since then they damage only that version of the note.
+            for parent in c.parents if version == 1 else []:
+                self.bytes_of(parent, before, body.data)
+            if v:
+                is_difference = any(piece.container.tag == DIFFERENCE for piece in v.stored.pieces)
+                v.data, v.fault, v.depth = None, None, before.depth + 1 if is_difference and before else 0
+                try:
+                    v.data = self.bytes_of(v.stored, before, body.data)
+                except (Bad, Missing) as cause:
+                    if version == 1:
+                        raise
+                    v.fault = cause
+                notes[c.note] = v
         kinds = {v.path: v.kind for v in notes.values()}
         require(len(kinds) == len(notes), "two notes at one path")
         require(all(kinds.get(p[:i], 2) == 2 for p in kinds for i, c in enumerate(p) if c == 47), "note inside a file")
@@ -455,14 +533,14 @@ class Vault:
         plain = self.unseal("change" if is_change else "checkpoint", h.epoch, h.id, self.object(h.body, "body"))
         revision, body = decode(plain, lambda s: (h.sequence if is_change else s.number(), change_body(s)))
 
-        def open_container(c):
-            if isinstance(c, int):
-                require(is_change and c == h.sequence, "cites another entry's body")
-                return body.data
-            require(1 <= c.epoch <= h.epoch and self.is_in_vault(c.hash, h.sequence), "blob is not in the vault")
-            return self.open_blob(c)
+        def require_visible(c):
+            if c.tag == ENTRY:
+                require(is_change and c.sequence == h.sequence, "cites another entry's body")
+            else:
+                require(1 <= c.blob.epoch <= h.epoch and self.is_in_vault(c.blob.hash, h.sequence),
+                        "blob is not in the vault")
 
-        return revision, self.apply(notes if is_change else {}, body.blobs, body.tail, open_container, is_change)
+        return revision, self.apply(notes if is_change else {}, h.version, body, require_visible, is_change)
 
     def replay(self):
         done, notes = 0, {}
@@ -494,11 +572,10 @@ class Vault:
         plain = self.unseal("backup", s.epoch, s.id, s.sealed)
         _, index = decode(plain, lambda r: (r.signed(), r.list(lambda: blob(r), 256)))
 
-        def open_container(c):
-            require(not isinstance(c, int), "cites another entry's body")
-            return self.open_blob(c)
+        def require_visible(c):
+            require(c.tag != ENTRY, "cites another entry's body")
 
-        return self.apply({}, index, b"", open_container, False)
+        return self.apply({}, self.backup.version, Record(blobs=index, tail=b"", data=b""), require_visible, False)
 
 
 def read(data, credential, account=None):
@@ -507,6 +584,9 @@ def read(data, credential, account=None):
     vault = Vault(backup)
     vault.unlock(credential)
     notes = vault.read_snapshot(backup.snapshot) if backup.snapshot else vault.replay()
+    for note in notes.values():
+        if note.fault:
+            raise note.fault
     return list(notes.values()), vault.ignored
 
 
@@ -528,11 +608,14 @@ def main():
     for sequence, cause in ignored:
         print(f"warning: entry {sequence} is invalid: {cause}", file=sys.stderr)
     os.mkdir(options.directory, 0o700)
-    for note in notes:
+    for note in sorted(notes, key=lambda note: note.path):
         path = os.path.join(os.fsencode(options.directory), note.path)
-        os.makedirs(path if note.kind == 2 else os.path.dirname(path), exist_ok=True)
-        if note.kind != 2:
-            with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if note.kind else 0o666), "wb") as file:
+        mode = (0o777 if note.kind else 0o666) & (0o700 if note.is_private else 0o777)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        if note.kind == 2:
+            os.mkdir(path, mode)
+        else:
+            with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
                 file.write(note.data)
 
 

@@ -63,16 +63,16 @@ struct NoteCommands: Sendable {
         let notes = console.read(try await MirroredNotes(opener.open()).list(under: arguments.optionalPath(0)))
         try console.listing(
             .array(
-                notes.map {
+                notes.map { note, isLocal in
                     JSON(
-                        JSON.path($0.path),
+                        JSON.path(note.path),
                         [
-                            "size": .number($0.size), "modified": JSON($0.modified),
-                            "executable": .bool($0.isExecutable),
-                            "id": .string($0.id.rawValue),
+                            "size": .number(note.size), "modified": JSON(note.modified),
+                            "executable": .bool(note.isExecutable), "id": .string(note.id.rawValue),
+                            "local": .bool(isLocal),
                         ])
                 }),
-            notes.map(\.path.description))
+            notes.map(\.note.path.description))
     }
 
     func move() async throws {

@@ -53,6 +53,7 @@ class CheckedAccount(Account):
             ("/v1/blobs/download", names),
             ("/v1/log/append", append),
             ("/v1/log/append", append),
+            ("/v1/log/refill", self.append().partition(b"\r\n\r\n")[2]),
             ("/v1/log/append-deletion", self.entry(CHANGE, b"a deletion", self.devices[0])),
             ("/v1/usage", sized(self.name)),
             ("/v1/log/read", b"\0\0" + self.keyring + b"\0"),

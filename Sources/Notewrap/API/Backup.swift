@@ -84,11 +84,29 @@ public struct Backup: Sendable {
 extension Vault {
     /// Writes the notes as they are now, with unsent changes and this device's history, to one encrypted file.
     ///
-    /// It needs no network and no credential; ``Backup`` opens the file with any one credential. The file appears
-    /// whole or not at all, and may take the place only of an empty file or an earlier backup of this vault.
+    /// It needs no credential; ``Backup`` opens the file with any one. The file appears whole or not at all, and may take
+    /// the place only of an empty file or an earlier backup of this vault.
+    ///
+    /// It needs the network only for attachments that are not on this device. If they cannot be fetched, the report's
+    /// `failures` name them, and an earlier backup is never replaced.
     @discardableResult
     public func backUp(to file: URL) async throws -> BackupReport {
-        try await write { try BackupWriter($0).write(to: file.path) }
+        try await backingUp(to: file) { spool in
+            try await self.write { try BackupWriter($0).write(to: file.path, spool: spool) }
+        }
+    }
+
+    /// Runs `write`, and again after fetching what it lacks.
+    package func backingUp(to file: URL, _ write: (BackupSpool) async throws -> BackupReport) async throws
+        -> BackupReport
+    {
+        let spool = BackupSpool(beside: file.path)
+        do {
+            return try await write(spool)
+        } catch let lacking as BackupAttachments.Lacking {
+            try await online { try $0.supply(spool, with: lacking) }
+            return try await write(spool)
+        }
     }
 }
 

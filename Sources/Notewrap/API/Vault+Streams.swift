@@ -2,17 +2,18 @@ import FoundationEssentials
 import NotewrapSupport
 import NotewrapSystem
 
-/// One version of a note, in pieces of under 1 MiB. It stays whole whatever happens to the note meanwhile.
+/// One version of a note, in pieces of under 1 MiB. It stays whole whatever happens to the note meanwhile. Only if a
+/// mirrored attachment changes before it was ever sent does the stream throw instead.
 ///
 /// While any stream is kept, the vault gives back no room on the disk. So let go of it when you have read it.
 public struct NoteStream: AsyncSequence, Sendable {
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let stream: NoteStream
-        fileprivate var rest: ArraySlice<Content>
+        fileprivate var rest: ArraySlice<ContentPart>
 
         public mutating func next() async throws -> Data? {
             guard let piece = rest.first else { return nil }
-            let bytes = try await stream.vault.read { Data(try $0.contents.bytes(of: piece)) }
+            let bytes = try await stream.vault.read { Data(try ContentReader($0.contents).bytes(of: piece)) }
             rest.removeFirst()
             return bytes
         }
@@ -21,7 +22,7 @@ public struct NoteStream: AsyncSequence, Sendable {
     /// The version that it gives.
     public let info: NoteInfo
     fileprivate let vault: Vault
-    fileprivate let pieces: [Content]
+    fileprivate let pieces: [ContentPart]
     fileprivate let hold: File
 
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(stream: self, rest: pieces[...]) }
@@ -30,12 +31,14 @@ public struct NoteStream: AsyncSequence, Sendable {
 extension Vault {
     /// Reads a note of any size, piece by piece.
     public func stream(_ path: NotePath) async throws -> NoteStream {
+        // The cache makes room only while no stream is held.
+        try await fetch(path)
         let hold = try await holdDrafts()
         return try await read { store in
             let note = try store.notebook.file(at: path)
             return NoteStream(
                 info: NoteInfo(note, origin: try store.origin), vault: self,
-                pieces: try store.contents.requirePieces(of: note.version.content).map(\.content), hold: hold)
+                pieces: try ContentReader(store.contents).parts(of: note.version.content), hold: hold)
         }
     }
 

@@ -77,14 +77,14 @@ public final class Vault: @unchecked Sendable {
 extension Vault {
     /// Looks at the last commit.
     package func read<Value: Sendable>(_ operation: @escaping @Sendable (Store) throws -> Value) async throws -> Value {
-        try await engine.perform(as: .read) { jobs, _ in try operation(jobs.store) }
+        try await fetching { try await engine.perform(as: .read) { jobs, _ in try operation(jobs.store) } }
     }
 
     /// Runs one transaction.
     package func write<Value: Sendable>(
         as role: Store.Role = .write, _ operation: @escaping @Sendable (Store) throws -> Value
     ) async throws -> Value {
-        try await engine.perform(as: role) { jobs, _ in try operation(jobs.store) }
+        try await fetching { try await engine.perform(as: role) { jobs, _ in try operation(jobs.store) } }
     }
 
     /// As `write`, for an operation that changes notes. Watchers in any process then send the change.

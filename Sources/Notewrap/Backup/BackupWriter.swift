@@ -11,6 +11,8 @@ package struct BackupWriter {
     private let index: NoteIndex
     private let contents: ContentStore
     private let repacker: Repacker
+    private let sorter: AttachmentSorter
+    private let citations: Citations
     private let transaction: Transaction
     private let errand: Errand
     private let environment: Environment
@@ -23,6 +25,8 @@ package struct BackupWriter {
         index = store.index
         contents = store.contents
         repacker = store.repacker
+        sorter = store.attachmentSorter
+        citations = store.citations
         transaction = store.transaction
         errand = store.errand
         environment = store.environment
@@ -32,24 +36,30 @@ package struct BackupWriter {
     }
 
     /// What the caller has not committed is dropped.
-    package func write(to named: String) throws -> BackupReport {
+    ///
+    /// - Throws: `BackupAttachments.Lacking`. Supply the spool, and write again.
+    package func write(to named: String, spool: BackupSpool) throws -> BackupReport {
         // Only a credential opens a backup.
         guard isConnected else { throw VaultError.notConnected }
         let path = resolvedPath(named)
-        try requireReplaceable(path)
+        let replacesBackup = try requireReplaceable(path)
         try checkSlots()
         let unsent = try index.unsentEdits().count(where: \.isOfFile)
         var size = 0
         try transaction.rehearse {
             let sealer = try latestSealer()
-            let manifest = try backupManifest(epoch: sealer.epoch)
+            try sorter.sortIfDue()
+            let (notes, spooled) = try BackupAttachments(
+                spool: spool, contents: contents, citations: citations, errand: errand, environment: environment
+            ).gather(index.all(), sealer: sealer, replacesBackup: replacesBackup)
+            let manifest = try backupManifest(of: notes, spooled: spooled, epoch: sealer.epoch)
             let body = Snapshot.Body(time: environment.clock.now, index: try store(manifest, sealer: sealer))
             let snapshot = try Snapshot(body, of: log, account: account, sealer: sealer, random: environment.random)
             try replaceFile(at: path) { output in
                 let writer = FrameWriter(output: output)
                 // First, so that a file that is cut short still names every note; and again at the far end.
                 try writeCore(snapshot, index: body.index, to: writer)
-                try writeBlobs(of: manifest, to: writer)
+                try writeBlobs(of: manifest, spool: spool, to: writer)
                 try writeBodies(to: writer)
                 try writeCore(snapshot, index: body.index, to: writer)
                 try writer.finish()
@@ -61,16 +71,17 @@ package struct BackupWriter {
             failures: errand.report.failures)
     }
 
-    private func requireReplaceable(_ path: String) throws {
+    /// Returns whether there is an earlier backup.
+    private func requireReplaceable(_ path: String) throws -> Bool {
         let name = Bytes(path.utf8)
-        guard let file = try unless(ENOENT, do: { try File(name, flags: O_RDONLY | O_NONBLOCK) }) else { return }
+        guard let file = try unless(ENOENT, do: { try File(name, flags: O_RDONLY | O_NONBLOCK) }) else { return false }
         let status = try file.status()
         if status.isRegular {
-            guard status.size > 0 else { return }
+            guard status.size > 0 else { return false }
             if let frame = Frame(head: try file.read(upTo: Frame.headSize)), frame.kind == .snapshot,
                 (try? Snapshot(decoding: file.read(upTo: frame.size)))?.vault == log.chain.vault
             {
-                return
+                return true
             }
         }
         throw VaultError(
@@ -98,8 +109,8 @@ package struct BackupWriter {
     }
 
     /// Lists the notes, after sealing again what is not in the vault's blobs and could not be uploaded as it is.
-    private func backupManifest(epoch: Int) throws -> Manifest {
-        try repacker.manifest(of: index.all(), epoch: epoch, lasting: false) { blob, used in
+    private func backupManifest(of notes: [NoteRecord], spooled: [NoteID: [Piece]], epoch: Int) throws -> Manifest {
+        try repacker.manifest(of: notes, elsewhere: spooled, epoch: epoch, lasting: false) { blob, used in
             try repacker.draft(.blob(blob)) != nil
                 && (blob.epoch != epoch || used < blob.size || blob.size < Piece.smallestChunk)
         }
@@ -139,13 +150,21 @@ package struct BackupWriter {
         for part in index { try writer.write(.object, log.entries.blob(part.hash) ?? []) }
     }
 
-    private func writeBlobs(of manifest: Manifest, to writer: FrameWriter) throws {
-        let live = Set(manifest.changes.flatMap { $0.pieces.compactMap(\.container.blob?.hash) })
+    private func writeBlobs(of manifest: Manifest, spool: BackupSpool, to writer: FrameWriter) throws {
+        let cited = Set(manifest.changes.flatMap { $0.pieces.compactMap(\.container.blob?.hash) })
+        let live = cited.subtracting(spool.places.values.joined().compactMap(\.container.blob?.hash))
         let named = try log.entries.namedBlobs()
         let blobs = live.subtracting(named).sorted() + named
         try environment.progress.measuring(
-            .writing, total: blobs.reduce(0) { try $0 + (log.entries.blobSize($1) ?? 0) }
+            .writing, total: blobs.reduce(spool.size) { try $0 + (log.entries.blobSize($1) ?? 0) }
         ) {
+            try spool.drain(cited) { hash, blob in
+                try errand.cancellation.check()
+                environment.progress.advance(by: blob.count)
+                guard try writer.write(blob: blob, named: hash) else {
+                    throw SystemError(EIO, "read back what it wrote beside the backup")
+                }
+            }
             for hash in blobs {
                 try errand.cancellation.check()
                 let blob = try log.entries.blob(hash)

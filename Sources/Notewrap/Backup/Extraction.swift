@@ -6,7 +6,8 @@ import NotewrapSystem
 /// Writes a backup's notes as plain files. A file gets its name only once all of its bytes have been checked.
 final class Extraction {
     private let finder: NoteFinder
-    private let reader: PieceReader
+    /// It is made once the finder has seen where the texts are.
+    private lazy var reader: PieceReader = PieceReader(finder.backup)
     private let root: Directory
     private let progress: ProgressMeter
     private let temporary: Bytes = NotePath.temporaryPrefix + SystemRandom().bytes(8).hex.utf8
@@ -15,7 +16,6 @@ final class Extraction {
     init(_ finder: NoteFinder, into path: String, progress: ProgressMeter) throws {
         self.finder = finder
         self.progress = progress
-        reader = PieceReader(finder.backup)
         do {
             root = try Directory.create(path: path)
         } catch let error as SystemError {
@@ -42,7 +42,10 @@ final class Extraction {
                     try write(version, from: change.pieces)
                     guard version.kind != .folder else { continue }
                     report.notes += 1
-                    if !isCurrent { report.possiblyOutdated.append(version.path) }
+                    if !isCurrent {
+                        report.possiblyOutdated.append(version.path)
+                        report.isDamaged = true
+                    }
                 } catch let error as SystemError {
                     report.unwritten.append(.init(path: version.path, reason: Self.reason(for: error)))
                 } catch let error where error.blamesWriter || (error as? VaultError)?.code == .stateDamaged {

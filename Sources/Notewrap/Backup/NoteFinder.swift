@@ -8,6 +8,10 @@ final class NoteFinder {
         let change: Change
         /// The entry that it came from.
         let sequence: Int
+        /// How many of the note's versions in a row have been differences.
+        var chain: Int = 0
+        /// The content that the log has for the note, if that is damaged and `change` has an earlier one.
+        var damaged: Content?
     }
 
     /// How many checkpoints are tried for a way past lost entries.
@@ -44,7 +48,9 @@ final class NoteFinder {
         }
         // A lost entry may have deleted or moved a note, and a later one taken its path.
         return notes.values.sorted { $0.sequence > $1.sequence }.grouped { $0.change.version?.path ?? .root }
-            .sorted { $0.key < $1.key }.map { ($0.elements[0].change, $0.elements[0].sequence > hole ?? -1) }
+            .sorted { $0.key < $1.key }.map {
+                ($0.elements[0].change, $0.elements[0].sequence > hole ?? -1 && $0.elements[0].damaged == nil)
+            }
     }
 
     /// Nil, or why the snapshot cannot be used.
@@ -64,7 +70,9 @@ final class NoteFinder {
             // One by one, because a whole vault may be larger than one upload.
             for change in changes { try Manifest(changes: [change]).checkShape() }
             guard Set(changes.map(\.id)).count == changes.count,
-                changes.allSatisfy({ $0.version != nil && $0.pieces.allSatisfy { $0.container.blob != nil } })
+                changes.allSatisfy({
+                    $0.version != nil && $0.pieces.allSatisfy { $0.container.blob != nil || $0.container == .nowhere }
+                })
             else { return "it repeats or deletes a note, or cites an entry" }
             try adopt(changes, at: snapshot.head.sequence)
             report.time = .init(milliseconds: body.time)
@@ -107,11 +115,12 @@ final class NoteFinder {
     /// False if the change is lost.
     private func take(_ header: Header) throws -> Bool {
         do {
-            guard let changes = try statement(at: header.sequence)?.manifest.changes else { return false }
+            guard let statement = try statement(at: header.sequence) else { return false }
+            let changes = statement.manifest.changes
             // After a lost entry, a path that seems taken may have been free.
             if hole == nil { try tree.apply(changes) }
             for change in changes {
-                notes[change.id] = change.version == nil ? nil : Found(change: change, sequence: header.sequence)
+                notes[change.id] = try found(change, at: header.sequence, wrong: statement.wrong)
             }
         } catch let error where error.blamesWriter {
             report.ignoredEntries.append(header.sequence)
@@ -120,6 +129,33 @@ final class NoteFinder {
             )
         }
         return true
+    }
+
+    /// A damaged text gives way to the note's last good content. One that is only lost in this file does not.
+    private func found(_ change: Change, at sequence: Int, wrong: Set<StoredContent>) throws -> Found? {
+        guard let stored = change.stored else { return nil }
+        let before = notes[change.id]
+        var next = Found(change: change, sequence: sequence)
+        var isSound = !wrong.contains(stored)
+        if case .difference(let difference)? = stored.pieces.first?.container {
+            next.chain = (before?.chain ?? 0) + 1
+            do {
+                isSound =
+                    before?.damaged == nil && before?.change.version?.content == difference.base
+                    && next.chain <= Difference.chainLimit
+                if isSound { _ = try backup.result(of: difference) }
+            } catch let error where error.blamesWriter || (error as? VaultError)?.code == .stateDamaged {
+                isSound = false
+            }
+        }
+        if isSound, !stored.isAttachment, next.chain == 0 || backup.texts[stored.content] == nil {
+            backup.texts[stored.content] = stored.pieces
+        }
+        guard !isSound, let good = before?.change.stored else { return next }
+        var standIn = change
+        standIn.version?.content = good.content
+        standIn.pieces = good.pieces
+        return Found(change: standIn, sequence: sequence, damaged: stored.content)
     }
 
     /// Goes on from the latest sound checkpoint that covers a lost entry, and returns its revision. Those of removed
@@ -157,6 +193,9 @@ final class NoteFinder {
         let gone = Set(notes.keys).subtracting(changes.map(\.id)).map { Change(id: $0, version: nil, pieces: []) }
         try tree.apply(changes + gone)
         notes = Dictionary(changes.map { ($0.id, Found(change: $0, sequence: sequence)) }) { $1 }
+        for case let stored? in changes.map(\.stored) where !stored.isAttachment {
+            backup.texts[stored.content] = stored.pieces
+        }
     }
 
     /// Nil if it is lost. If only contents are, it is checked as far as it can be, and costs only those notes.
@@ -168,7 +207,10 @@ final class NoteFinder {
         do {
             do {
                 let statement = try reader.validStatement(of: item, isChecked: isChecked)
-                for stored in statement.manifest.changes.flatMap(\.contents) { checked[stored.content] = stored.pieces }
+                for stored in statement.manifest.changes.flatMap(\.contents)
+                where !statement.wrong.contains(stored) && !stored.isAttachment {
+                    checked[stored.content] = stored.pieces
+                }
                 return statement
             } catch is Unavailable {
                 let statement = try Statement(of: item, in: backup)

@@ -7,6 +7,9 @@ struct OpenedBackup: BlobSource, Supplier {
     let log: ArchivedLog
     /// A prune's list of the blobs that it keeps is lost.
     private(set) var lacksKeepList: Bool = false
+    let recentTexts: RecentTexts = RecentTexts()
+    /// Where the texts are that the replayed entries have given.
+    var texts: [Content: [Piece]] = [:]
     private let sealers: [Sealer]
     private let places: [Int: Int]
     /// The entries that added each blob, in order.
@@ -61,6 +64,8 @@ struct OpenedBackup: BlobSource, Supplier {
         guard sealers.indices.contains(epoch - 1) else { throw FormatError("epoch \(epoch) is unknown") }
         return sealers[epoch - 1]
     }
+
+    func pieces(ofBase text: Content) -> [Piece]? { texts[text] }
 
     func fetchBodies(after start: Int, through end: Int) {}
 

@@ -13,6 +13,8 @@ package struct Pruning {
     let history: History
     let contents: ContentStore
     let repacker: Repacker
+    let attachments: PruneAttachments
+    let keeper: AttachmentKeeper
     let housekeeping: Housekeeping
     let environment: Environment
 
@@ -55,6 +57,7 @@ package struct Pruning {
             _ = try link.client().logIn(asOneOf: [credential])
             // The checkpoints that bridge the relay's holes stay only if this device needs them too.
             if try !log.entries.items(of: .checkpoint).isEmpty { try pull.refill.fillHoles() }
+            try attachments.check(cut: cut)
             var prepared: Prepared?
             try link.racing {
                 try pull.run()
@@ -62,7 +65,7 @@ package struct Pruning {
                 return true
             }
         }
-        try housekeeping.dropLeftovers()
+        if try housekeeping.dropLeftovers() { _ = try keeper.fetchLacking() }
     }
 
     private func append(_ cut: Int, by credential: MemberKeys, _ prepared: inout Prepared?) throws {
@@ -75,8 +78,13 @@ package struct Pruning {
         }
         let epoch = log.chain.keyring.epoch
         let needed = try blobsNeeded(after: cut)
-        var manifest = try repacker.checkpoint(of: history.knownSnapshot(at: cut), epoch: epoch) { blob, used in
-            !needed.contains(blob.hash) && (used * 5 < blob.size * 4 || blob.size < EntryMaker.inlineLimit)
+        func isWasteful(_ blob: BlobReference, used: Int) -> Bool {
+            !needed.contains(blob.hash) && used * 5 < blob.size * 4
+        }
+        let elsewhere = try attachments.places(at: cut, isWasteful: isWasteful)
+        var manifest = try repacker.checkpoint(of: history.knownSnapshot(at: cut), elsewhere: elsewhere, epoch: epoch) {
+            blob, used in
+            isWasteful(blob, used: used) || (!needed.contains(blob.hash) && blob.size < EntryMaker.inlineLimit)
         }
         // A device that is still on a lost branch must learn that it has been dealt with, or its repair would bring
         // back members that were removed there.
@@ -108,13 +116,13 @@ package struct Pruning {
                 || history.coverage.gaps.contains { $0.start < item.sequence && item.sequence <= $0.end }
             guard isBridge || !isSkipped else { return }
             let statement = try Statement(of: item, in: contents)
-            needed.formUnion(Self.blobs(citedBy: statement.manifest) + statement.manifestBlobs)
+            needed.formUnion(Self.blobs(citedBy: statement.manifest) + statement.manifestBlobs.map(\.hash))
         }
         return needed
     }
 
     private static func blobs(citedBy manifest: Manifest) -> [Digest] {
-        manifest.changes.flatMap { $0.contents.flatMap { $0.pieces.compactMap(\.container.blob?.hash) } }
+        manifest.changes.flatMap { $0.contents.flatMap(\.blobs) }
     }
 
     private func pruneEntry(after checkpoint: Entry, cut: Int, keeping kept: Set<Digest>, by credential: MemberKeys)

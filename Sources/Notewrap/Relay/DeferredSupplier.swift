@@ -33,7 +33,7 @@ final class DeferredSupplier: Supplier {
         }
     }
 
-    func prefetch(_ blobs: [Digest]) throws {
+    private func prefetch(_ blobs: [Digest]) throws {
         try downloader.fetchBlobs(blobs)
         triedBlobs.formUnion(blobs)
     }

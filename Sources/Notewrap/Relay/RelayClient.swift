@@ -75,6 +75,17 @@ package final class RelayClient: @unchecked Sendable {
         let _: Position = try loggedIn { try send(.append, request) }
     }
 
+    /// Appends entries that the relay has lost, whose attachments' blobs it may never get.
+    func refill(_ request: AppendRequest) throws {
+        do {
+            let _: Position = try loggedIn { try send(.refill, request) }
+        } catch let refusal as Refusal where refusal.code == .notFound {
+            throw VaultError(
+                .newerFormat,
+                "The relay is older than this device. Its operator has to upgrade the relay. Changes are kept.")
+        }
+    }
+
     /// Appends an entry that only deletes notes, which a full account still takes.
     func appendDeletion(_ entry: Entry) throws {
         let _: Position = try loggedIn { try send(.appendDeletion, entry) }
@@ -102,20 +113,26 @@ package final class RelayClient: @unchecked Sendable {
     package func upload(_ blobs: [Digest], while goesOn: () -> Bool = { true }, load: (Digest) throws -> Bytes) throws {
         try resuming {
             var waiting = try missing(of: blobs)[...]
-            var held: Bytes?
-            try transport.perform(cancellation: cancellation) {
-                guard goesOn() else { return nil }
-                var batch = BlobBatch(blobs: [])
-                var room = Limits.messagePayload
-                while let blob = try held ?? waiting.popFirst().map(load) {
-                    room -= blob.count + 3
-                    held = room < 0 && !batch.blobs.isEmpty ? blob : nil
-                    if held != nil { break }
-                    batch.blobs.append(blob)
-                }
-                guard !batch.blobs.isEmpty else { return nil }
-                return Call(route: .uploadBlobs, token: token, body: batch.encoded) { [self] result in
+            func next() throws -> Bytes? { try goesOn() ? waiting.popFirst().map(load) : nil }
+            try withoutActuallyEscaping(next) { try send(BlobQueue(next: $0)) }
+        }
+    }
+
+    /// Uploads new blobs as they are made. What a broken connection was carrying is sent again.
+    func upload(from next: () throws -> Bytes?) throws {
+        try withoutActuallyEscaping(next) { next in
+            let queue = BlobQueue(next: next)
+            try resuming { try send(queue) }
+        }
+    }
+
+    private func send(_ queue: BlobQueue) throws {
+        queue.takeBackUnanswered()
+        try transport.perform(cancellation: cancellation) {
+            try queue.nextMessage().map { number, body in
+                Call(route: .uploadBlobs, token: token, body: body) { [self, unowned queue] result in
                     _ = try result.get()
+                    queue.noteAnswer(to: number)
                     deliveries += 1
                 }
             }

@@ -31,7 +31,8 @@ package final class Jobs {
 
     package var sync: Sync {
         Sync(
-            pull: pull, push: push, checkpointer: checkpointer, news: store.memberNews, health: store.health,
+            pull: pull, push: push, checkpointer: checkpointer, resupply: resupply, keeper: attachmentKeeper,
+            news: store.memberNews, health: store.health,
             brake: store.brake, wastebasket: store.wastebasket, housekeeping: store.housekeeping, errand: store.errand)
     }
 
@@ -58,17 +59,18 @@ package final class Jobs {
     package var pruning: Pruning {
         Pruning(
             pull: pull, appender: appender, history: store.history, contents: store.contents, repacker: store.repacker,
+            attachments: PruneAttachments(resupply: resupply, push: push, restorer: store.restorer),
+            keeper: attachmentKeeper,
             housekeeping: store.housekeeping, environment: store.environment)
     }
 
     package var verify: Verify {
         Verify(
             pull: pull, relayLog: relayLog, history: store.history, index: store.index, contents: store.contents,
-            feed: store.feed,
-            transaction: store.transaction, errand: store.errand)
+            audit: audit, feed: store.feed, transaction: store.transaction, errand: store.errand)
     }
 
-    package var stock: RelayStock { RelayStock(link: link, contents: store.contents) }
+    package var stock: RelayStock { RelayStock(link: link, contents: store.contents, placements: store.placements) }
 
     private var relayLog: RelayLog { RelayLog(link: link, log: store.log) }
 
@@ -85,7 +87,9 @@ package final class Jobs {
     }
 
     private var refill: Refill {
-        Refill(link: link, log: store.log, relayLog: relayLog, uploader: uploader, history: store.history)
+        Refill(
+            link: link, log: store.log, relayLog: relayLog, uploader: uploader, history: store.history,
+            contents: store.contents, placements: store.placements, duties: store.attachmentDuties)
     }
 
     private var appender: Appender {
@@ -94,13 +98,16 @@ package final class Jobs {
             downloader: downloader, applier: store.applier)
     }
 
-    private var carrier: Carrier {
-        Carrier(appender: appender, contents: store.contents, repacker: store.repacker, errand: store.errand)
+    var carrier: Carrier {
+        Carrier(
+            appender: appender, contents: store.contents, citations: store.citations, repacker: store.repacker,
+            attachments: attachmentSender, errand: store.errand)
     }
 
     private var checkpointer: Checkpointer {
         Checkpointer(
             appender: appender, index: store.index, history: store.history, repacker: store.repacker,
+            placements: store.placements, citations: store.citations, duties: store.attachmentDuties,
             transaction: store.transaction, environment: store.environment)
     }
 }

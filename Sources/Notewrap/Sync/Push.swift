@@ -17,6 +17,8 @@ package final class Push {
 
     /// Set if the last push left changes unsent for lack of quota.
     private(set) var shortage: VaultError?
+    /// The changes that the last push left, because their files had changed since they were read.
+    package private(set) var overtaken: Set<NoteID> = []
     /// How things stood when changes were last chosen.
     private var chosenAt: (reloads: Int, changes: Int) = (0, 0)
     private let pull: Pull
@@ -48,6 +50,7 @@ package final class Push {
     package func run(vetting: @escaping Vetting = { try $0([]) }) throws {
         if let kept = keptChanges() { return try vetting { _ in try kept.report() } }
         let wasShort = shortage.take() != nil
+        overtaken = []
         var isCurrent = true
         var carrier = carrier
         carrier.confirm = { try self.confirm($0, vetting) }
@@ -60,6 +63,27 @@ package final class Push {
                 return true
             } catch is TakenBack {
                 return false
+            } catch let unsendable as Unsendable {
+                try setAside(unsendable.edits)
+                return false
+            }
+        }
+    }
+
+    /// The next scan takes in a file that has changed. An attachment that no file has any more is gone.
+    private func setAside(_ edits: [Edit]) throws {
+        try transaction.write {
+            for edit in edits {
+                guard let new = edit.new, try index.version(of: edit.id)?.content == new.content else { continue }
+                guard try !carrier.contents.isAtHand(new.content) else {
+                    overtaken.insert(edit.id)
+                    carrier.contents.environment.observe(.moved(.overtaken))
+                    carrier.errand.report.warn(
+                        "\(new.path) changed while it was being sent, and goes up again.", about: .done)
+                    continue
+                }
+                try index.revert(edit.id)
+                carrier.errand.report.warn("\(new.path) was not sent, since its content has left this device.")
             }
         }
     }
@@ -83,7 +107,8 @@ package final class Push {
     private func choose(_ vetting: Vetting) throws -> (shipment: Shipment, postponed: Set<NoteID>) {
         var unsent: [Edit] = []
         var postponed: Set<NoteID> = []
-        try vetting { waiting in
+        try vetting { vetted in
+            let waiting = vetted.union(overtaken)
             try transaction.write(durable: false) {
                 try brake.letThrough(allBut: waiting)
                 unsent = try index.unsentEdits()

@@ -24,7 +24,13 @@ struct QuotaPrices {
     mutating func pieces(of wanted: [Content]) throws -> [Digest: Int] {
         var prices: [Digest: Int] = [:]
         for content in wanted {
-            for piece in try contents.pieces(of: content) ?? [] { prices[piece.content.hash] = try price(of: piece) }
+            if let pieces = try contents.pieces(of: content) {
+                for piece in pieces { prices[piece.content.hash] = try price(of: piece) }
+            } else if try contents.files.has(content) {
+                for chunk in try contents.chunks(ofAttachment: content) ?? [] {
+                    prices[chunk.hash] = try price(ofFiles: chunk)
+                }
+            }
         }
         return prices
     }
@@ -47,6 +53,13 @@ struct QuotaPrices {
             total += price
         }
         return (ids, total)
+    }
+
+    /// Nothing says how well it will compress.
+    private func price(ofFiles chunk: Content) throws -> Int {
+        let isSent =
+            try contents.checkedPlace(of: chunk)?.container.blob.flatMap { try log.entry(naming: $0.hash) } != nil
+        return isSent ? 0 : Envelope.paddedSize(chunk.size) * 257 / 256 + Limits.blobOverhead
     }
 
     /// A piece's share of its draft, which has been compressed and padded already.

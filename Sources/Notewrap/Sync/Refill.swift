@@ -9,15 +9,19 @@ struct Refill {
     let relayLog: RelayLog
     let uploader: Uploader
     let history: History
+    let contents: ContentStore
+    let placements: Placements
+    let duties: AttachmentDuties
 
     /// Sends the entries after the relay's head, with their blobs and the current slots, and returns the last one sent.
     ///
     /// Those that a checkpoint covers go without the body or the blobs that this device lacks. It stops short of any
-    /// other that has not reached this device in full.
+    /// other that has not reached this device in full. Attachments that are not in the database are left to `Resupply`.
     func send(after relayHead: Int) throws -> Int {
+        try duties.commit(durable: true) { $0.mustResupply = true }
         var last = log.chain.head.sequence
         try log.entries.forEach(after: max(relayHead, history.coverage.applied), through: last) { item in
-            if try !isWhole(item.entry) { last = min(last, item.sequence - 1) }
+            if try !isWhole(item) { last = min(last, item.sequence - 1) }
         }
         // A gap is of no use without its checkpoint, which for a prune lies after the cut.
         if let gap = history.coverage.gaps.first(where: { $0.checkpoint > last }) {
@@ -48,14 +52,14 @@ struct Refill {
     /// Entries that a full account once took as deletions need that route again.
     private func appendAgain(_ request: AppendRequest) throws {
         do {
-            try link.client().append(request)
+            try link.client().refill(request)
         } catch let refusal as Refusal where refusal.code == .quotaFull {
             for entry in request.entries {
                 if entry.header.kind == .change, entry.header.blobs.isEmpty {
                     try link.client().appendDeletion(entry)
                 } else {
                     let isCurrent: Bool = entry.header.sequence == log.chain.keyringEntry.sequence
-                    try link.client().append(
+                    try link.client().refill(
                         AppendRequest(entries: [entry], slots: isCurrent ? log.slots : [], blobs: []))
                 }
             }
@@ -87,8 +91,36 @@ struct Refill {
             })
     }
 
-    private func isWhole(_ entry: Entry) throws -> Bool {
-        try entry.body != nil && entry.header.blobs.allSatisfy { try log.entries.blobSize($0) != nil }
+    /// Whether this device has all that a reader needs of the entry, but for attachments.
+    private func isWhole(_ item: LogItem) throws -> Bool {
+        func isHere(_ blob: Digest) throws -> Bool { try log.entries.blobSize(blob) != nil }
+        let header = item.entry.header
+        guard item.entry.body != nil else { return false }
+        let hasOwn = try header.blobs.allSatisfy(isHere)
+        guard header.kind.isSealed, !hasOwn || item.sequence > history.coverage.applied else { return hasOwn }
+        guard item.epoch <= log.keys.latestEpoch else { return hasOwn }
+        do {
+            let statement = try Statement(of: item, in: contents) { blobs in
+                for blob in blobs where try !isHere(blob.hash) { throw Unavailable(blob: blob.hash) }
+            }
+            let texts = try statement.manifest.changes.flatMap(\.contents).filter {
+                try placements.attachment($0, in: header) == nil
+            }
+            guard try texts.flatMap(\.blobs).allSatisfy({ try isHere($0) || (hasOwn && isOld($0)) }) else {
+                return false
+            }
+            if header.version == 1, !hasOwn { try duties.commit(durable: true) { $0.owesCheckpoint = true } }
+            return true
+        } catch is Unavailable {
+            return false
+        } catch let error where error.blamesWriter {
+            return true
+        }
+    }
+
+    /// Whether a blob was added by what this device has applied, so that it is no part of the entries after that.
+    private func isOld(_ blob: Digest) throws -> Bool {
+        try log.entries.entry(naming: blob) ?? 0 <= history.coverage.applied
     }
 
     /// Packs the entries into as few requests as hold them, each after its blobs.
@@ -106,7 +138,7 @@ struct Refill {
         }
         try entries { item in
             var entry = item.entry
-            if entry.header.kind.isSealed, try !isWhole(entry) { entry.body = nil }
+            if entry.header.kind.isSealed, try !isWhole(item) { entry.body = nil }
             let slots = item.sequence == log.chain.keyringEntry.sequence ? log.slots : []
             let size = entry.size + slots.reduce(0) { $0 + $1.count + 2 }
             if size > room {

@@ -19,7 +19,6 @@ package struct Rehearsal {
         let (branch, head) = try fetcher.relayLog.branch(after: log.chain)
         if head.sequence < log.chain.head.sequence { fetcher.warnOfLoss(after: head.sequence, isMended: false) }
         let supplier = DeferredSupplier(downloader, fork: log.chain.head.sequence)
-        if fetcher.history.coverage.applied > 0 { try supplier.prefetch(branch.blobs) }
         let said = errand.report
         return try supplier.supplying {
             errand.report = said

@@ -4,12 +4,16 @@ import NotewrapCrypto
 package struct RelayStock {
     let link: RelayLink
     let contents: ContentStore
+    let placements: Placements
 
     /// The notes of which the relay has every blob. They must have been sent: a text that is inside an entry needs none.
+    /// An attachment counts only at a place that this device has checked.
     package func confirmed(_ notes: [NoteRecord]) throws -> Set<NoteID> {
         var blobs: [NoteID: [Digest]] = [:]
         for note in notes {
-            blobs[note.id] = try contents.pieces(of: note.version.content)?.compactMap(\.container.blob?.hash)
+            let content = note.version.content
+            let pieces = try contents.pieces(of: content, as: .text) ?? placements.checked(content)?.pieces
+            blobs[note.id] = pieces?.compactMap(\.container.holder.blob?.hash)
         }
         let asked = Set(blobs.values.joined()).sorted()
         let missing = Set(try link.client().missing(of: asked))

@@ -3,6 +3,8 @@ package struct Sync {
     let pull: Pull
     let push: Push
     let checkpointer: Checkpointer
+    let resupply: Resupply
+    let keeper: AttachmentKeeper
     let news: MemberNews
     let health: SyncHealth
     let brake: Brake
@@ -23,14 +25,22 @@ package struct Sync {
     }
 
     /// What follows the last push.
-    package func finish() throws {
+    ///
+    /// - Parameter missing: Given by the sync of a folder: the notes whose attachments the relay could not give.
+    package func finish(missingInFolder missing: [NotePath]? = nil) throws {
+        try resupply.runIfDue()
         try checkpointer.writeIfDue(hasWritten: errand.report.uploaded > 0)
-        try housekeeping.dropLeftovers {
+        let lost = try missing ?? keeper.fetchLacking()
+        if missing != nil || keeper.folder.path == nil { try keeper.shed() }
+        let hasPruned = try housekeeping.dropLeftovers {
             try news.announce()
             try health.noteFinish(failures: errand.report.failures)
             try brake.forgetOld()
             try wastebasket.tidy(brake: brake)
         }
+        // The prune may have moved attachments to other blobs.
+        if hasPruned { _ = try keeper.fetchLacking() }
+        guard lost.isEmpty else { throw VaultError.attachmentsMissing(lost.map(\.description)) }
         if let shortage = push.shortage { throw shortage }
     }
 }

@@ -26,9 +26,12 @@ package struct MirroredHistory {
 
     /// As ``Vault/restore(_:revision:)``, or with no path ``Vault/restoreAll(revision:)``.
     package func restore(_ path: NotePath?, revision: Int?) async throws -> Reported<Int> {
-        try await vault.mirrored(deletions: .hold, history: Restorer.needs(toRestore: path, revision: revision)) {
+        let restored = try await vault.mirrored(
+            deletions: .hold, history: Restorer.needs(toRestore: path, revision: revision)
+        ) {
             try $0.restorer.restore(path, revision: revision)
         }
+        return try await vault.fetchingIntoFolder(after: restored)
     }
 
     package func conflicts() async throws -> Reported<[Conflict]> {

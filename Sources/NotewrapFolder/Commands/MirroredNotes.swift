@@ -9,14 +9,9 @@ package enum NoteSource: Sendable {
     case file(File, size: Int)
 }
 
-/// A stretch of a note's bytes, which is small enough to hold in memory.
-package struct NotePart: Sendable {
-    fileprivate let content: Content
-}
-
 /// One text of a note, to be read part by part.
 package struct NoteParts: Sendable {
-    package let parts: [NotePart]
+    package let parts: [ContentPart]
     /// Nil for a text that the note never had as a version of its own.
     package let base: NoteRevision?
 }
@@ -30,11 +25,13 @@ package struct MirroredNotes {
     package static var noteSizeLimit: Int { Content.sizeLimit }
 
     /// The notes at or under a path; with nil, all of them.
-    package func list(under folder: NotePath?) async throws -> Reported<[NoteInfo]> {
+    package func list(under folder: NotePath?) async throws -> Reported<[(note: NoteInfo, isLocal: Bool)]> {
         try await vault.mirrored { store in
             let notes = try folder.map(store.notebook.notes) ?? store.index.all()
             let origin = try store.origin
-            return notes.filter { $0.version.kind != .folder }.map { NoteInfo($0, origin: origin) }
+            return try notes.filter { $0.version.kind != .folder }.map {
+                (NoteInfo($0, origin: origin), try store.contents.isAtHand($0.version.content))
+            }
         }
     }
 
@@ -45,13 +42,13 @@ package struct MirroredNotes {
         try await vault.mirrored(history: revision.map { [parent == nil ? .revision($0) : .all] } ?? []) { store in
             let (content, note) = try Self.text(at: path, revision: revision, parent: parent, in: store)
             return NoteParts(
-                parts: (try store.contents.pieces(of: content)?.map(\.content) ?? [content]).map(NotePart.init),
+                parts: try ContentReader(store.contents).parts(of: content),
                 base: try note.map { NoteRevision(Base($0, origin: try store.origin)) })
         }
     }
 
-    package func bytes(of part: NotePart) async throws -> Bytes {
-        try await vault.read { try $0.contents.bytes(of: part.content) }
+    package func bytes(of part: ContentPart) async throws -> Bytes {
+        try await vault.read { Bytes(try ContentReader($0.contents).bytes(of: part)) }
     }
 
     /// An edit that waits in the folder is merged with the new text.

@@ -3,7 +3,9 @@ import Notewrap
 /// The result of an operation, and what the user should be told about it.
 package struct Reported<Value: Sendable>: Sendable {
     package let value: Value
-    package let report: SyncReport
+    package var report: SyncReport
+    /// The files that the folder cannot get without the relay.
+    var unfetched: [NotePath] = []
 }
 
 extension Vault {
@@ -35,8 +37,37 @@ extension Vault {
             try mirror?.finish()
             for warning in warnings { store.errand.report.warn(warning) }
             try store.feed.noteTold()
-            return Reported(value: value, report: try store.report())
+            return Reported(
+                value: value, report: try store.report(),
+                unfetched: mirror?.supply.inbox.wishes.map(\.note.version.path) ?? [])
         }
+    }
+
+    /// Gets the attachments that an operation has brought back, which would otherwise wait for the next sync.
+    func fetchingIntoFolder<Value>(after done: Reported<Value>) async throws -> Reported<Value> {
+        guard !done.unfetched.isEmpty else { return done }
+        var result = done
+        do {
+            let report = try await online { jobs in
+                let store = jobs.store
+                try FolderSync.restarting {
+                    guard
+                        let mirror = try store.locks.holding(
+                            .folder, { try store.transaction.read { try store.mirror() } })
+                    else { return }
+                    try FolderSync(mirror, with: jobs, deletions: .hold).fetchWhatWaits()
+                }
+                return try store.report()
+            }
+            for warning in report.typedWarnings { result.report.warn(warning.text, about: warning.concern) }
+            for failure in report.failures { result.report.fail(failure) }
+        } catch let error as VaultError {
+            throw VaultError(
+                error.code,
+                "The vault has been changed, but these files wait for a sync, since their content is not on this device: "
+                    + "\(VaultError.list(done.unfetched.map(\.description))). \(error.message)", cause: error.cause)
+        }
+        return result
     }
 
     func mirrored<Value: Sendable>(

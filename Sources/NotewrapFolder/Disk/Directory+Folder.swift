@@ -6,6 +6,8 @@ extension File: ReadableFile {}
 
 /// A real disk.
 extension Directory: FolderDirectory {
+    private static let writebackStride: Int = 8 << 20
+
     package func reopened() throws -> Directory { try directory([.dot]) }
 
     package func subdirectory(_ name: Bytes) throws -> Directory { try directory(name) }
@@ -23,7 +25,32 @@ extension Directory: FolderDirectory {
     {
         let mode: mode_t = new.access != nil ? 0o600 : new.isExecutable ? 0o777 : 0o666
         let file = try open(name, flags: O_WRONLY | O_CREAT | O_EXCL, mode: new.isPrivate ? mode & 0o700 : mode)
-        try fill(file.write)
+        var unflushed = 0
+        try fill { bytes in
+            try file.write(bytes)
+            unflushed += bytes.count
+            guard unflushed >= Self.writebackStride else { return }
+            file.startWriteback()
+            unflushed = 0
+        }
+        try finish(file, as: new)
+    }
+
+    package func takeOver(_ name: Bytes, from source: any FolderDirectory, as target: Bytes, _ new: NewFile) throws
+        -> Bool
+    {
+        guard let source = source as? Directory, try !file.passesOnAccess(), try !source.file.passesOnAccess() else {
+            return false
+        }
+        let moving = try source.open(name, flags: O_WRONLY)
+        // It gets its access before it leaves its shelter.
+        var finished = new
+        if new.isPrivate, new.access == nil { finished.access = Access(try moving.status()).forOwnerAlone }
+        try finish(moving, as: finished)
+        return try unless(EXDEV) { try source.rename(name, to: target, in: self) } != nil
+    }
+
+    private func finish(_ file: File, as new: NewFile) throws {
         if let model = new.model.flatMap({ try? openUnnoticed($0) }) { try file.takeAttributes(of: model) }
         if var access = new.access, let permissions = new.permissions {
             access.permissions = permissions

@@ -29,6 +29,9 @@ package protocol FolderDirectory: Sendable {
     func readAhead(_ name: Bytes, count: Int)
     /// Makes a file that does not exist yet. `fill` gets a function that appends to it.
     func create(_ name: Bytes, as file: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void) throws
+    /// Does as `create` would with the bytes of a file elsewhere, by moving that. False, with nothing done, if it is on
+    /// another disk, or would not get the access that a file made here gets.
+    func takeOver(_ name: Bytes, from source: any FolderDirectory, as target: Bytes, _ file: NewFile) throws -> Bool
     /// Fails with EEXIST rather than replace anything.
     func move(_ name: Bytes, to target: Bytes, in destination: any FolderDirectory) throws
     /// Swaps two names atomically. False if the file system cannot.
@@ -43,7 +46,7 @@ package protocol FolderDirectory: Sendable {
     func flush(everything: Bool) throws
 }
 
-package protocol ReadableFile {
+package protocol ReadableFile: PositionedFile {
     func status() throws -> FileStatus
     /// Reads `count` bytes, or fewer only at the end.
     func read(upTo count: Int) throws -> Bytes

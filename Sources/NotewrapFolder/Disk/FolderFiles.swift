@@ -8,6 +8,7 @@ import NotewrapSystem
 struct FolderFiles {
     let root: any FolderDirectory
     let flusher: Flusher
+    let inbox: Inbox
     let index: NoteIndex
     let log: VerifiedLog
     let errand: Errand
@@ -21,6 +22,8 @@ struct FolderFiles {
     }
 
     /// Makes a file that does not exist yet, or leaves none. It is flushed now if `flush` could not do that later.
+    ///
+    /// - Throws: `SystemError` with ESTALE if the only copy of an attachment is a file that has changed.
     func write(
         _ version: NoteVersion, as name: Bytes, in directory: any FolderDirectory, _ reader: ContentReader,
         _ template: NewFile
@@ -31,16 +34,19 @@ struct FolderFiles {
         file.modified = version.modifiedNanoseconds
         file.isFlushed = file.isFlushed || !flusher.flushesAll(directory)
         do {
+            guard try !inbox.deliver(version.content, as: name, in: directory, file) else { return }
             try directory.create(name, as: file) { append in
-                try reader.read(version.content) {
-                    try errand.cancellation.check()
-                    try append($0)
-                    environment.progress.advance(by: $0.count)
-                }
+                try reader.read(
+                    version.content,
+                    into: {
+                        try errand.cancellation.check()
+                        try append($0)
+                        environment.progress.advance(by: $0.count)
+                    })
             }
         } catch {
             if (error as? SystemError)?.code != EEXIST { try? directory.remove(name) }
-            throw error
+            throw error is Unfetched ? SystemError(ESTALE, "copy \(version.path)") : error
         }
     }
 

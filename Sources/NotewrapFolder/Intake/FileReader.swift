@@ -3,7 +3,7 @@ import NotewrapStore
 import NotewrapSupport
 import NotewrapSystem
 
-/// Reads files into the vault's store, for one worker.
+/// Reads files for one worker: texts into the vault's store, and attachments only for their hashes.
 struct FileReader {
     struct Reading {
         let content: Content
@@ -27,9 +27,9 @@ struct FileReader {
 
     init(
         _ contents: ContentStore, environment: Environment, cancellation: Cancellation, witness: ReadWitness?,
-        notesAppearance: Bool = true
+        notesAppearance: Bool = true, leavingFiles: Bool = true
     ) throws {
-        writer = try contents.makeWriter()
+        writer = try contents.makeWriter(leavingFiles: leavingFiles)
         self.environment = environment
         self.cancellation = cancellation
         self.witness = witness
@@ -80,7 +80,7 @@ struct FileReader {
         let content = try writer.add(expecting: size) { count in
             try cancellation.check()
             let part = try file.read(upTo: count)
-            if notesAppearance, appearance == nil { appearance = Appearance(of: part[...]) }
+            if notesAppearance, appearance == nil { appearance = Appearance(of: part.prefix(Piece.sizeLimit + 1)) }
             environment.progress.advance(by: part.count)
             return part
         }

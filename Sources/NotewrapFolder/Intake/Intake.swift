@@ -157,6 +157,7 @@ struct Intake {
         lookout?.forget()
         try ledger.bases.removeAll()
         ledger.landmarks.flaggedFolders = [:]
+        try contents.files.forgetPaths()
         ledger.intents.set(nil)
         let batches = ledger.state.swappedBatches
         ledger.state = FolderState(generation: environment.random.value())

@@ -113,7 +113,13 @@ struct Judge {
     private func isDamage(_ reading: FileReader.Reading, to base: FileBase) throws -> Bool {
         guard let appearance = reading.appearance, appearance != .text else { return false }
         let before = try index.sentVersion(of: base.note.id)?.content ?? base.note.version.content
-        guard before != reading.content, let start = try contentReader.start(of: before) else { return false }
-        return appearance.isDamage(to: Appearance(of: start))
+        guard before != reading.content,
+            let old = try self.appearance(of: before) ?? self.appearance(of: base.note.version.content)
+        else { return false }
+        return appearance.isDamage(to: old)
+    }
+
+    private func appearance(of content: Content) throws -> Appearance? {
+        try contents.files.appearance(of: content) ?? contentReader.start(of: content).map(Appearance.init)
     }
 }

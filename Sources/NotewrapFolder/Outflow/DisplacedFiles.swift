@@ -12,6 +12,7 @@ struct DisplacedFiles {
     let flusher: Flusher
     let disk: FolderFiles
     let judge: Judge
+    let supply: AttachmentSupply
     let index: NoteIndex
     let contents: ContentStore
     let log: VerifiedLog
@@ -20,17 +21,29 @@ struct DisplacedFiles {
     let witness: ReadWitness?
 
     /// Gives the edits that the files held, and for each path the text that an editor would still have.
-    func takeInDisplaced(_ files: [Displaced]) throws -> (
+    ///
+    /// - Parameter swapped: What each path of the batch has now.
+    func takeInDisplaced(_ files: [Displaced], swapped: [NotePath: Content?]) throws -> (
         edits: [Edit], replaced: [NotePath: (id: NoteID, text: Content?)]
     ) {
         let stillOpen = try waitForWriters(files)
-        let readings = try disk.inFolders(
-            files, path: \.path,
-            tool: {
-                try FileReader(contents, environment: environment, cancellation: errand.cancellation, witness: witness)
-            },
-            finish: { try $0.writer.finish() },
-            { file, directory, reader in try attempt { try reader.read(file.name, in: directory.get()) } })
+        var readings = try read(files, leavingFiles: true)
+        // An attachment's file is its only copy here, and is about to go.
+        let unstored = try files.indices.compactMap { place -> (place: Int, content: Content)? in
+            guard let content = try? readings[place].get().content, try contents.pieces(of: content) == nil else {
+                return nil
+            }
+            return (place, content)
+        }
+        let needed = try supply.stillNeeded(Set(unstored.map(\.content)), swapped: swapped)
+        let again = try unstored.filter {
+            try needed.contains($0.content)
+                || ledger.bases.get(files[$0.place].path)?.note.version.content != $0.content
+        }.map(\.place)
+        if !again.isEmpty { environment.observe(.moved(.storedFromFolder)) }
+        for (place, reading) in zip(again, try read(again.map { files[$0] }, leavingFiles: false)) {
+            readings[place] = reading
+        }
         var edits: [Edit] = []
         var replaced: [NotePath: (id: NoteID, text: Content?)] = [:]
         for (file, result) in zip(files, readings) {
@@ -59,7 +72,7 @@ struct DisplacedFiles {
         let own = [log.device.key.memberID, ledger.formerDevice].map(Marker.temporaryPrefix)
         let openFiles = OpenFiles(root)
         var hasChanged = false
-        for path in paths.sorted() {
+        for path in supply.inbox.claim(among: paths).sorted() {
             let mayHoldEdit = ledger.state.swappedBatches.contains(where: path.name.starts)
             guard mayHoldEdit || own.contains(where: path.name.starts) else {
                 errand.report.warn(
@@ -73,7 +86,7 @@ struct DisplacedFiles {
                 let directory = try root.directory(path.parent)
                 guard mayHoldEdit,
                     try openFiles.isInUse(path.name, in: directory)
-                        || contents.pieces(of: directory.content(of: path.name)) == nil
+                        || !supply.hasAnotherCopy(of: directory.content(of: path.name))
                 else { return try directory.removeTree(path.name) }
                 let rescued = (path.parent ?? .root).appending(
                     Bytes("rescued-".utf8) + path.name.dropFirst(NotePath.temporaryPrefix.count))
@@ -83,6 +96,18 @@ struct DisplacedFiles {
             }
         }
         return hasChanged
+    }
+
+    private func read(_ files: [Displaced], leavingFiles: Bool) throws -> [Result<FileReader.Reading, SystemError>] {
+        try disk.inFolders(
+            files, path: \.path,
+            tool: {
+                try FileReader(
+                    contents, environment: environment, cancellation: errand.cancellation, witness: witness,
+                    leavingFiles: leavingFiles)
+            },
+            finish: { try $0.writer.finish() },
+            { file, directory, reader in try attempt { try reader.read(file.name, in: directory.get()) } })
     }
 
     /// An editor that opened its file just before the swap gets a second to finish. Returns those that have not.

@@ -20,6 +20,7 @@ struct Outflow {
     let swapper: Swapper
     let planner: StepPlanner
     let mover: Mover
+    let supply: AttachmentSupply
     let index: NoteIndex
     let history: History
     let log: VerifiedLog
@@ -30,6 +31,7 @@ struct Outflow {
     func writeOut() throws -> Bool {
         var isSettled = true
         var skipped: Set<NotePath> = []
+        supply.inbox.wishes = []
         // A displaced edit is merged into the vault, and that result is written in the next pass.
         for _ in 0..<4 where index.unmirrored != .none && !findings.hasTouchedRules {
             guard mountKeeper.areMountsInPlace else { return false }
@@ -42,6 +44,9 @@ struct Outflow {
                 skipped.insert(path)
                 if error?.code == ETXTBSY {
                     findings.waiting.insert(path)
+                } else if error?.code == ESTALE {
+                    if let content = try index.note(at: path)?.version.content { supply.inbox.noteStale(content) }
+                    isSettled = false
                 } else if let error {
                     errand.report.fail("\(path) could not be written: \(Self.reason(error)).")
                     errand.report.isFolderBehind = true
@@ -94,6 +99,7 @@ struct Outflow {
         try removeFolders(removals.filter(\.isFolder), andThoseAbove: vacated + removals.map(\.path))
         // A path that changes from file to folder or back waits until what was there is gone.
         try steps.removeAll { try $0.new == nil || ($0.old == nil && ledger.bases.get($0.path) != nil) }
+        misses += try supply.holdBack(from: &steps, skipped: &skipped)
         try privacy.makePrivateFolders(for: steps)
         misses += try makeFolders(steps.filter(\.isFolder))
         steps.removeAll(where: \.isFolder)

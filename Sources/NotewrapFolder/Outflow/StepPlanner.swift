@@ -15,12 +15,14 @@ struct StepPlanner {
     let privacy: Privacy
     let excludedNotes: ExcludedNotes
     let index: NoteIndex
+    let citations: Citations
     let contentReader: ContentReader
     let errand: Errand
 
     /// Compares the pages that may differ, and ticks off those that do not.
     func plan() throws -> [Step] {
         let (sieve, wanted) = (try ruleKeeper.sieve(), index.notes)
+        let hasDamage = try citations.hasMetDamage
         var steps: [Step] = []
         if try ledger.bases.usedPages() == .none { steps.reserveCapacity(index.noteCount) }
         for page in index.unmirrored.pages { ledger.leftOut.reset(page: page) }
@@ -40,7 +42,10 @@ struct StepPlanner {
                 case .foreign: break
                 case nil where try !isFolder && isSidecar(path): ledger.leftOut.ignored[page] += 1
                 case nil where try excludedNotes.contains(note): ledger.leftOut.excluded[page] += isFolder ? 0 : 1
-                case nil: if let step = try step(toShow: note) { found.append(step) }
+                case nil:
+                    if let good = try hasDamage ? citations.lastGood(note) : note, let step = try step(toShow: good) {
+                        found.append(step)
+                    }
                 }
             }
             if found.isEmpty { index.unmirrored[page] = false }
@@ -141,7 +146,10 @@ struct StepPlanner {
         guard DatabaseFiles.owner(of: path.bytes) != nil else { return false }
         return try DatabaseFiles.isSidecar(path.bytes) { path in
             try index.note(at: NotePath(bytes: path)).flatMap {
-                $0.version.kind == .folder ? nil : try contentReader.start(of: $0.version.content)
+                $0.version.kind == .folder
+                    ? nil
+                    : try disk.inbox.downloads[$0.version.content]?.start[...]
+                        ?? contentReader.start(of: $0.version.content)
             }.map { Bytes($0.prefix(Appearance.databaseHeader.count)) }
         } || (try? DatabaseFiles.isSidecar(path.name, in: root.directory(path.parent))) == true
     }

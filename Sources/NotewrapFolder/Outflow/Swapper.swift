@@ -192,7 +192,11 @@ struct Swapper {
         let displaced = zip(batch, swaps).compactMap { intent, swap in
             swap.displaced.map { (path: intent.path, name: $0) }
         }
-        let (edits, replaced) = try displacedFiles.takeInDisplaced(displaced)
+        let swapped = zip(batch, swaps).lazy.filter { $1.isPlaced || $1.displaced != nil }.map { intent, swap in
+            (intent.path, swap.isPlaced ? intent.new?.version.content : nil)
+        }
+        let (edits, replaced) = try displacedFiles.takeInDisplaced(
+            displaced, swapped: displaced.isEmpty ? [:] : Dictionary(swapped) { $1 })
         for (intent, swap) in zip(batch, swaps) where swap.isPlaced || swap.displaced != nil {
             // A rewrite within a tick of the swap could keep the stamp, so the next scan reads the file again.
             var base = (swap.isPlaced ? intent.new : nil).map { FileBase(note: $0, stamp: swap.stamp) }

@@ -22,6 +22,7 @@ final class RuleKeeper {
     private let ledger: FolderLedger
     private let index: NoteIndex
     private let contents: ContentStore
+    private let citations: Citations
     private let transaction: Transaction
     private let environment: Environment
     private let pace: Pace?
@@ -31,12 +32,13 @@ final class RuleKeeper {
 
     init(
         root: any FolderDirectory, ledger: FolderLedger, index: NoteIndex, contents: ContentStore,
-        transaction: Transaction, environment: Environment, pace: Pace?, allowsUnignored: Bool
+        citations: Citations, transaction: Transaction, environment: Environment, pace: Pace?, allowsUnignored: Bool
     ) {
         self.root = root
         self.ledger = ledger
         self.index = index
         self.contents = contents
+        self.citations = citations
         self.transaction = transaction
         self.environment = environment
         self.pace = pace
@@ -109,15 +111,21 @@ final class RuleKeeper {
     /// Whether the folder could use the vault's rules. If not, they would stop every later sync, and so keep out their
     /// own correction.
     func canUseVaultRules() throws -> Bool {
-        guard let content = try rulesInVault(), content.size <= IgnoreFile.sizeLimit else { return false }
+        guard let content = try rulesInVault(), try isText(content) else { return false }
         let file = try contents.bytes(of: content)
         return (try? IgnoreFile.text(of: file)) != nil
     }
 
-    private func rulesInVault() throws -> Content? { try index.note(at: IgnoreFile.path)?.version.content }
+    private func rulesInVault() throws -> Content? {
+        try index.note(at: IgnoreFile.path).map { try citations.lastGood($0) ?? $0 }?.version.content
+    }
+
+    private func isText(_ rules: Content) throws -> Bool {
+        try rules.size <= IgnoreFile.sizeLimit && contents.pieces(of: rules, as: .text) != nil
+    }
 
     private func text(of content: Content?) throws -> Bytes {
-        guard let content, content.size <= IgnoreFile.sizeLimit else { return [] }
+        guard let content, try isText(content) else { return [] }
         let file = try contents.bytes(of: content)
         return (try? file.decodedTextFile()) ?? []
     }

@@ -1,7 +1,7 @@
 import NotewrapSupport
 
 /// What a file's first bytes look like, which is enough to notice that it has been wiped or overwritten with noise.
-package enum Appearance: Sendable {
+package enum Appearance: UInt8, Sendable {
     /// Nothing but NULs and white space.
     case blank
     case text

@@ -53,7 +53,15 @@ package enum ReplayCost {
 
     package static func of(_ manifest: Manifest) -> Int {
         manifest.changes.reduce(entry) { total, change in
-            change.parents.reduce(total + note + (change.version?.content.size ?? 0)) { $0 + $1.content.size }
+            change.parents.reduce(total + note + of(change.version?.content ?? .empty, change.pieces)) {
+                $0 + of($1.content, $1.pieces)
+            }
         }
+    }
+
+    /// A difference is hardly downloaded, and only applied and hashed.
+    private static func of(_ content: Content, _ pieces: [Piece]) -> Int {
+        guard case .difference(let difference)? = pieces.first?.container else { return content.size }
+        return difference.patchSize + content.size / 64
     }
 }

@@ -7,12 +7,16 @@ package enum Envelope {
 
     package static func pack(_ data: Bytes, compress: Bool = true) -> Bytes {
         let compressed = compress ? Self.compress(data) : nil
+        let stored = compressed ?? data
         var packed = ByteWriter.build { writer in
             writer.flag(compressed != nil)
             writer.number(data.count)
-            writer.bytes(compressed ?? data)
+            writer.number(stored.count)
         }
-        packed += Bytes(repeating: 0, count: paddedSize(packed.count) - packed.count)
+        let size = paddedSize(packed.count + stored.count)
+        packed.reserveCapacity(size)
+        packed += stored
+        packed += repeatElement(0, count: size - packed.count)
         return packed
     }
 

@@ -20,9 +20,10 @@ package struct Change: Sendable {
         (self.id, self.version, self.pieces, self.parents, self.drafts) = (id, version, pieces, parents, drafts)
     }
 
-    package var contents: [StoredContent] {
-        parents + (version.map { [StoredContent(content: $0.content, pieces: pieces)] } ?? [])
-    }
+    /// The version's content, with its place.
+    package var stored: StoredContent? { version.map { StoredContent(content: $0.content, pieces: pieces) } }
+
+    package var contents: [StoredContent] { parents + (stored.map { [$0] } ?? []) }
 
     /// The pieces of `contents`, in order, without making a list of them.
     package func forEachPiece(_ visit: (Piece) -> Void) {
@@ -65,6 +66,34 @@ package struct Manifest: Sendable, BinaryCodable {
             guard version.kind != .folder || version.content.size == 0 else {
                 throw FormatError("a folder has content")
             }
+        }
+    }
+
+    /// The rules on where an entry of this version may say that its contents are.
+    package func checkPlaces(version: Int, isCheckpoint: Bool) throws {
+        func check(_ content: Content, _ pieces: [Piece]) throws {
+            guard version > 1 else {
+                guard pieces.allSatisfy(\.container.isPlain) else {
+                    throw FormatError("a container is of a later format")
+                }
+                return
+            }
+            let isAttachment = pieces.first?.container.isAttachment == true
+            guard isAttachment || content.size <= ContentKind.textLimit else {
+                throw FormatError("a text has over \(ContentKind.textLimit) bytes")
+            }
+            for piece in pieces {
+                guard piece.container.isAttachment == isAttachment else {
+                    throw FormatError("a content is part text and part attachment")
+                }
+                if isCheckpoint, case .difference = piece.container {
+                    throw FormatError("a checkpoint has a difference")
+                }
+            }
+        }
+        for change in changes {
+            for parent in change.parents { try check(parent.content, parent.pieces) }
+            if let content = change.version?.content { try check(content, change.pieces) }
         }
     }
 
@@ -133,16 +162,24 @@ package struct Manifest: Sendable, BinaryCodable {
     private static func readPieces(
         of content: Content, _ containers: [Container], _ reader: inout ByteReader
     ) throws -> [Piece] {
-        func place(_ content: Content, _ reader: inout ByteReader) throws -> Piece {
+        func place(_ part: Content, _ reader: inout ByteReader) throws -> Piece {
             let number = try reader.number()
             guard number < containers.count else { throw FormatError("a piece is in no listed container") }
-            return Piece(content: content, container: containers[number], offset: try reader.number())
+            let piece = Piece(content: part, container: containers[number], offset: try reader.number())
+            switch piece.container {
+            case .blob, .entry, .attachment: return piece
+            case .difference(let difference) where difference.result == content && piece == difference.piece:
+                return piece
+            case .nowhere where part == content && piece.offset == 0: return piece
+            case .difference, .nowhere: throw FormatError("a difference, or no place, is given for part of a content")
+            }
         }
         guard content.size > Piece.sizeLimit else {
             guard content.size > 0 || content == .empty else { throw FormatError("an empty content has a wrong hash") }
             return content.size == 0 ? [] : [try place(content, &reader)]
         }
         let pieces = try reader.list(max: content.size / Piece.smallestChunk + 1) { try place($0.value(), &$0) }
+        if pieces.count == 1, !pieces[0].container.isPlain, pieces[0].container.blob == nil { return pieces }
         guard pieces.reduce(0, { $0 + $1.content.size }) == content.size,
             pieces.allSatisfy({ (1...Piece.sizeLimit).contains($0.content.size) }),
             pieces.dropLast().allSatisfy({ $0.content.size >= Piece.smallestChunk })

@@ -33,32 +33,8 @@ package struct BlobReference: Hashable, Sendable, BinaryCodable {
     }
 }
 
-/// Something sealed that holds contents end to end.
-package enum Container: Hashable, Sendable, BinaryCodable {
-    case blob(BlobReference)
-    /// The data inside the body of the change with this sequence number.
-    case entry(Int)
-
-    package var blob: BlobReference? { if case .blob(let blob) = self { blob } else { nil } }
-
-    package init(from reader: inout ByteReader) throws {
-        self = try reader.flag() ? .entry(try reader.number()) : .blob(try reader.value())
-    }
-
-    package func write(to writer: inout ByteWriter) {
-        switch self {
-        case .blob(let reference):
-            writer.flag(false)
-            writer.value(reference)
-        case .entry(let sequence):
-            writer.flag(true)
-            writer.number(sequence)
-        }
-    }
-}
-
 /// A small content, or one chunk of a large one, and where it is.
-package struct Piece: Equatable, Sendable {
+package struct Piece: Hashable, Sendable {
     /// Even if it does not compress, this much fits in a blob.
     package static let sizeLimit: Int = 896 << 10
     /// The least that a chunk holds, unless it is the last.
@@ -78,10 +54,54 @@ package struct Piece: Equatable, Sendable {
     }
 }
 
-/// A content with its pieces: none if it is empty, one up to `Piece.sizeLimit`, else two or more.
-package struct StoredContent: Equatable, Sendable {
+extension Piece: BinaryCodable {
+    package init(from reader: inout ByteReader) throws {
+        self.init(content: try reader.value(), container: try reader.value(), offset: try reader.number())
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.value(content)
+        writer.value(container)
+        writer.number(offset)
+    }
+}
+
+/// A content with its pieces: none if it is empty; one up to `Piece.sizeLimit`, or if it is a difference or has no place;
+/// else two or more.
+package struct StoredContent: Hashable, Sendable, BinaryCodable {
     package var content: Content
     package var pieces: [Piece]
 
     package init(content: Content, pieces: [Piece]) { (self.content, self.pieces) = (content, pieces) }
+
+    /// A content that its writer could not give a place.
+    package init(unplaced content: Content) {
+        self.init(content: content, pieces: [Piece(content: content, container: .nowhere, offset: 0)])
+    }
+
+    package var isUnplaced: Bool { pieces.first?.container == .nowhere }
+
+    /// Whether a reader leaves it on the relay until it is wanted.
+    package var isAttachment: Bool { pieces.first?.container.isAttachment == true }
+
+    package var blobs: [Digest] { pieces.compactMap(\.container.holder.blob?.hash) }
+
+    /// The same places, which format 1 gave without saying what they hold.
+    package var asAttachment: StoredContent {
+        let marked = pieces.map { piece in
+            Piece(
+                content: piece.content, container: piece.container.blob.map(Container.attachment) ?? piece.container,
+                offset: piece.offset)
+        }
+        return StoredContent(content: content, pieces: marked)
+    }
+
+    package init(from reader: inout ByteReader) throws {
+        self.init(content: try reader.value(), pieces: try reader.list())
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.value(content)
+        writer.list(pieces)
+    }
 }

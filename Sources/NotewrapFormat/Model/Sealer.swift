@@ -41,6 +41,19 @@ package struct Sealer: Sendable {
         return try Cobblestone.seal(envelope, key: subkey(purpose), context: context(purpose, id), random: random)
     }
 
+    /// Seals the data as a new blob, under a new salt.
+    package func blob(of data: Bytes, random: any RandomSource) throws -> (reference: BlobReference, sealed: Bytes) {
+        let id: RandomID = random.value()
+        let sealed = try seal(data, as: .blob, id: id, random: random)
+        return (BlobReference(hash: Digest(of: sealed), id: id, epoch: epoch, size: data.count), sealed)
+    }
+
+    package func open(_ sealed: Bytes, blob: BlobReference) throws -> Bytes {
+        let data = try open(sealed, as: .blob, id: blob.id, limit: blob.size)
+        guard data.count == blob.size else { throw FormatError("a blob is shorter than its reference says") }
+        return data
+    }
+
     package func open(_ sealed: Bytes, as purpose: Purpose, id: RandomID, limit: Int) throws -> Bytes {
         var envelope = try Cobblestone.open(sealed, key: subkey(purpose), context: context(purpose, id))
         defer { if purpose == .keyring { envelope.wipe() } }

@@ -62,6 +62,8 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let unsentChanges: Code = Code(rawValue: "unsent_changes")
         /// A revision or a cursor is another vault's, or too old to use. Nothing was written: read the notes again.
         public static let reloadNeeded: Code = Code(rawValue: "reload_needed")
+        /// The device that wrote this version of a note stored wrong bytes for it. Restore or write another.
+        public static let noteDamaged: Code = Code(rawValue: "note_damaged")
         /// This device's database is damaged.
         public static let stateDamaged: Code = Code(rawValue: "state_damaged")
         /// A newer version of Notewrap wrote the state, key file, marker, backup or log, which was left untouched; or the

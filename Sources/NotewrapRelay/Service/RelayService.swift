@@ -59,7 +59,7 @@ package final class RelayService: HTTPHandler {
         let address = request.address(behind: settings.limits.proxies)
         let pool: WorkerPool =
             switch route {
-            case .signUp, .login, .append, .appendDeletion: writers
+            case .signUp, .login, .append, .refill, .appendDeletion: writers
             case .uploadBlobs, .downloadBlobs: carriers
             default: readers
             }

@@ -2,6 +2,8 @@ import NotewrapSupport
 import Synchronization
 
 /// Reads many notes on all workers. Those that share a container are read together, so that it is opened once.
+///
+/// Nothing is fetched: an attachment that is not on this device counts as empty.
 package struct BulkReader {
     package static let searchSizeLimit: Int = 64 << 20
 
@@ -11,13 +13,16 @@ package struct BulkReader {
     /// The first bytes of each note.
     package func prefixes(of notes: [NoteRecord], count: Int) throws -> [Bytes] {
         guard count > 0 else { return notes.map { _ in [] } }
-        return try map(notes) { _, pieces, reader in
+        return try map(notes) { content, reader in
             var start: Bytes = []
-            for piece in pieces where start.count < count {
-                start += try reader.read(piece).prefix(count - start.count)
-            }
+            try reader.read(
+                content,
+                while: {
+                    start += $0.prefix(count - start.count)
+                    return start.count < count
+                })
             return start
-        }
+        }.map { $0 ?? [] }
     }
 
     /// The lines of each note, or nil if it is too large. What holds a NUL is no text, and has no lines.
@@ -27,32 +32,42 @@ package struct BulkReader {
         -> [[SearchPattern.Match]?]
     {
         let found = Atomic(0)
-        return try map(notes) { content, pieces, reader in
+        return try map(notes) { content, reader -> [SearchPattern.Match]? in
             guard found.load(ordering: .relaxed) < total else { return [] }
             var text: Bytes = []
-            for piece in pieces {
-                let bytes = try reader.read(piece)
-                guard !bytes.contains(0) else { return [] }
-                guard content.size <= Self.searchSizeLimit else { return nil }
-                text += bytes
-            }
+            var isText = true
+            try reader.read(
+                content,
+                while: { bytes in
+                    isText = !bytes.contains(0)
+                    text += bytes
+                    return isText && content.size <= Self.searchSizeLimit
+                })
+            guard isText else { return [] }
+            guard content.size <= Self.searchSizeLimit else { return nil }
             let lines = pattern.matches(in: text, limit: linesInEach)
             found.add(lines.count, ordering: .relaxed)
             return lines
-        }
+        }.map { $0 ?? [] }
     }
 
-    private func map<Result>(_ notes: [NoteRecord], _ transform: (Content, [Piece], PieceReader) throws -> Result)
-        throws
-        -> [Result]
+    /// Nil for a note that is not on this device.
+    private func map<Result>(_ notes: [NoteRecord], _ transform: (Content, ContentReader) throws -> Result) throws
+        -> [Result?]
     {
-        let pieces = try notes.map { try contents.requirePieces(of: $0.version.content) }
-        let groups = Array(Dictionary(grouping: notes.indices) { pieces[$0].first?.container }.values)
+        let containers = try notes.map { try contents.pieces(of: $0.version.content)?.first?.container }
+        let groups = Array(Dictionary(grouping: notes.indices) { containers[$0] }.values)
         let results = try contents.environment.map(
-            groups, with: { PieceReader(contents) },
+            groups, with: { ContentReader(contents) },
             { group, reader in
-                try cancellation.check()
-                return try group.map { try transform(notes[$0].version.content, pieces[$0], reader) }
+                try group.map { number -> Result? in
+                    try cancellation.check()
+                    do {
+                        return try transform(notes[number].version.content, reader)
+                    } catch is Unfetched {
+                        return nil
+                    }
+                }
             })
         let flat = Array(results.joined())
         var order = [Int](repeating: 0, count: notes.count)

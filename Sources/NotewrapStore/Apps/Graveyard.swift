@@ -1,6 +1,6 @@
 import NotewrapSupport
 
-/// The deleted notes whose last text this device still has.
+/// The deleted notes whose last content this device, or the relay, still has.
 package struct Graveyard {
     package struct Grave: Sendable {
         package let note: NoteRecord
@@ -12,6 +12,7 @@ package struct Graveyard {
     let notebook: Notebook
     let history: History
     let contents: ContentStore
+    let placements: Placements
     let wastebasket: Wastebasket
     let rosters: Rosters
     let deviceName: String
@@ -20,7 +21,10 @@ package struct Graveyard {
 
     /// The latest first. A conflict copy was deleted to settle it, and is left out.
     package func all() throws -> [Grave] {
-        var graves = try sent().filter { try contents.pieces(of: $0.note.version.content) != nil }
+        var graves = try sent()
+        let lacking = Set(try graves.map(\.note.version.content).filter { try contents.pieces(of: $0) == nil })
+        let lost = lacking.subtracting(try placements.inHistory(of: lacking).keys)
+        graves.removeAll { lost.contains($0.note.version.content) }
         for (id, item) in try wastebasket.all() {
             graves.append(Grave(note: NoteRecord(id: id, version: item.version), device: deviceName, time: item.time))
         }
@@ -32,7 +36,7 @@ package struct Graveyard {
     }
 
     package func text(of note: NoteRecord) throws -> Bytes {
-        if try contents.pieces(of: note.version.content) != nil { return try contents.bytes(of: note.version.content) }
+        if try isInVault(note.version.content) { return try contents.bytes(of: note.version.content) }
         guard let text = try wastebasket.texts.get(note.id), Content(of: text) == note.version.content else {
             throw VaultError(.notFound, "This device no longer has the text of \(note.version.path).")
         }
@@ -47,12 +51,16 @@ package struct Graveyard {
             if let obstacle = try index.obstacle(to: path, kind: .file) {
                 throw VaultError.occupied(path, by: obstacle)
             }
-            if try contents.pieces(of: note.version.content) == nil { _ = try contents.add(text(of: note)) }
+            if try !isInVault(note.version.content) { _ = try contents.add(text(of: note)) }
             var version = note.version
             version.path = path
             try notebook.apply([notebook.replacing(note.id, with: version)])
             return NoteRecord(id: note.id, version: version)
         }
+    }
+
+    private func isInVault(_ content: Content) throws -> Bool {
+        try contents.pieces(of: content) != nil || !placements.inHistory(of: [content]).isEmpty
     }
 
     /// The deletions of texts that are in the log, oldest first.

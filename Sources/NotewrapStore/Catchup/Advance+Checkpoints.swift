@@ -7,12 +7,13 @@ extension Advance {
     /// How many checkpoints are tried for one gap. It bounds the work that a member's bad ones can cause.
     private static let attempts: Int = 8
 
-    /// False if there is no sound one since the latest prune. Those of a removed device do not count.
+    /// False if there is no sound one since the latest prune. Those of a removed device do not count, and nor does one
+    /// with a damaged text, since only history has the last good one.
     func startFromLatestCheckpoint(upTo end: Int) throws -> Bool {
         let candidates = try log.entries.items(of: .checkpoint, from: log.chain.prune?.sequence ?? 0).filter {
             $0.sequence <= end && log.chain.activeMember($0.entry.header.writer) != nil
         }
-        return try adoptFirst(of: candidates.reversed())
+        return try adoptFirst(of: candidates.reversed(), allowingDamage: false)
     }
 
     /// Empties the index, and fills it again with the oldest state that the log still has.
@@ -21,6 +22,7 @@ extension Advance {
         known = max(known, applied)
         former = try former ?? (index.versions(), coverage.value.rejected, index.unmirrored)
         try index.reset(to: [:])
+        try recorder.citations.rows.removeAll()
         coverage.value.restart()
         guard let prune = log.chain.prune else { return }
         do {
@@ -69,7 +71,7 @@ extension Advance {
         if try changes.count == index.notes.all().count,
             try changes.allSatisfy({ try NoteVersion.isSame($0.version, index.version(of: $0.id)) })
         {
-            try contents.record(changes)
+            try recorder.recordRestated(changes, in: header, wrong: verdicts.wrongTexts(in: item.sequence))
             coverage.value.agree(with: statement.manifest)
         } else if coverage.value.isWhole {
             coverage.value.disputeCheckpoint()
@@ -87,10 +89,12 @@ extension Advance {
         }
     }
 
-    private func adoptFirst(of checkpoints: [LogItem]) throws -> Bool {
+    private func adoptFirst(of checkpoints: [LogItem], allowingDamage: Bool = true) throws -> Bool {
         for item in checkpoints.prefix(Self.attempts) {
             do {
-                try adopt(at: item.sequence, revision: item.sequence - 1)
+                let statement = try verdicts.checkpoint(at: item.sequence, revision: item.sequence - 1)
+                guard allowingDamage || verdicts.wrongTexts(in: item.sequence).isEmpty else { continue }
+                try adopt(statement, at: item.sequence)
                 return true
             } catch let error where error.blamesWriter || error is Unavailable {
                 continue
@@ -107,8 +111,9 @@ extension Advance {
         try withdraw()
         let changes = statement.manifest.changes
         let removed = try applied == 0 ? [] : Set(index.versions().keys).subtracting(changes.map(\.id)).sorted()
-        try apply(changes + removed.map { Change(id: $0, version: nil, pieces: []) })
-        try contents.record(changes)
+        let all = changes + removed.map { Change(id: $0, version: nil, pieces: []) }
+        let before = try apply(all)
+        if let item = try log.entries.item(sequence) { try record(all, of: item, before: before) }
 
         let gap = Gap(
             start: applied, end: max(statement.revision, applied + 1), checkpoint: sequence,

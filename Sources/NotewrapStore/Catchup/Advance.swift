@@ -13,6 +13,7 @@ final class Advance {
     let log: VerifiedLog
     let coverage: Cell<Coverage>
     let verdicts: Verdicts
+    let recorder: Recorder
     let news: MemberNews
     /// Entries up to this one have been reported, and allowed for in the unsent changes.
     var known: Int
@@ -23,6 +24,7 @@ final class Advance {
     private let reconciler: Reconciler
     private let cancellation: Cancellation
     private var stragglers: Stragglers = Stragglers()
+    private var newlyDamaged: Set<NotePath> = []
 
     var index: NoteIndex { reconciler.index }
     var contents: ContentStore { reconciler.contents }
@@ -32,12 +34,14 @@ final class Advance {
     /// - Parameter withdrawn: Unsent changes that the caller has already taken out of the index.
     /// - Parameter isForgiving: Passes over entries by removed devices that the relay cannot give.
     init(
-        log: VerifiedLog, coverage: Cell<Coverage>, verdicts: Verdicts, reconciler: Reconciler, news: MemberNews,
+        log: VerifiedLog, coverage: Cell<Coverage>, verdicts: Verdicts, recorder: Recorder, reconciler: Reconciler,
+        news: MemberNews,
         cancellation: Cancellation, withdrawn: Withdrawn?, isForgiving: Bool
     ) {
         self.log = log
         self.coverage = coverage
         self.verdicts = verdicts
+        self.recorder = recorder
         self.reconciler = reconciler
         self.news = news
         self.cancellation = cancellation
@@ -69,6 +73,10 @@ final class Advance {
                 announce(id, from: former.notes[id], to: notes[id])
                 for case let version? in [former.notes[id], notes[id]] { index.markUnmirrored(version.path) }
             }
+        }
+        for (id, _, standIn) in newlyDamaged.isEmpty ? [] : try recorder.citations.damaged() {
+            guard let path = try index.version(of: id)?.path, newlyDamaged.contains(path) else { continue }
+            feed.warn(Placements.damageNotice(path, hasStandIn: standIn != nil))
         }
         try reconciler.reconcile(stragglers.following(withdrawn?.edits ?? [], in: index))
     }
@@ -110,8 +118,9 @@ final class Advance {
     private func take(_ item: LogItem) throws {
         let manifest = try verdicts.statement(of: item).manifest
         let isMine = item.entry.header.writer == log.device.key
+        let before: [Content?]
         do {
-            try apply(manifest.changes)
+            before = try apply(manifest.changes)
         } catch let error where error.blamesWriter && isMine && former?.rejected.contains(item.sequence) == false {
             // It fitted only the false checkpoint that this device had started from, so its texts must go up again.
             for change in manifest.changes {
@@ -122,17 +131,26 @@ final class Advance {
             throw error
         }
         if item.sequence > known { withdrawn?.allow(for: manifest, isMine: isMine) }
-        try contents.record(manifest.changes)
+        try record(manifest.changes, of: item, before: before)
         coverage.value.count(manifest)
     }
 
-    /// Makes all of the changes or none.
-    func apply(_ changes: [Change]) throws {
+    /// Notes where the contents are, and tells of those that are damaged.
+    func record(_ changes: [Change], of item: LogItem, before: [Content?]) throws {
+        let trust = Recorder.Trust.checked(wrong: verdicts.wrongTexts(in: item.sequence))
+        let damaged = try recorder.record(changes, in: item.entry.header, before: before, trust: trust)
+        if item.sequence > known { newlyDamaged.formUnion(damaged) }
+    }
+
+    /// Makes all of the changes or none, and returns the contents that the notes had.
+    func apply(_ changes: [Change]) throws -> [Content?] {
         try withdraw()
         feed.reserve(forChanges: changes.count)
         let before = try index.make(changes)
-        guard former == nil else { return }
-        for (change, old) in zip(changes, before) { announce(change.id, from: old, to: change.version) }
+        if former == nil {
+            for (change, old) in zip(changes, before) { announce(change.id, from: old, to: change.version) }
+        }
+        return before.map(\.?.content)
     }
 
     private func announce(_ id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {

@@ -109,8 +109,24 @@ package struct ForkMerge {
         let edits = try edits(of: mine, from: base, shared: shared)
         log.sending.owe(abandoned: Set(mine.abandoned).subtracting(mine.overlap.entries).sorted())
         try applier.apply(from: supplier, withdrawn: edits)
+        try excuseLacking(among: mine.notes)
         applier.news.banish(mine.members.removed)
         try applier.reconciler.feed.beginEra()
+    }
+
+    /// An attachment that this device never fetched from the branch is brought over with no place, for a device that has
+    /// it to supply. Leaving it out would lose it, since that device will take the branch as dealt with.
+    private func excuseLacking(among notes: [NoteRecord]) throws {
+        let contents = history.contents
+        let own = Set(notes.map(\.version.content))
+        for case let content? in try index.unsentEdits().map(\.new?.content)
+        where try own.contains(content) && !contents.isAtHand(content) {
+            try contents.locations(of: .attachment) { table in
+                if try table.rows.get(content) == nil || content.size > Piece.sizeLimit {
+                    try table.rows.set(content, .piece(.nowhere, offset: 0))
+                }
+            }
+        }
     }
 
     private func ownSide(since fork: Chain, shared: Int) throws -> OwnSide {
@@ -145,15 +161,24 @@ package struct ForkMerge {
         // What came from a checkpoint on the branch must be read again from the relay.
         let revision = min(shared, history.coverage.gaps.first { $0.checkpoint > last }?.start ?? shared)
         let notes = try history.knownSnapshot(at: revision)
-        try history.recordLocations(through: revision)
-        let stranded = try history.contents.allPieces().grouped(by: \.container).filter { container, _ in
-            switch container {
-            case .entry(let sequence): sequence > last
-            case .blob(let blob):
+        try applier.recorder.recordAgain(through: revision)
+        func isStranded(_ container: Container) throws -> Bool {
+            if case .entry(let sequence) = container.holder { return sequence > last }
+            return try container.holder.blob.map { blob in
                 try log.entries.entry(naming: blob.hash).map { $0 > last } ?? (blob.epoch > fork.keyring.epoch)
+            } ?? false
+        }
+        for kind in ContentKind.allCases {
+            let stranded = try history.contents.allPieces(of: kind).grouped(by: \.container).filter {
+                try isStranded($0.key)
+            }
+            try repacker.move(stranded.map(\.elements), as: kind, toEpoch: 0)
+        }
+        try history.contents.locations(of: .attachment) { table in
+            try table.remove { _, location in
+                if case .piece(let container, _) = location { try isStranded(container) } else { false }
             }
         }
-        try repacker.move(stranded.map(\.elements), toEpoch: 0)
         if log.chain.prune != fork.prune { applier.coverage.value.take(nil) }
         try log.rewind(to: fork, keepingBlobs: kept)
         history.contents.forget()

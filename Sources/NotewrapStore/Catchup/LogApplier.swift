@@ -8,6 +8,8 @@ package struct LogApplier {
     let log: VerifiedLog
     let coverage: Cell<Coverage>
     let reconciler: Reconciler
+    let recorder: Recorder
+    let sorter: AttachmentSorter
     let news: MemberNews
     let housekeeping: Housekeeping
     let transaction: Transaction
@@ -22,6 +24,15 @@ package struct LogApplier {
         from supplier: any Supplier, through last: Int? = nil, replayingAll: Bool = false, forgiving: Bool = false,
         withdrawn: Withdrawn? = nil
     ) throws {
+        try sorter.sortIfDue()
+        try advance(
+            from: supplier, through: last, replayingAll: replayingAll, forgiving: forgiving, withdrawn: withdrawn)
+        try sorter.sortIfDue()
+    }
+
+    private func advance(
+        from supplier: any Supplier, through last: Int?, replayingAll: Bool, forgiving: Bool, withdrawn: Withdrawn?
+    ) throws {
         let end = last ?? log.chain.head.sequence
         let hasNewPrune = coverage.value.prune != log.chain.prune
         func hasWork() -> Bool { coverage.value.applied < end || hasNewPrune || withdrawn != nil || replayingAll }
@@ -32,7 +43,7 @@ package struct LogApplier {
         if hasNewPrune { try unnamePruned(supplier) }
 
         let verdicts = Verdicts(
-            through: end, log: log, contents: reconciler.contents, supplier: supplier,
+            through: end, log: log, coverage: coverage.value, contents: reconciler.contents, supplier: supplier,
             cancellation: errand.cancellation, settlesAtOnce: transaction.isOpen)
         if coverage.value.applied > 0, !hasNewPrune, !replayingAll {
             try verdicts.settle(.entries(after: coverage.value.applied))
@@ -41,7 +52,8 @@ package struct LogApplier {
             do {
                 return try transaction.write {
                     try Advance(
-                        log: log, coverage: coverage, verdicts: verdicts, reconciler: reconciler, news: news,
+                        log: log, coverage: coverage, verdicts: verdicts, recorder: recorder, reconciler: reconciler,
+                        news: news,
                         cancellation: errand.cancellation, withdrawn: withdrawn, isForgiving: forgiving
                     ).run(through: end, replayingAll: replayingAll)
                     log.sending.expectNothing()
@@ -60,11 +72,13 @@ package struct LogApplier {
             log.sending.expects(header)
         else { return }
         // A full disk may have cost the drafts that later edits had superseded.
-        try supplier.fetchBlobs(header.blobs)
-        let manifest = try Statement(of: item, in: reconciler.contents).manifest
+        let statement = try Statement(of: item, in: reconciler.contents) { try supplier.fetchBlobs($0.map(\.hash)) }
+        try supplier.fetchBlobs(statement.textBlobs)
+        let manifest = statement.manifest
         try transaction.write {
+            let before = try manifest.changes.map { try reconciler.index.sentVersion(of: $0.id)?.content }
             try manifest.changes.forEach(reconciler.index.recordSent)
-            try reconciler.contents.record(manifest.changes)
+            try recorder.record(manifest.changes, in: header, before: before, trust: .own)
             log.sending.noteArrival(of: manifest)
             coverage.value.count(manifest)
             coverage.value.pass(item.sequence)

@@ -3,81 +3,82 @@ import NotewrapProtocol
 import NotewrapSupport
 import NotewrapSystem
 
-/// Knows where each content is on this device, and seals new ones into drafts. Workers may share it.
+/// Knows where each content is in this device's database, and seals new ones into drafts. Workers may share it.
 package final class ContentStore {
-    enum Location: Equatable, BinaryCodable {
-        case piece(Container, offset: Int)
-        case chunks([Content])
-
-        init(from reader: inout ByteReader) throws {
-            self =
-                try reader.flag() ? .chunks(try reader.list()) : .piece(try reader.value(), offset: try reader.number())
-        }
-
-        func write(to writer: inout ByteWriter) {
-            switch self {
-            case .piece(let container, let offset):
-                writer.flag(false)
-                writer.value(container)
-                writer.number(offset)
-            case .chunks(let chunks):
-                writer.flag(true)
-                writer.list(chunks)
-            }
-        }
+    private struct Claim: Hashable {
+        let hash: Digest
+        let kind: ContentKind
     }
 
-    let environment: Environment
+    /// The attachments that are in the folder.
+    package let files: MirroredFiles
+    package let recentTexts: RecentTexts = RecentTexts()
+    package let environment: Environment
     /// Guards the database and everything below.
     private let lock: Lock = Lock()
     private let log: LocalLog
     private let records: LocalStore
     private let keys: EpochKeys
-    private let locations: PagedTable<Content, Location>
-    /// Where the drafts since the last commit put their contents. Drafts may be made outside a transaction, so this must
-    /// outlast a reload.
-    private var unsaved: [(content: Content, location: Location)] = []
-    /// Locations outlive the drafts that they point into, so each blob is looked for once.
-    private var blobIsPresent: [Digest: Bool] = [:]
+    private let presence: BlobPresence
+    private let texts: LocationTable
+    private let attachments: LocationTable
     /// Pieces that some `PackWriter` holds, but has not stored yet.
-    private var claimed: Set<Digest> = []
+    private var claimed: Set<Claim> = []
     /// Pieces that a writer has relied on finding here, or with another writer.
     private var shared: Set<Digest> = []
     private var budget: DiskBudget
     /// Hears of each new draft, from the worker that sealed it. Set only while there are no workers.
     package var draftObserver: ((BlobReference) -> Void)?
 
-    init(records: LocalStore, log: LocalLog, keys: EpochKeys, environment: Environment) {
+    init(records: LocalStore, log: LocalLog, keys: EpochKeys, folder: FolderAttachment, environment: Environment) {
         self.records = records
         self.log = log
         self.keys = keys
         self.environment = environment
-        locations = records.cached(.contents)
+        presence = BlobPresence(log)
+        texts = LocationTable(rows: records.cached(.contents), presence: presence)
+        attachments = LocationTable(rows: records.cached(.attachmentPlaces), presence: presence)
+        files = MirroredFiles(
+            rows: records.cached(.mirroredAttachments), lock: lock, folder: folder, open: environment.openMirrored)
         budget = DiskBudget(database: log.database)
     }
 
-    var hasUnsavedDrafts: Bool { lock.withLock { !unsaved.isEmpty } }
+    var hasUnsavedDrafts: Bool { lock.withLock { !texts.unsaved.isEmpty || !attachments.unsaved.isEmpty } }
 
-    /// Nil if this device does not have the content.
-    package func pieces(of content: Content) throws -> [Piece]? { try lock.withLock { try locate(content) } }
-
-    package func requirePieces(of content: Content) throws -> [Piece] {
-        guard let pieces = try pieces(of: content) else {
-            throw VaultError.stateDamaged("a note's content is missing from it")
-        }
-        return pieces
+    /// Nil if the database does not have the content.
+    package func pieces(of content: Content) throws -> [Piece]? {
+        try lock.withLock { try texts.locate(content) ?? attachments.locate(content) }
     }
 
-    /// The content with this hash, if this device has it.
-    func content(withHash hash: Digest) throws -> Content? {
-        guard hash != Content.empty.hash else { return .empty }
-        return try lock.withLock {
-            let page = locations.hash(of: Content(hash: hash, size: 0)).page
-            return try locations.rows(onPage: page).first { try $0.0.hash == hash && locate($0.0) != nil }?.0
+    package func pieces(of content: Content, as kind: ContentKind) throws -> [Piece]? {
+        try locations(of: kind) { try $0.locate(content) }
+    }
+
+    /// Whether it can be read without the relay, unless its file has changed since the last scan.
+    package func isAtHand(_ content: Content) throws -> Bool { try pieces(of: content) != nil || files.has(content) }
+
+    /// The chunks of an attachment that this device has seen whole.
+    package func chunks(ofAttachment content: Content) throws -> [Content]? {
+        try locations(of: .attachment) { try $0.chunks(of: content) }
+    }
+
+    /// Where a small attachment or a chunk has been seen, although that blob may not be on this device.
+    package func checkedPlace(of chunk: Content) throws -> Piece? {
+        try locations(of: .attachment) { try $0.place(of: chunk) }
+    }
+
+    /// Notes where pieces of attachments are that have just been sealed or checked. A copy on this device goes first.
+    package func noteChecked(_ pieces: [Piece]) throws {
+        try lock.withLock {
+            for piece in pieces where try presence.has(piece.container) || attachments.locate(piece.content) == nil {
+                try attachments.place(piece.content, at: .piece(piece.container, offset: piece.offset))
+            }
         }
     }
 
     /// Reads a whole content into memory.
+    ///
+    /// - Throws: `Unfetched` if it is not on this device.
     package func bytes(of content: Content) throws -> Bytes { try ContentReader(self).bytes(of: content) }
 
     /// Stores a content as a draft.
@@ -89,28 +90,29 @@ package final class ContentStore {
     }
 
     /// - Parameter lasting: Keeps its blobs even if no entry ever names them.
-    package func makeWriter(epoch: Int? = nil, lasting: Bool = false) throws -> PackWriter {
+    /// - Parameter leavingFiles: Only hashes attachments, which stay in the folder. A vault with no relay has nowhere
+    ///   else to bring them back from, and stores them all the same.
+    package func makeWriter(epoch: Int? = nil, lasting: Bool = false, leavingFiles: Bool = false) throws -> PackWriter {
         try lock.withLock {
             PackWriter(
                 contents: self, sealer: try keys.sealer(epoch: epoch ?? keys.latestEpoch),
-                firstKey: try keys.sealer(epoch: min(1, keys.latestEpoch)).key, isLasting: lasting)
+                firstKey: try keys.sealer(epoch: min(1, keys.latestEpoch)).key, isLasting: lasting,
+                leavesFiles: leavingFiles && keys.latestEpoch > 0)
         }
     }
 
     /// Seals the data into a draft, which holds these pieces.
     @discardableResult
-    package func store(_ data: Bytes, pieces: [(content: Content, offset: Int)], sealer: Sealer, lasting: Bool = false)
-        throws
-        -> BlobReference
-    {
-        let id: RandomID = environment.random.value()
-        let sealed = try sealer.seal(data, as: .blob, id: id, random: environment.random)
-        let blob = BlobReference(hash: Digest(of: sealed), id: id, epoch: sealer.epoch, size: data.count)
+    package func store(
+        _ data: Bytes, pieces: [(content: Content, offset: Int)], as kind: ContentKind = .text, sealer: Sealer,
+        lasting: Bool = false
+    ) throws -> BlobReference {
+        let (blob, sealed) = try sealer.blob(of: data, random: environment.random)
         try lock.withLock {
-            try log.addBlob(sealed, hash: blob.hash, isDraft: !lasting)
+            try add(sealed, hash: blob.hash, as: kind, isDraft: !lasting)
             for (content, offset) in pieces {
-                try place(content, at: .piece(.blob(blob), offset: offset))
-                if claimed.remove(content.hash) != nil { budget.noteStored(content.size) }
+                try table(kind).place(content, at: .piece(kind.container(blob), offset: offset))
+                if claimed.remove(Claim(hash: content.hash, kind: kind)) != nil { budget.noteStored(content.size) }
             }
         }
         draftObserver?(blob)
@@ -121,24 +123,28 @@ package final class ContentStore {
     package func storeLocations() throws {
         try lock.withLock {
             try log.database.write(durable: false) {
-                if try records.isBehind() { try reloadLocations() }
-                try locations.flush()
+                let isBehind = try records.isBehind()
+                for table in [texts, attachments] {
+                    if isBehind { try table.reload() }
+                    try table.rows.flush()
+                }
             }
-            unsaved = []
         }
+        noteCommit()
     }
 
     /// Whether the caller is the one who must store this piece.
     ///
     /// - Throws: `SystemError` if the disk has no room for it.
-    func claim(_ content: Content) throws -> Bool {
+    func claim(_ content: Content, as kind: ContentKind) throws -> Bool {
         try lock.withLock {
-            guard try locate(content) == nil, !claimed.contains(content.hash) else {
+            let claim = Claim(hash: content.hash, kind: kind)
+            guard try table(kind).locate(content) == nil, !claimed.contains(claim) else {
                 shared.insert(content.hash)
                 return false
             }
             try budget.grant(content.size)
-            claimed.insert(content.hash)
+            claimed.insert(claim)
             return true
         }
     }
@@ -151,126 +157,64 @@ package final class ContentStore {
                 // Another writer may have found them through `storeLocations`. The next sweep can tell.
                 guard try !records.isBehind() else { return }
                 try log.removeBlobs(doomed)
-                for blob in doomed { blobIsPresent[blob] = false }
+                for blob in doomed { presence.known[blob] = false }
             }
         }
     }
+
+    package func has(blob: Digest) throws -> Bool { try lock.withLock { try log.blobSize(blob) != nil } }
 
     /// Stores a blob from the relay. It is a draft for as long as the log here does not name it.
     ///
     /// - Throws: `SystemError` if the disk has no room for it.
-    package func receive(_ blob: Bytes, hash: Digest) throws {
+    package func receive(_ blob: Bytes, hash: Digest, as kind: ContentKind = .text) throws {
         try lock.withLock {
             try budget.grant(blob.count)
-            try log.addBlob(blob, hash: hash, isDraft: log.entry(naming: hash) == nil)
+            try add(blob, hash: hash, as: kind, isDraft: log.entry(naming: hash) == nil)
             budget.noteStored(blob.count)
         }
     }
 
-    /// The blobs in which some content is known to be.
-    func locatedBlobs() throws -> Set<Digest> { Set(try allPieces().compactMap(\.container.blob?.hash)) }
-
-    func setChunks(_ chunks: [Content], of content: Content) throws {
+    package func setChunks(_ chunks: [Content], of content: Content, as kind: ContentKind) throws {
         // Another client may have cut the same content elsewhere, and its chunks are the ones that stay.
-        try lock.withLock { if try locate(content) == nil { try place(content, at: .chunks(chunks)) } }
-    }
-
-    /// Takes the locations from the log, in place of any drafts.
-    func record(_ changes: [Change]) throws {
-        try lock.withLock {
-            for change in changes {
-                for parent in change.parents { try record(parent.content, in: parent.pieces) }
-                if let content = change.version?.content { try record(content, in: change.pieces) }
+        try locations(of: kind) { table in
+            if try table.locate(content) == nil, try table.chunks(of: content) != chunks {
+                try table.place(content, at: .chunks(chunks))
             }
         }
     }
 
-    /// Whether no content is known at all, as on a new device.
-    var isEmpty: Bool { get throws { try lock.withLock { try locations.usedPages() == .none } } }
-
-    /// Every piece on the device, in a fixed order.
-    func allPieces() throws -> [Piece] {
-        try lock.withLock {
-            try locations.all().map(\.key).filter { $0.size <= Piece.sizeLimit }.sorted { $0.hash < $1.hash }
-                .flatMap { try locate($0) ?? [] }
-        }
+    func locations<Value>(of kind: ContentKind, _ body: (LocationTable) throws -> Value) rethrows -> Value {
+        try lock.withLock { try body(table(kind)) }
     }
 
-    /// Forgets the contents whose bytes a prune has taken away, so that they count as new if they come back.
-    func dropLocations(prunedBy prune: PruneMark) throws {
-        try lock.withLock {
-            for (content, location) in try locations.all() {
-                if case .piece(.entry(let sequence), _) = location, sequence <= prune.cut {
-                    try locations.set(content, nil)
-                }
-            }
-        }
-        try dropDeadLocations()
-    }
-
-    /// Forgets the contents whose blobs have been deleted.
-    func dropDeadLocations() throws {
-        forget()
-        try lock.withLock {
-            for (content, _) in try locations.all() where try locate(content) == nil { try locations.set(content, nil) }
-        }
-    }
-
-    func noteCommit() { lock.withLock { unsaved = [] } }
+    func noteCommit() { lock.withLock { for table in [texts, attachments] { table.unsaved = [] } } }
 
     /// Call after the tables were dropped from memory.
     func reload(keepingDrafts: Bool) throws {
         forget()
-        try lock.withLock {
-            if !keepingDrafts { unsaved = [] }
-            try reloadLocations()
-        }
+        if !keepingDrafts { noteCommit() }
+        try lock.withLock { for table in [texts, attachments] { try table.reload() } }
     }
 
     /// Call after blobs were added or deleted.
     package func forget() {
         lock.withLock {
-            blobIsPresent = [:]
+            presence.known = [:]
             claimed = []
             shared = []
             budget = DiskBudget(database: log.database)
         }
     }
 
-    private func record(_ content: Content, in pieces: [Piece]) throws {
-        for piece in pieces {
-            // A device's own upload moves nothing, and must not make every page be written again.
-            let location = Location.piece(piece.container, offset: piece.offset)
-            if try locations.get(piece.content) != location { try locations.set(piece.content, location) }
+    private func table(_ kind: ContentKind) -> LocationTable { kind == .text ? texts : attachments }
+
+    private func add(_ blob: Bytes, hash: Digest, as kind: ContentKind, isDraft: Bool) throws {
+        try log.database.write(durable: false) {
+            try log.addBlob(blob, hash: hash, isDraft: isDraft)
+            if kind == .attachment { try log.markAsAttachment(hash) }
         }
-        if pieces.count > 1 { try locations.set(content, .chunks(pieces.map(\.content))) }
-    }
-
-    private func place(_ content: Content, at location: Location) throws {
-        try locations.set(content, location)
-        unsaved.append((content, location))
-    }
-
-    private func reloadLocations() throws {
-        locations.forget()
-        for (content, location) in unsaved { try locations.set(content, location) }
-    }
-
-    private func locate(_ content: Content) throws -> [Piece]? {
-        guard content.size > 0 else { return [] }
-        switch try locations.get(content) {
-        case nil: return nil
-        case .piece(let container, let offset):
-            if case .blob(let blob) = container {
-                let isPresent = try blobIsPresent[blob.hash] ?? (log.blobSize(blob.hash) != nil)
-                blobIsPresent[blob.hash] = isPresent
-                guard isPresent else { return nil }
-            }
-            return [Piece(content: content, container: container, offset: offset)]
-        case .chunks(let chunks):
-            let pieces = try chunks.compactMap { try locate($0)?.first }
-            return pieces.count == chunks.count ? pieces : nil
-        }
+        presence.known[hash] = nil
     }
 }
 
@@ -282,10 +226,8 @@ extension ContentStore: BlobSource {
     package func entry(naming blob: Digest) throws -> Int? { try lock.withLock { try log.entry(naming: blob) } }
 
     package func sealer(epoch: Int) throws -> Sealer { try lock.withLock { try keys.sealer(epoch: epoch) } }
-}
 
-extension Content: PageKey {
-    package func withKeyBytes<Result>(_ body: (UnsafeRawBufferPointer) -> Result) -> Result {
-        withUnsafeBytes(of: hash.storage.low, body)
+    package func pieces(ofBase text: Content) throws -> [Piece]? {
+        try locations(of: .text) { table in try table.place(of: text).map { [$0] } ?? table.locate(text) }
     }
 }

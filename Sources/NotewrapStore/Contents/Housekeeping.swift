@@ -15,7 +15,7 @@ package struct Housekeeping {
     let log: VerifiedLog
     let index: NoteIndex
     let contents: ContentStore
-    let history: History
+    let recorder: Recorder
     let coverage: Cell<Coverage>
     let attachment: FolderAttachment
     let feed: Feed
@@ -28,7 +28,9 @@ package struct Housekeeping {
     /// Leaves what unsent changes or the folder's bases may still need. It takes the sync lock for granted.
     ///
     /// - Parameter first: Makes changes that go in the same commit.
-    package func dropLeftovers(after first: () throws -> Void = {}) throws {
+    /// - Returns: Whether it dropped what a prune superseded.
+    @discardableResult
+    package func dropLeftovers(after first: () throws -> Void = {}) throws -> Bool {
         var hasPruned = false
         try transaction.write(durable: false) {
             try first()
@@ -42,15 +44,17 @@ package struct Housekeeping {
                     if isAllSent || log.sending.isIdle { try sweep() }
                     return
                 }
-                try history.recordLocations(through: coverage.value.applied)
+                try recorder.recordAgain(through: coverage.value.applied)
                 try log.entries.dropPruned(by: prune)
-                try contents.dropLocations(prunedBy: prune)
+                try contents.dropLocations(prunedBy: prune, from: log.entries)
+                try recorder.duties.update { $0.mayLack = true }
                 try feed.notePrune(at: clock.now)
                 coverage.value.notePrunedIsGone()
                 hasPruned = true
             }
         }
         try hasPruned ? database.shrink() : shrinkIfWorthIt()
+        return hasPruned
     }
 
     /// Deletes those of the blobs that were pruned before this device had any use for them. They may be what fills its
@@ -59,8 +63,26 @@ package struct Housekeeping {
         let pruned = try blobs.filter { try log.entries.blobSize($0) != nil && log.entries.entry(naming: $0) == nil }
         guard !pruned.isEmpty else { return }
         try transaction.write(durable: false) {
-            let used = try contents.locatedBlobs()
+            let used = try contents.locatedBlobs(of: .text).union(contents.locatedBlobs(of: .attachment))
             try log.entries.removeBlobs(pruned.filter { !used.contains($0) })
+            contents.forget()
+        }
+        try shrinkIfWorthIt()
+    }
+
+    /// Deletes blobs of attachments that the relay has, but for those that a change or a file is still waiting for.
+    package func shed(_ blobs: [Digest]) throws {
+        guard !blobs.isEmpty else { return }
+        try transaction.write(durable: false) {
+            guard try !locks.isStreaming() else { return }
+            var needed = try blobsOfOutbox()
+            for page in attachment.path == nil ? [] : index.unmirrored.pages {
+                for (_, note) in try index.notes.rows(onPage: page) where try !contents.files.has(note.version.content)
+                {
+                    needed.formUnion(try self.blobs(of: note.version.content))
+                }
+            }
+            try log.entries.removeBlobs(blobs.filter { !needed.contains($0) })
             contents.forget()
         }
         try shrinkIfWorthIt()
@@ -103,13 +125,17 @@ package struct Housekeeping {
     }
 
     private func blobsOfOutbox() throws -> Set<Digest> {
-        var blobs: Set<Digest> = []
+        var needed: Set<Digest> = []
         try index.outbox.visitRows { id, unsent in
             let versions = [unsent.base, try index.version(of: id)]
             for content in unsent.ancestry.parents + versions.compactMap(\.?.content) {
-                blobs.formUnion(try contents.pieces(of: content)?.compactMap(\.container.blob?.hash) ?? [])
+                needed.formUnion(try blobs(of: content))
             }
         }
-        return blobs
+        return needed
+    }
+
+    private func blobs(of content: Content) throws -> [Digest] {
+        try contents.pieces(of: content)?.compactMap(\.container.blob?.hash) ?? []
     }
 }

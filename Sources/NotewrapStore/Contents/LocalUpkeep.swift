@@ -68,7 +68,11 @@ struct LocalUpkeep {
         let unneeded = try housekeeping.unneededDrafts(after: record.spared)
         try entries.removeBlobs(unneeded.filter(doomed.contains))
         // A connected vault may know where a content is before it has fetched the blob.
-        if isConnected { housekeeping.contents.forget() } else { try housekeeping.contents.dropDeadLocations() }
+        if isConnected {
+            housekeeping.contents.forget()
+        } else {
+            try housekeeping.contents.dropDeadLocations(from: entries)
+        }
         record.newest = try entries.newestDraft()
         record.unneeded = unneeded.filter { !doomed.contains($0) }
         self.record.set(record)

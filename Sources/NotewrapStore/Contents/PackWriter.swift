@@ -3,118 +3,173 @@ import NotewrapSupport
 import NotewrapSystem
 import Synchronization
 
-/// Stores contents as drafts for one worker: small ones packed together, large ones in chunks, none twice.
-/// They can be read once every writer has finished.
+/// Stores contents as drafts for one worker: small ones packed together, large ones in chunks, none twice, and text apart
+/// from attachments. They can be read once every writer has finished.
 package final class PackWriter {
-    private static let chunksAtOnce: Int = 8
+    private struct Pack {
+        var data: Bytes = []
+        var pieces: [(content: Content, offset: Int)] = []
+    }
+
+    /// Some of a large content, cut as far as more bytes could not move a cut.
+    private struct Stretch {
+        var chunks: [ArraySlice<UInt8>] = []
+        var rest: ArraySlice<UInt8>
+    }
+
+    private static let stretchSize: Int = 4 << 20
 
     private let contents: ContentStore
     private let sealer: Sealer
     private let firstKey: ContentKey
     private let isLasting: Bool
+    private let leavesFiles: Bool
     private var chunker: Chunker?
-    private var pack: Bytes = []
-    private var packed: [(content: Content, offset: Int)] = []
+    private var packs: [ContentKind: Pack] = [:]
     /// The drafts that have been made for the large content under way.
     private let chunkDrafts: Mutex<[(content: Content, blob: Digest)]> = Mutex([])
 
-    init(contents: ContentStore, sealer: Sealer, firstKey: ContentKey, isLasting: Bool) {
-        (self.contents, self.sealer, self.firstKey, self.isLasting) = (contents, sealer, firstKey, isLasting)
+    init(contents: ContentStore, sealer: Sealer, firstKey: ContentKey, isLasting: Bool, leavesFiles: Bool) {
+        self.contents = contents
+        self.sealer = sealer
+        self.firstKey = firstKey
+        self.isLasting = isLasting
+        self.leavesFiles = leavesFiles
     }
 
-    package func add(_ bytes: Bytes) throws -> Content {
-        guard bytes.count > Piece.sizeLimit else { return try addPiece(bytes, alone: false) }
-        var rest = bytes[...]
-        return try add(expecting: bytes.count) { count in
-            defer { rest = rest.dropFirst(count) }
-            return Bytes(rest.prefix(count))
-        }
-    }
+    package func add(_ bytes: Bytes) throws -> Content { try add(startingWith: bytes, isWhole: true) { _ in [] } }
 
-    /// `read` gives as many bytes as asked for, and fewer only at the end.
+    /// `read` gives as many bytes as asked for, and fewer only at the end. It may be called on another thread.
     package func add(expecting size: Int, from read: (Int) throws -> Bytes) throws -> Content {
-        let wanted = min(size, Piece.sizeLimit) + 1
-        var window = try read(wanted)
-        if window.count == wanted, wanted <= Piece.sizeLimit { window += try read(Piece.sizeLimit + 1 - wanted) }
-        guard window.count > Piece.sizeLimit else { return try addPiece(window, alone: false) }
-        chunkDrafts.withLock { $0 = [] }
-        do {
-            return try addChunks(startingWith: window, from: read)
-        } catch let error as SystemError {
-            // The caller goes on with other files, which may need the room.
-            try contents.abandon(chunkDrafts.withLock { $0 })
-            throw error
+        let wanted = min(size, ContentKind.textLimit) + 1
+        var start = try read(wanted)
+        if start.count == wanted, wanted <= ContentKind.textLimit {
+            start += try read(ContentKind.textLimit + 1 - wanted)
         }
+        return try add(startingWith: start, isWhole: start.count <= ContentKind.textLimit, from: read)
     }
 
-    private func addChunks(startingWith start: consuming Bytes, from read: (Int) throws -> Bytes) throws -> Content {
-        var window = start
-        let whole = SHA256()
-        var chunks: [Content] = []
-        var (total, isAtEnd) = (0, false)
-        while !window.isEmpty {
-            var cut: [Bytes] = []
-            while !window.isEmpty, cut.count < Self.chunksAtOnce {
-                let count = try firstChunk(of: window[...])
-                cut.append(Bytes(window.prefix(count)))
-                total += count
-                guard total <= Content.sizeLimit else { throw VaultError.noteTooLarge }
-                window.removeFirst(count)
-                if !isAtEnd {
-                    let more = try read(count)
-                    isAtEnd = more.count < count
-                    window += more
-                }
-            }
-            chunks += try add(chunks: cut, hashingInto: whole)
+    package func finish() throws { for kind in ContentKind.allCases { try finish(kind) } }
+
+    /// Stores a piece, or a text that a difference gave, whether or not the device already has it.
+    package func place(_ bytes: ArraySlice<UInt8>, as content: Content, kind: ContentKind) throws {
+        guard bytes.count <= Piece.sizeLimit else {
+            let chunks = try cut(bytes, leaving: 0).chunks.map { ($0, Content(of: Bytes($0))) }
+            for (bytes, chunk) in chunks { try place(bytes, as: chunk, kind: kind) }
+            try finish(kind)
+            return try contents.locations(of: kind) { try $0.place(content, at: .chunks(chunks.map(\.1))) }
         }
-        let content = Content(hash: whole.finish(), size: total)
-        try contents.setChunks(chunks, of: content)
+        if (packs[kind]?.data.count ?? 0) + bytes.count > Piece.sizeLimit { try finish(kind) }
+        let offset = packs[kind]?.data.count ?? 0
+        packs[kind, default: Pack()].pieces.append((content, offset))
+        packs[kind, default: Pack()].data += bytes
+    }
+
+    /// Stores the start of an attachment's bytes as chunks, and returns them and what is left over.
+    ///
+    /// - Parameter tail: So many bytes must follow the start of a chunk, unless the attachment ends here.
+    func addChunks(of bytes: Bytes, leaving tail: Int, hashingInto whole: SHA256) throws -> (
+        chunks: [Content], rest: Bytes
+    ) {
+        let stretch = try cut(bytes[...], leaving: tail)
+        return (try add(stretch.chunks, as: .attachment, hashingInto: whole) {}, Bytes(stretch.rest))
+    }
+
+    private func add(startingWith start: Bytes, isWhole: Bool, from read: (Int) throws -> Bytes) throws -> Content {
+        let kind = ContentKind(of: start)
+        let content: Content
+        if start.count <= Piece.sizeLimit {
+            content = Content(of: start)
+            if try mustStore(content, as: kind) { try place(start[...], as: content, kind: kind) }
+        } else {
+            chunkDrafts.withLock { $0 = [] }
+            do {
+                content = try addChunks(startingWith: start, isWhole: isWhole, as: kind, from: read)
+            } catch let error as SystemError {
+                // The caller goes on with other files, which may need the room.
+                try contents.abandon(chunkDrafts.withLock { $0 })
+                throw error
+            }
+        }
+        if leavesFiles, kind == .attachment {
+            try contents.files.register(content, as: Appearance(of: start.prefix(Piece.sizeLimit)))
+        }
         return content
     }
 
-    /// The length of a large content's next chunk. Unless the content ends there, `rest` must be longer than a piece.
-    func firstChunk(of rest: ArraySlice<UInt8>) throws -> Int {
-        let chunker = try chunker ?? Chunker(key: firstKey)
-        self.chunker = chunker
-        return chunker.cut(rest)
+    private func addChunks(
+        startingWith start: Bytes, isWhole: Bool, as kind: ContentKind, from read: (Int) throws -> Bytes
+    )
+        throws -> Content
+    {
+        let whole = SHA256()
+        var chunks: [Content] = []
+        var total = start.count
+        var isAtEnd = isWhole
+        var stretch = try cut(start[...], leaving: isAtEnd ? 0 : Piece.sizeLimit)
+        while !stretch.chunks.isEmpty {
+            let rest = stretch.rest
+            var next = Stretch(rest: [])
+            chunks += try add(stretch.chunks, as: kind, hashingInto: whole) {
+                guard !isAtEnd else { return }
+                let more = try read(Self.stretchSize)
+                isAtEnd = more.count < Self.stretchSize
+                total += more.count
+                guard total <= Content.sizeLimit else { throw VaultError.noteTooLarge }
+                var window: Bytes = []
+                window.reserveCapacity(rest.count + more.count)
+                window += rest
+                window += more
+                next = try cut(window[...], leaving: isAtEnd ? 0 : Piece.sizeLimit)
+            }
+            stretch = next
+        }
+        let content = Content(hash: whole.finish(), size: total)
+        try contents.setChunks(chunks, of: content, as: kind)
+        return content
     }
 
-    /// The hash of the whole is one job, beside those that hash and seal each chunk.
-    func add(chunks: [Bytes], hashingInto whole: SHA256) throws -> [Content] {
+    private func cut(_ bytes: ArraySlice<UInt8>, leaving tail: Int) throws -> Stretch {
+        let chunker = try chunker ?? Chunker(key: firstKey)
+        self.chunker = chunker
+        var stretch = Stretch(rest: bytes)
+        while stretch.rest.count > tail {
+            let count = chunker.cut(stretch.rest)
+            stretch.chunks.append(stretch.rest.prefix(count))
+            stretch.rest = stretch.rest.dropFirst(count)
+        }
+        return stretch
+    }
+
+    /// `meanwhile` and the hash of the whole are one job each, beside those that hash and seal each chunk.
+    private func add(
+        _ chunks: [ArraySlice<UInt8>], as kind: ContentKind, hashingInto whole: SHA256, meanwhile: () throws -> Void
+    ) throws -> [Content] {
         try contents.environment.map(
-            [nil] + chunks.map(Optional.some), with: {},
-            { chunk, _ -> Content? in
-                if let chunk { return try addPiece(chunk, alone: true) }
-                for chunk in chunks { whole.update(chunk[...]) }
+            Array(-2..<chunks.count), with: {},
+            { number, _ -> Content? in
+                guard number < 0 else { return try addChunk(chunks[number], as: kind) }
+                if number == -1 { try meanwhile() } else { for chunk in chunks { whole.update(chunk) } }
                 return nil
             }
         ).compactMap { $0 }
     }
 
-    package func finish() throws {
-        guard !packed.isEmpty else { return }
-        try contents.store(pack, pieces: packed, sealer: sealer, lasting: isLasting)
-        pack.removeAll(keepingCapacity: true)
-        packed = []
-    }
-
-    /// Stores a piece whether or not the device already has it.
-    func place(_ bytes: ArraySlice<UInt8>, as content: Content) throws {
-        if pack.count + bytes.count > Piece.sizeLimit { try finish() }
-        packed.append((content, pack.count))
-        pack += bytes
-    }
-
-    private func addPiece(_ bytes: Bytes, alone: Bool) throws -> Content {
-        let content = Content(of: bytes)
-        guard try contents.claim(content) else { return content }
-        if alone {
-            let draft = try contents.store(bytes, pieces: [(content, 0)], sealer: sealer)
-            chunkDrafts.withLock { $0.append((content, draft.hash)) }
-        } else {
-            try place(bytes[...], as: content)
-        }
+    private func addChunk(_ bytes: ArraySlice<UInt8>, as kind: ContentKind) throws -> Content {
+        let content = Content(hash: bytes.withUnsafeBytes(Digest.init(of:)), size: bytes.count)
+        guard try mustStore(content, as: kind) else { return content }
+        let draft = try contents.store(Bytes(bytes), pieces: [(content, 0)], as: kind, sealer: sealer)
+        chunkDrafts.withLock { $0.append((content, draft.hash)) }
         return content
+    }
+
+    private func mustStore(_ content: Content, as kind: ContentKind) throws -> Bool {
+        try (kind == .text || !leavesFiles) && contents.claim(content, as: kind)
+    }
+
+    private func finish(_ kind: ContentKind) throws {
+        guard let pack = packs[kind] else { return }
+        try contents.store(pack.data, pieces: pack.pieces, as: kind, sealer: sealer, lasting: isLasting)
+        packs[kind] = nil
     }
 }

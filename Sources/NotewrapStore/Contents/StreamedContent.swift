@@ -4,7 +4,8 @@ import NotewrapSupport
 /// A content that comes bit by bit. It is stored a stretch at a time, each in a short transaction, so that no lock is held
 /// while its source is slow. It is for one task at a time, which must keep its drafts from being swept.
 package final class StreamedContent: @unchecked Sendable {
-    private static let stretch: Int = 4 << 20
+    /// Whatever fills a stretch is too long for a text.
+    private static let stretch: Int = ContentKind.textLimit
 
     private var window: Bytes = []
     private var chunks: [Content] = []
@@ -28,7 +29,7 @@ package final class StreamedContent: @unchecked Sendable {
         guard !chunks.isEmpty else { return try contents.add(window) }
         try store(in: contents, leaving: 0)
         let content = Content(hash: whole.finish(), size: size)
-        try contents.setChunks(chunks, of: content)
+        try contents.setChunks(chunks, of: content, as: .attachment)
         guard try contents.pieces(of: content) != nil else {
             throw VaultError(.failed, "The vault was rebuilt while the note was coming in. Write it again.")
         }
@@ -37,15 +38,8 @@ package final class StreamedContent: @unchecked Sendable {
 
     /// A cut is made only where more bytes could not move it.
     private func store(in contents: ContentStore, leaving tail: Int) throws {
-        let writer = try contents.makeWriter()
-        var cut: [Bytes] = []
-        var start = 0
-        while window.count - start > tail {
-            let end = start + (try writer.firstChunk(of: window[start...]))
-            cut.append(Bytes(window[start..<end]))
-            start = end
-        }
-        chunks += try writer.add(chunks: cut, hashingInto: whole)
-        window.removeFirst(start)
+        let added = try contents.makeWriter().addChunks(of: window, leaving: tail, hashingInto: whole)
+        chunks += added.chunks
+        window = added.rest
     }
 }

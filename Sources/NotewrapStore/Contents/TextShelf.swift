@@ -12,8 +12,9 @@ final class TextShelf {
         reader = ContentReader(contents)
     }
 
+    /// False for an attachment too.
     func has(_ content: Content) throws -> Bool {
-        try unfinished.contains(content) || contents.pieces(of: content) != nil
+        try unfinished.contains(content) || contents.pieces(of: content, as: .text) != nil
     }
 
     func bytes(of content: Content) throws -> Bytes {

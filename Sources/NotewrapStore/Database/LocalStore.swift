@@ -11,15 +11,18 @@ package enum RecordKind: Int {
     case leftOut, departedModes, feed
     case connectionAttempts, localUpkeep
     case exclusions, shownNotes
+    case attachmentPlaces = 32
+    case citations, faults, mirroredAttachments, attachmentDuties
 
     /// Whether only the holder of the folder's lock writes it.
     var belongsToFolder: Bool {
         switch self {
         case .folderState, .folderFiles, .folderIntents, .folderNames, .keptBack, .folderLandmarks, .privateModes,
-            .leftOut, .departedModes, .exclusions, .shownNotes:
+            .leftOut, .departedModes, .exclusions, .shownNotes, .mirroredAttachments:
             true
         case .state, .notes, .paths, .folders, .outbox, .aliases, .contents, .unshownCode, .lastFailure, .recentDamage,
-            .wasteItems, .wasteTexts, .feed, .connectionAttempts, .localUpkeep:
+            .wasteItems, .wasteTexts, .feed, .connectionAttempts, .localUpkeep, .attachmentPlaces, .citations, .faults,
+            .attachmentDuties:
             false
         }
     }

@@ -1,3 +1,4 @@
+import NotewrapCrypto
 import NotewrapProtocol
 import NotewrapSupport
 
@@ -13,6 +14,7 @@ extension PageKey where Self: FixedBytes {
 }
 
 extension RandomID: PageKey {}
+extension Digest: PageKey {}
 extension NotePath: PageKey {
     @inlinable package func withKeyBytes<Result>(_ body: (UnsafeRawBufferPointer) -> Result) -> Result {
         bytes.withUnsafeBytes(body)

@@ -29,8 +29,16 @@ package struct StoreBinding: Sendable, Equatable {
                 CREATE TABLE drafts (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, size INTEGER NOT NULL);
                 """
             ),
-            // No table changes. It makes an older release say that the state is newer, and not that it is damaged.
+            // It makes an older release say that the state is newer, and not that it is damaged.
             ("the records of format 2", ""),
+            (
+                "the blobs of attachments",
+                """
+                CREATE TABLE attachment_blobs (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, size INTEGER NOT NULL);
+                CREATE TRIGGER blob_deleted AFTER DELETE ON blobs
+                    BEGIN DELETE FROM attachment_blobs WHERE hash = old.hash; END;
+                """
+            ),
         ])
 
     package let store: RandomID

@@ -10,6 +10,9 @@ package protocol BlobSource {
     /// The first entry that added the blob to the vault.
     func entry(naming blob: Digest) throws -> Int?
     func sealer(epoch: Int) throws -> Sealer
+    /// Where a text is that a difference starts from.
+    func pieces(ofBase text: Content) throws -> [Piece]?
+    var recentTexts: RecentTexts { get }
 }
 
 extension BlobSource {
@@ -21,14 +24,36 @@ extension BlobSource {
                 throw FormatError("entry \(sequence) holds no content")
             }
             return try (body(of: item) as ChangeBody).data
-        case .blob(let blob):
+        case .blob(let blob), .attachment(let blob):
             let sealer = try sealer(epoch: blob.epoch)
             return try blamingDisk(unless: sealedBlob(blob.hash), hasHash: blob.hash) {
-                let data = try sealer.open($0, as: .blob, id: blob.id, limit: blob.size)
-                guard data.count == blob.size else { throw FormatError("a blob is shorter than its reference says") }
-                return data
+                try sealer.open($0, blob: blob)
+            }
+        case .difference(let difference): return try recentTexts[difference.result] ?? result(of: difference)
+        case .nowhere: throw FormatError("a content has no place")
+        }
+    }
+
+    /// Applies a difference, and those that it rests on, and checks what comes out.
+    package func result(of difference: Difference) throws -> Bytes {
+        var chain = [difference]
+        var text: Bytes?
+        while text == nil, let base = chain.last?.base {
+            text = recentTexts[base]
+            guard text == nil else { break }
+            guard chain.count <= LocationTable.depthLimit, let pieces = try pieces(ofBase: base) else {
+                throw FormatError("the text that a difference starts from is missing")
+            }
+            if case .difference(let earlier)? = pieces.first?.container {
+                chain.append(earlier)
+            } else {
+                text = try pieces.reduce(into: []) { $0 += try $1.slice(of: open($1.container)) }
             }
         }
+        let result = try chain.reversed().reduce(text ?? []) { try $1.applied(to: $0, patchIn: open($1.container)) }
+        guard Content(of: result) == difference.result else { throw FormatError("a content has a wrong hash") }
+        recentTexts.add(result, as: difference.result)
+        return result
     }
 
     /// Opens a change as a `ChangeBody`, or a checkpoint as a `CheckpointBody`.

@@ -6,19 +6,19 @@ import NotewrapSupport
 package struct Statement {
     package let manifest: Manifest
     /// The blobs that the manifest itself is in.
-    package let manifestBlobs: [Digest]
+    package let manifestBlobs: [BlobReference]
     /// The writer's clock.
     package let time: Int64
     /// The revision that it leads to, or restates.
     package let revision: Int
+    /// Once it has been validated, the whole texts for which its writer sealed wrong bytes.
+    package fileprivate(set) var wrong: Set<StoredContent> = []
 
     /// Opens an entry that has been validated before.
     package init(of item: LogItem, in source: some BlobSource, preparing: ([BlobReference]) throws -> Void = { _ in })
         throws
     {
-        let opened: CheckpointBody =
-            try item.entry.header.kind == .checkpoint
-            ? source.body(of: item) : CheckpointBody(revision: item.sequence, body: source.body(of: item))
+        let opened = try Self.body(of: item, in: source)
         let body = opened.body
         guard body.manifestBlobs.reduce(0, { $0 + $1.size }) <= Manifest.sizeLimit else {
             throw FormatError("its list of changes is over \(Manifest.sizeLimit) bytes")
@@ -28,9 +28,25 @@ package struct Statement {
         for blob in body.manifestBlobs { encoded += try source.open(.blob(blob)) }
         encoded += body.manifestTail
         manifest = try Manifest(decoding: encoded)
-        manifestBlobs = body.manifestBlobs.map(\.hash)
+        manifestBlobs = body.manifestBlobs
         time = body.time
         revision = opened.revision
+    }
+
+    /// The blobs that a device needs to open the entry and read its texts.
+    package var textBlobs: [Digest] {
+        var blobs = manifestBlobs.map(\.hash)
+        for change in manifest.changes {
+            change.forEachPiece { piece in
+                if case .blob(let blob) = piece.container.holder, blob.hash != blobs.last { blobs.append(blob.hash) }
+            }
+        }
+        return blobs
+    }
+
+    static func body(of item: LogItem, in source: some BlobSource) throws -> CheckpointBody {
+        try item.entry.header.kind == .checkpoint
+            ? source.body(of: item) : CheckpointBody(revision: item.sequence, body: source.body(of: item))
     }
 }
 
@@ -50,44 +66,63 @@ package struct EntryReader {
         self.cancellation = cancellation
     }
 
+    /// - Parameter opened: The entry's statement, if the caller has it already.
     /// - Parameter isChecked: Whether these very pieces are already known to hold this content.
-    package func validStatement(of item: LogItem, isChecked: (StoredContent) throws -> Bool) throws -> Statement {
+    package func validStatement(of item: LogItem, opened: Statement? = nil, isChecked: (StoredContent) throws -> Bool)
+        throws -> Statement
+    {
         guard item.entry.body != nil else { throw Unavailable(entry: item.sequence) }
-        try supplier.requireBlobs(item.entry.header.blobs)
-        let statement = try Statement(of: item, in: source) { try requireAtHand($0.map(Container.blob), for: item) }
-        try validate(statement.manifest, of: item, isChecked: isChecked)
+        func require(_ blobs: [BlobReference]) throws {
+            for blob in blobs { try requireVisible(.blob(blob), from: item) }
+            try supplier.requireBlobs(blobs.map(\.hash))
+        }
+        if let opened { try require(opened.manifestBlobs) }
+        var statement = try opened ?? Statement(of: item, in: source, preparing: require)
         guard item.entry.header.kind == .change || statement.manifest.changes.allSatisfy({ $0.version != nil }) else {
             throw FormatError("a checkpoint has a deletion")
         }
+        statement.wrong = try validate(statement.manifest, of: item, isChecked: isChecked)
         return statement
     }
 
-    /// Checks all that does not depend on the index.
-    package func validate(_ manifest: Manifest, of item: LogItem, isChecked: (StoredContent) throws -> Bool) throws {
+    /// Checks all that does not depend on the index, and fetches the texts. It leaves attachments on the relay, and
+    /// differences to whoever has their bases.
+    ///
+    /// - Returns: The whole texts that are not what they are said to be. In format 1, one makes the entry invalid.
+    @discardableResult
+    package func validate(_ manifest: Manifest, of item: LogItem, isChecked: (StoredContent) throws -> Bool) throws
+        -> Set<StoredContent>
+    {
+        let header = item.entry.header
         try manifest.checkShape()
-        if item.entry.header.version == 1 { try manifest.requireVersion1() }
+        if header.version == 1 { try manifest.requireVersion1() }
+        try manifest.checkPlaces(version: Int(header.version), isCheckpoint: header.kind == .checkpoint)
         let cited = manifest.changes.flatMap(\.contents)
         let all = cited.flatMap(\.pieces).grouped(by: \.container)
-        try requireAtHand(all.map(\.key), for: item)
-        let unchecked = try cited.filter { try !isChecked($0) }
+        for (container, _) in all { try requireVisible(container, from: item) }
+        let unchecked = try cited.filter { try !$0.isAttachment && !isChecked($0) }
         let groups = unchecked.count == cited.count ? all : unchecked.flatMap(\.pieces).grouped(by: \.container)
-        let chunked = unchecked.filter { $0.pieces.count > 1 }
-        try environment.share(chunked.count + groups.count) { next in
-            while let number = next() {
-                try cancellation.check()
-                if number < chunked.count {
-                    try checkWhole(chunked[number])
-                } else {
-                    try check(groups[number - chunked.count].elements, in: groups[number - chunked.count].key)
-                }
-            }
+        // A device that started from a checkpoint has only the old blobs that were live then.
+        try supplier.requireBlobs(groups.compactMap(\.key.holder.blob?.hash))
+        let wrongPieces = try environment.map(groups.filter { $0.key.holder == $0.key }, with: {}) { group, _ in
+            try cancellation.check()
+            return try wrong(among: group.elements, in: group.key, header)
         }
+        let wrongWholes = try environment.map(unchecked.filter { $0.pieces.count > 1 }, with: {}) { stored, _ in
+            try isSound(header) { try checkWhole(stored) } ? [] : [stored]
+        }
+        let bad = Set(wrongPieces.joined())
+        return Set(bad.isEmpty ? [] : unchecked.filter { $0.pieces.contains(where: bad.contains) }).union(
+            wrongWholes.joined())
     }
 
-    /// A device that started from a checkpoint has only the old blobs that were live then.
-    private func requireAtHand(_ containers: [Container], for item: LogItem) throws {
-        for container in containers { try requireVisible(container, from: item) }
-        try supplier.requireBlobs(containers.compactMap(\.blob?.hash))
+    private func isSound(_ header: Header, _ check: () throws -> Void) throws -> Bool {
+        do {
+            try check()
+            return true
+        } catch let error where error.blamesWriter && header.version > 1 {
+            return false
+        }
     }
 
     private func checkWhole(_ stored: StoredContent) throws {
@@ -100,10 +135,15 @@ package struct EntryReader {
         guard whole.finish() == stored.content.hash else { throw FormatError("a content has a wrong hash") }
     }
 
-    private func check(_ pieces: [Piece], in container: Container) throws {
-        let data = try source.open(container)
-        for piece in pieces where try piece.slice(of: data).withUnsafeBytes(Digest.init(of:)) != piece.content.hash {
-            throw FormatError("a content has a wrong hash")
+    private func wrong(among pieces: [Piece], in container: Container, _ header: Header) throws -> [Piece] {
+        var data: Bytes = []
+        guard try isSound(header, { data = try source.open(container) }) else { return pieces }
+        return try pieces.filter { piece in
+            try !isSound(header) {
+                guard try piece.slice(of: data).withUnsafeBytes(Digest.init(of:)) == piece.content.hash else {
+                    throw FormatError("a content has a wrong hash")
+                }
+            }
         }
     }
 
@@ -114,7 +154,9 @@ package struct EntryReader {
             guard sequence == item.sequence, item.entry.header.kind == .change else {
                 throw FormatError("it cites another entry's body")
             }
-        case .blob(let blob):
+        case .difference(let difference): try requireVisible(difference.container, from: item)
+        case .nowhere: break
+        case .blob(let blob), .attachment(let blob):
             guard (1...item.epoch).contains(blob.epoch), try source.entry(naming: blob.hash) ?? .max <= item.sequence
             else {
                 throw FormatError("it cites a blob that is not in the vault")

@@ -79,11 +79,4 @@ package struct History {
         }
         return notes
     }
-
-    /// Points each content at a place that the history up to this revision gives for it.
-    func recordLocations(through revision: Int) throws {
-        try replay(through: revision) { _, manifest, _ in
-            try contents.record(manifest.changes)
-        }
-    }
 }

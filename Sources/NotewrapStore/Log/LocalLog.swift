@@ -141,6 +141,24 @@ package struct LocalLog {
         }
     }
 
+    /// Makes a blob one that the device may do without, once the relay has it.
+    func markAsAttachment(_ hash: Digest) throws {
+        try database.run(
+            "INSERT OR IGNORE INTO attachment_blobs (hash, size) SELECT hash, length(data) FROM blobs WHERE hash = ?",
+            hash.bytes)
+    }
+
+    func markAsText(_ hash: Digest) throws {
+        try database.run("DELETE FROM attachment_blobs WHERE hash = ?", hash.bytes)
+    }
+
+    /// The vault's blobs that are here only for attachments, in the order in which they came.
+    package func attachmentBlobs() throws -> [(hash: Digest, size: Int)] {
+        try database.all(
+            "SELECT hash, size FROM attachment_blobs WHERE hash IN (SELECT hash FROM named_blobs) ORDER BY id"
+        ) { (try $0.value(0), $0.int(1)) }
+    }
+
     package func isDraft(_ hash: Digest) throws -> Bool {
         try database.first("SELECT 1 FROM drafts WHERE hash = ?", hash.bytes) { _ in true } ?? false
     }

@@ -80,7 +80,7 @@ package struct Chronicle {
         }
         let new = current?.version.content ?? .empty
         guard old != new else { return [] }
-        guard max(old.size, new.size) <= TextMerge.sizeLimit else { return nil }
+        guard try [old, new].allSatisfy({ try contents.pieces(of: $0, as: .text) != nil }) else { return nil }
         return UnifiedDiff.lines(from: try contents.bytes(of: old), to: try contents.bytes(of: new))
     }
 

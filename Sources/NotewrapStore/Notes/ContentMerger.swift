@@ -19,6 +19,10 @@ struct ContentMerger {
         if remote.path == IgnoreFile.path {
             return try mergeRules(base: edit.base?.content, earlier: remote.content, later: local)
         }
+        guard try shelf.has(remote.content), try shelf.has(local) else {
+            observe(.applied(.notText))
+            return nil
+        }
         guard let base = edit.base?.content, max(base.size, remote.content.size, local.size) <= TextMerge.sizeLimit,
             try shelf.has(base)
         else {
@@ -42,10 +46,10 @@ struct ContentMerger {
         }
     }
 
-    /// A side that is too long to be used gives way to the other.
+    /// A side that is too long to be used, or is no text, gives way to the other.
     func mergeRules(base: Content?, earlier: Content, later: Content) throws -> Content {
-        guard earlier.size <= IgnoreFile.sizeLimit else { return later }
-        guard later.size <= IgnoreFile.sizeLimit else { return earlier }
+        guard earlier.size <= IgnoreFile.sizeLimit, try shelf.has(earlier) else { return later }
+        guard later.size <= IgnoreFile.sizeLimit, try shelf.has(later) else { return earlier }
         observe(.applied(.mergedRules))
         let old = try base.flatMap { try $0.size <= IgnoreFile.sizeLimit && shelf.has($0) ? shelf.bytes(of: $0) : nil }
         return try shelf.add(
@@ -57,7 +61,9 @@ struct ContentMerger {
         guard earlier.conflictOf == nil, later.conflictOf == nil else { return nil }
         if later.content.size == 0 { return earlier.content }
         if earlier.content.size == 0 { return later.content }
-        guard max(earlier.content.size, later.content.size) <= TextMerge.sizeLimit else { return nil }
+        guard max(earlier.content.size, later.content.size) <= TextMerge.sizeLimit, try shelf.has(earlier.content),
+            try shelf.has(later.content)
+        else { return nil }
         return try TextMerge.mergeCreated(
             earlier: shelf.bytes(of: earlier.content), later: shelf.bytes(of: later.content), name: earlier.path.name
         ).map(shelf.add)
@@ -67,7 +73,9 @@ struct ContentMerger {
 extension ContentStore {
     /// Whether a text may have been made from one of these versions, rather than from the base that they came after.
     package func showsTraces(of versions: [Content], in text: Content, since base: Content) throws -> Bool {
-        guard versions.count <= 32, (versions + [text, base]).allSatisfy({ $0.size <= 256 << 10 }) else { return true }
+        guard versions.count <= 32,
+            try (versions + [text, base]).allSatisfy({ try $0.size <= 256 << 10 && pieces(of: $0) != nil })
+        else { return true }
         let (text, base) = (try bytes(of: text), try bytes(of: base))
         return try versions.contains { try Traces.ofLines(addedIn: bytes(of: $0), to: base, areIn: text) }
     }

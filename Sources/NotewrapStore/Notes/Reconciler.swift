@@ -16,6 +16,7 @@ package struct Reconciler {
 
     let index: NoteIndex
     let contents: ContentStore
+    let citations: Citations
     let wastebasket: Wastebasket
     let feed: Feed
     let deviceName: String
@@ -46,6 +47,7 @@ package struct Reconciler {
                     return outcomes.count - 1
                 }()
             places[id] = place
+            let edit = try mending(edit, &outcomes[place])
             if let copy = try decide(edit, &outcomes[place], merger) { copies.append((copy, edit.base?.content)) }
         }
 
@@ -87,6 +89,20 @@ package struct Reconciler {
             !unsent.ancestry.isSuspect
         else { return nil }
         return NoteRecord(id: outcome.id, version: old)
+    }
+
+    /// An edit of a damaged note is an edit of its last good content, and so writes the note anew.
+    private func mending(_ edit: Edit, _ outcome: inout Outcome) throws -> Edit {
+        guard let damaged = outcome.new?.content,
+            case .damaged(let stored, let standIn)? = try citations.citation(of: outcome.id),
+            stored.content == damaged
+        else { return edit }
+        let good = standIn ?? edit.base.flatMap { $0.content == damaged ? nil : $0.content } ?? .empty
+        var mended = edit
+        outcome.new?.content = good
+        if edit.base?.content == damaged { mended.base?.content = good }
+        if edit.new?.content == damaged, try !contents.isAtHand(damaged) { mended.new?.content = good }
+        return mended
     }
 
     /// Updates the outcome, and returns the conflict copy if one is needed.

@@ -6,6 +6,7 @@ package struct Restorer {
     let history: History
     let chronicle: Chronicle
     let contents: ContentStore
+    let placements: Placements
     let brake: Brake
     let wastebasket: Wastebasket
     let health: SyncHealth
@@ -52,10 +53,15 @@ package struct Restorer {
                 edits.append(try notebook.replacing(note.id, with: nil))
             }
         }
-        for (id, old) in wanted.sorted(by: { $0.value.path < $1.value.path })
-        where try !old.matches(index.version(of: id)) {
-            guard try contents.pieces(of: old.content) != nil else {
-                throw VaultError.stateDamaged("an old text is missing")
+        let changed = try wanted.sorted { $0.value.path < $1.value.path }.filter {
+            try !$1.matches(index.version(of: $0))
+        }
+        let lost = try lost(among: changed.map(\.value.content))
+        for (id, old) in changed {
+            guard !lost.contains(old.content) else {
+                throw VaultError(
+                    .noteDamaged, "That version of \(old.path) is damaged or lost. Nothing was changed. Choose another."
+                )
             }
             edits.append(try notebook.replacing(id, with: old))
         }
@@ -63,12 +69,26 @@ package struct Restorer {
         return edits.count(where: \.isOfFile)
     }
 
+    /// Gives damaged notes their last good content, or deletes those that never had any. Returns those that it changed,
+    /// which are the ones with no unsent change.
+    package func writeAnew(_ damaged: [NoteID]) throws -> Set<NoteID> {
+        let edits = try damaged.compactMap { id -> Edit? in
+            guard try !index.isUnsent(id), let version = try index.version(of: id) else { return nil }
+            return Edit(
+                id: id, base: version,
+                new: try placements.citations.lastGood(NoteRecord(id: id, version: version))?.version)
+        }
+        try notebook.apply(edits)
+        return Set(edits.map(\.id))
+    }
+
     /// Adds what the brake counts, and gives each note the last text that it had here, if that was never sent.
     private func addAccidents(
         to wanted: inout [NoteID: NoteVersion], isWholeVault: Bool, _ isWanted: (NoteVersion) -> Bool
     ) throws {
         let undoable = try brake.undoable().filter { isWanted($0.value) }
-        for (id, version) in undoable where try contents.pieces(of: version.content) != nil { wanted[id] = version }
+        let lost = try lost(among: undoable.values.map(\.content))
+        for (id, version) in undoable where !lost.contains(version.content) { wanted[id] = version }
         var byPath = Dictionary(wanted.map { ($1.path, $0) }) { max($0, $1) }
         var recovered: [NoteID] = []
         for (id, item) in try wastebasket.all() where isWanted(item.version) {
@@ -79,6 +99,12 @@ package struct Restorer {
             recovered.append(id)
         }
         try wastebasket.takeOut(recovered.filter { wanted[$0] != nil })
+    }
+
+    /// Those that are neither on this device nor, as far as it knows, on the relay.
+    private func lost(among wanted: [Content]) throws -> Set<Content> {
+        let lacking = Set(try wanted.filter { try contents.pieces(of: $0) == nil })
+        return try lacking.subtracting(placements.inHistory(of: lacking).keys).filter { try !contents.files.has($0) }
     }
 
     private func isUnsentAndNew(_ id: NoteID) throws -> Bool {

@@ -42,7 +42,12 @@ package struct Wastebasket {
             let content = note.version.content
             let isKept = try items.get(note.id) != nil && content.size <= min(Self.textLimit, allowance)
             if isKept { allowance -= content.size }
-            try texts.set(note.id, isKept && contents.pieces(of: content) != nil ? reader.bytes(of: content) : nil)
+            do {
+                try texts.set(note.id, isKept ? reader.bytes(of: content) : nil)
+            } catch is Unfetched {
+                // An attachment that has left the folder had no other copy.
+                try texts.set(note.id, nil)
+            }
         }
     }
 

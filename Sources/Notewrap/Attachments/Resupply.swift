@@ -1,0 +1,70 @@
+import NotewrapCrypto
+import NotewrapProtocol
+import NotewrapSupport
+
+/// Gives a relay the live attachments that it has lost. Their old blobs cannot be made again, so each is sealed afresh,
+/// and cited by a change that alters nothing.
+struct Resupply {
+    let audit: AttachmentAudit
+    let carrier: Carrier
+    let duties: AttachmentDuties
+    let errand: Errand
+
+    private var fetch: AttachmentFetch { audit.fetch }
+    private var link: RelayLink { fetch.pull.link }
+
+    func runIfDue() throws {
+        guard try duties.value.mustResupply else { return }
+        try run()
+        try report()
+        try duties.commit { $0.mustResupply = false }
+    }
+
+    /// Also cites anew what a member gave a false place.
+    func run() throws {
+        guard !carrier.appender.log.isReadOnly else { return }
+        var isCurrent = true
+        try link.racing {
+            if !exchange(&isCurrent, with: false) { try fetch.pull.run() }
+            let notes = try wanting().filter { try canSupply($0.version.content) }
+            // A note with a change of its own is seen to when that is sent.
+            let unsent = try fetch.transaction.read(audit.index.unsentEdits)
+            let ids = Set(notes.map(\.id)).subtracting(unsent.map(\.id))
+            guard !ids.isEmpty else { return true }
+            let edits = notes.filter { ids.contains($0.id) }.map { Edit(id: $0.id, base: $0.version, new: $0.version) }
+            try carrier.send(Shipment(of: edits + unsent) { ids.contains($0.id) })
+            fetch.environment.observe(.moved(.resupplied))
+            return true
+        }
+    }
+
+    private func canSupply(_ content: Content) throws -> Bool {
+        try fetch.contents.isAtHand(content)
+            || fetch.placements.checked(content).map { try link.client().missing(of: $0.blobs).isEmpty } == true
+    }
+
+    /// The live notes whose places in the log are of no use.
+    func wanting() throws -> [NoteRecord] {
+        let live = try audit.live()
+        let lacking = Set(try link.client().missing(of: Set(live.flatMap(\.stored.blobs)).sorted()))
+        return try live.filter { _, stored in
+            try stored.isUnplaced || stored.blobs.contains(where: lacking.contains) || fetch.citations.isFalse(stored)
+        }.map(\.note)
+    }
+
+    private func report() throws {
+        let damaged = Set(try fetch.citations.damaged().map(\.id))
+        let live = try wanting().filter { !damaged.contains($0.id) }
+        if !live.isEmpty {
+            errand.report.fail(
+                "The relay lacks the content of \(VaultError.list(live.map { "\($0.version.path)" })), and this device could not give it. "
+                    + "Repair on a device that has it.")
+        }
+        let contents = Set(live.map(\.version.content))
+        let old = try audit.lostVersions(lacking: link.client().missing).filter { !contents.contains($0.content) }
+        guard !old.isEmpty else { return }
+        errand.report.warn(
+            "The relay has lost old versions of attachments that this device does not have: \(VaultError.list(old.map(\.name)))."
+        )
+    }
+}
