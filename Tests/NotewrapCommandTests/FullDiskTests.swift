@@ -30,18 +30,38 @@ import Testing
 
     private var errors: String { world.scratch.text("errors") ?? "" }
 
+    @Test func attachmentThatIsLargerThanItGoesBothWays() throws {
+        let output = try onSmallDisk(
+            """
+            head -c 36000000 /dev/urandom > film.bin; head -c 36000000 /dev/urandom > ../b/clip.bin
+            try sync; other sync; try sync; small 1000
+            """)
+        #expect(output == ["0", "0", "small"], "\(errors)")
+        #expect(try b.mirrors(a))
+    }
+
     /// On the larger disk, the write-ahead log reaches its full length first.
-    @Test(arguments: [24, 100]) func fileThatIsTooLargeIsNamedAndTheRestSyncs(disk: Int) throws {
+    @Test(arguments: [24, 100]) func fileThatIsTooLargeToPutIsRefusedAndTheRestSyncs(disk: Int) throws {
         let output = try onSmallDisk(
             of: disk,
             """
-            head -c \(disk * 1_500_000) /dev/urandom > film.bin
-            head -c 3000000 /dev/urandom > later.bin; echo note > note.md
-            try sync; small 4500; other sync; ls ../b
-            rm film.bin; try sync; small 4500
+            head -c \(disk * 1_500_000) /dev/urandom > ../film.bin; echo note > note.md
+            try put film.bin ../film.bin; try sync; small 4500; other sync; ls ../b
             """)
-        #expect(output == ["1", "small", "later.bin", "note.md", "old.md", "0", "small"], "\(errors)")
-        #expect(errors.contains("film.bin"))
+        #expect(output == ["1", "0", "small", "note.md", "old.md"], "\(errors)")
+        #expect(try b.mirrors(a))
+    }
+
+    @Test func textThatDoesNotFitIsNamedAndTheRestSyncs() throws {
+        let output = try onSmallDisk(
+            of: 4,
+            """
+            for n in 1 2; do head -c 3000000 /dev/urandom | base64 > film$n.txt; done; echo note > note.md
+            try sync; other sync; ls ../b | grep md
+            rm film?.txt; try sync --allow-deletes; other sync --allow-deletes
+            """)
+        #expect(output == ["1", "note.md", "old.md", "0"], "\(errors)")
+        #expect(errors.contains("film"))
         #expect(try b.mirrors(a))
     }
 
@@ -49,8 +69,8 @@ import Testing
         world.relay.stop()
         let output = try onSmallDisk(
             """
-            for n in $(seq 60); do head -c 500000 /dev/urandom > $n.jpg; done; try sync
-            rm *.jpg; head -c 8000000 /dev/urandom > clip.bin; try sync --allow-deletes; try sync; small 10000
+            for n in $(seq 60); do head -c 500000 /dev/urandom | base64 > $n.txt; done; try sync
+            rm *.txt; head -c 8000000 /dev/urandom > clip.bin; try sync --allow-deletes; try sync; small 10000
             try cat clip.bin
             """)
         #expect(output == ["6", "6", "6", "small", "0"], "\(errors)")
@@ -80,11 +100,11 @@ import Testing
     @Test func downloadThatIsTooLargeEndsWithItsPrune() throws {
         let output = try onSmallDisk(
             """
-            head -c 30000000 /dev/urandom > ../b/film.bin; other sync; try sync
+            for n in $(seq 10); do head -c 3000000 /dev/urandom | base64 > ../b/film$n.txt; done; other sync; try sync
             echo mine > ../mine; try put mine.md ../mine
-            rm ../b/film.bin; head -c 3000000 /dev/urandom > ../b/clip.bin; other sync
+            rm ../b/film*; head -c 3000000 /dev/urandom > ../b/clip.bin; other sync --allow-deletes
             other prune --keep 0 --yes --password-file '\(world.passwordFile)'
-            try sync; small 4500; other sync
+            try sync --allow-deletes; small 4500; other sync
             """)
         #expect(output == ["1", "0", "0", "small"], "\(errors)")
         #expect(try b.mirrors(a))

@@ -39,7 +39,7 @@ struct TamperingTests {
         let world = try World()
         let (a, b) = try world.pair(["n.md": "old"])
         try a.json(["key", "rotate"] + world.byRecoveryCode)
-        try a.shell("echo new > n.md; head -c 400000 /dev/urandom > large; notewrap sync")
+        try a.shell("echo new > n.md; head -c 400000 /dev/urandom | base64 > large; notewrap sync")
         try flip(column, in: table, where: condition, of: world)
 
         try b.fails(["sync"], 4, "relay_damaged")
@@ -53,6 +53,22 @@ struct TamperingTests {
         try b.sync()
         #expect(try b.mirrors(a))
         try b.json("verify")
+    }
+
+    @Test func flippedByteInAnAttachmentExitsFourAndKeepsOnlyThatFileOut() throws {
+        let world = try World()
+        let (a, b) = try world.pair(["n.md": "old"])
+        try a.shell("printf new > n.md; head -c 400000 /dev/urandom > large; notewrap sync")
+        try world.relay.whileStopped { try flipBlobFiles(of: world) }
+
+        try b.fails(["sync"], 4, "relay_damaged")
+        #expect(b.files == ["n.md": "new"])
+        try b.fails(["cat", "large"], 4, "relay_damaged")
+        try a.fails(["verify"], 4, "relay_damaged")
+
+        try world.relay.whileStopped { try flipBlobFiles(of: world) }
+        try b.sync()
+        #expect(try b.mirrors(a))
     }
 
     @Test func damagedOrNewerStateIsNamedAndLeftAlone() throws {

@@ -41,8 +41,8 @@ struct AttachmentSupply {
         return misses
     }
 
-    /// Those of these contents that must be stored before their files go: a note has yet to get its own file, or its
-    /// history has yet to be sent.
+    /// Those of these contents that must be stored before their files go: a note has yet to get its own file, or it
+    /// or its history has yet to be sent.
     ///
     /// - Parameter swapped: What each path has now that its file has been replaced or removed.
     func stillNeeded(_ leaving: Set<Content>, swapped: [NotePath: Content?]) throws -> Set<Content> {
@@ -52,6 +52,7 @@ struct AttachmentSupply {
             guard case let content = note.version.content, leaving.contains(content),
                 try swapped[path] ?? ledger.bases.get(path)?.note.version.content != content
             else { return }
+            if ledger.exclusions.covers(path), try index.sentVersion(of: note.id)?.content == content { return }
             needed.insert(content)
         }
         return needed

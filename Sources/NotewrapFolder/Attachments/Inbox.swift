@@ -86,6 +86,9 @@ final class Inbox {
             try? directory.remove(file)
             try? directory.remove(Self.name(of: version.content, isOld: true))
             throw error
+        } catch {
+            if start == nil { try? directory.remove(file) }
+            throw error
         }
         try? directory.remove(Self.name(of: version.content, isOld: true))
         downloads[version.content] = Download(

@@ -72,7 +72,7 @@ struct DisplacedFiles {
         let own = [log.device.key.memberID, ledger.formerDevice].map(Marker.temporaryPrefix)
         let openFiles = OpenFiles(root)
         var hasChanged = false
-        for path in supply.inbox.claim(among: paths).sorted() {
+        for path in supply.inbox.claim(among: paths.sorted()) {
             let mayHoldEdit = ledger.state.swappedBatches.contains(where: path.name.starts)
             guard mayHoldEdit || own.contains(where: path.name.starts) else {
                 errand.report.warn(
