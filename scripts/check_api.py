@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fails if a library product has broken the API of a release.
 
-A release is a commit that made a fixture. Each was checked against the one before, so the latest stands for them all.
+Each release was checked against the one before, so the latest stands for them all.
 """
 import json
 import pathlib
@@ -14,18 +14,11 @@ from typing import Any
 sys.dont_write_bytecode = True
 from outside import ROOT, check, run  # noqa: E402
 
+RELEASE = "8da34f58e89a2f44f4a57f9ad792eeaec1c5dda3"
 BUILD = ROOT / ".build/api"
 # Modules that only a library's re-export makes visible to an app.
 PARTS = {"NotewrapFormat": "Notewrap", "NotewrapStore": "Notewrap"}
 Node = dict[str, Any]
-
-
-def latest_release() -> str:
-    commit = run("git", "log", "--diff-filter=AM", "--format=%H", "--max-count=1", "--", "Tests/Fixtures", cwd=ROOT)
-    shallow = ROOT / run("git", "rev-parse", "--git-path", "shallow", cwd=ROOT).strip()
-    check(commit and not (shallow.exists() and commit in shallow.read_text()),
-          "this clone lacks the commit of the last release. Run: git fetch --unshallow")
-    return commit.strip()
 
 
 def baselines(release: str) -> list[pathlib.Path]:
@@ -100,9 +93,10 @@ def join_parts(root: Node) -> None:
 
 
 def main() -> None:
-    release = latest_release()
+    check(subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT).returncode == 0,
+          "this clone lacks the commit of the last release. Run: git fetch --unshallow")
     sides = {}
-    for path in baselines(release):
+    for path in baselines(RELEASE):
         old = json.loads(path.read_text())["ABIRoot"]
         sides[path.stem] = (old, current(old, path.stem))
     roots = [root for pair in sides.values() for root in pair]
@@ -117,8 +111,8 @@ def main() -> None:
             (BUILD / f"{name}.json").write_text(json.dumps({"ABIRoot": root}))
         report = digester("-diagnose-sdk", "-input-paths", BUILD / "old.json", "-input-paths", BUILD / "new.json")
         faults = [line for line in report.splitlines() if line and not line.startswith("/*") and line not in additions]
-        check(not faults, f"{library} has broken the API of {release[:12]}:\n" + "\n".join(faults))
-    print(f"{len(sides)} libraries keep the API of {release[:12]}.")
+        check(not faults, f"{library} has broken the API of {RELEASE[:12]}:\n" + "\n".join(faults))
+    print(f"{len(sides)} libraries keep the API of {RELEASE[:12]}.")
 
 
 if __name__ == "__main__":

@@ -32,13 +32,21 @@ package final class AESGCM {
         }
     }
 
+    /// GMAC: the tag of an empty message that has these bytes as its associated data.
+    package func tag(of bytes: ArraySlice<UInt8>, nonce: Bytes) throws -> Bytes {
+        var tag = Bytes(repeating: 0, count: Self.tagSize)
+        try tag.withUnsafeMutableBytes { tag in
+            try process(.init(start: nil, count: 0), nonce: nonce, aad: bytes, into: tag, encrypting: true)
+            try writeTag(to: tag.baseAddress)
+        }
+        return tag
+    }
+
     func seal(
         _ input: UnsafeRawBufferPointer, nonce: Bytes, aad: Bytes = [], into output: UnsafeMutableRawBufferPointer
     ) throws {
-        try process(input, nonce: nonce, aad: aad, into: output, encrypting: true)
-        guard finish() else { throw CryptoError.libraryFailure("EVP_CipherFinal_ex") }
-        let tag = output.baseAddress.map { $0 + input.count }
-        try check(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, Int32(Self.tagSize), tag), "GCM tag")
+        try process(input, nonce: nonce, aad: aad[...], into: output, encrypting: true)
+        try writeTag(to: output.baseAddress.map { $0 + input.count })
     }
 
     func open(
@@ -46,14 +54,15 @@ package final class AESGCM {
     ) throws {
         guard input.count >= Self.tagSize else { throw CryptoError.authenticationFailed }
         let ciphertext = UnsafeRawBufferPointer(rebasing: input.dropLast(Self.tagSize))
-        try process(ciphertext, nonce: nonce, aad: aad, into: output, encrypting: false)
+        try process(ciphertext, nonce: nonce, aad: aad[...], into: output, encrypting: false)
         var tag = Bytes(input.suffix(Self.tagSize))
         try check(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, Int32(Self.tagSize), &tag), "GCM tag")
         guard finish() else { throw CryptoError.authenticationFailed }
     }
 
     private func process(
-        _ input: UnsafeRawBufferPointer, nonce: Bytes, aad: Bytes, into output: UnsafeMutableRawBufferPointer,
+        _ input: UnsafeRawBufferPointer, nonce: Bytes, aad: ArraySlice<UInt8>,
+        into output: UnsafeMutableRawBufferPointer,
         encrypting: Bool
     ) throws {
         guard nonce.count == Self.nonceSize, let count = Int32(exactly: input.count),
@@ -61,10 +70,19 @@ package final class AESGCM {
         else { throw CryptoError.invalidParameter("AES-GCM takes a 12-byte nonce and less than 2 GiB") }
         var written: Int32 = 0
         try check(EVP_CipherInit_ex(context, nil, nil, nil, nonce, encrypting ? 1 : 0), "EVP_CipherInit_ex")
-        if aadCount > 0 { try check(EVP_CipherUpdate(context, nil, &written, aad, aadCount), "EVP_CipherUpdate") }
+        if aadCount > 0 {
+            try check(
+                aad.withUnsafeBytes { EVP_CipherUpdate(context, nil, &written, $0.start, aadCount) }, "EVP_CipherUpdate"
+            )
+        }
         if count > 0 {
             try check(EVP_CipherUpdate(context, output.start, &written, input.start, count), "EVP_CipherUpdate")
         }
+    }
+
+    private func writeTag(to place: UnsafeMutableRawPointer?) throws {
+        guard finish() else { throw CryptoError.libraryFailure("EVP_CipherFinal_ex") }
+        try check(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, Int32(Self.tagSize), place), "GCM tag")
     }
 
     private func finish() -> Bool {

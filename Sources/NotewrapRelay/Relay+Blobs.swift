@@ -4,10 +4,13 @@ import NotewrapSupport
 
 extension Relay {
     func missingBlobs(_ session: Session, _ request: BlobNames) throws -> BlobNames {
-        try store.read { transaction in
+        let rows: [(hash: Digest, row: BlobRow?)] = try store.read { transaction in
             let account = try account(of: session, in: transaction)
-            return BlobNames(hashes: try request.hashes.filter { try !transaction.hasBlob($0, of: account) })
+            return try request.hashes.map { ($0, try transaction.row(ofBlob: $0, of: account)) }
         }
+        // A device may be about to give up its own copy.
+        return BlobNames(
+            hashes: try rows.filter { try $0.row == nil || blobs.lostObject(of: $0.row) != nil }.map(\.hash))
     }
 
     func uploadBlobs(_ session: Session, _ request: BlobBatch) throws -> BlobNames {
@@ -61,13 +64,16 @@ extension Relay {
         let arrivals: Arrivals = try Arrivals(data, keeper: blobs)
         let large: [Blob] = arrivals.large
         guard !large.isEmpty else { return arrivals }
-        let new: [Blob] = try store.read { transaction in
+        let rows: [(blob: Blob, row: BlobRow?)] = try store.read { transaction in
             let account: Account = try account(of: session, in: transaction)
             try requireWriter(session, in: account)
             try blobs.checkPlacement(in: transaction)
-            return try large.filter { try !transaction.hasBlob($0.hash, of: account) }
+            return try large.map { ($0, try transaction.row(ofBlob: $0.hash, of: account)) }
         }
-        try arrivals.store(new)
+        try arrivals.store(rows.filter { $0.row == nil }.map(\.blob))
+        for (blob, row) in rows {
+            if let name = try blobs.lostObject(of: row) { try blobs.putBack(blob, as: name) }
+        }
         return arrivals
     }
 

@@ -50,6 +50,9 @@ package final class S3BlobStore: BlobStore {
         }
     }
 
+    /// It would take a request for each object.
+    package func hasLost(_ name: ObjectName, size: Int) -> Bool { false }
+
     package func remove(_ names: [ObjectName]) throws {
         try change(names.map { S3Request(method: "DELETE", target: address.prefix + $0.path) })
     }

@@ -89,11 +89,10 @@ struct CrashTests {
         try a.json("verify")
     }
 
-    @Test(.needsNamespaces, arguments: ["$FOLDER", "$NOTEWRAP_HOME"]) func fullDiskTruncatesNothing(_ place: String)
-        throws
-    {
+    @Test(.needsNamespaces, arguments: [("$FOLDER", "cat"), ("$FOLDER", "base64"), ("$NOTEWRAP_HOME", "base64")])
+    func fullDiskTruncatesNothing(_ place: String, encoder: String) throws {
         let (a, b) = try World().pair(["film.bin": "old", "n.md": "1\n"])
-        try a.shell("head -c 3000000 /dev/urandom > film.bin; echo 2 > n.md; notewrap sync")
+        try a.shell("head -c 3000000 /dev/urandom | \(encoder) > film.bin; echo 2 > n.md; notewrap sync")
         let output = try b.shell(
             """
             export FOLDER=$PWD; cd ..; cp -a "\(place)" copy
@@ -108,8 +107,11 @@ struct CrashTests {
     @Test func fileSizeLimitIsAnErrorAndNotACrash() throws {
         let (a, b) = try World().pair(["n.md": "n"])
         #expect(
-            try a.shell("head -c 3000000 /dev/urandom > film.bin; (ulimit -f 1000; notewrap sync) || echo $?") == "1\n")
-        for device in [a, b] { try device.sync() }
+            try a.shell("head -c 3000000 /dev/urandom | base64 > long.txt; (ulimit -f 1000; notewrap sync) || echo $?")
+                == "1\n")
+        try a.shell("head -c 3000000 /dev/urandom > film.bin; notewrap sync")
+        #expect(try b.shell("(ulimit -f 1000; notewrap sync) || echo $?") == "1\n")
+        try b.sync()
         #expect(try b.mirrors(a))
     }
 }

@@ -43,6 +43,17 @@ struct ExclusionTests {
         #expect(try patterns(of: b).isEmpty)
     }
 
+    @Test func readOnlyDeviceExcludesAllButWhatItHasEdited() throws {
+        let world = try World()
+        _ = try world.create(files: Self.files)
+        let reader = try world.join("reader", with: world.byPassword + ["--read-only"])
+        try reader.write("media/a.png", "\0mine")
+        #expect(try kept(by: reader, excluding: "media/", status: 1) == ["media/a.png": "unsent"])
+        #expect(reader.files == ["n.md": "note\n", "media/a.png": "\0mine"])
+        try reader.json("folder", "include", "media/")
+        #expect(reader.files == Self.files.merging(["media/a.png": "\0mine"]) { $1 })
+    }
+
     @Test func partOfAnExcludedFolderComesBackEachTimeThatItIsIncluded() throws {
         let a = try World().create(files: Self.files)
         try a.json("folder", "exclude", "media")

@@ -87,6 +87,15 @@ struct FileInUseTests {
                 == "ok\n0\n8192\n")
     }
 
+    @Test(.needs("sqlite3", hasSQLite)) func noteNamedLikeAJournalArrivesAsItsDatabaseGoes() throws {
+        let (a, b) = try World().pair(["n.md": "n"])
+        try a.shell("sqlite3 work 'create table t(v)'")
+        try syncEach(a, b)
+        try a.shell("rm work; printf diary > work-journal")
+        try syncEach(a, b)
+        #expect(b.files == ["n.md": "n", "work-journal": "diary"])
+    }
+
     @Test func saveFromAnEditorThatNeverSawTheChangeIsMerged() throws {
         let (a, b) = try World().pair(["n.md": "one\ntwo\n"])
         for line in ["from b", "and again"] {

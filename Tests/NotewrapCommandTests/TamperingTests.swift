@@ -71,6 +71,37 @@ struct TamperingTests {
         #expect(try b.mirrors(a))
     }
 
+    @Test func attachmentThatTheRelaysDiskHasAlteredIsKeptAndSentAgainOnceVerifyHasSeenIt() throws {
+        let world = try World()
+        let (a, b) = try world.pair(["n.md": "n"])
+        try a.shell("head -c 2000000 /dev/urandom > large; notewrap sync")
+        try world.relay.whileStopped { try flipBlobFiles(of: world) }
+
+        try a.fails(["verify"], 4, "relay_damaged")
+        #expect(try a.run("--json", "folder", "exclude", "large").json["kept"].items.count == 1)
+        try a.json("folder", "include", "large")
+        try a.json("repair")
+        try b.sync()
+        #expect(try b.mirrors(a) && b.shell("wc -c < large") == "2000000\n")
+        try a.json("verify")
+    }
+
+    @Test(arguments: ["-delete", "-exec truncate -s 9 {} +"])
+    func filesThatTheRelaysDiskHasLostAreKeptAndRepaired(_ loss: String) throws {
+        let world = try World()
+        let (a, b) = try world.pair(["n.md": "n"])
+        try a.shell("head -c 2000000 /dev/urandom > large; head -c 400000 large | base64 > long.txt; notewrap sync")
+        try a.shell("find '\(world.relay.data)/blobs' -mindepth 2 \(loss)")
+
+        #expect(try a.run("--json", "folder", "exclude", "l*").json["kept"].items.count == 2)
+        try a.json("folder", "include", "l*")
+        try b.fails(["sync"], 4, "relay_damaged")
+        try a.json("repair")
+        try b.sync()
+        #expect(try b.mirrors(a) && b.files.count == 3)
+        try b.json("verify")
+    }
+
     @Test func damagedOrNewerStateIsNamedAndLeftAlone() throws {
         let a = try World().create(files: ["n.md": "n"])
         try Database(path: a.home + "/vault.db", create: false).execute(

@@ -71,14 +71,22 @@ struct FetchingTests {
         #expect(try phone.read("p1") == photos[1])
     }
 
-    @Test func withheldBlobCannotRollAFileBackAndHoldsNothingElseUp() throws {
+    @Test(arguments: ["withheld", "altered", "another"])
+    func lieAboutABlobCannotRollAFileBackAndHoldsNothingElseUp(_ lie: String) throws {
+        var first: Bytes?
+        lab.lie(on: .downloadBlobs) { (batch: inout BlobBatch) in first = first ?? batch.blobs[0] }
         try lab.b.sync()
         let new = lab.photo()
         lab.a.folder.save("p0", new)
         try lab.edit(lab.a, "note.md", "two\n")
-        lab.lie(on: .downloadBlobs) { (batch: inout BlobBatch) in batch.blobs = batch.blobs.map { _ in [] } }
+        lab.lie(on: .downloadBlobs) { (batch: inout BlobBatch) in
+            batch.blobs = batch.blobs.map {
+                ["altered": $0.dropLast(20) + $0.suffix(20).map(~), "another": first ?? []][lie] ?? []
+            }
+        }
         for _ in 0..<2 { #expect(failure { try lab.b.sync() } == .relayDamaged) }
         #expect(lab.b.folder.files["note.md"] == "two\n" && lab.b.folder.files["p0"] == photos[0])
+        #expect(try lab.b.local(as: .read) { try $0.citations.damaged().isEmpty })
         lab.relay.wire = nil
         try lab.b.sync()
         try lab.a.sync()

@@ -34,7 +34,11 @@ import Testing
     }
 
     /// Both devices and a new one have every edit once, no conflict, and the history from before.
-    private func expectNothingLost(lines edited: [Int], sourceLocation: SourceLocation = #_sourceLocation) throws {
+    ///
+    /// - Parameter isRefilled: The relay has lost attachments of version 1, so a new device cannot judge their entries.
+    private func expectNothingLost(
+        lines edited: [Int], isRefilled: Bool = false, sourceLocation: SourceLocation = #_sourceLocation
+    ) throws {
         for device in [a, b, a] { try device.sync(sourceLocation: sourceLocation) }
         var expected = Self.lines
         for line in edited { expected[line - 1] = expected[line - 1].replacing("Line", with: "Edited") }
@@ -46,11 +50,16 @@ import Testing
             for name in attachments {
                 #expect(device.bytes(name) == world.scratch.bytes("originals/" + name), sourceLocation: sourceLocation)
             }
+            let history = try device.run("history", "long.md")
+            try device.json("verify", sourceLocation: sourceLocation)
+            guard !isRefilled || [a.home, b.home].contains(device.home) else {
+                #expect(history.errors.contains("The relay lacks part of revisions"), "\(history.errors)")
+                continue
+            }
             let oldest = try #require(device.json("history", "long.md").items.last?["revision"].int)
             #expect(
                 try device.run("cat", "long.md", "--revision", "\(oldest)").text == Self.lines.joined(),
                 sourceLocation: sourceLocation)
-            try device.json("verify", sourceLocation: sourceLocation)
         }
     }
 
@@ -137,7 +146,7 @@ import Testing
         try a.sync()
         try world.relay.wipe()
         #expect(try a.json(["repair"] + world.byPassword)["repair"].string == "refilled")
-        try expectNothingLost(lines: [10, 1000])
+        try expectNothingLost(lines: [10, 1000], isRefilled: true)
     }
 
     @Test(arguments: [true, false]) func branchesOfTwoVersionsMerge(relayHasTheOld: Bool) throws {

@@ -27,6 +27,10 @@ struct BlobDisk: BlobStore {
 
     func get(_ name: ObjectName, hash: Digest) throws -> Bytes? { try disk.contents(of: Self.folder + name.path) }
 
+    func hasLost(_ name: ObjectName, size: Int) throws -> Bool {
+        try disk.contents(of: Self.folder + name.path)?.count != size
+    }
+
     func remove(_ names: [ObjectName]) throws { for name in names { try disk.remove(Self.folder + name.path) } }
 
     func list(while visit: ([ObjectName]) throws -> Bool) throws {

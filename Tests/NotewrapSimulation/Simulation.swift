@@ -49,6 +49,8 @@ package final class Simulation {
     var hasFalseAlarm = false
     /// A repair has said that the relay lacks something, and that a device which has it must repair.
     var needsAnotherRepair = false
+    /// What the files held that an exclusion has removed.
+    var evicted: [Content: String] = [:]
     /// One in this many operations and messages goes wrong. Zero while the run settles.
     var odds = 0
     /// What this run's users do, beyond editing.
@@ -179,6 +181,7 @@ package final class Simulation {
             quiet = isQuiet == true && device.rules == nil && isInStep(turn) ? quiet + 1 : 0
         }
         guard quiet < devices.count else { return }
+        if needsAnotherRepair, !mayRepairAll, try giveUpLostAttachments() { return try settle(mayRepairAll: false) }
         guard needsAnotherRepair, mayRepairAll else { throw Violation("the devices never settle") }
         note("repairing on every device")
         for device in devices { _ = try? device.perform { try $0.repair.run() } }

@@ -100,7 +100,7 @@ struct Failure: Error {
         case .relayForgot: ["To fill it again from this device: notewrap repair"]
         case .relayDamaged:
             [
-                "A device that has what is missing can put it back: notewrap repair",
+                "A device that has what is missing can put it back: notewrap verify; notewrap repair",
                 "Otherwise tell the relay's operator, or move to an empty relay: notewrap repair --relay URL",
             ]
         case .quotaFull: ["To make room by deleting old history: notewrap prune --keep 30d"]

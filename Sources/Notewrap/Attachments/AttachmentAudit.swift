@@ -6,6 +6,7 @@ import NotewrapSupport
 struct AttachmentAudit {
     let fetch: AttachmentFetch
     let index: NoteIndex
+    let duties: AttachmentDuties
 
     private var placements: Placements { fetch.placements }
     private var history: History { fetch.pull.fetcher.history }
@@ -30,6 +31,12 @@ struct AttachmentAudit {
         sink.auditor = seen
         let outcomes = try fetch.run(notes.map(Want.init), into: sink)
         return notes.filter { outcomes[$0.version.content] == .missing }
+    }
+
+    /// Remembers the blobs of these notes that the relay has not given, so that a repair replaces them.
+    func noteSpoilt(_ missing: [NoteRecord], given: Set<Digest>) throws {
+        let blobs = try missing.flatMap { try placements.cited($0.version.content, by: $0.id)?.blobs ?? [] }
+        try duties.commit { $0.spoiltBlobs = Set(blobs).subtracting(given).sorted() }
     }
 
     /// Names each version in history of which the relay has no whole copy.

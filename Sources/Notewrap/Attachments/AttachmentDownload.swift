@@ -152,7 +152,13 @@ final class AttachmentDownload {
                 try sink.auditor == nil ? contents.sealedBlob(hash).flatMap { Digest(of: $0) == hash ? $0 : nil } : nil
             if window.blobs[hash] == nil { wanted.append(hash) }
         }
-        if !wanted.isEmpty { try client.download(wanted, receive: { window.blobs[$0] = $1 }, damaged: { _ in }) }
+        guard !wanted.isEmpty else { return window }
+        if sink.keepsBlobs || sink.auditor != nil {
+            try client.download(wanted, receive: { window.blobs[$0] = $1 }, damaged: { _ in })
+        } else {
+            // If a blob opens and its chunks have their hashes, its own hash has nothing to add.
+            try client.downloadUnchecked(wanted) { window.blobs[$0] = $1 }
+        }
         return window
     }
 
@@ -182,6 +188,8 @@ final class AttachmentDownload {
             pieces.map { _ in .failure(Stop(outcome: outcome)) }
         }
         guard let blob = container.blob, let sealed = window.blobs[blob.hash] else { return all(.missing) }
+        // Only the blob that the writer named can be the writer's fault.
+        lazy var fault: FetchOutcome = Digest(of: sealed) == blob.hash ? .damaged : .missing
         let data: Bytes
         do {
             data = try contents.sealer(epoch: blob.epoch).open(sealed, blob: blob)
@@ -189,14 +197,14 @@ final class AttachmentDownload {
                 try contents.receive(sealed, hash: blob.hash, as: .attachment)
             }
         } catch let error where error.blamesWriter {
-            return all(.damaged)
+            return all(fault)
         } catch let error as SystemError {
             return all(.failed(reason: error.reason))
         }
         return pieces.map { piece in
             guard let bytes = try? piece.slice(of: data), bytes.withUnsafeBytes(Digest.init(of:)) == piece.content.hash
             else {
-                return .failure(Stop(outcome: .damaged))
+                return .failure(Stop(outcome: fault))
             }
             return .success(bytes)
         }

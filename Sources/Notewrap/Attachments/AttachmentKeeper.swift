@@ -5,6 +5,7 @@ import NotewrapSupport
 /// Decides which attachments are in this device's database: every live one, a cache of them, or with a folder none.
 package struct AttachmentKeeper {
     let fetch: AttachmentFetch
+    let stock: RelayStock
     let duties: AttachmentDuties
     let index: NoteIndex
     let folder: FolderAttachment
@@ -83,7 +84,7 @@ package struct AttachmentKeeper {
         let held = try log.entries.attachmentBlobs()
         var excess = held.reduce(size - limit) { $0 + $1.size }
         let oldest = held.prefix { blob in exchange(&excess, with: excess - blob.size) > 0 }.map(\.hash)
-        let lacking = Set(try fetch.pull.link.client().missing(of: oldest))
+        let lacking = try stock.lacking(Set(oldest))
         try housekeeping.shed(oldest.filter { !lacking.contains($0) })
     }
 

@@ -24,6 +24,7 @@ struct AttachmentSender {
     }
 
     let upload: AttachmentUpload
+    let stock: RelayStock
     let placements: Placements
     let citations: Citations
     let repacker: Repacker
@@ -77,7 +78,7 @@ struct AttachmentSender {
             guard let hash = try contents.checkedPlace(of: chunk)?.container.blob?.hash else { continue }
             if try log.entries.entry(naming: hash) != nil || log.entries.blobSize(hash) == nil { blobs.insert(hash) }
         }
-        return Set(try upload.link.client().missing(of: blobs.sorted()))
+        return try stock.lacking(blobs)
     }
 
     /// Returns the places of those that this device has, or has seen on the relay.

@@ -7,6 +7,7 @@ import NotewrapSupport
 struct Resupply {
     let audit: AttachmentAudit
     let carrier: Carrier
+    let stock: RelayStock
     let duties: AttachmentDuties
     let errand: Errand
 
@@ -40,13 +41,13 @@ struct Resupply {
 
     private func canSupply(_ content: Content) throws -> Bool {
         try fetch.contents.isAtHand(content)
-            || fetch.placements.checked(content).map { try link.client().missing(of: $0.blobs).isEmpty } == true
+            || fetch.placements.checked(content).map { try stock.lacking(Set($0.blobs)).isEmpty } == true
     }
 
     /// The live notes whose places in the log are of no use.
     func wanting() throws -> [NoteRecord] {
         let live = try audit.live()
-        let lacking = Set(try link.client().missing(of: Set(live.flatMap(\.stored.blobs)).sorted()))
+        let lacking = try stock.lacking(Set(live.flatMap(\.stored.blobs)))
         return try live.filter { _, stored in
             try stored.isUnplaced || stored.blobs.contains(where: lacking.contains) || fetch.citations.isFalse(stored)
         }.map(\.note)

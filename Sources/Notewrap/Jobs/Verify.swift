@@ -84,6 +84,7 @@ package struct Verify {
         var seen = before
         let live = try audit.live().map(\.note).filter { try contents.pieces(of: $0.version.content, as: .text) == nil }
         let missing = try audit.check(live) { seen.insert($0) }
+        try audit.noteSpoilt(missing, given: seen)
         let named = Set(missing.map(\.version.content))
         let old = try audit.lostVersions { blobs in
             var lacking: [Digest] = []

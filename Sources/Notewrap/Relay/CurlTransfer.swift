@@ -24,6 +24,7 @@ final class CurlTransfer {
         self.call = call
         self.proxyHeader = proxyHeader
         url = address.url
+        if call.route == .downloadBlobs { received.reserveCapacity(Limits.message) }
         errorText.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
         let tokenPrefix =
             proxyHeader?.name.lowercased() == "authorization" ? "\(Route.tokenHeader): " : "Authorization: Bearer "
@@ -41,6 +42,7 @@ final class CurlTransfer {
             nw_curl_set_pointer(libcurl, handle, CURLOPT_COPYPOSTFIELDS, call.body),
             nw_curl_set_long(libcurl, handle, CURLOPT_NOSIGNAL, 1),
             nw_curl_set_long(libcurl, handle, CURLOPT_BUFFERSIZE, 256 << 10),
+            nw_curl_set_long(libcurl, handle, CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10),
             nw_curl_set_long(libcurl, handle, CURLOPT_CONNECTTIMEOUT, Self.connectSeconds),
             nw_curl_set_long(libcurl, handle, CURLOPT_TIMEOUT, Self.totalSeconds),
             nw_curl_set_pointer(libcurl, handle, CURLOPT_WRITEDATA, Unmanaged.passUnretained(self).toOpaque()),

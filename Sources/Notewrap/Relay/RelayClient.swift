@@ -143,6 +143,12 @@ package final class RelayClient: @unchecked Sendable {
     package func download(
         _ blobs: [Digest], receive: @escaping (Digest, Bytes) throws -> Void, damaged: @escaping (Digest) throws -> Void
     ) throws {
+        try downloadUnchecked(blobs) { hash, blob in try Digest(of: blob) == hash ? receive(hash, blob) : damaged(hash)
+        }
+    }
+
+    /// Hands over whatever the relay gives for each name. A missing blob is empty.
+    func downloadUnchecked(_ blobs: [Digest], receive: @escaping (Digest, Bytes) throws -> Void) throws {
         var outstanding = Set(blobs)
         try resuming {
             var waiting: [Digest] = blobs.filter(outstanding.contains).reversed()
@@ -159,7 +165,7 @@ package final class RelayClient: @unchecked Sendable {
                         throw VaultError.relayDamaged("it sent the wrong number of blobs")
                     }
                     for (hash, blob) in zip(asked, batch.blobs) {
-                        try Digest(of: blob) == hash ? receive(hash, blob) : damaged(hash)
+                        try receive(hash, blob)
                         outstanding.remove(hash)
                     }
                     deliveries += 1

@@ -8,14 +8,17 @@ extension Jobs {
 
     package var attachmentKeeper: AttachmentKeeper {
         AttachmentKeeper(
-            fetch: attachmentFetch, duties: store.attachmentDuties, index: store.index, folder: store.attachment,
+            fetch: attachmentFetch, stock: stock, duties: store.attachmentDuties, index: store.index,
+            folder: store.attachment,
             housekeeping: store.housekeeping, errand: store.errand)
     }
 
-    var audit: AttachmentAudit { AttachmentAudit(fetch: attachmentFetch, index: store.index) }
+    var audit: AttachmentAudit {
+        AttachmentAudit(fetch: attachmentFetch, index: store.index, duties: store.attachmentDuties)
+    }
 
     var resupply: Resupply {
-        Resupply(audit: audit, carrier: carrier, duties: store.attachmentDuties, errand: store.errand)
+        Resupply(audit: audit, carrier: carrier, stock: stock, duties: store.attachmentDuties, errand: store.errand)
     }
 
     var attachmentSender: AttachmentSender {
@@ -23,6 +26,7 @@ extension Jobs {
             link: link, log: store.log, contents: store.contents, transaction: store.transaction, errand: store.errand,
             environment: store.environment)
         return AttachmentSender(
-            upload: upload, placements: store.placements, citations: store.citations, repacker: store.repacker)
+            upload: upload, stock: stock, placements: store.placements, citations: store.citations,
+            repacker: store.repacker)
     }
 }

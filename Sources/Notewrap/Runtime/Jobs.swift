@@ -70,7 +70,9 @@ package final class Jobs {
             audit: audit, feed: store.feed, transaction: store.transaction, errand: store.errand)
     }
 
-    package var stock: RelayStock { RelayStock(link: link, contents: store.contents, placements: store.placements) }
+    package var stock: RelayStock {
+        RelayStock(link: link, contents: store.contents, placements: store.placements, duties: store.attachmentDuties)
+    }
 
     private var relayLog: RelayLog { RelayLog(link: link, log: store.log) }
 

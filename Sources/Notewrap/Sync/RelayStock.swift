@@ -5,6 +5,7 @@ package struct RelayStock {
     let link: RelayLink
     let contents: ContentStore
     let placements: Placements
+    let duties: AttachmentDuties
 
     /// The notes of which the relay has every blob. They must have been sent: a text that is inside an entry needs none.
     /// An attachment counts only at a place that this device has checked.
@@ -15,8 +16,13 @@ package struct RelayStock {
             let pieces = try contents.pieces(of: content, as: .text) ?? placements.checked(content)?.pieces
             blobs[note.id] = pieces?.compactMap(\.container.holder.blob?.hash)
         }
-        let asked = Set(blobs.values.joined()).sorted()
-        let missing = Set(try link.client().missing(of: asked))
+        let missing = try lacking(Set(blobs.values.joined()))
         return Set(blobs.filter { missing.isDisjoint(with: $0.value) }.keys)
+    }
+
+    /// Those that the relay says that it lacks, or has been seen to have altered.
+    func lacking(_ blobs: Set<Digest>) throws -> Set<Digest> {
+        try blobs.intersection(duties.transaction.read { try duties.value.spoiltBlobs }).union(
+            link.client().missing(of: blobs.sorted()))
     }
 }

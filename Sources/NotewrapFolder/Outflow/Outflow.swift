@@ -54,6 +54,7 @@ struct Outflow {
                     isSettled = false
                 }
             }
+            try planner.reconsiderSidecars(after: steps)
             if exchange(&findings.needsScan, with: false) { isSettled = false }
         }
         if index.unmirrored == .none, ledger.state.mirrored.sequence != history.coverage.applied,

@@ -74,6 +74,16 @@ struct StepPlanner {
         return steps.sorted(byPath: \.path)
     }
 
+    /// A note that was left out as part of a database may be a plain one once that file has gone.
+    func reconsiderSidecars(after steps: [Step]) throws {
+        for step in steps where DatabaseFiles.mayBeOne(step.old?.note.version.content) {
+            for path in DatabaseFiles.dependents(of: step.path.name).map((step.path.parent ?? .root).appending)
+            where try index.note(at: path) != nil {
+                index.markUnmirrored(path)
+            }
+        }
+    }
+
     func isOutOfReach(_ path: NotePath) -> Bool {
         findings.withheld.contains(path) || findings.absentMounts.contains(where: path.isAtOrInside)
     }

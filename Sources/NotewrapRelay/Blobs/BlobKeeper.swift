@@ -16,6 +16,12 @@ enum BlobLocation: Equatable {
     }
 }
 
+/// A blob's row, without any bytes that are in the database.
+struct BlobRow: Equatable {
+    let object: ObjectName?
+    let size: Int
+}
+
 /// Keeps a database's rows and a `BlobStore` in step: bytes are durable before a row names them.
 /// `BlobSweeper` has the other half, that a row is gone for good before its bytes go.
 package final class BlobKeeper: Sendable {
@@ -102,6 +108,16 @@ package final class BlobKeeper: Sendable {
             return nil
         }
     }
+
+    /// The name of the object, if a row names one that the store has lost.
+    func lostObject(of row: BlobRow?) throws -> ObjectName? {
+        guard let row, let name = row.object, try requireObjects().hasLost(name, size: row.size) else { return nil }
+        try checkMarker()
+        return name
+    }
+
+    /// If the row goes meanwhile, the object is left to the sweep.
+    func putBack(_ blob: Blob, as name: ObjectName) throws { try requireObjects().put([(name, blob)]) }
 
     func checkMarker() throws {
         guard let objects, let placement else { return }

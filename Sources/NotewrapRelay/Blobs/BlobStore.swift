@@ -18,6 +18,8 @@ package protocol BlobStore: Sendable {
     ///
     /// - Parameter hash: What the bytes should hash to, for a store that gets them over a network.
     func get(_ name: ObjectName, hash: Digest) throws -> Bytes?
+    /// Whether the object is gone or has another size, as far as that is cheap to tell for a thousand at a time.
+    func hasLost(_ name: ObjectName, size: Int) throws -> Bool
     /// An object that is not there counts as removed.
     func remove(_ names: [ObjectName]) throws
     /// Visits every object, some at a time, for as long as `visit` returns true. Whatever else is there is passed over.

@@ -59,6 +59,11 @@ package final class DiskBlobStore: BlobStore {
         }
     }
 
+    package func hasLost(_ name: ObjectName, size: Int) throws -> Bool {
+        try unless(ENOENT) { try File(Bytes(location(of: name).utf8), flags: O_RDONLY | O_NONBLOCK).status().size }
+            != size
+    }
+
     package func remove(_ names: [ObjectName]) throws {
         for file in names.map(location) {
             try unless(ENOENT) { try systemCall("remove \(file.printable)") { unlink(file) } }

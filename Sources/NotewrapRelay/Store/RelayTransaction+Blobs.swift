@@ -33,6 +33,11 @@ extension RelayTransaction {
         return row.isNull(2) ? nil : try .row(row.bytes(2))
     }
 
+    func row(ofBlob hash: Digest, of account: Account) throws -> BlobRow? {
+        try run("SELECT object, size FROM blobs WHERE account = ?1 AND hash = ?2", .int(account.id), .bytes(hash.bytes))
+            .first.map { try BlobRow(object: $0.isNull(0) ? nil : $0.value(0), size: $0.int(1)) }
+    }
+
     func hasBlob(_ hash: Digest, of account: Account) throws -> Bool {
         try !run("SELECT 1 FROM blobs WHERE account = ?1 AND hash = ?2", .int(account.id), .bytes(hash.bytes)).isEmpty
     }

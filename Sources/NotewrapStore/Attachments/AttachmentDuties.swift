@@ -1,3 +1,4 @@
+import NotewrapCrypto
 import NotewrapSupport
 
 /// What this device keeps of attachments, and what it has still to do about them. A change goes with the next commit.
@@ -15,15 +16,18 @@ package struct AttachmentDuties {
         package var wantsCheckpoint: Bool = false
         /// The relay has entries of format 1 without their attachments, which only a checkpoint gets others past.
         package var owesCheckpoint: Bool = false
+        /// Blobs that the relay could not give to the last `verify`, although it may say that it has them.
+        package var spoiltBlobs: [Digest] = []
 
         package func write(to writer: inout ByteWriter) {
             writer.optional(cacheLimit)
             for flag in [isSorted, mayLack, mustResupply, wantsCheckpoint, owesCheckpoint] { writer.flag(flag) }
+            writer.list(spoiltBlobs)
         }
     }
 
     let record: SealedValue<State>
-    let transaction: Transaction
+    package let transaction: Transaction
 
     package var value: State { get throws { try record.get() ?? State() } }
 
@@ -44,6 +48,6 @@ extension AttachmentDuties.State {
     package init(from reader: inout ByteReader) throws {
         try self.init(
             cacheLimit: reader.optional(), isSorted: reader.flag(), mayLack: reader.flag(), mustResupply: reader.flag(),
-            wantsCheckpoint: reader.flag(), owesCheckpoint: reader.flag())
+            wantsCheckpoint: reader.flag(), owesCheckpoint: reader.flag(), spoiltBlobs: reader.list())
     }
 }

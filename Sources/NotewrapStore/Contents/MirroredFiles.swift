@@ -42,6 +42,7 @@ package final class MirroredFiles {
     /// Of many files with the same bytes, so many are tried.
     private static let filesTried: Int = 16
 
+    let hashed: HashedChunks = HashedChunks()
     private let rows: PagedTable<Content, Row>
     private let lock: Lock
     private let folder: FolderAttachment
@@ -69,7 +70,9 @@ package final class MirroredFiles {
 
     /// For threads that must keep away from the database.
     package func source(of content: Content) throws -> Source {
-        Source(folder: folder.path, paths: Array(try row(content)?.paths.suffix(Self.filesTried) ?? []), open: open)
+        Source(
+            folder: folder.path, paths: Array(try row(content)?.paths.suffix(Self.filesTried) ?? []), open: open,
+            hashed: hashed)
     }
 
     /// Call before a file's base is set to this attachment.
@@ -119,11 +122,13 @@ extension MirroredFiles {
         fileprivate let folder: Bytes?
         fileprivate let paths: [NotePath]
         fileprivate let open: Opener
+        fileprivate let hashed: HashedChunks
 
         package func chunk(_ chunk: Content, at offset: Int) -> Bytes? {
             guard let folder else { return nil }
             for path in paths.reversed() {
-                if let bytes = (try? open(folder, path))?.chunk(chunk, at: offset) { return bytes }
+                guard let bytes = try? open(folder, path).read(upTo: chunk.size, at: offset) else { continue }
+                if hashed.matches(bytes, chunk) { return bytes }
             }
             return nil
         }

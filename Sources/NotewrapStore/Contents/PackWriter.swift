@@ -18,6 +18,8 @@ package final class PackWriter {
     }
 
     private static let stretchSize: Int = 4 << 20
+    /// Stays in the processor's cache.
+    private static let readSize: Int = 128 << 10
 
     private let contents: ContentStore
     private let sealer: Sealer
@@ -107,19 +109,24 @@ package final class PackWriter {
         var total = start.count
         var isAtEnd = isWhole
         var stretch = try cut(start[...], leaving: isAtEnd ? 0 : Piece.sizeLimit)
+        // Two buffers take turns, since the kernel would have to clear the pages of each new one.
+        var (window, spare): (Bytes, Bytes) = ([], [])
         while !stretch.chunks.isEmpty {
             let rest = stretch.rest
             var next = Stretch(rest: [])
+            swap(&window, &spare)
             chunks += try add(stretch.chunks, as: kind, hashingInto: whole) {
                 guard !isAtEnd else { return }
-                let more = try read(Self.stretchSize)
-                isAtEnd = more.count < Self.stretchSize
-                total += more.count
-                guard total <= Content.sizeLimit else { throw VaultError.noteTooLarge }
-                var window: Bytes = []
-                window.reserveCapacity(rest.count + more.count)
+                window.removeAll(keepingCapacity: true)
+                window.reserveCapacity(Piece.sizeLimit + Self.stretchSize)
                 window += rest
-                window += more
+                for _ in 0..<Self.stretchSize / Self.readSize where !isAtEnd {
+                    let more = try read(Self.readSize)
+                    isAtEnd = more.count < Self.readSize
+                    total += more.count
+                    window += more
+                }
+                guard total <= Content.sizeLimit else { throw VaultError.noteTooLarge }
                 next = try cut(window[...], leaving: isAtEnd ? 0 : Piece.sizeLimit)
             }
             stretch = next
@@ -157,6 +164,7 @@ package final class PackWriter {
 
     private func addChunk(_ bytes: ArraySlice<UInt8>, as kind: ContentKind) throws -> Content {
         let content = Content(hash: bytes.withUnsafeBytes(Digest.init(of:)), size: bytes.count)
+        if leavesFiles, kind == .attachment { try contents.files.hashed.note(bytes, as: content) }
         guard try mustStore(content, as: kind) else { return content }
         let draft = try contents.store(Bytes(bytes), pieces: [(content, 0)], as: kind, sealer: sealer)
         chunkDrafts.withLock { $0.append((content, draft.hash)) }
