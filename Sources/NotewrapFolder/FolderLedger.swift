@@ -24,6 +24,7 @@ final class FolderLedger {
     private(set) var exclusions: Exclusions = Exclusions()
     let root: any FolderDirectory
     private let files: MirroredFiles
+    private let index: NoteIndex
     private let records: LocalStore
     private let transaction: Transaction
     private let log: VerifiedLog
@@ -41,6 +42,7 @@ final class FolderLedger {
         path = attachment.path
         (self.root, marker) = try Self.marked(root, at: path, vaults: store.log.vaultIDs)
         files = store.contents.files
+        index = store.index
         records = store.records
         transaction = store.transaction
         log = store.log
@@ -146,8 +148,9 @@ final class FolderLedger {
 
     func updateMarker() throws {
         let keepsBack = keptBack?.isActive == true
+        let isPartial = !exclusions.isEmpty || (marker.isPartial && (!knowsFolder || index.unmirrored != .none))
         guard
-            state.generation != state.markerGeneration || keepsBack != marker.keepsBack
+            state.generation != state.markerGeneration || keepsBack != marker.keepsBack || isPartial != marker.isPartial
                 || marker.vault != log.chain.vault
         else { return }
         // The new generation must be on disk before the marker names it.
@@ -156,7 +159,7 @@ final class FolderLedger {
             vault: log.chain.vault, revision: state.mirrored, generation: state.generation,
             device: log.device.key.memberID,
             upTo: history.coverage.applied > state.mirrored.sequence ? history.coverage.applied : nil,
-            keepsBack: keepsBack)
+            keepsBack: keepsBack, isPartial: isPartial)
         do {
             try marker.write(in: root, replacing: true)
         } catch let error as SystemError {

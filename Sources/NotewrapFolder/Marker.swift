@@ -16,6 +16,8 @@ package struct Marker {
     var upTo: Int?
     /// Some files may be kept back by rules that only the device's state has.
     var keepsBack: Bool = false
+    /// Some notes of that revision were excluded, so a file at a note's path may never have been that note.
+    var isPartial: Bool = false
 
     /// How the names of a device's temporary files begin. It deletes no others.
     static func temporaryPrefix(of device: String) -> Bytes { NotePath.temporaryPrefix + Bytes("\(device)-".utf8) }
@@ -45,7 +47,8 @@ package struct Marker {
         }
         return Marker(
             vault: vault, revision: Position(sequence: sequence, hash: hash), generation: generation, device: device,
-            upTo: json?["upTo"]?.number, keepsBack: json?["keepsBack"] == .bool(true))
+            upTo: json?["upTo"]?.number, keepsBack: json?["keepsBack"] == .bool(true),
+            isPartial: json?["partial"] == .bool(true))
     }
 
     func write(in root: any FolderDirectory, replacing: Bool) throws {
@@ -56,6 +59,7 @@ package struct Marker {
         ]
         let optional = [
             upTo.map { JSON.Field("upTo", .number($0)) }, keepsBack ? JSON.Field("keepsBack", .bool(true)) : nil,
+            isPartial ? JSON.Field("partial", .bool(true)) : nil,
         ]
         let json = JSON.object((fields.fields ?? []) + optional.compactMap { $0 })
         let temporary = Self.temporaryPrefix(of: device) + Bytes("marker".utf8)

@@ -54,6 +54,16 @@ struct ExclusionTests {
         #expect(reader.files == Self.files.merging(["media/a.png": "\0mine"]) { $1 })
     }
 
+    @Test func newFileAtAnExcludedNotesPathIsNoEditOfItAfterTheStateIsLost() throws {
+        let world = try World()
+        let (a, b) = try world.pair(Self.files)
+        try b.json("folder", "exclude", "media/")
+        try b.shell("mkdir media; printf other > media/a.png; rm -r \"$NOTEWRAP_HOME\"")
+        try b.json(b.enrolment("join") + world.byPassword)
+        try a.sync()
+        #expect(a.read("media/a.png") == "\0a" && a.files.values.contains("other"))
+    }
+
     @Test func partOfAnExcludedFolderComesBackEachTimeThatItIsIncluded() throws {
         let a = try World().create(files: Self.files)
         try a.json("folder", "exclude", "media")

@@ -5,6 +5,8 @@ final class Author {
     var paths = ["a.md", "b.md", "c.md", "d/e.md", "d/f.md", "d", "g/h/i.md", "j.json", "k.bin", "l.md", "g/n.bin"]
     var folders = ["d", "g", "m"]
     private(set) var promised: Set<Substring> = []
+    /// Every version of an attachment that has been written.
+    private(set) var attachments: Set<String> = []
     private let chance: Chance
     private var count: Int
 
@@ -22,6 +24,7 @@ final class Author {
     func anyPath() -> String { chance.pick(paths) ?? "" }
 
     func promise(_ text: String, replacing old: String) {
+        if text.utf8.contains(0) { attachments.insert(text) }
         let (before, after) = (Set(Self.marks(in: old)), Set(Self.marks(in: text)))
         promised.subtract(before.subtracting(after))
         promised.formUnion(after.subtracting(before))

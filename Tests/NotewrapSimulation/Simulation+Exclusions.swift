@@ -28,30 +28,8 @@ extension Simulation {
         for device in devices where try device.isEnrolled { try device.changeExclusions { _ in Exclusions() } }
     }
 
-    /// An attachment that was left to the relay alone is gone if the relay loses it. Its user deletes the note, as the
-    /// error advises. False if there is none.
-    func giveUpLostAttachments() throws -> Bool {
-        let held = Set(devices.flatMap(\.folder.files.values))
-        let lost = exchange(&evicted, with: [:]).filter { !held.contains($0.value) }
-        var hasDeleted = false
-        try devices[0].local { store in
-            let notes = try store.index.all().filter { lost[$0.version.content] != nil }
-            try store.notebook.delete(notes.sorted(byPath: \.version.path))
-            for note in notes { author.release(lost[note.version.content] ?? "") }
-            hasDeleted = !notes.isEmpty
-        }
-        if hasDeleted { count("folder", Episode.lostWithRelay.rawValue) }
-        return hasDeleted
-    }
-
     private func evict(_ pattern: String, on device: SimulatedDevice) throws {
         let (before, actions) = (device.folder.walk(), device.habits.actions)
-        let texts = device.folder.files
-        defer {
-            for (path, text) in texts where device.folder.files[path] == nil && text.contains("\0") {
-                evicted[Content(of: Bytes(text.utf8))] = text
-            }
-        }
         let report = try device.evict(pattern)
         for path in report.removed { count("folder", Episode.evicted.rawValue, path.description) }
         for file in report.kept { count("folder", Episode.spared.rawValue, "\(file.path): \(file.reason)") }

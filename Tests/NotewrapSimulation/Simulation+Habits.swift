@@ -24,7 +24,7 @@ extension Simulation {
         case excluded = "pattern excluded"
         case included = "pattern included"
         case evicted = "excluded file removed"
-        case lostWithRelay = "excluded attachment lost with the relay's data"
+        case lostWithRelay = "attachment lost with the relay's data"
         case spared = "excluded file kept"
     }
 

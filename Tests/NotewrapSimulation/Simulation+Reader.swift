@@ -61,7 +61,12 @@ extension Simulation {
                 throw Violation("the read-only device lacks \(version.path)")
             }
             for note in try store.index.all() where note.version.kind != .folder {
-                let (path, text) = (note.version.path.bytes.text, try store.contents.bytes(of: note.version.content))
+                let path = note.version.path.bytes.text
+                // An attachment is not downloaded for a name that the disk cannot hold.
+                if try reader.device.folder.isInTheWay(of: path) && !store.contents.isAtHand(note.version.content) {
+                    continue
+                }
+                let text = try store.contents.bytes(of: note.version.content)
                 guard reader.device.folder.files[path] == text.text || reader.device.folder.isInTheWay(of: path) else {
                     throw Violation("the read-only device does not show \(path)")
                 }

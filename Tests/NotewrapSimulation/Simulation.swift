@@ -49,8 +49,6 @@ package final class Simulation {
     var hasFalseAlarm = false
     /// A repair has said that the relay lacks something, and that a device which has it must repair.
     var needsAnotherRepair = false
-    /// What the files held that an exclusion has removed.
-    var evicted: [Content: String] = [:]
     /// One in this many operations and messages goes wrong. Zero while the run settles.
     var odds = 0
     /// What this run's users do, beyond editing.

@@ -59,7 +59,7 @@ struct Resupply {
         if !live.isEmpty {
             errand.report.fail(
                 "The relay lacks the content of \(VaultError.list(live.map { "\($0.version.path)" })), and this device could not give it. "
-                    + "Repair on a device that has it.")
+                    + "Repair on a device that has it. If none has, delete the note.")
         }
         let contents = Set(live.map(\.version.content))
         let old = try audit.lostVersions(lacking: link.client().missing).filter { !contents.contains($0.content) }

@@ -146,9 +146,9 @@ struct Identifier {
                 copies[version.path] = NoteRecord(id: change.id, version: version)
             }
         }
-        // The marker says nothing of a disk that was mounted below it later.
+        // The marker says nothing of a disk that was mounted below it later, nor of which notes were excluded.
         let shown = Dictionary(atRevision.map { ($1.path, NoteRecord(id: $0, version: $1)) }) { $1 }
-            .filter { !findings.doubtfulMounts.contains(where: $0.key.isInside) }
+            .filter { !ledger.marker.isPartial && !findings.doubtfulMounts.contains(where: $0.key.isInside) }
         // Without a marker, a file whose note is gone may be meant to come back, so it is not removed.
         if !hasRevision { copies = try copies.filter { try index.note(at: $0)?.id == $1.id } }
         guard !copies.isEmpty || !shown.isEmpty else { return files }

@@ -1,0 +1,22 @@
+import Notewrap
+import NotewrapSupport
+
+extension Simulation {
+    /// A version of an attachment that no folder has is gone if the relay loses it. Its user deletes the note, as the error
+    /// advises. False if there is none.
+    ///
+    /// Its words must still be in a later version, unless users keep notes out of their folders.
+    func giveUpLostAttachments() throws -> Bool {
+        let unheld = author.attachments.subtracting(devices.flatMap(\.folder.files.values))
+        let lost = Dictionary(uniqueKeysWithValues: unheld.map { (Content(of: Bytes($0.utf8)), $0) })
+        var hasDeleted = false
+        try devices[0].local { store in
+            let notes = try store.index.all().filter { lost[$0.version.content] != nil }
+            try store.notebook.delete(notes.sorted(byPath: \.version.path))
+            if themes.contains(.excluding) { for note in notes { author.release(lost[note.version.content] ?? "") } }
+            hasDeleted = !notes.isEmpty
+        }
+        if hasDeleted { count("folder", Episode.lostWithRelay.rawValue) }
+        return hasDeleted
+    }
+}
