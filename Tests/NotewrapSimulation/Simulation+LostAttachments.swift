@@ -13,7 +13,9 @@ extension Simulation {
         try devices[0].local { store in
             let notes = try store.index.all().filter { lost[$0.version.content] != nil }
             try store.notebook.delete(notes.sorted(byPath: \.version.path))
-            if themes.contains(.excluding) { for note in notes { author.release(lost[note.version.content] ?? "") } }
+            if themes.contains(.excluding) || themes.contains(.ignoring) {
+                for note in notes { author.release(lost[note.version.content] ?? "") }
+            }
             hasDeleted = !notes.isEmpty
         }
         if hasDeleted { count("folder", Episode.lostWithRelay.rawValue) }
