@@ -29,8 +29,7 @@ import Testing
             "The team will look at it if dry", gives: nil),
         Example(
             "a line goes on, beside one like it", "- clean the bike today",
-            "- clean the bike today please⏎- clean the car today", "…  - oil",
-            gives: "- clean the bike today please⏎  - oil⏎- clean the car today"),
+            "- clean the bike today please⏎- clean the car today", "…  - oil", gives: nil),
         Example("a new title below new text", "# A⏎## B", "# A⏎x", "# A⏎y⏎## C", gives: nil),
         Example("text below a new property", "- a⏎  b c", "- a", "- a⏎  id:: 1⏎  d e", gives: nil),
     ])

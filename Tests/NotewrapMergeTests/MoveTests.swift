@@ -120,4 +120,16 @@ import Testing
         #expect(merge(base, sides[0], sides[1]).text == nil)
         #expect(merge(base, sides[1], sides[0]).text == "- b\n- c\n\nu\n\nt\n# H\n- a\n")
     }
+
+    @Test func itemsThatBothSidesOutdentInDifferentOrdersConflict() {
+        Example("", "- a⏎  - b⏎  - c", "- a⏎- c⏎- b", "- a⏎- b⏎- c", gives: nil).check()
+    }
+
+    @Test func nothingComesBetweenAMovedItemAndThoseWrittenAfterIt() {
+        let base = note(["- one", "- two", "- three", "  owner:: Ann"])
+        let indented = note(["- one", "  - two", "- [ ] other"])
+        let moved = note(["- two", "- three", "  owner:: Ann", "- one", "- milk", "- eggs"])
+        #expect(merge(base, indented, moved).text == nil)
+        #expect(merge(base, moved, indented).text == note(["- one", "  - two", "- milk", "- eggs", "- [ ] other"]))
+    }
 }

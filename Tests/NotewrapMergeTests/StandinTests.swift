@@ -43,8 +43,41 @@ import Testing
         Example(
             "deleted code moves and changes in every line", "```py⏎}⏎end⏎```⏎⏎text", "text",
             "text⏎⏎```py⏎} # a⏎end # b⏎```", gives: nil),
+        Example(
+            "one item goes on from the old words, and another differs in one", "- [ ] clean the garage",
+            "- [ ] buy the garage⏎- [ ] clean the garage [[Project X]]", "…  effort:: 2", gives: nil),
+        Example(
+            "one of two equal items is outdented", "- a⏎  - run⏎  - run⏎  - b", "- a⏎  - run⏎  - b⏎- run",
+            "- a⏎  - run⏎    - child⏎  - run⏎  - b", gives: nil),
+        Example(
+            "a heading moves under a new namesake", "### Done⏎## Notes⏎text", "## Done⏎### Done⏎## Notes⏎text",
+            "### Done today⏎## Notes⏎text", gives: nil),
+        Example(
+            "a heading comes under a new namesake", "## Notes⏎text⏎### Done", "## Done⏎### Done⏎## Notes⏎text",
+            "## Notes⏎text⏎### Done today", gives: nil),
     ])
     func editNeverGoesToALineThatStandsInForTheOldOne(example: Example) { example.check() }
+
+    @Test(arguments: [
+        Example(
+            "a new row further down has two cells of a deleted one", "|k|a|b|c|⏎|-|-|-|-|⏎|Bob||3|2|⏎|tea|12||done|",
+            "|k|a|b|c|⏎|-|-|-|-|⏎|tea|12||done|⏎|Ann|no|3|2|",
+            "|k|a|b|c|⏎|-|-|-|-|⏎|Bob||3|2|⏎|jam|7|no|yes|⏎|tea|12||done|", gives: nil),
+        Example(
+            "a row gets a value that its neighbour had", "|k|a|b|⏎|-|-|-|⏎|tea|Bob|1|⏎|eggs|3|Ann|⏎|Bob|2||",
+            "|k|a|b|⏎|-|-|-|⏎|tea|Bob|1|⏎|bread|3|1|⏎|Bob|Ann||",
+            "|k|a|b|⏎|-|-|-|⏎|tea|Bob|1|⏎|eggs|3|Ann|⏎|jam|no|no|⏎|Bob|2||", gives: nil),
+        Example(
+            "a new item further down has words of a deleted one", "- call Ann today⏎- tea", "- tea⏎- call Bob today",
+            "- call Ann today⏎- jam⏎- tea", gives: nil),
+    ])
+    func additionIsNotPlacedByALineInDoubt(example: Example) { example.check() }
+
+    @Test func itemDoesNotLeaveItsListForANewOneAbove() {
+        let base = "- one⏎- two⏎- three⏎- four"
+        let moved = "- [ ] task⏎  - child⏎⏎- two⏎- three⏎- four⏎- one"
+        Example("", base, "- one⏎- new⏎- two⏎- three⏎- four", moved, gives: nil).check()
+    }
 
     @Test func additionDoesNotFollowANewLineThatIsLikeItsDeletedNeighbour() {
         let (slides, budget) = ("Ann is waiting for the slides #home.", "Ann is waiting for the budget [[Project X]]")

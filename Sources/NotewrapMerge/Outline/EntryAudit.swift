@@ -6,15 +6,19 @@ struct EntryAudit {
     private let members: [OutlineMerge.Member]
     /// For each node of the side, the result's.
     private let places: [Int?]
+    /// The same for the other side.
+    private let rivalPlaces: [Int?]
     private let result: Outline
     private var outline: Outline { own.outline }
 
-    init(side: Side, revisions: Sides<Revision>, members: [OutlineMerge.Member], places: [Int?], result: Outline) {
+    init(side: Side, revisions: Sides<Revision>, members: [OutlineMerge.Member], places: Sides<[Int?]>, result: Outline)
+    {
         self.side = side
         own = revisions[side]
         other = revisions[side.other]
         self.members = members
-        self.places = places
+        self.places = places[side]
+        rivalPlaces = places[side.other]
         self.result = result
     }
 
@@ -29,7 +33,8 @@ struct EntryAudit {
         }
         return keepsRuns(next: next) && keepsMovedLists() && keepsOpenings() && keepsMovedTextApart()
             && keepsContinuations() && keepsTwins(next: next) && keepsGroups() && keepsOrderOfMoves() && keepsSwaps()
-            && keepsPartings() && keepsKinds() && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
+            && keepsPartings() && keepsKinds() && keepsReplacements(previous: previous, next: next)
+            && keepsWhatIsLeftOfGroups() && keepsBlocks(budget: budget) { [previous[$0], next[$0]] }
     }
 
     /// Where a line is in the result, if this side alone wrote it, perhaps in the place of an old one.
@@ -47,9 +52,10 @@ struct EntryAudit {
         return other.hasStayed[rival] ? place : nil
     }
 
-    /// The same, if its neighbour may be a new line in an old one's place.
+    /// The same, if its neighbour may be a new line in an old one's place, or is new and the line went far.
     private func placeOfOwnMove(_ node: Int, beside neighbour: Int) -> Int? {
-        own.origin(of: neighbour).map(own.isInDoubt) == true ? placeOfOwnMove(node) : nil
+        let isOfOneRun = own.origin(of: neighbour).map(own.isInDoubt) ?? own.origin(of: node).map(own.isTakenFar)
+        return isOfOneRun == true ? placeOfOwnMove(node) : nil
     }
 
     /// Whether the lines that were written in one go are still together.
@@ -107,6 +113,20 @@ struct EntryAudit {
         }
     }
 
+    /// Whether an item that the side put between two of a group is with the lower, if the other side moved the upper.
+    private func keepsWhatIsLeftOfGroups() -> Bool {
+        let (groups, merged) = (Groups(outline), Groups(result))
+        return outline.nodes.indices.allSatisfy { node in
+            guard groups.heads[node] != node, let place = placeOfOwnLine(node),
+                let upper = groups.previous[node].flatMap(own.origin).flatMap(other.successor), !other.hasStayed[upper],
+                let lower = outline.nextSibling(of: node), groups.heads[lower] == groups.heads[node],
+                own.hasStayed[lower], let below = places[lower], let rival = members[below].positions[side.other],
+                other.hasStayed[rival]
+            else { return true }
+            return merged.heads[place] == merged.heads[below]
+        }
+    }
+
     /// Whether two items that the other side turned round are on one side of a block that this side put beside them.
     private func keepsPartings() -> Bool {
         func swapped(_ first: Int, _ second: Int) -> Range<Int>? {
@@ -129,6 +149,30 @@ struct EntryAudit {
         }
     }
 
+    /// Whether a new list or paragraph that may replace a lost one is on that one's side of the other side's new blocks.
+    private func keepsReplacements(previous: [Int?], next: [Int?]) -> Bool {
+        let settledBlocks = Set(outline.nodes.indices.filter(isSettled).map { outline[$0].block })
+        let rivals = other.outline
+        /// - Parameter following: The result's neighbours, in the direction in which `siblings` runs.
+        func isCrossed(_ siblings: [Int], following: [Int?]) -> Bool {
+            var lost: Outline.Node?
+            return siblings.contains { rival in
+                if other.hasStayed[rival] {
+                    lost = other.origin(of: rival).flatMap(own.successor) == nil ? rivals[rival] : nil
+                    return false
+                }
+                guard let lost, lost.kind.isRunningText, lost.block != rivals[rival].block,
+                    let place = rivalPlaces[rival].flatMap({ following[$0] }), members[place].kind == lost.kind,
+                    members[place].positions[side.other] == nil, let node = members[place].positions[side]
+                else { return false }
+                return !settledBlocks.contains(outline[node].block)
+            }
+        }
+        return !rivals.children.contains {
+            isCrossed($0, following: next) || isCrossed($0.reversed(), following: previous)
+        }
+    }
+
     /// Whether no new line is left without a bullet among lines that the other side gave one, or the reverse.
     private func keepsKinds() -> Bool {
         outline.nodes.indices.allSatisfy { first in
@@ -142,15 +186,19 @@ struct EntryAudit {
         }
     }
 
-    /// Whether a line that both sides moved here is on the same side of one that both added.
+    /// Whether a line that both sides moved here is on the same side of the others that both moved or added.
     private func keepsOrderOfMoves() -> Bool {
-        outline.nodes.indices.allSatisfy { first in
-            guard let second = outline.nextSibling(of: first), !own.hasStayed[first], !own.hasStayed[second],
-                (own.origin(of: first) == nil) != (own.origin(of: second) == nil),
-                let above = places[first], let below = places[second], result[above].parent == result[below].parent,
-                [above, below].allSatisfy({ members[$0].positions[side.other].map { !other.hasStayed[$0] } == true })
-            else { return true }
-            return above < below
+        outline.children.allSatisfy { siblings in
+            let shared = siblings.compactMap { node -> (isNew: Bool, place: Int)? in
+                guard !own.hasStayed[node], let place = places[node], let rival = members[place].positions[side.other],
+                    !other.hasStayed[rival]
+                else { return nil }
+                return (own.origin(of: node) == nil, place)
+            }
+            return zip(shared, shared.dropFirst()).allSatisfy { first, second in
+                (first.isNew && second.isNew) || first.place < second.place
+                    || result[first.place].parent != result[second.place].parent
+            }
         }
     }
 

@@ -174,7 +174,8 @@ struct Matcher {
             guard let next = old.nextSibling(of: origin), gists.old[origin] == gists.old[next] else { continue }
             let kept = [origin, next].filter { matching.successors[$0].map { gists.new[$0] } == gists.old[$0] }
             let areKept = kept.count == 2
-            if !areKept { suspects += [origin, next] }
+            let parents = Set(kept.compactMap { matching.successors[$0] }.map { new[$0].parent })
+            if !areKept || parents.count > 1 { suspects += [origin, next] }
             // Text goes from one such heading to the other too easily to tell them apart.
             guard old[origin].kind.isHeading else { continue }
             let nodes = kept.compactMap { matching.successors[$0] }

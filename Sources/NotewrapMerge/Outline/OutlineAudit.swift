@@ -9,16 +9,19 @@ struct OutlineAudit {
         guard result.nodes.count == members.count,
             zip(result.nodes, members).allSatisfy({ $0.kind == $1.kind && $0.parent == $1.parent })
         else { return false }
+        let places = Sides { side in
+            var places = [Int?](repeating: nil, count: revisions[side].outline.nodes.count)
+            for (place, member) in members.enumerated() {
+                if let node = member.positions[side] { places[node] = place }
+            }
+            return places
+        }
         return !repeatsAnAddition(in: result) && !repeatsADefinition(in: result)
             && Side.allCases.allSatisfy { side in
-                var places = [Int?](repeating: nil, count: revisions[side].outline.nodes.count)
-                for (place, member) in members.enumerated() {
-                    if let node = member.positions[side] { places[node] = place }
-                }
                 let entries = EntryAudit(
                     side: side, revisions: revisions, members: members, places: places, result: result)
                 return entries.accepts(budget: budget) && keepsNeighbours(of: side)
-                    && keepsSentences(of: side, at: places) && keepsPairs(of: side, at: places)
+                    && keepsSentences(of: side, at: places[side]) && keepsPairs(of: side, at: places[side])
             }
     }
 

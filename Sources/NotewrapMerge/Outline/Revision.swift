@@ -19,6 +19,8 @@ struct Revision {
     private var isTouched: [Bool]
     /// For each node of the base, whether the side added or moved a line straight under it.
     private var hasNewChildren: [Bool]
+    /// For each node of the base, whether the side deleted a line straight under it, other than an attribute.
+    private var hasLostChildren: [Bool]
 
     init(of base: Outline, into outline: Outline, budget: Budget) {
         self.base = base
@@ -33,6 +35,7 @@ struct Revision {
         swaps = Array(repeating: nil, count: base.nodes.count)
         isTouched = Array(repeating: false, count: base.nodes.count)
         hasNewChildren = isTouched
+        hasLostChildren = isTouched
         findMoves()
         findChanges()
     }
@@ -69,6 +72,9 @@ struct Revision {
         successor(of: origin).map { self.origin(of: outline[$0].parent) != base[origin].parent } ?? false
     }
 
+    /// Whether the side took a line elsewhere among its siblings, and not just past a neighbour.
+    func isTakenFar(_ origin: Int) -> Bool { mayHaveMoved[origin] && !isReparented(origin) && swaps[origin] == nil }
+
     /// Whether the other side's edits undo none of this side's, and rest on nothing that this side may have replaced.
     func tolerates(_ other: Revision) -> Bool {
         base.nodes.indices.dropFirst().allSatisfy { tolerates(other, at: $0) }
@@ -79,6 +85,7 @@ struct Revision {
         let wasPassed = other.wasPassed(origin, facing: self) && !hasNewChildren[base[origin].parent]
         if lostOneOfTwins(origin), other.partsFromNext(origin) { return false }
         guard let node = successor(of: origin) else {
+            if keepsOnlyWhatIsDeleted(under: origin, by: other) { return false }
             if other.successor(of: origin) == nil { return remnants(of: origin) == other.remnants(of: origin) }
             if other.isWrittenIn(origin) || other.isRescued(origin) || other.isRegrouped(origin) { return false }
             if other.wasKeptOfItsGroup(origin) { return false }
@@ -88,7 +95,7 @@ struct Revision {
         }
         let isReordered = mayHaveMoved[origin] && !isReparented(origin) && !self.wasPassed(origin, facing: other)
         if isReordered || isRegrouped(origin), other.isReparented(origin), other.isMoved(origin) { return false }
-        if matching.adrift.contains(origin), other.addsAbove(origin) || other.addsBelow(origin) { return false }
+        if isAdrift(origin), other.addsAbove(origin) || other.addsBelow(origin) { return false }
         if hasLeftItsGroup(origin), other.addsBelow(origin) { return false }
         if isReparented(origin), other.isReparented(origin), let rival = other.successor(of: origin),
             (isInNewList(node) && other.isInOldList(rival))
@@ -114,6 +121,13 @@ struct Revision {
     /// then taken to have moved.
     private func wasPassed(_ origin: Int, facing other: Revision) -> Bool {
         swaps[origin].map { !other.mayHaveMoved[$0] && !other.isInDoubt($0) } ?? false
+    }
+
+    /// Whether nothing can be placed by a line. One in doubt may be new, and then the lines that it passed did not move.
+    private func isAdrift(_ origin: Int) -> Bool {
+        if matching.adrift.contains(origin) { return true }
+        return matching.doubtful.contains(origin) && mayHaveMoved[origin] && isReworded(origin)
+            && successor(of: origin).map { hasStayed[$0] } == true
     }
 
     /// Whether an item went from one group to the next, which shows only in the blank line that is now on its other side.
@@ -225,7 +239,13 @@ struct Revision {
     private func isRescued(_ origin: Int) -> Bool {
         let (parent, above) = (base[origin].parent, origin - 1)
         guard successor(of: parent) == nil else { return false }
-        return successor(of: above == parent ? base[parent].parent : above) == nil
+        return hasLostChildren[parent] || successor(of: above == parent ? base[parent].parent : above) == nil
+    }
+
+    /// Whether the other side deleted all that this side kept of a section. It may have been kept on purpose.
+    private func keepsOnlyWhatIsDeleted(under origin: Int, by other: Revision) -> Bool {
+        let kept = base.children[origin].filter { !base[$0].kind.isAttribute && successor(of: $0) != nil }
+        return !kept.isEmpty && kept.allSatisfy { other.successor(of: $0) == nil }
     }
 
     /// Text gets another parent whenever a heading above it changes, but an item gets one because somebody meant it to.
@@ -277,6 +297,9 @@ struct Revision {
         isTouched = hasNewChildren
         for origin in base.nodes.indices.dropFirst().reversed() {
             if isReworded(origin) { isTouched[origin] = true }
+            if successor(of: origin) == nil, !base[origin].kind.isAttribute {
+                hasLostChildren[base[origin].parent] = true
+            }
             if isTouched[origin] || mayHaveMoved[origin], !base[origin].isSelfEvident {
                 isTouched[base[origin].parent] = true
             }

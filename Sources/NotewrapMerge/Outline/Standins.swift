@@ -29,14 +29,19 @@ struct Standins {
     }
 
     /// The lines whose words another has too, and that were parted from their parent, paragraph or children.
+    /// Also the headings that have another level or parent, and a new namesake.
     private func namesakes(among links: [Link]) -> [Link] {
         var counts: [Bytes: Int] = [:]
         for node in old.nodes { counts[node.gist, default: 0] += 1 }
         let added = Set(new.nodes.indices.filter { matching.origins[$0] == nil }.map { new[$0].gist })
         return links.filter { link in
             let line = old[link.origin]
+            let isReparented = matching.origins[new[link.node].parent] != line.parent
+            if line.kind.isHeading {
+                return added.contains(line.gist) && (isReparented || line.kind != new[link.node].kind)
+            }
             guard line.kind.isRunningText, line.gist.hasContent else { return false }
-            if added.contains(line.gist), matching.origins[new[link.node].parent] != line.parent { return true }
+            if added.contains(line.gist), isReparented { return true }
             let hasNamesake = counts[line.gist] != 1 || added.contains(line.gist)
             if hasNamesake, matching.hasLeftItsParagraph(link.origin, from: old, into: new) { return true }
             let child = old.children[link.origin].lazy.compactMap { matching.successors[$0] }.first

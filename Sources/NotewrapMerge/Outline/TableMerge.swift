@@ -152,7 +152,7 @@ struct TableMerge {
         let rows = ListMerge(origins: Sides { rowMatches[$0].origins }, keys: keys, budget: budget)?
             .run(isOrdered: true) { isUntouched(row: $1, at: $2, by: $0) && !rowMatches[$0].doubtful.contains($1) }
         guard let rows, !repeatsARow(rows, keys: keys), !movesAReplacedRow(), !mayKeepADeletedRow(),
-            !splitsNewRows(rows)
+            !splitsNewRows(rows), !addsBesideARowAdrift()
         else { return nil }
         var text: [UInt8] = []
         for row in rows {
@@ -195,6 +195,22 @@ struct TableMerge {
                 second > first + 1 && rows[first][side].map { $0 + 1 } == rows[second][side]
                     && (rows[first].base != nil || rows[second].base != nil)
             }
+        }
+    }
+
+    /// Whether a side added a row beside one whose place on the other side is unknown. That one is in doubt, and has
+    /// passed another row or has a new neighbour that may be the old row.
+    private func addsBesideARowAdrift() -> Bool {
+        func besideNewRows(_ origins: [Int?]) -> [Int] {
+            zip(origins, origins.dropFirst()).compactMap { $0 == nil ? $1 : $1 == nil ? $0 : nil }
+        }
+        return Side.allCases.contains { side in
+            let match = rowMatches[side]
+            let order = match.origins.compactMap { $0 }
+            let ascent = Ascent(order)
+            let passers = ascent.longest.filter { !ascent.certain[$0] }.map { order[$0] }
+            let adrift = match.doubtful.intersection(passers + besideNewRows(match.origins))
+            return !adrift.isDisjoint(with: besideNewRows(rowMatches[side.other].origins))
         }
     }
 
