@@ -10,8 +10,12 @@ enum Commands {
         commands: setUp + notes + history + [prune] + members + storageKey + backup,
         choices: ["K": KeyStores.choices, "KDF": ["argon2id", "pbkdf2"]], sections: manualSections)
 
+    private static let connection: [Option] = [
+        Options.linkFile, Options.relay, Options.relayKey, Options.allowHTTP, Options.caFile,
+    ]
+
     private static let enrolment: [Option] =
-        [Options.relay, Options.account, Options.folder, Options.deviceName, Options.allowHTTP, Options.caFile]
+        connection + [Options.account, Options.folder, Options.deviceName]
         + KeyStores.choosingOptions + Options.credential
 
     private static let setUp: [Command<Action>] = [
@@ -56,7 +60,7 @@ enum Commands {
         },
         Command(
             "repair", summary: "Mend a forked or emptied relay, or move to another one.",
-            options: [Options.relay, Options.invite, Options.allowHTTP, Options.caFile] + Options.credential,
+            options: connection + [Options.invite] + Options.credential,
             example: "repair --relay https://new.example.org --invite CODE"
         ) { try await $0.repair.run() },
     ]
@@ -159,6 +163,10 @@ enum Commands {
             "logout", summary: "Leave the vault, and delete this device's state and keys.", options: [Options.force],
             example: "logout"
         ) { try await $0.logout.run() },
+        Command(
+            "account delete", summary: "Delete the vault from the relay, for good. Local files stay.",
+            options: [PruneCommand.yes] + Options.credential, example: "account delete"
+        ) { try await $0.account.delete() },
     ]
 
     private static let prune: Command<Action> = Command(

@@ -19,7 +19,7 @@ struct Context: Sendable {
     var exclusions: ExclusionCommands { ExclusionCommands(arguments: arguments, console: console, opener: opener) }
     var verify: VerifyCommand { VerifyCommand(console: console, opener: opener) }
     var repair: RepairCommand {
-        RepairCommand(arguments: arguments, console: console, opener: opener, credentials: credentials)
+        RepairCommand(given: arguments, console: console, opener: opener, credentials: credentials)
     }
     var prune: PruneCommand {
         PruneCommand(arguments: arguments, console: console, opener: opener, credentials: credentials)
@@ -29,6 +29,9 @@ struct Context: Sendable {
     }
     var device: DeviceCommands {
         DeviceCommands(arguments: arguments, console: console, opener: opener, credentials: credentials)
+    }
+    var account: AccountCommands {
+        AccountCommands(arguments: arguments, console: console, opener: opener, credentials: credentials)
     }
     var storageKey: StorageKeyCommands { StorageKeyCommands(arguments: arguments, console: console, opener: opener) }
     var logout: LogoutCommand { LogoutCommand(arguments: arguments, console: console, opener: opener) }

@@ -13,6 +13,10 @@ enum Options {
         "device-name", "NAME", summary: "What to call this device. Default: its host name.")
     static let allowHTTP: Option = Option("allow-http", summary: "Allow plain http:// to another machine.")
     static let caFile: Option = Option("ca-file", "FILE", summary: "Also trust the PEM certificates in this file.")
+    static let relayKey: Option = Option(
+        "relay-key", "FINGERPRINT", summary: "Trust only this TLS key of the relay's. 'none' goes back to authorities.")
+    static let linkFile: Option = Option(
+        "link-file", "FILE", summary: "Read an invitation, with the relay's address and key, from a file or from -.")
     static let expect: Option = Option(
         "expect", "FINGERPRINT", summary: "Join only if the log has this entry, from another device's status.")
     static let readOnly: Option = Option("read-only", summary: "Get every change on this device, and send none.")

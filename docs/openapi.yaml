@@ -83,7 +83,7 @@ paths:
           description: "`bad_challenge`, `login_refused`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "403":
-          description: "`wrong_url`"
+          description: "`wrong_url`: the login was signed for another address or TLS key"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}
@@ -101,6 +101,7 @@ paths:
       responses:
         "200":
           description: LogPage
+          headers: {Notewrap-Usage: {$ref: "#/components/headers/Usage"}}
           content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
         "400":
           description: "`malformed`"
@@ -124,6 +125,7 @@ paths:
       responses:
         "200":
           description: Position
+          headers: {Notewrap-Usage: {$ref: "#/components/headers/Usage"}}
           content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
         "400":
           description: "`malformed`, `invalid_entry`, `upgrade_required`"
@@ -153,6 +155,7 @@ paths:
       responses:
         "200":
           description: Position
+          headers: {Notewrap-Usage: {$ref: "#/components/headers/Usage"}}
           content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
         "400":
           description: "`malformed`, `invalid_entry`, `upgrade_required`"
@@ -182,6 +185,7 @@ paths:
       responses:
         "200":
           description: Position
+          headers: {Notewrap-Usage: {$ref: "#/components/headers/Usage"}}
           content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
         "400":
           description: "`malformed`, `invalid_entry`, `upgrade_required`"
@@ -297,7 +301,34 @@ paths:
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/account/delete:
+    post:
+      operationId: deleteAccount
+      summary: Delete the token's account, on the signature of one of its credentials
+      security: [{token: []}]
+      requestBody:
+        description: AccountDeletion
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 256}}}
+      responses:
+        "200":
+          description: Position
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`, `invalid_entry`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
 components:
+  headers:
+    Usage:
+      description: The bytes that the account uses, a slash, and its quota. A read that may wait does not have it.
+      schema: {type: string, pattern: "^[0-9]+/[0-9]+$"}
   securitySchemes:
     token: {type: http, scheme: bearer, description: "The token of a LoginReply, in unpadded base64url. If a proxy needs Authorization, send it alone in Notewrap-Token"}
   responses:

@@ -28,6 +28,7 @@ var freshRandomID: Data { appsOwn() }
 
 func show(_ value: Any) {}
 func askUser(base: Data?, note: Data?, copy: Data) async -> Data { appsOwn() }
+func userAccepts(_ fingerprint: String) async -> Bool { appsOwn() }
 func upload(_ record: Data) {}
 func download() -> Data { appsOwn() }
 func askForPIN(_ triesLeft: Int) async -> String { appsOwn() }

@@ -18,6 +18,10 @@ package final class HTTPServer: Sendable {
 
     package var connectionCount: Int { core.connectionCount }
 
+    /// Gives a server that speaks TLS another identity. Open connections end after their next answer. If this throws,
+    /// nothing has changed. Not to be called from a handler.
+    package func renew(_ identity: Identity) throws { try core.renew(identity) }
+
     /// Closes every connection and the port, after giving the requests that have begun up to `seconds` to end.
     /// Not to be called from a handler.
     package func stop(finishingWithin seconds: Int = 0) { core.stop(finishingWithin: seconds) }

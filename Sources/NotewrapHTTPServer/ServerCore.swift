@@ -19,13 +19,12 @@ final class ServerCore: @unchecked Sendable {
     let port: Int
     private let handler: any HTTPHandler
     private let limits: Limits
-    private let identity: Identity?
+    private let threads: Int
     private let budget: BodyBudget
     private let connections: Connections
     private let watchdog: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: .global())
     private let exchanges: Atomic<Int> = Atomic(0)
     private let acceptor: Acceptor
-    private var daemons: [OpaquePointer] = []
     /// The exchanges whose connections are suspended. Nil once the server is stopping.
     private let waiting: Mutex<[ObjectIdentifier: Exchange]?> = Mutex([:])
 
@@ -42,19 +41,19 @@ final class ServerCore: @unchecked Sendable {
             throw ListenError("libmicrohttpd did not load (\(String(cString: failure))). Install it")
         }
         let socket = try ListeningSocket(host: host, port: port)
-        (self.port, self.handler, self.limits, self.identity) = (socket.port, handler, limits, identity)
+        (self.port, self.handler, self.limits, self.threads) = (socket.port, handler, limits, threads)
         budget = BodyBudget(limits: limits)
         acceptor = Acceptor(socket, limits: limits)
-        let ordinary: [OpaquePointer] = try (0..<max(threads, 1)).map { _ in
-            try startDaemon(memory: limits.connectionMemory)
-        }
-        let roomy: [OpaquePointer] = try (0..<min(ordinary.count, limits.roomyConnections)).map { _ in
-            try startDaemon(memory: Limits.roomyMemory)
-        }
-        acceptor.start(ordinary: ordinary, roomy: roomy)
+        acceptor.start(with: try startDaemons(identity))
     }
 
-    private func startDaemon(memory: Int) throws -> OpaquePointer {
+    func renew(_ identity: Identity) throws { acceptor.turn(to: try startDaemons(identity)) }
+
+    private func startDaemons(_ identity: Identity?) throws -> Daemons {
+        try Daemons(threads: threads, limits: limits, identity: identity) { try startDaemon(memory: $0, identity) }
+    }
+
+    private func startDaemon(memory: Int, _ identity: Identity?) throws -> OpaquePointer {
         // libmicrohttpd's limit on time is a little wider than ours, which gives an answer.
         let daemon: OpaquePointer? = nw_mhd_start(
             libmicrohttpd, memory, UInt32(clamping: limits.idleSeconds + 5), identity?.certificates, identity?.key,
@@ -98,7 +97,6 @@ final class ServerCore: @unchecked Sendable {
                     ? "libmicrohttpd did not start"
                     : "TLS did not start. The certificate and the key must be PEM, match, and need no passphrase")
         }
-        daemons.append(daemon)
         return daemon
     }
 
@@ -119,7 +117,6 @@ final class ServerCore: @unchecked Sendable {
         }
         guard wasServing else { return }
         acceptor.stop()
-        for daemon in daemons { libmicrohttpd.MHD_stop_daemon(daemon) }
     }
 
     private func begin(_ exchange: Exchange) -> MHD_Result {
@@ -198,6 +195,8 @@ final class ServerCore: @unchecked Sendable {
         let deadline = ContinuousClock.now + time(toMove: response.body.count)
         guard connections.enter(.answering, on: exchange.descriptor, until: deadline) else { return .NO }
         handler.answered(exchange.request.path, status: response.status, after: .now - exchange.start)
+        var response: HTTPResponse = response
+        if acceptor.isOutdated(exchange.descriptor) { response.headers["Connection"] = "close" }
         return exchange.send(response)
     }
 

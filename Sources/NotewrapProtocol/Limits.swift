@@ -1,5 +1,7 @@
 /// The limits that relay and clients share. `docs/formats.md` lists them.
 package enum Limits {
+    /// A relay's address.
+    package static let url: Int = 2048
     /// Any request or response body. It is below the 1 MiB that a stock reverse proxy allows.
     package static let message: Int = 1_000_000
     /// What a message may spend on entries, slots or blobs; the rest is left for framing.

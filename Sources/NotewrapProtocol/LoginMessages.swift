@@ -31,7 +31,7 @@ package struct SignUpRequest: Sendable, BinaryCodable {
         keyring = try reader.value()
         slots = try reader.list(max: Limits.members)
         uploader = try reader.value()
-        url = try reader.text(max: 2048)
+        url = try reader.text(max: Addressee.textLimit)
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -70,7 +70,7 @@ package struct LoginRequest: Sendable, BinaryCodable {
     package var account: AccountName
     package var member: VerifyingKey
     package var nonce: Bytes
-    /// The relay's address as the client knows it, so that one relay cannot pass a login on to another.
+    /// An `Addressee`, so that one relay cannot pass a login on to another.
     package var url: String
     package var signature: Bytes
 
@@ -86,7 +86,7 @@ package struct LoginRequest: Sendable, BinaryCodable {
         account = try reader.value()
         member = try reader.value()
         nonce = try reader.bytes(max: 128)
-        url = try reader.text(max: 2048)
+        url = try reader.text(max: Addressee.textLimit)
         signature = try reader.fixed(SigningKey.signatureSize)
     }
 

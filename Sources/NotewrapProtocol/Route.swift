@@ -12,10 +12,13 @@ package enum Route: String, CaseIterable, Sendable {
     case appendDeletion = "/v1/log/append-deletion"
     case refill = "/v1/log/refill"
     case usage = "/v1/usage"
+    case deleteAccount = "/v1/account/delete"
 
-    /// Tells a relay's answer from a captive portal's.
     /// Carries the relay's token when `Authorization` is meant for a proxy.
     package static let tokenHeader: String = "Notewrap-Token"
+    /// Brings a `Usage` with an answer, so that a device learns it without asking.
+    package static let usageHeader: String = "Notewrap-Usage"
+    /// Tells a relay's answer from a captive portal's.
     package static let contentType: String = "application/vnd.notewrap"
 
     package var method: String { self == .health ? "GET" : "POST" }

@@ -1,4 +1,5 @@
 import NotewrapProtocol
+import NotewrapSupport
 
 /// What an account has been let add while it was over its quota.
 package struct Overdraft: Equatable, Sendable {
@@ -113,6 +114,12 @@ extension Relay {
             let account = try account(of: session, in: transaction)
             return Usage(quota: quotaBytes(of: account), held: try transaction.heldBytes(of: account))
         }
+    }
+
+    /// For every sync, so it is cheap: blobs that no entry names are left out only where they could raise an alarm.
+    func quickUsage(of account: Account, in transaction: RelayTransaction) throws -> Usage {
+        let usage: Usage = Usage(quota: quotaBytes(of: account), held: account.used)
+        return usage.isNearlyFull ? Usage(quota: usage.quota, held: try transaction.heldBytes(of: account)) : usage
     }
 
     private func quotaBytes(of account: Account) -> Int { account.quota ?? configuration.quota }

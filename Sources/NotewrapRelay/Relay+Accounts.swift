@@ -26,6 +26,19 @@ extension Relay {
         }
     }
 
+    /// The same at its owner's request.
+    func deleteAccount(_ session: Session, _ deletion: AccountDeletion) throws -> Answer {
+        try store.write(durable: true) { transaction in
+            let account: Account = try account(of: session, in: transaction)
+            guard deletion.isAuthorised(in: account.chain) else {
+                throw Refusal(.invalidEntry, "Deleting an account takes the signature of one of its credentials.")
+            }
+            try transaction.delete(account)
+            try transaction.session.announce(account.name)
+            return Answer(body: account.chain.head.encoded, changed: account.name)
+        }
+    }
+
     /// Removes what has expired or was deleted, in short transactions. Returns the number of blobs that expired.
     @discardableResult
     package func sweep(findingStrays: Bool = true, while mayGoOn: () -> Bool = { true }) throws -> Int {

@@ -30,7 +30,9 @@ extension Relay {
             if request.from + page.entries.count <= page.head.sequence { page.slots = [] }
 
             let isQuiet = removal == nil && request.from == chain.head.sequence + 1 && request.waitSeconds > 0
-            return Answer(body: page.encoded, wait: isQuiet ? (account.name, request.waitSeconds) : nil)
+            var answer: Answer = Answer(body: page.encoded, wait: isQuiet ? (account.name, request.waitSeconds) : nil)
+            if isMember, request.waitSeconds == 0 { answer.usage = try quickUsage(of: account, in: transaction) }
+            return answer
         }
     }
 
@@ -73,7 +75,9 @@ extension Relay {
                 in: transaction)
             if !request.entries.isEmpty { try transaction.session.announce(account.name) }
             return .success(
-                Answer(body: account.chain.head.encoded, changed: request.entries.isEmpty ? nil : account.name))
+                Answer(
+                    body: account.chain.head.encoded, changed: request.entries.isEmpty ? nil : account.name,
+                    usage: try quickUsage(of: account, in: transaction)))
         }.get()
     }
 

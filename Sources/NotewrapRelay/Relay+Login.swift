@@ -17,7 +17,7 @@ extension Relay {
     func login(_ request: LoginRequest, from address: Bytes?) throws -> LoginReply {
         let stale = Refusal(.badChallenge, "The challenge is wrong, used or expired. Ask for a new one.")
         let refused = Refusal(.loginRefused, "No such account, or the key is not one of its members.")
-        try requirePublicURL(request.url)
+        try requireAddressedHere(request.url)
         guard let (nonce, expires): (RandomID, Int) = try tickets.open("challenge", request.nonce, now: now) else {
             throw stale
         }

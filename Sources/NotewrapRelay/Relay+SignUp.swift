@@ -20,7 +20,7 @@ extension Relay {
 
     func signUp(_ request: SignUpRequest, from address: Bytes?) throws -> Position {
         if let address { try store.write(durable: false) { try spend(from: bucket(.signUps, address), $0) } }
-        if !request.url.isEmpty { try requirePublicURL(request.url) }
+        if !request.url.isEmpty { try requireAddressedHere(request.url) }
         let chain = try verifying { try Chain(genesis: request.genesis) }
         return try store.write(durable: true) { transaction in
             let existing = try transaction.account(named: request.account)
@@ -43,11 +43,6 @@ extension Relay {
             try extend(&account, with: [request.keyring], slots: request.slots, within: quota, in: transaction)
             return chain.head
         }
-    }
-
-    func requirePublicURL(_ used: String) throws {
-        guard let url = configuration.publicURL, url != used else { return }
-        throw Refusal(.wrongURL, "This relay takes logins only at \(url).")
     }
 
     private static func hash(ofInvite code: String) -> Digest {

@@ -9,6 +9,9 @@ package struct Relay: Sendable {
         package var openSignUp: Bool
         /// If set, logins must have been signed for this address.
         package var publicURL: String?
+        /// Set if the relay speaks TLS itself.
+        package var certificate: CurrentCertificate?
+        package var isBehindProxy: Bool = false
         /// The bytes that an account may hold, unless it has a quota of its own.
         package var quota: Int = 10 << 30
 
@@ -25,6 +28,7 @@ package struct Relay: Sendable {
         package var wait: (account: AccountName, seconds: Int)?
         /// A fault of the storage that the operator should hear of, although the request was answered.
         package var trouble: BlobStoreError?
+        package var usage: Usage?
     }
 
     let store: any RelayStore
@@ -79,6 +83,7 @@ package struct Relay: Sendable {
         case .downloadBlobs: return try downloadBlobs(session(token), message())
         case .appendDeletion: return try appendDeletion(session(token), message())
         case .usage: return Answer(body: try usage(session(token), message()).encoded)
+        case .deleteAccount: return try deleteAccount(session(token), message())
         }
     }
 }

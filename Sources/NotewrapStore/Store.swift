@@ -1,4 +1,5 @@
 import FoundationEssentials
+import NotewrapProtocol
 import NotewrapSupport
 
 /// One connection to a device's state, with the parts that work on it. Nothing here can reach the network.
@@ -112,6 +113,9 @@ package final class Store {
             relayFault: health.relayFault, lastSync: health.lastSync == 0 ? nil : Date(milliseconds: health.lastSync),
             lastFailure: try health.failure.get().map(SyncFailure.init))
         status.isReadOnly = log.isReadOnly
+        status.relayKey = contact.address.pin.map(RelayKey.init(pin:))
+        status.used = try lastUsage.get()?.held
+        status.quota = try lastUsage.get()?.quota
         return status
     }
 }
@@ -124,7 +128,12 @@ extension Store {
 
     package var sending: Sending { log.sending }
 
-    package var contact: RelayContact { RelayContact(state: state.contact, transaction: transaction) }
+    package var contact: RelayContact {
+        RelayContact(state: state.contact, usage: lastUsage, contents: contents, transaction: transaction)
+    }
+
+    /// How full the relay last said that the account is.
+    package var lastUsage: SealedValue<Usage> { records.cached(.usage) }
 
     package var attachment: FolderAttachment { FolderAttachment(state: state.folder) }
 

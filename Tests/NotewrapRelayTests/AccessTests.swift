@@ -46,6 +46,17 @@ import Testing
         #expect(try eve.log().head == eve.chain.head)
     }
 
+    @Test func onlyACredentialsSignatureForThisVaultDeletesIt() throws {
+        for (vault, signer) in [(ada.chain.vault, ada.laptop), (ada.chain.vault, try newKey()), (.zero, ada.password)] {
+            let request = try AccountDeletion(of: vault, by: signer).encoded
+            #expect(try ada.relay.call(.deleteAccount, request, token: ada.token(of: ada.password)).status == 400)
+        }
+        let waiting = try ada.poll()
+        try ada.relay.call(.deleteAccount, ada.request(for: .deleteAccount), token: ada.token).checked()
+        #expect(waiting.reply().code == "bad_token")
+        #expect(try !served.relay.hasAccounts())
+    }
+
     @Test func entryCannotNameAnotherAccountsBlob() throws {
         let (eve, blob) = (try Owner("eve", at: served.endpoint), noise(2000))
         try ada.upload(blob).checked()

@@ -144,6 +144,7 @@ final class Owner {
         case .missingBlobs, .downloadBlobs: BlobNames(hashes: [Digest(of: blob)]).encoded
         case .appendDeletion: try change().encoded
         case .usage: name.encoded
+        case .deleteAccount: try AccountDeletion(of: chain.vault, by: password).encoded
         case .uploadBlobs: BlobBatch(blobs: [blob]).encoded
         }
     }

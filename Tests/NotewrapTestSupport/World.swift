@@ -55,9 +55,9 @@ package final class RelayProcess {
     package let data: String
     package private(set) var port = 0
     package private(set) var process: Subprocess?
-    /// What the next start runs.
+    /// What the next start runs, and with which options.
     package var program: String
-    private let options: [String]
+    package var options: [String]
 
     package init(data: String, options: [String] = ["--open-signup"], program: String? = nil) throws {
         self.program = program ?? Subprocess.product("notewrap-relay")

@@ -48,7 +48,7 @@ struct CredentialCommands: Sendable {
         guard kind == .recoveryCode else { return try console.result(JSON(added), [headline]) }
         try await CodeHandover(code: code, vault: vault, console: console).show(
             JSON([JSON.Field("recoveryCode", .string(code.text))], JSON(added)),
-            [headline, ""] + code.sheet(relay: status.relay, account: status.account))
+            [headline, ""] + code.sheet(relay: status.relay, key: status.relayKey, account: status.account))
     }
 
     func remove() async throws {

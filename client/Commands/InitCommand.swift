@@ -21,7 +21,7 @@ struct InitCommand: Sendable {
         var invite = arguments[Options.invite]
         // Another try would make another passkey.
         let (vault, code) = try await console.retrying(.inviteRequired, if: credential.kind == .password) { terminal in
-            invite = try terminal?.ask("Invite: ") { $0 } ?? invite
+            invite = try terminal?.ask("Invite: ", accept: arguments.invite(in:)) ?? invite
             return try await Vault.create(
                 relay: plan.relay, account: plan.account, credential: credential, invite: invite, directory: plan.home,
                 keyProvider: provider, deviceName: plan.deviceName, connection: plan.connection,
@@ -30,14 +30,16 @@ struct InitCommand: Sendable {
 
         let firstSync = FirstSync(plan: plan, keyStores: keyStores, console: console, allowsUnignored: false)
         let relay = plan.relay.absoluteString
+        let key: RelayKey? = plan.connection.relayKey
         let handover = CodeHandover(code: code, vault: vault, console: console)
         guard console.wantsJSON else {
             // Shown before anything else can fail.
-            await handover.show(code.sheet(relay: relay, account: plan.account) + [""])
+            await handover.show(code.sheet(relay: relay, key: key, account: plan.account) + [""])
             return try await firstSync.run(vault, fields: []) { handover.confirmSaved() }
         }
         let fields: JSON = [
             "recoveryCode": .string(code.text), "relay": .string(relay), "account": .string(plan.account),
+            "relayKey": JSON(key?.description),
         ]
         try await handover.showInJSON { try await firstSync.run(vault, fields: fields.fields ?? []) }
     }

@@ -46,12 +46,16 @@ struct JoinCommand: Sendable {
     /// Fills in the options that were left out, from the state that is replaced and from the user.
     private func completedArguments() async throws -> Arguments {
         var arguments = given
-        if !given.has(Options.replaceState) {
-            try Vault.requireVacant(given.home())
-        } else if !given.has(Options.folder) {
+        var past: RelayTrust.Past = .nothing
+        if given.has(Options.replaceState) {
             let old = StateReplacement(keyStores: try KeyStores(arguments: given, console: console), console: console)
-            arguments.values[Options.folder.name] = await old.folderToKeep().map { Bytes($0.utf8) }
+            if !given.has(Options.folder), let folder = await old.folderToKeep() {
+                arguments.set(Options.folder, folder)
+            }
+            past = await old.formerRelay()
+        } else {
+            try Vault.requireVacant(given.home())
         }
-        return try EnrolmentQuestions.completing(arguments, isNewVault: false, console: console)
+        return try EnrolmentQuestions.completing(arguments, isNewVault: false, past: past, console: console)
     }
 }

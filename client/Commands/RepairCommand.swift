@@ -5,7 +5,8 @@ import NotewrapSupport
 
 /// `repair`.
 struct RepairCommand: Sendable {
-    let arguments: Arguments
+    /// Before a link has been followed.
+    let given: Arguments
     let console: Console
     let opener: VaultOpener
     let credentials: CredentialSource
@@ -13,8 +14,10 @@ struct RepairCommand: Sendable {
     func run() async throws {
         let vault = try await opener.openConnected()
         let account = try await vault.status().account
+        let arguments: Arguments = try given.followingLinkFile(usesInvite: false)
         let connection = try ConnectionOptions(arguments)
-        let isGiven = [Options.allowHTTP, Options.caFile].contains(where: arguments.has)
+        let isGiven = [Options.allowHTTP, Options.caFile, Options.relayKey, Options.linkFile].contains(
+            where: arguments.has)
         var lenient = connection
         lenient.allowsHTTP = true
         let relay = try arguments[Options.relay].map { try lenient.relayURL($0) }

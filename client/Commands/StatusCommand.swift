@@ -47,6 +47,8 @@ struct StatusCommand: Sendable {
             [
                 "connected": .bool(status.isConnected),
                 "relay": .string(status.relay), "account": .string(status.account), "folder": JSON(folder),
+                "relayKey": JSON(status.relayKey?.description), "used": status.used.map(JSON.number) ?? .null,
+                "quota": status.quota.map(JSON.number) ?? .null,
                 "fingerprint": .string(status.fingerprint), "revision": .number(status.revision),
                 "epoch": .number(status.epoch),
                 "notes": .number(status.notes), "pending": .number(status.pending),
@@ -61,17 +63,30 @@ struct StatusCommand: Sendable {
                 "risks": .array(verdict.risks.map(JSON.init)), "advice": .array(verdict.advice.map(JSON.init)),
             ],
             Self.lines(of: verdict) + [""]
-                + Console.table([
-                    ["Account", status.isConnected ? account : "none"],
-                    ["Folder", folder?.printable ?? "none"],
-                    ["Notes", "\(status.notes)" + (report.excluded == 0 ? "" : " (\(report.excluded) excluded here)")],
-                    ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
-                    ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
-                    ["Last sync", status.lastSync?.timestamp ?? "never"],
-                    ["Fingerprint", status.isConnected ? status.fingerprint : "none"],
-                    ["Key epoch", "\(status.epoch)"],
-                    ["Key store", provider.summary],
-                ]))
+                + Console.table(
+                    [
+                        ["Account", status.isConnected ? account : "none"],
+                        ["Folder", folder?.printable ?? "none"],
+                        [
+                            "Notes",
+                            "\(status.notes)" + (report.excluded == 0 ? "" : " (\(report.excluded) excluded here)"),
+                        ],
+                        ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
+                        ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
+                        ["Last sync", status.lastSync?.timestamp ?? "never"],
+                        ["Fingerprint", status.isConnected ? status.fingerprint : "none"],
+                        ["Key epoch", "\(status.epoch)"],
+                        ["Key store", provider.summary],
+                    ] + Self.relayRows(of: status)))
+    }
+
+    private static func relayRows(of status: VaultStatus) -> [[String]] {
+        var rows: [[String]] = []
+        if let key = status.relayKey { rows.append(["Relay's key", key.description]) }
+        if let used = status.used, let quota = status.quota {
+            rows.append(["Used", "\(used.asSize) of \(quota.asSize)"])
+        }
+        return rows
     }
 
     private static func lines(of verdict: Verdict) -> [String] {

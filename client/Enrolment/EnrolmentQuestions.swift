@@ -10,37 +10,71 @@ struct EnrolmentQuestions {
     private var arguments: Arguments
     private let isNewVault: Bool
     private let terminal: Terminal
+    private let trust: RelayTrust
     private let console: Console
 
     /// The arguments, with the user's answers for the options that were left out. Whoever gave both the relay and the
-    /// account knows the options, and is asked for none.
-    static func completing(_ arguments: Arguments, isNewVault: Bool, console: Console) throws -> Arguments {
+    /// account knows the options, and is asked only about an unknown key.
+    static func completing(_ given: Arguments, isNewVault: Bool, past: RelayTrust.Past = .nothing, console: Console)
+        throws -> Arguments
+    {
+        let trust: RelayTrust = RelayTrust(past: past, console: console)
+        var arguments: Arguments = try given.followingLinkFile(usesInvite: isNewVault)
+        if let relay = arguments[Options.relay] { arguments = try trust.settling(relay, in: arguments) }
         guard !arguments.has(Options.relay) || !arguments.has(Options.account), let terminal = Terminal() else {
             return arguments
         }
-        var questions = Self(arguments: arguments, isNewVault: isNewVault, terminal: terminal, console: console)
+        var questions = Self(
+            arguments: arguments, isNewVault: isNewVault, terminal: terminal, trust: trust, console: console)
         if !arguments.has(Options.relay) { try questions.askForRelay() }
         if !arguments.has(Options.account) { try questions.askForAccount() }
-        if isNewVault, !arguments.has(Options.invite) { try questions.askForInvite() }
+        if isNewVault, !questions.arguments.has(Options.invite) { try questions.askForInvite() }
         if !arguments.has(Options.folder) { try questions.askForFolder() }
         if !CredentialSource(arguments: arguments, console: console).isNamed { try questions.askForCredential() }
         return questions.arguments
     }
 
     private mutating func askForRelay() throws {
-        try terminal.ask("The relay's address, such as https://relay.example.org: ") { answer in
-            let address = answer.isEmpty || answer.firstRange(of: "://") != nil ? answer : "https://" + answer
-            if try needsConsentToHTTP(address) {
-                console.tell("With plain HTTP, the network sees the login and can guess at the password offline.")
-                guard try terminal.confirm("Is this a network that you trust, such as a VPN?", suggesting: false)
-                else {
-                    throw UsageError("Then give an https:// address.")
+        // A link whose address does not work from here. Its key tells its relay at any other.
+        var stranded: Invitation?
+        let question: String = "An invitation link, or the relay's address, such as https://relay.example.org: "
+        try terminal.ask(question) { answer in
+            let pasted: Invitation? = Invitation.isLink(answer) ? try Invitation(link: answer) : nil
+            if isNewVault { try pasted?.requireUnexpired() }
+            let typed: String = answer.isEmpty || answer.firstRange(of: "://") != nil ? answer : "https://" + answer
+            let address: String = pasted?.relay.absoluteString ?? typed
+            if pasted != nil { console.tell("The link leads to \(address).") }
+            try askAboutHTTP(at: address)
+            do {
+                arguments = try reaching(address, by: pasted ?? stranded)
+            } catch let error as VaultError {
+                var advice: [String] = Failure.advice(for: error.cause)
+                if error.code == .relayKeyChanged { advice = Failure(error).advice }
+                if pasted?.relayKey != nil, error.code == .relayUnreachable {
+                    stranded = pasted
+                    advice = ["If this device knows the relay by another address, type that. The link still counts."]
                 }
-                set(Options.allowHTTP)
+                throw VaultError(error.code, ([error.message] + advice).joined(separator: "\n"))
             }
-            try requireRelay(at: address)
-            set(Options.relay, address)
         }
+    }
+
+    /// A wrong address should show now, and not after all the other answers.
+    private func reaching(_ address: String, by invitation: Invitation?) throws -> Arguments {
+        if let invitation { return try arguments.following(invitation, to: address) }
+        var settled: Arguments = try trust.settling(address, in: arguments)
+        try ConnectionOptions(settled).requireRelay(at: address)
+        settled.set(Options.relay, address)
+        return settled
+    }
+
+    private mutating func askAboutHTTP(at address: String) throws {
+        guard try needsConsentToHTTP(address) else { return }
+        console.tell("With plain HTTP, the network sees the login and can guess at the password offline.")
+        guard try terminal.confirm("Is this a network that you trust, such as a VPN?", suggesting: false) else {
+            throw UsageError("Then give an https:// address.")
+        }
+        set(Options.allowHTTP)
     }
 
     private mutating func askForAccount() throws {
@@ -52,7 +86,7 @@ struct EnrolmentQuestions {
 
     private mutating func askForInvite() throws {
         try terminal.ask("An invite from the relay's operator (Enter if it needs none): ") { answer in
-            if !answer.isEmpty { set(Options.invite, answer) }
+            if !answer.isEmpty { set(Options.invite, try arguments.invite(in: answer)) }
         }
     }
 
@@ -78,19 +112,7 @@ struct EnrolmentQuestions {
         }
     }
 
-    private mutating func set(_ option: Option, _ value: String = "") {
-        arguments.values[option.name] = Bytes(value.utf8)
-    }
-
-    /// A wrong address should show now, and not after all the other answers.
-    private func requireRelay(at address: String) throws {
-        do {
-            try Vault.requireRelay(at: address, connection: ConnectionOptions(arguments))
-        } catch let error as VaultError {
-            throw VaultError(
-                error.code, ([error.message] + Failure.advice(for: error.cause)).joined(separator: "\n"))
-        }
-    }
+    private mutating func set(_ option: Option, _ value: String = "") { arguments.set(option, value) }
 
     private func needsConsentToHTTP(_ address: String) throws -> Bool {
         do {

@@ -1,10 +1,12 @@
+import Notewrap
 import NotewrapKeys
 
 extension RecoveryCode {
     /// What the user is to write down.
-    func sheet(relay: String, account: String) -> [String] {
-        [
-            "Recovery code: \(text)", "Relay:         \(relay)", "Account:       \(account)", "",
+    func sheet(relay: String, key: RelayKey?, account: String) -> [String] {
+        let pinned: [String] = key.map { ["Relay's key:   \($0)"] } ?? []
+        return ["Recovery code: \(text)", "Relay:         \(relay)"] + pinned + [
+            "Account:       \(account)", "",
             "Write these down, and keep them away from this computer. They bring back every",
             "note if all else is lost, for anyone who has them. The code is not shown again.",
         ]

@@ -2,6 +2,7 @@ import Glibc
 import Notewrap
 import NotewrapFolder
 import NotewrapKeyStore
+import NotewrapProtocol
 import NotewrapSupport
 import NotewrapSystem
 
@@ -24,6 +25,12 @@ struct StateReplacement: Sendable {
     /// The old state's exclusions. None, if it does not open.
     func exclusionsToKeep() async -> Exclusions {
         (try? await formerVault()?.read { try $0.exclusions() }) ?? Exclusions()
+    }
+
+    func formerRelay() async -> RelayTrust.Past {
+        guard Vault.hasState(in: keyStores.home) else { return .nothing }
+        guard let status = try? await formerVault()?.status() else { return .unreadable }
+        return .relay(Addressee(url: status.relay, pin: status.relayKey?.pin))
     }
 
     /// Moves the old directory aside, and back again if `body` fails.

@@ -9,6 +9,12 @@ extension ConnectionOptions {
     init(_ arguments: Arguments) throws {
         self.init()
         allowsHTTP = arguments.has(Options.allowHTTP)
+        if let fingerprint = arguments[Options.relayKey], fingerprint != "none" {
+            guard !arguments.has(Options.caFile) else {
+                throw UsageError("With a pinned key no authority counts, so leave --ca-file out.")
+            }
+            relayKey = try RelayKey(fingerprint)
+        }
         if let name = arguments.values[Options.caFile.name] {
             let certificates = try File.input(name).readAll(limit: 1 << 20)
             guard certificates.text.firstRange(of: "-----BEGIN CERTIFICATE-----") != nil else {

@@ -67,7 +67,7 @@ struct Failure: Error {
         case .credentialRefused, .revoked, .readOnly, .keyUnavailable, .inviteRequired: 3
         case .relayDamaged, .relayForked, .relayForgot: 4
         case .massDeletion, .folderMissing: 5
-        case .relayUnreachable, .relayBusy, .proxyRefused: 6
+        case .relayUnreachable, .relayBusy, .proxyRefused, .relayKeyChanged: 6
         case .quotaFull: 7
         default: 1
         }
@@ -76,7 +76,10 @@ struct Failure: Error {
     static func advice(for cause: ConnectionFault?) -> [String] {
         switch cause {
         case .untrustedCertificate:
-            ["To trust the relay's own certificate, give --ca-file FILE to init or join, or later to repair."]
+            [
+                "If the relay has a key of its own, ask its operator, and give --relay-key FINGERPRINT.",
+                "If it has an authority of its own, give --ca-file FILE. init, join and repair take both.",
+            ]
         case .handshakeFailed: ["The relay may speak plain HTTP. If so, start its address with http://"]
         case .emptyReply: ["If the relay has turned TLS on: notewrap repair --relay https://…"]
         case .wrongAddress: ["Use that address. On a device that has joined already: notewrap repair --relay URL"]
@@ -90,7 +93,10 @@ struct Failure: Error {
         case .notConnected: ["Do that in the app that made this vault."]
         case .occupied: ["Choose another --home, or leave that vault first: notewrap logout"]
         case .accountExists: ["If it is yours, add this device to it: notewrap join"]
-        case .inviteRequired: ["Its operator makes one with 'notewrap-relay invite'. Pass it as --invite CODE."]
+        case .inviteRequired:
+            [
+                "Its operator makes one with 'notewrap-relay invite'. Give --invite CODE or --link-file FILE."
+            ]
         case .insecureRelay: ["On a network that you trust, such as a VPN, add --allow-http."]
         case .revoked: ["To come back with a credential: notewrap join --replace-state"]
         case .readOnly: ["To let this one write, with a credential: notewrap join --replace-state"]
@@ -115,6 +121,11 @@ struct Failure: Error {
                 "To go on without a folder: notewrap folder detach",
             ]
         case .relayUnreachable, .relayBusy, .proxyRefused: ["Any changes are kept for the next sync."]
+        case .relayKeyChanged:
+            [
+                "Only if its operator confirms the new key: notewrap repair --relay-key FINGERPRINT",
+                "If an authority vouches for the relay now, give --relay-key none. init and join take the same option.",
+            ]
         case .unsentChanges: ["To send them: notewrap sync", "To lose them: notewrap logout --force"]
         default: []
         }

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import Notewrap
+import NotewrapSupport
 
 /// Whether the notes would survive the loss of this device, in plain words, and what to do.
 struct Verdict {
@@ -52,6 +53,11 @@ struct Verdict {
         judge(folder)
         if let failure = status.lastFailure { judge(failure, remedy: obstacle ?? "notewrap sync") }
         if status.isConnected { judgeCredentials(count: status.credentials, unshown: unshownCodes) }
+        if status.isNearlyFull, let used = status.used, let quota = status.quota {
+            advise(
+                "The account is nearly full: it uses \(used.asSize) of its quota of \(quota.asSize).",
+                "delete old history with notewrap prune --keep 30d, or ask the relay's operator for more")
+        }
         if status.conflicts > 0 {
             advise(
                 "\(counted(status.conflicts, "edit")) could not be merged. Both versions are kept.",
@@ -97,6 +103,8 @@ struct Verdict {
         return switch code {
         case .relayUnreachable, .relayBusy, .proxyRefused, .massDeletion: nil
         case .relayDamaged, .relayForked, .relayForgot: "notewrap repair"
+        case .relayKeyChanged:
+            "ask the relay's operator; only if its key has changed, run notewrap repair --relay-key FINGERPRINT"
         case .revoked: "notewrap join --replace-state"
         case .quotaFull: "remove what does not fit, or make room with notewrap prune --keep 30d; then notewrap sync"
         default: "put right what made the last sync fail, then run notewrap sync"

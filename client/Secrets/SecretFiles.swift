@@ -28,7 +28,7 @@ struct SecretFiles: Sendable {
         }
         let lines = text.unicodeScalars.split { $0 == "\n" || $0 == "\r" }.map { String($0) }
         guard let first = lines.first else { throw UsageError("\(source) is empty.") }
-        if option.name == Options.recoveryCodeFile.name { return text }
+        if [Options.recoveryCodeFile.name, Options.linkFile.name].contains(option.name) { return text }
         let filled = lines.filter { !$0.allSatisfy(\.isWhitespace) }
         // A password with a line break could never be typed at a prompt on the day that the file is gone.
         guard filled.count <= 1 else {

@@ -16,9 +16,12 @@ extension Option {
         "metrics-listen", "HOST:PORT", summary: "Where to serve /metrics and /healthz, in plain HTTP.")
     static let openSignUp: Option = Option("open-signup", summary: "Let anyone sign up, without an invite.")
     static let publicURL: Option = Option(
-        "public-url", "URL", summary: "Take only logins that were signed for this address.")
+        "public-url", "URL", summary: "The address that devices use: for invitations, and to check logins against.")
+    static let tls: Option = Option(
+        "tls", "auto", summary: "Serve HTTPS with a key of the relay's own, which devices pin.")
     static let certificate: Option = Option("tls-cert", "FILE", summary: "Serve HTTPS with this PEM certificate chain.")
-    static let key: Option = Option("tls-key", "FILE", summary: "The certificate's PEM private key.")
+    static let key: Option = Option(
+        "tls-key", "FILE", summary: "The PEM private key. For --tls auto, the default is tls-key.pem in --data.")
     static let proxies: Option = Option(
         "trusted-proxies", "LIST", summary: "Believe X-Forwarded-For from these: 127.0.0.1,10.0.0.0/8.")
     static let quota: Option = Option(
@@ -30,8 +33,11 @@ extension Option {
         "body-memory", "SIZE", summary: "The memory for bodies in transit. The default is 256MiB.")
     static let logRequests: Option = Option("log-requests", summary: "Log each request's route, status and duration.")
     static let uses: Option = Option("uses", "N", summary: "How many sign-ups it is good for. The default is 1.")
+    static let link: Option = Option("link", summary: "Print a link that has the relay's address and key too.")
+    static let linkAddress: Option = Option(
+        "address", "URL", summary: "The link's address. The default is the last --public-url, else this host.")
     static let json: Option = Option("json", summary: "Print JSON.")
-    static let yes: Option = Option("yes", summary: "Confirm the deletion.")
+    static let yes: Option = Option("yes", summary: "Confirm it.")
 }
 
 extension Arguments {

@@ -11,10 +11,22 @@ extension RelayCommands {
         guard (1...Relay.mostInviteUses).contains(uses) else {
             throw UsageError("--uses takes a number from 1 to \(Relay.mostInviteUses).")
         }
+        guard !arguments.has(.link) else { return try printLink(arguments, uses: uses) }
+        guard !arguments.has(.linkAddress) else { throw UsageError("--address is for a link. Add --link.") }
         if !arguments.has(.database), let directory = arguments[.data], access(directory + "/relay.db", F_OK) != 0 {
             printError("warning: \(directory.printable) has no relay yet, so this invite is for a new one there.")
         }
         try printLine(Relay(store: arguments.store(creating: true)).invite(uses: uses))
+    }
+
+    private static func printLink(_ arguments: Arguments, uses: Int) throws {
+        let store: any RelayStore = try arguments.store(creating: false)
+        guard let whereabouts = try ServingRecord(store).whereabouts() else {
+            throw UsageError("A link says how the relay serves, so start it first: notewrap-relay serve")
+        }
+        let url: String = try whereabouts.url(given: arguments[.linkAddress])
+        try printLine(whereabouts.link(to: url, invite: Relay(store: store).invite(uses: uses)))
+        printError("The link leads to \(url), and lasts \(Relay.inviteDays) days. Paste it into 'notewrap init'.")
     }
 
     /// Prints as it reads, so that a million accounts take no more memory than one.

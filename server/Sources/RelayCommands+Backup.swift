@@ -29,6 +29,9 @@ extension RelayCommands {
                     + "Put them back from a copy, and back up again.")
         }
         try printLine("Backed up \(accounts(count)) to \(path.printable).")
+        if try ServingRecord(blobs.store).ownKey() != nil {
+            printError("The relay's TLS key is not in it. Keep a copy of that apart: notewrap-relay tls backup FILE")
+        }
     }
 
     @Sendable static func restore(_ arguments: Arguments) throws {

@@ -9,7 +9,8 @@ extension RelayCommands {
 
     /// Speaks plain HTTP by itself, since a client library would double the image's libraries.
     @Sendable static func checkHealth(_ arguments: Arguments) throws {
-        guard !arguments.has(.certificate) || arguments.has(.metricsListen) else {
+        let hasTLS: Bool = arguments.has(.tls) || arguments.has(.certificate)
+        guard !hasTLS || arguments.has(.metricsListen) else {
             throw UsageError("A relay that serves TLS is checked through --metrics-listen. Give that to both commands.")
         }
         var address = try arguments.address(.metricsListen) ?? arguments.address(.listen) ?? .standard

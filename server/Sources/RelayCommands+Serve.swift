@@ -11,8 +11,11 @@ extension RelayCommands {
 
     @Sendable static func serve(_ arguments: Arguments) throws {
         var address = try arguments.address(.listen) ?? .standard
-        let (settings, monitor) = (try settings(arguments), try arguments.address(.metricsListen))
-        let configuration = try configuration(arguments)
+        var settings: RelayServer.Settings = try settings(arguments)
+        let monitor: Address? = try arguments.address(.metricsListen)
+        var configuration: Relay.Configuration = try configuration(arguments)
+        configuration.isBehindProxy = !settings.limits.proxies.isEmpty
+        let tlsSource: ServedTLS.Source? = try ServedTLS.Source(arguments)
         let usesS3: Bool = arguments[.blobs] ?? Arguments.localBlobs != Arguments.localBlobs
         guard arguments.has(.blobs) || !arguments.has(.s3Endpoint) else {
             throw UsageError("--s3-endpoint needs --blobs s3://BUCKET/PREFIX.")
@@ -21,6 +24,10 @@ extension RelayCommands {
         defer { withExtendedLifetime(claim) {} }
         let blobs: BlobKeeper = try arguments.blobs(creating: true)
         if usesS3 { try blobs.probe() }
+        let record: ServingRecord = ServingRecord(blobs.store)
+        let tls: ServedTLS? = try tlsSource.map { try ServedTLS($0, record: record, log: log) }
+        settings.identity = tls?.identity.forServer
+        configuration.certificate = tls?.certificate
         let relay = try Relay(store: blobs.store, blobs: blobs, configuration: configuration)
 
         keepFreedBodies()
@@ -34,18 +41,37 @@ extension RelayCommands {
             }
             log.info("metrics", "metrics at http://\(monitor)/metrics")
         }
-        if try !configuration.openSignUp && !relay.hasAccounts() {
-            log.info(
-                "invite", "no accounts yet; single-use invite: \(try relay.invite()) (for \(Relay.inviteDays) days)")
-        }
         address.port = server.port
+        let whereabouts: Whereabouts = Whereabouts(of: configuration, on: address)
+        try record.keep(whereabouts)
+        tls?.follow(with: server) { [configuration, address] in
+            try record.keep(Whereabouts(of: configuration, on: address))
+        }
+        if configuration.isBehindProxy, configuration.publicURL == nil {
+            log.warning(
+                "no_public_url",
+                "behind a proxy, only --public-url lets the relay refuse a login that another relay passes on")
+        }
+        if try !configuration.openSignUp && !relay.hasAccounts() { try logInvite(relay.invite(), at: whereabouts) }
         log.info(
             "listening", "listening on \(settings.identity == nil ? "http" : "https")://\(address)",
             ["version": .string(productVersion), "connections": .number(settings.limits.connections)])
         waitForTermination()
+        tls?.stop()
         server.stop()
         blobs.store.tidy()
         log.info("stopped", "stopped")
+    }
+
+    private static func logInvite(_ code: String, at whereabouts: Whereabouts) {
+        log.info("invite", "no accounts yet; single-use invite: \(code) (for \(Relay.inviteDays) days)")
+        // A relay on plain HTTP is likely behind a proxy, whose address it cannot guess.
+        guard whereabouts.hasTLS || whereabouts.publicURL != nil, let url = try? whereabouts.url(given: nil) else {
+            return
+        }
+        log.info(
+            "invite_link",
+            "paste this link into 'notewrap init': \(whereabouts.link(to: url, invite: code)) (it leads to \(url))")
     }
 
     /// By default glibc gives a freed body back to the kernel, which then has to clear new pages for the next.
@@ -104,12 +130,6 @@ extension RelayCommands {
         limits.connections = min(wanted, raiseDescriptorLimit())
         (settings.limits, settings.longPolls) = (limits, limits.connections - limits.connections / 8)
         settings.logsRequests = arguments.has(.logRequests)
-        if arguments.has(.certificate) || arguments.has(.key) {
-            func contents(_ option: Option) throws -> Bytes {
-                try File(Bytes(arguments.required(option).utf8)).readAll(limit: 1 << 20)
-            }
-            settings.identity = HTTPServer.Identity(certificates: try contents(.certificate), key: try contents(.key))
-        }
         return settings
     }
 

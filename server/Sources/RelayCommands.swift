@@ -12,13 +12,14 @@ enum RelayCommands {
             Command(
                 "serve", summary: "Serve until SIGTERM or SIGINT.",
                 options: [
-                    .listen, .openSignUp, .publicURL, .certificate, .key, .proxies, .quota, .metricsListen,
+                    .listen, .openSignUp, .publicURL, .tls, .certificate, .key, .proxies, .quota, .metricsListen,
                     .connections,
                     .connectionsPerAddress, .bodyMemory, .logRequests,
                 ], example: "serve --data /var/lib/notewrap", action: serve),
             Command(
-                "invite", summary: "Print a sign-up code.", options: [.uses],
-                example: "invite --data /var/lib/notewrap", action: invite),
+                "invite", summary: "Print a sign-up code, or a link to paste into 'notewrap init'.",
+                options: [.link, .linkAddress, .uses], example: "invite --link --data /var/lib/notewrap", action: invite
+            ),
             Command(
                 "account list", summary: "List the accounts and what they use.", options: [.json],
                 example: "account list --data /var/lib/notewrap", action: listAccounts),
@@ -39,7 +40,16 @@ enum RelayCommands {
                 options: [.target], example: "blobs move --to s3://notes/relay --data /var/lib/notewrap",
                 action: moveBlobs),
             Command(
+                "tls fingerprint", summary: "Print the fingerprint of the key that devices pin.",
+                example: "tls fingerprint --data /var/lib/notewrap", action: showFingerprint),
+            Command(
+                "tls backup", ["FILE"], summary: "Copy the key of --tls auto to a new file. No other backup has it.",
+                options: [.key], example: "tls backup relay-key.pem --data /var/lib/notewrap", action: backUpKey),
+            Command(
+                "tls forget", summary: "Let the relay start with another key than the one that devices know.",
+                options: [.yes], example: "tls forget --yes --data /var/lib/notewrap", action: forgetKey),
+            Command(
                 "healthcheck", summary: "Exit with 0 if the relay on this machine is ready, and with 1 if not.",
-                options: [.listen, .metricsListen, .certificate], example: "healthcheck", action: checkHealth),
+                options: [.listen, .metricsListen, .tls, .certificate], example: "healthcheck", action: checkHealth),
         ])
 }

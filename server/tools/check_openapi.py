@@ -31,9 +31,9 @@ schemathesis.serializer.alias(MEDIA_TYPE, "application/octet-stream")
 class CheckedAccount(Account):
     """Random bytes reach only the refusals. This account's messages are valid, and the answers are checked too."""
 
-    def __init__(self, schema: schemathesis.BaseSchema, url: str, connection: socket.socket) -> None:
+    def __init__(self, schema: schemathesis.BaseSchema, url: str, connection: socket.socket, index: int) -> None:
         self.schema, self.url, self.member, self.statuses = schema, url, {}, {}
-        super().__init__(connection, 0, 1)
+        super().__init__(connection, index, 1)
         self.member = dict([self.tokens[0].split(": ")])
 
     def check(self, case: schemathesis.Case, headers: dict[str, str]) -> bytes:
@@ -64,8 +64,11 @@ class CheckedAccount(Account):
 
 def check(relay: Relay, description: str) -> None:
     schema, connection = schemathesis.openapi.from_path(description), relay.connect()
-    account = CheckedAccount(schema, f"http://127.0.0.1:{connection.getpeername()[1]}", connection)
+    url = f"http://127.0.0.1:{connection.getpeername()[1]}"
+    account, doomed = (CheckedAccount(schema, url, connection, index) for index in range(2))
     account.use_every_route()
+    doomed.statuses = account.statuses
+    doomed.call("/v1/account/delete", doomed.deletion())
     for result in schema.get_all_operations():
         operation = result.ok()
 

@@ -58,6 +58,7 @@ class Account:
         password, *self.devices = [Ed25519PrivateKey.generate() for _ in range(1 + devices)]
 
         genesis = self.entry(GENESIS, b"", password)
+        self.password, self.vault = password, self.head
         members = [b"\1" + public(password) + ZERO + password.sign(labelled("enrolment", self.head))]
         members += [b"\0" + public(device) + ZERO for device in self.devices]
         costs = b"".join(map(number, (65536, 3, 4, 600000)))
@@ -88,6 +89,9 @@ class Account:
     def append(self) -> bytes:
         entry = self.entry(CHANGE, os.urandom(1024), self.devices[0])
         return request("/v1/log/append", b"\1" + entry + b"\0\0", self.tokens[0])
+
+    def deletion(self) -> bytes:
+        return public(self.password) + self.password.sign(labelled("delete-account", self.vault))
 
     def poll(self, token: str, seconds: int) -> bytes:
         return request("/v1/log/read", number(self.sequence) + b"\0" + self.keyring + number(seconds), token)

@@ -53,6 +53,17 @@ static inline const char *nw_curl_content_type(struct nw_curl curl, CURL *handle
     return type;
 }
 
+// The server's own certificate in PEM, or NULL. It lives as long as the handle.
+static inline const char *nw_curl_certificate(struct nw_curl curl, CURL *handle) {
+    struct curl_certinfo *chain = NULL;
+    (curl.curl_easy_getinfo)(handle, CURLINFO_CERTINFO, &chain);
+    if (!chain || chain->num_of_certs < 1) return NULL;
+    for (struct curl_slist *field = chain->certinfo[0]; field; field = field->next) {
+        if (strncmp(field->data, "Cert:", 5) == 0) return field->data + 5;
+    }
+    return NULL;
+}
+
 static inline CURLcode nw_curl_set_blob(
     struct nw_curl curl, CURL *handle, CURLoption option, const void *bytes, size_t count) {
     struct curl_blob blob = {(void *)bytes, count, CURL_BLOB_COPY};

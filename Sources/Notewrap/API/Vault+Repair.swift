@@ -8,7 +8,7 @@ extension Vault {
     ///   - relay: A new address, if the vault is moving.
     ///   - invite: Needed if the relay has no such account and sign-up is not open.
     ///   - credential: Needed only after a ``VaultError/Code/credentialRequired`` error.
-    ///   - connection: Replaces the remembered options.
+    ///   - connection: Replaces the remembered options. That is how a relay's new key is accepted.
     @discardableResult
     public func repair(
         relay: URL? = nil, invite: String? = nil, credential: Credential? = nil, connection: ConnectionOptions? = nil
@@ -31,7 +31,9 @@ extension Vault {
             let url = relay?.absoluteString ?? old.url
             let address =
                 try connection?.address(url, on: jobs.link.network)
-                ?? RelayAddress(url: url, allowsHTTP: old.allowsHTTP, extraAuthorities: old.extraAuthorities)
+                ?? RelayAddress(
+                    url: url, allowsHTTP: old.allowsHTTP, extraAuthorities: old.extraAuthorities,
+                    pin: url.hasPrefix("https://") ? old.pin : nil)
             return try jobs.repair.run(relay: address, invite: invite, credential: keys)
         }
     }

@@ -5,7 +5,7 @@ import NotewrapSupport
 
 /// One request on a libcurl handle, which this object owns.
 final class CurlTransfer {
-    private static let connectSeconds: Int = 15
+    static let connectSeconds: Int = 15
     /// Lets a full message through at 1,000 bytes a second, the least that a relay takes.
     private static let totalSeconds: Int = 1100
 
@@ -14,6 +14,7 @@ final class CurlTransfer {
     let proxyHeader: ProxyPass.Header?
     let start: ContinuousClock.Instant = .now
     private let url: String
+    private let pin: KeyPin?
     private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
     private var headers: UnsafeMutablePointer<curl_slist>?
     private var received: Bytes = []
@@ -24,6 +25,7 @@ final class CurlTransfer {
         self.call = call
         self.proxyHeader = proxyHeader
         url = address.url
+        pin = address.pin
         if call.route == .downloadBlobs { received.reserveCapacity(Limits.message) }
         errorText.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
         let tokenPrefix =
@@ -55,7 +57,16 @@ final class CurlTransfer {
             },
         ]
         if isLoopback { results.append(nw_curl_set_string(libcurl, handle, CURLOPT_NOPROXY, "*")) }
-        if !address.extraAuthorities.isEmpty {
+        if let pin {
+            // libcurl checks the pin whatever else it verifies, and before it sends anything.
+            let pinned: String = "sha256//" + Data(pin.hash.bytes).base64EncodedString()
+            results += [
+                nw_curl_set_string(libcurl, handle, CURLOPT_PINNEDPUBLICKEY, pinned),
+                nw_curl_set_long(libcurl, handle, CURLOPT_SSL_VERIFYPEER, 0),
+                nw_curl_set_long(libcurl, handle, CURLOPT_SSL_VERIFYHOST, 0),
+                nw_curl_set_long(libcurl, handle, CURLOPT_CERTINFO, 1),
+            ]
+        } else if !address.extraAuthorities.isEmpty {
             // This takes the place of the system's bundle, but not of its directory of certificates.
             results.append(
                 nw_curl_set_blob(
@@ -97,6 +108,7 @@ final class CurlTransfer {
     }
 
     func outcome(_ result: CURLcode) throws -> Result<Bytes, Refusal> {
+        if result == CURLE_SSL_PINNEDPUBKEYNOTMATCH, let pin { throw keyChange(from: pin) }
         guard result == CURLE_OK else {
             let detail =
                 errorText.pointee == 0
@@ -139,12 +151,24 @@ final class CurlTransfer {
         return isQuoted ? "Its answer quotes the proxy's header, and is not shown." : message
     }
 
-    private var retryAfter: Int? {
+    var usage: Usage? { header(Route.usageHeader).flatMap(Usage.init(header:)) }
+
+    private var retryAfter: Int? { header("Retry-After").flatMap { Int($0) }.map { min(max($0, 1), 86_400) } }
+
+    private func header(_ name: String) -> String? {
         var header: UnsafeMutablePointer<curl_header>?
-        guard libcurl.curl_easy_header(handle, "Retry-After", 0, UInt32(CURLH_HEADER), -1, &header) == CURLHE_OK,
-            let seconds = header?.pointee.value.flatMap({ Int(String(cString: $0)) })
-        else { return nil }
-        return min(max(seconds, 1), 86_400)
+        guard libcurl.curl_easy_header(handle, name, 0, UInt32(CURLH_HEADER), -1, &header) == CURLHE_OK else {
+            return nil
+        }
+        return header?.pointee.value.map { String(cString: $0) }
+    }
+
+    private func keyChange(from pin: KeyPin) -> VaultError {
+        let shown: String = ShownCertificate.read(from: handle).map { "the key \(KeyPin(of: $0))" } ?? "another key"
+        return VaultError(
+            .relayKeyChanged,
+            "The relay at \(url) shows \(shown), and not the pinned \(pin). Its key has changed, or someone else is "
+                + "answering in its place. Nothing was sent to it.")
     }
 
     private func fault(_ result: CURLcode) -> ConnectionFault? {

@@ -18,6 +18,7 @@ package final class CurlTransport: Transport {
     private var isLoopback: Bool = false
     /// By route, since a link may be fast in one direction only.
     private var paces: [Route: LinkPace] = [:]
+    private var usage: Usage?
 
     init(address: RelayAddress, proxies: ProxyAuthorizations) {
         self.address = address
@@ -48,6 +49,8 @@ package final class CurlTransport: Transport {
             throw error
         }
     }
+
+    package func takeUsage() -> Usage? { usage.take() }
 
     private func run(on multi: UnsafeMutableRawPointer, cancellation: Cancellation, next: () throws -> Call?) throws {
         var stillness = Stillness()
@@ -84,6 +87,7 @@ package final class CurlTransport: Transport {
                     continue
                 }
                 let outcome = try transfer.outcome(message.data.result)
+                usage = transfer.usage ?? usage
                 pass.noteAdmission(of: transfer.proxyHeader)
                 paces[transfer.call.route, default: LinkPace()].measure(
                     bytes: transfer.sentBytes + transfer.receivedBytes, in: .now - transfer.start,

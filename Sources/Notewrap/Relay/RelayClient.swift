@@ -39,14 +39,15 @@ package final class RelayClient: @unchecked Sendable {
 
     package func signUp(_ request: SignUpRequest) throws {
         var addressed = request
-        addressed.url = address.url
+        addressed.url = address.addressee.text
         let _: Position = try send(.signUp, addressed)
     }
 
     package func logIn(as member: SigningKey) throws {
         (signer, token) = (member, [])
         var request = LoginRequest(
-            account: account, member: member.publicKey, nonce: try challenge().nonce, url: address.url, signature: [])
+            account: account, member: member.publicKey, nonce: try challenge().nonce, url: address.addressee.text,
+            signature: [])
         request.signature = try member.sign(request.signedMessage)
         let reply: LoginReply = try send(.login, request)
         (token, isFormerMember) = (reply.token, reply.isFormerMember)
@@ -98,6 +99,20 @@ package final class RelayClient: @unchecked Sendable {
             // A large push asks this before its entry could be refused for its version.
             throw Refusal(.upgradeRequired, refusal.message)
         }
+    }
+
+    /// How full the account is, if an answer has said so in passing since the last call.
+    func takeUsage() -> Usage? { transport.takeUsage() }
+
+    func deleteAccount(_ deletion: AccountDeletion) throws {
+        do {
+            let _: Position = try loggedIn { try send(.deleteAccount, deletion) }
+        } catch let refusal as Refusal where refusal.code == .notFound {
+            throw VaultError(
+                .newerFormat,
+                "The relay is too old to delete an account at its owner's request. Ask its operator to do it.")
+        }
+        _ = takeUsage()
     }
 
     package func missing(of blobs: [Digest]) throws -> [Digest] {

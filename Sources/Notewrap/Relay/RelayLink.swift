@@ -48,7 +48,7 @@ package final class RelayLink {
     func borrowing<Value>(trying other: RelayAddress? = nil, _ body: () throws -> Value) throws -> Value {
         trial = other
         defer {
-            keepToken()
+            keepWhatWasLearnt()
             connection = nil
             trial = nil
         }
@@ -58,9 +58,11 @@ package final class RelayLink {
     /// Makes the relay that is being tried the device's own.
     func keepAddress() throws { if address != contact.address { try contact.keep(address, token: []) } }
 
-    /// Spares the next process a login. Nothing depends on it.
-    func keepToken() {
-        guard let connection, connection.address == contact.address, connection.speaks(for: device.key) else { return }
+    /// Spares the next process a login, and lets it say offline how full the account is. Nothing depends on either.
+    func keepWhatWasLearnt() {
+        guard let connection, connection.address == contact.address else { return }
+        if let usage = connection.takeUsage() { try? contact.keep(usage) }
+        guard connection.speaks(for: device.key) else { return }
         try? contact.keep(connection.address, token: connection.isFormerMember ? [] : connection.token)
     }
 

@@ -2,21 +2,25 @@ import NotewrapProtocol
 import NotewrapSupport
 
 extension RelayAddress {
-    package init(url text: String, allowsHTTP: Bool = false, extraAuthorities: Bytes = []) throws {
+    package init(url text: String, allowsHTTP: Bool = false, extraAuthorities: Bytes = [], pin: KeyPin? = nil) throws {
         var url = Substring(text)
         while url.hasSuffix("/") { url.removeLast() }
-        self.init(unchecked: String(url), allowsHTTP: allowsHTTP, extraAuthorities: extraAuthorities)
+        self.init(unchecked: String(url), allowsHTTP: allowsHTTP, extraAuthorities: extraAuthorities, pin: pin)
         _ = try permittedHost()
     }
 
     /// Throws unless the address may be used. A stored one is checked too, before its first connection.
     func permittedHost() throws -> RelayHost {
-        guard url.hasPrefix("https://") || url.hasPrefix("http://"), url.utf8.count <= 2048,
+        guard url.hasPrefix("https://") || url.hasPrefix("http://"), url.utf8.count <= Limits.url,
             url.utf8.allSatisfy({ (0x21...0x7e).contains($0) && !"@?#\\".utf8.contains($0) }),
             let host = try RelayHost(url: url)
         else {
             throw VaultError(
                 .invalidInput, "A relay's address looks like https://relay.example.org, with no user name or query.")
+        }
+        guard url.hasPrefix("https://") || pin == nil else {
+            throw VaultError(
+                .invalidInput, "A relay with a key to pin speaks TLS, so its address starts with https://.")
         }
         guard url.hasPrefix("https://") || host.isLoopback || allowsHTTP else {
             throw VaultError(
@@ -53,6 +57,12 @@ package protocol Transport: AnyObject {
     ///
     /// - Throws: `VaultError` with `relayUnreachable` if there is no answer from a relay.
     func perform(cancellation: Cancellation, next: () throws -> Call?) throws
+    /// How full the account is, if an answer has said so since the last call.
+    func takeUsage() -> Usage?
+}
+
+extension Transport {
+    package func takeUsage() -> Usage? { nil }
 }
 
 /// The way to relays. A simulation has its own.

@@ -18,7 +18,7 @@ package final class Jobs {
         -> Value
     {
         try store.perform(as: .sync, cancellation: cancellation) {
-            defer { link.keepToken() }
+            defer { link.keepWhatWasLearnt() }
             return try operation()
         }
     }

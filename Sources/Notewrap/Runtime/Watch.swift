@@ -51,7 +51,8 @@ package struct Watch: Sendable {
         _ round: (Bool) async throws -> SyncReport, _ tell: (WatchEvent) -> Void
     ) async throws {
         let passing: [VaultError.Code] = [
-            .relayUnreachable, .relayBusy, .proxyRefused, .quotaFull, .folderMissing, .massDeletion, .failed,
+            .relayUnreachable, .relayBusy, .proxyRefused, .relayKeyChanged, .quotaFull, .folderMissing, .massDeletion,
+            .failed,
         ]
         var backoff = Backoff()
         var retry: Task<Void, any Error>?

@@ -31,7 +31,9 @@ struct Checkpointer {
             try duties.commit { ($0.wantsCheckpoint, $0.owesCheckpoint) = (false, false) }
         } catch is Refusal {
             return
-        } catch let error as VaultError where [.relayUnreachable, .proxyRefused, .invalidInput].contains(error.code) {
+        } catch let error as VaultError
+            where [.relayUnreachable, .proxyRefused, .relayKeyChanged, .invalidInput].contains(error.code)
+        {
             return
         }
     }

@@ -12,13 +12,6 @@ extension Vault {
         try connection.address(text).url
     }
 
-    /// Throws unless a relay answers at this address. It blocks the calling thread.
-    package static func requireRelay(at address: String, connection: ConnectionOptions) throws {
-        // A relay gives any account a challenge.
-        guard let anyone = AccountName("anyone") else { return }
-        _ = try connection.client(at: address, account: anyone).challenge()
-    }
-
     /// Whether the directory has a database, be it ever so damaged.
     package static func hasState(in directory: URL) -> Bool { access(directory.path + "/vault.db", F_OK) == 0 }
 

@@ -123,5 +123,5 @@ package struct Eviction {
 }
 
 extension VaultError {
-    var isOutOfReach: Bool { [.relayUnreachable, .relayBusy, .proxyRefused].contains(code) }
+    var isOutOfReach: Bool { [.relayUnreachable, .relayBusy, .proxyRefused, .relayKeyChanged].contains(code) }
 }

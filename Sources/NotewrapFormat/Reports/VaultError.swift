@@ -56,6 +56,9 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let relayBusy: Code = Code(rawValue: "busy")
         /// A proxy in front of the relay wants another authorisation. This device is still a member, and changes are kept.
         public static let proxyRefused: Code = Code(rawValue: "proxy_refused")
+        /// The relay shows another TLS key than the pinned one. Nothing was sent, and changes are kept. If its operator
+        /// confirms the new key, pin that with `repair`.
+        public static let relayKeyChanged: Code = Code(rawValue: "relay_key_changed")
         /// The account's quota is full. Changes are kept.
         public static let quotaFull: Code = Code(rawValue: "quota_full")
         /// Changes have not been sent yet, and would be lost.

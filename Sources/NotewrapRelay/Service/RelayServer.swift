@@ -85,6 +85,9 @@ package final class RelayServer {
 
     package var longPolls: Int { service.waiters.count }
 
+    /// Shows this identity to new connections. It may be called from any thread.
+    package func renew(_ identity: HTTPServer.Identity) throws { try server.renew(identity) }
+
     /// Serves `/metrics` and `/healthz` in plain HTTP on a port of their own, which it returns.
     package func serveMetrics(host: String, port: Int) throws -> Int {
         var limits = HTTPServer.Limits(bodySize: 0)

@@ -59,7 +59,7 @@ package final class RelayService: HTTPHandler {
         let address = request.address(behind: settings.limits.proxies)
         let pool: WorkerPool =
             switch route {
-            case .signUp, .login, .append, .refill, .appendDeletion: writers
+            case .signUp, .login, .append, .refill, .appendDeletion, .deleteAccount: writers
             case .uploadBlobs, .downloadBlobs: carriers
             default: readers
             }
@@ -127,9 +127,9 @@ package final class RelayService: HTTPHandler {
             if let account = answer.changed { waiters.wake(account) }
             guard mayWait, let (account, seconds) = answer.wait else {
                 let type = route == .health ? "text/plain" : Route.contentType
-                return reply(
-                    HTTPResponse(
-                        status: 200, contentType: type, body: answer.body, headers: ["Cache-Control": "no-store"]))
+                var headers: [String: String] = ["Cache-Control": "no-store"]
+                headers[Route.usageHeader] = answer.usage?.header
+                return reply(HTTPResponse(status: 200, contentType: type, body: answer.body, headers: headers))
             }
             let ticket = waiters.add(account, member: try relay.session(token).member, seconds: seconds) {
                 self.schedule(on: self.readers, reply) {

@@ -6,6 +6,9 @@ extension RelayTransaction {
         case place = "blob place"
         /// A `BlobMove`.
         case move = "blob move"
+        case whereabouts
+        /// The `KeyPin` of the key that the relay has made for itself.
+        case ownKey = "tls key"
     }
 
     func setting<Value: BinaryCodable>(_ setting: Setting) throws -> Value? {
@@ -16,6 +19,12 @@ extension RelayTransaction {
     func heldSetting<Value: BinaryCodable>(_ setting: Setting) throws -> Value? {
         let clause: String = session.lockClause.isEmpty ? "" : " FOR SHARE"
         return try run("SELECT value FROM settings WHERE name = ?1" + clause, .text(setting.rawValue)).first?.value(0)
+    }
+
+    func set(_ setting: Setting, to value: some BinaryCodable) throws {
+        try run(
+            "INSERT INTO settings VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = ?2", .text(setting.rawValue),
+            .bytes(value.encoded))
     }
 
     func removeSetting(_ setting: Setting) throws {

@@ -13,6 +13,7 @@ package enum RecordKind: Int {
     case exclusions, shownNotes
     case attachmentPlaces = 32
     case citations, faults, mirroredAttachments, attachmentDuties
+    case usage = 48
 
     /// Whether only the holder of the folder's lock writes it.
     var belongsToFolder: Bool {
@@ -22,7 +23,7 @@ package enum RecordKind: Int {
             true
         case .state, .notes, .paths, .folders, .outbox, .aliases, .contents, .unshownCode, .lastFailure, .recentDamage,
             .wasteItems, .wasteTexts, .feed, .connectionAttempts, .localUpkeep, .attachmentPlaces, .citations, .faults,
-            .attachmentDuties:
+            .attachmentDuties, .usage:
             false
         }
     }

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import NotewrapProtocol
 
 /// A sync that failed, or that left some notes out.
 public struct SyncFailure: Sendable {
@@ -48,6 +49,19 @@ public struct VaultStatus: Sendable {
 
     /// Whether this device joined as read-only. Its `pending` changes are then never sent.
     public var isReadOnly: Bool = false
+
+    /// The relay's key, if this device has it pinned.
+    public var relayKey: RelayKey?
+    /// The bytes that the account took on the relay at the last sync, history included. Nil until a relay has said.
+    public var used: Int?
+    /// The bytes that it may take. Nil until a relay has said.
+    public var quota: Int?
+
+    /// Whether four fifths of the quota are used, so that it is time to prune, or to ask for more.
+    public var isNearlyFull: Bool {
+        guard let used, let quota else { return false }
+        return Usage(quota: quota, held: used).isNearlyFull
+    }
 
     /// False for a local vault, until an account has been created or joined for it.
     public var isConnected: Bool { !relay.isEmpty }
