@@ -24,14 +24,16 @@ PROGRAMS = ["notewrap", "notewrap-relay"]
 PASSPHRASE = "velvet canyon drifts upward"
 # Given to the private loopback interface, so that the devices take the relay for another machine.
 SERVER = "192.0.2.1"
-# .ci/run runs these itself.
-LEFT_TO_CI = ["make run", "make test"]
+SERVER_NAME = "notes-server"
+# .ci/run runs these itself, and the last through server/test-image.sh.
+LEFT_TO_CI = ("make run", "make test", "docker run")
 
 
 def readme_commands():
     """Gives the command that installs, and those that lead to two syncing devices."""
     lines = [line for _, block in code_blocks(ROOT / "README.md", "sh") for line in block.splitlines()]
-    commands = [command for line in lines if (command := line.split("#")[0].strip()) and command not in LEFT_TO_CI]
+    lines = [line for line in lines if not line.startswith(LEFT_TO_CI)]
+    commands = [command for line in lines if (command := line.split("#")[0].strip())]
     check(len(commands) == 5, f"this script does not know how to run the README's commands: {commands}")
     return commands[0], commands[1:]
 
@@ -63,7 +65,7 @@ def check_depends(package, prefix):
 
 def check_in_isolation(prefix, scratch, hidden):
     """Runs `sync_two_devices` in new namespaces."""
-    run("unshare", "--map-root-user", "--mount", "--net", sys.executable, __file__, "--inside", prefix,
+    run("unshare", "--map-root-user", "--mount", "--net", "--uts", sys.executable, __file__, "--inside", prefix,
         tempfile.mkdtemp(dir=scratch), *hidden, timeout=BUILD_PATIENCE)
 
 
@@ -81,6 +83,10 @@ def sync_two_devices(prefix, scratch, hidden):
         fcntl.ioctl(any_socket, set_flags, struct.pack("16sH22x", b"lo", up))
         fcntl.ioctl(any_socket, set_address,
                     struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, socket.inet_aton(SERVER)))
+    # The link leads to the server's host name.
+    socket.sethostname(SERVER_NAME)
+    (scratch / "hosts").write_text(f"127.0.0.1 localhost\n{SERVER} {SERVER_NAME}\n")
+    run("mount", "--bind", scratch / "hosts", "/etc/hosts")
 
     with contextlib.ExitStack() as stack:
         def start(machine, command):
@@ -91,19 +97,17 @@ def sync_two_devices(prefix, scratch, hidden):
             return stack.enter_context(Terminal("sh", "-c", "exec " + command, env=environment, cwd=home))
 
         relay = start("server", serve)
-        invite = relay.expect(r"invite: (\S+) ")[1]
-        address = f"http://{SERVER}:" + relay.expect(r"listening on http://[\d.]+:(\d+)\D")[1]
+        link = relay.expect(r"(notewrap:invite:\w+) ")[1]
+        relay.expect("listening on https://")
         notes = [scratch / machine / "Notes" for machine in ("laptop", "desktop")]
         notes[0].mkdir(parents=True)
         (notes[0] / "first.md").write_text("first\n")
 
         for machine, command in [("laptop", init), ("desktop", join)]:
             terminal = start(machine, command)
-            terminal.answer(r"address.*: ", address)
-            terminal.answer(r"VPN\? \[y/N\] ", "y")
+            terminal.answer(r"address.*: ", link)
+            terminal.expect(f"leads to https://{SERVER_NAME}:8484")
             terminal.answer(r"account.*: ", "ada")
-            if command == init:
-                terminal.answer(r"invite.*: ", invite)
             terminal.answer(r"\[~/Notes\]: ", "")
             terminal.answer(r"\[1\]: ", "")
             terminal.answer(r"\[passphrase\]: ", "")
