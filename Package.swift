@@ -136,6 +136,7 @@ let package = Package(
             name: "NotewrapFuzzing",
             dependencies: [
                 "NotewrapSimulation", "NotewrapPassphraseStore", "NotewrapPasskeyStore", "NotewrapTPMPINStore",
+                "NotewrapS3",
             ],
             path: "Tests/NotewrapFuzzing"),
         .executableTarget(name: "NotewrapFuzzer", dependencies: ["NotewrapFuzzing"], path: "Tests/NotewrapFuzzer"),

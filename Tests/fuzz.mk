@@ -1,6 +1,6 @@
 # Fuzzes each family of PARSERS for FUZZ_SECONDS. docs/fuzzing.md describes it.
 
-PARSERS ?= requests entries bodies records files backups extracts
+PARSERS ?= requests entries bodies records files backups extracts texts
 FUZZ_SECONDS ?= 600
 FUZZ_BUILD := .build/fuzz
 

@@ -26,7 +26,7 @@ package struct Probe {
 /// A family of parsers. An input's first byte picks the probe, which gets the rest.
 package struct Harness {
     package enum Family: String, CaseIterable, Sendable {
-        case requests, entries, bodies, records, files, backups, extracts
+        case requests, entries, bodies, records, files, backups, extracts, texts
     }
 
     package let probes: [Probe]
@@ -42,6 +42,7 @@ package struct Harness {
             case .files: try KeyFileProbes().all + DeviceFileProbes().all
             case .backups: try BackupProbes(directory: directory).all
             case .extracts: try ExtractProbes(directory: directory).all
+            case .texts: try TextProbes().all
             }
     }
 

@@ -52,6 +52,7 @@ struct RequestProbes {
                     try require(network.subscriber.contains(network), "an address is within its subscriber's range")
                     return true
                 },
+                probe(.deleteAccount, [try AccountDeletion(of: vault.chain.vault, by: vault.members[0].signing)]),
             ]
         }
     }
