@@ -116,7 +116,8 @@ package final class Mirror {
             root: root, ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, privacy: privacy,
             folderPrivacy: folderPrivacy, judge: judge,
             identifier: identifier, mountKeeper: mountKeeper, withholder: withholder, displacedFiles: displacedFiles,
-            swapper: swapper, index: store.index, contents: store.contents, reconciler: store.reconciler,
+            unsentAttachments: UnsentAttachments(store), swapper: swapper, index: store.index, contents: store.contents,
+            reconciler: store.reconciler,
             brake: store.brake, localBrake: store.isConnected ? nil : localBrake, records: store.records,
             transaction: store.transaction, errand: store.errand,
             environment: store.environment, pace: pace, witness: witness, lookout: lookout)
@@ -141,7 +142,7 @@ package final class Mirror {
             )
             .write(in: root, replacing: false)
         }
-        if store.attachment.path != path { try store.storeUnsentAttachments() }
+        if store.attachment.path != path { try UnsentAttachments(store).letGoOfFolder() }
         try FolderLedger.reset(in: store.records)
         store.attachment.attach(path)
         try store.transaction.commit()

@@ -21,21 +21,6 @@ extension Store {
         }
     }
 
-    /// Before the folder is let go of, takes in what only its files have. The caller commits.
-    func storeUnsentAttachments() throws {
-        let (reader, writer) = (ContentReader(contents), try contents.makeWriter())
-        for content in try index.unsentEdits().flatMap({ $0.ancestry.parents + [$0.new?.content ?? .empty] })
-        where try contents.pieces(of: content) == nil {
-            do {
-                try reader.read(content, into: { try writer.place($0, as: Content(of: Bytes($0)), kind: .attachment) })
-            } catch is Unfetched {
-                // Its file has changed or gone, as its user wished.
-            }
-        }
-        try writer.finish()
-        try contents.files.forgetPaths()
-    }
-
     /// Refuses to put notes where the folder's ignore rules would hide them. With no folder to hand, any path will do.
     ///
     /// - Parameter move: The paths are about to move so. Those that are hidden already may stay so.

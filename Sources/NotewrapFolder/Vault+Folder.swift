@@ -42,7 +42,7 @@ extension Vault {
     public func detachFolder() async throws {
         try await change(as: .folder) { store in
             if let mirror = try? store.mirror() { try mirror.recoverIntents() }
-            try store.storeUnsentAttachments()
+            try UnsentAttachments(store).letGoOfFolder()
             try store.attachmentDuties.update { $0.mayLack = true }
             store.attachment.detach()
             try store.transaction.commit()

@@ -188,7 +188,9 @@ extension Store {
 
     /// Nil unless this device is read-only.
     package var keptChanges: KeptChanges? {
-        log.isReadOnly ? KeptChanges(index: index, sending: sending, transaction: transaction, errand: errand) : nil
+        log.isReadOnly
+            ? KeptChanges(index: index, contents: contents, sending: sending, transaction: transaction, errand: errand)
+            : nil
     }
 
     package var origin: Origin {

@@ -11,8 +11,13 @@ struct SimulationTests {
         }
     }
 
-    /// One left an emptied folder for the next sync. The other doubled a line of a file that had been ignored.
-    @Test(arguments: [420_264, 410_018]) func seedThatOnceFailedPasses(seed: Int) {
+    @Test(arguments: [
+        420_264,  // An emptied folder was left for the next sync.
+        410_018,  // A line was doubled in a file that had been ignored.
+        3_000_376,  // A new file overwrote a note that had been excluded.
+        3_001_881,  // A read-only device kept a note with no content.
+        3_001_942,  // A conflict copy lost its content when its file was ignored.
+    ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }
 

@@ -7,11 +7,14 @@ extension Simulation {
     ///
     /// Its words must still be in a later version, unless users keep notes out of their folders.
     func giveUpLostAttachments() throws -> Bool {
-        let unheld = author.attachments.subtracting(devices.flatMap(\.folder.files.values))
-        let lost = Dictionary(uniqueKeysWithValues: unheld.map { (Content(of: Bytes($0.utf8)), $0) })
+        let held = Set(devices.flatMap(\.folder.files.values).map { Content(of: Bytes($0.utf8)) })
+        let lost = Dictionary(uniqueKeysWithValues: author.attachments.map { (Content(of: Bytes($0.utf8)), $0) })
         var hasDeleted = false
         try devices[0].local { store in
-            let notes = try store.index.all().filter { lost[$0.version.content] != nil }
+            let notes = try store.index.all().filter {
+                try !held.contains($0.version.content)
+                    && store.contents.pieces(of: $0.version.content, as: .text) == nil
+            }
             try store.notebook.delete(notes.sorted(byPath: \.version.path))
             if themes.contains(.excluding) || themes.contains(.ignoring) {
                 for note in notes { author.release(lost[note.version.content] ?? "") }

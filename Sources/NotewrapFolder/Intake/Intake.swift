@@ -19,6 +19,7 @@ struct Intake {
     let mountKeeper: MountKeeper
     let withholder: Withholder
     let displacedFiles: DisplacedFiles
+    let unsentAttachments: UnsentAttachments
     let swapper: Swapper
     let index: NoteIndex
     let contents: ContentStore
@@ -194,6 +195,7 @@ struct Intake {
         for path in scan.emptyFolders where !ledger.landmarks.remnants.contains(path) {
             if try ledger.bases.get(path)?.isFolder != true { differences.newFolders.append(path) }
         }
+        var ignored: [FileBase] = []
         for page in pages {
             for (path, base) in try ledger.bases.rows(onPage: page) where !seen.contains(path) {
                 if base.isFolder, scan.folders[path] != nil { continue }
@@ -203,7 +205,7 @@ struct Intake {
                         differences.shadowed.append(base)
                     }
                 } else if sieve.stop(path, isDirectory: base.isFolder) != nil {
-                    try ledger.setBase(path, FileBase(note: base.note, stamp: base.stamp, wasIgnored: true))
+                    ignored.append(base)
                 } else if base.wasIgnored {
                     try ledger.setBase(path, nil)
                     index.markUnmirrored(path)
@@ -211,6 +213,10 @@ struct Intake {
                     differences.missing.append(base)
                 }
             }
+        }
+        try unsentAttachments.letGo(of: ignored)
+        for base in ignored {
+            try ledger.setBase(base.note.version.path, FileBase(note: base.note, stamp: base.stamp, wasIgnored: true))
         }
         differences.changed = differences.changed.sorted(byPath: { $0 })
         differences.newFolders.sort()

@@ -5,6 +5,7 @@ package struct KeptChanges {
     private static let notesNamed: Int = 3
 
     let index: NoteIndex
+    let contents: ContentStore
     let sending: Sending
     let transaction: Transaction
     let errand: Errand
@@ -12,6 +13,7 @@ package struct KeptChanges {
     /// What a sync does in place of sending them.
     package func report() throws {
         let paths: [NotePath] = try transaction.write(durable: false) {
+            try dropLost()
             try dropUndone()
             return try index.unsentEdits().filter(\.isOfFile).compactMap { ($0.new ?? $0.base)?.path }
         }
@@ -28,6 +30,16 @@ package struct KeptChanges {
         for edit in edits {
             let sent: NoteVersion? = try index.sentVersion(of: edit.id)
             guard edit.new?.matches(sent) ?? (sent == nil) else { throw VaultError.readOnly }
+        }
+    }
+
+    /// A repair may bring over an attachment that this device never fetched. No other will ever supply it for this one.
+    private func dropLost() throws {
+        for edit in try index.unsentEdits() {
+            guard let content = edit.new?.content, content.size > 0, content != edit.base?.content,
+                try !contents.isAtHand(content)
+            else { continue }
+            try index.revert(edit.id)
         }
     }
 
