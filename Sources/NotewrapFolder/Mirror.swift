@@ -75,7 +75,8 @@ package final class Mirror {
             probe: probe, ledger: ledger, findings: findings, privacy: privacy, index: store.index,
             contents: store.contents,
             contentReader: contentReader, errand: store.errand, witness: witness)
-        let excludedNotes = ExcludedNotes(root: root, ledger: ledger, index: store.index, brake: store.brake)
+        let excludedNotes = ExcludedNotes(
+            root: root, ledger: ledger, index: store.index, contents: store.contents, brake: store.brake)
         let identifier = Identifier(
             ledger: ledger, findings: findings, judge: judge, excludedNotes: excludedNotes, index: store.index,
             contents: store.contents,

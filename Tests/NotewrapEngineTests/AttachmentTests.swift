@@ -170,14 +170,16 @@ struct AttachmentTests {
         lab.relay.restore(backup)
         _ = try phone.perform { try $0.repair.run(credential: lab.owner) }
         #expect(try phone.syncAsApp().failures.contains { $0.contains("lacks the content of photo") })
-        try lab.edit(lab.a, "note.md", "two\n")
+        #expect(try !phone.syncAsApp().failures.isEmpty)
+        lab.b.folder.save("note.md", "two\n")
         #expect(failure { try lab.b.sync() } == .relayDamaged && lab.b.folder.files == ["note.md": "two\n"])
         #expect(
             failure { try phone.perform { try $0.pruning.run(through: $0.store.coverage.applied, by: lab.owner) } }
                 == .relayDamaged)
-        try lab.a.repair()
+        try lab.a.sync()
         try lab.b.sync()
-        #expect(lab.b.folder.files["photo"] == photo)
+        #expect(lab.b.folder.files["photo"] == photo && lab.a.folder.files["note.md"] == "two\n")
+        #expect(try phone.syncAsApp().failures.isEmpty)
     }
 
     @Test func forkMergedByADeviceThatLacksAnAttachmentDoesNotLoseIt() throws {

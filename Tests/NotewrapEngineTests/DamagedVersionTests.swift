@@ -116,6 +116,21 @@ struct DamagedVersionTests {
         #expect(try lab.a.sync().warnings.contains { $0.contains("invalid and was ignored") })
     }
 
+    @Test(arguments: [true, false]) func entryThatWouldTakeHoursToCheckIsInvalid(byDifferences: Bool) throws {
+        let (blob, sealed) = try lab.forgeBlob([1])
+        let (tiny, long) = (Content(of: [1]), Content(hash: .zero, size: ContentKind.textLimit))
+        var change = lab.change("odd", tiny, in: .blob(blob))
+        change.parents = (1...65).map { number in
+            let other = BlobReference(hash: blob.hash, id: blob.id, epoch: blob.epoch, size: number + 1)
+            let difference = Difference(base: long, result: tiny, container: .blob(blob), offset: 0, patchSize: 1)
+            return StoredContent(
+                content: tiny,
+                pieces: [byDifferences ? difference.piece : Piece(content: tiny, container: .blob(other), offset: 0)])
+        }
+        try lab.forge(Manifest(changes: [change]), blobs: [sealed])
+        #expect(try lab.a.sync().warnings.contains { $0.contains(byDifferences ? "over 256 MiB" : "in two ways") })
+    }
+
     private func forgeDifference(from old: Bytes, to new: Bytes) throws {
         let patch = try #require(Difference.patch(from: old, to: new))
         let difference = Difference(

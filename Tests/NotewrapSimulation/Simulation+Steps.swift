@@ -120,7 +120,11 @@ extension Simulation {
             return
         }
         stateBackups[device.name] = nil
-        try device.sync()
+        do {
+            try device.sync()
+        } catch let error as VaultError where error.cause == .lostAttachments && hasLostHistory {
+            needsAnotherRepair = true
+        }
     }
 
     /// Whoever gives up a state directory gives up what only it has: whatever its folder does not show yet.

@@ -210,7 +210,15 @@ package final class Simulation {
                         $0.entry.body == nil && !jobs.store.log.chain.isSuperseded($0.entry.header)
                     } ?? true
                 }
-                if lacksCheckpoint || error.message.contains(" in revision ") || !jobs.store.coverage.isWhole {
+                func lacksOldAttachments() throws -> Bool {
+                    do {
+                        _ = try jobs.verify.run()
+                        return false
+                    } catch let error as VaultError where error.cause == .lostAttachments {
+                        return true
+                    }
+                }
+                if try lacksCheckpoint || !jobs.store.coverage.isWhole || lacksOldAttachments() {
                     try jobs.pruning.run(through: jobs.store.coverage.applied, by: owner)
                 }
                 _ = try jobs.verify.run()

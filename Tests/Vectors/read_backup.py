@@ -268,6 +268,8 @@ def manifest(s, version):
     is_old = version == 1
     containers = s.list(lambda: container(s, ENTRY if is_old else NOWHERE), 500_000)
 
+    bases, text_blobs = [], {}
+
     def place(part, whole):
         index = s.number()
         require(index < len(containers), "no such container")
@@ -276,6 +278,11 @@ def manifest(s, version):
         if c.tag in (DIFFERENCE, NOWHERE):
             require(part == whole and not piece.offset and (c.tag == NOWHERE or c.result == whole),
                     "not the whole content")
+        if c.tag == DIFFERENCE:
+            bases.append(c.base.size)
+        holder = c.holder if c.tag == DIFFERENCE else c
+        if holder.tag == BLOB and not is_old:
+            require(text_blobs.setdefault(holder.blob.hash, holder.blob) == holder.blob, "one blob in two ways")
         return piece
 
     def stored(whole):
@@ -313,7 +320,9 @@ def manifest(s, version):
         return Record(note=note, version=note_version() if fate == 1 else None, path=path() if fate == 2 else None,
                       parents=s.list(lambda: stored(content(s)), 16 if is_old else 50_000), drafts=s.list(s.hash, 32))
 
-    return (s.list(change, 500_000), s.list(s.hash))[0]
+    changes = (s.list(change, 500_000), s.list(s.hash))[0]
+    require(sum(bases) <= 256 << 20, "over a limit")
+    return changes
 
 
 def snapshot(s):

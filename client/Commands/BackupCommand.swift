@@ -17,12 +17,13 @@ struct BackupCommand: Sendable {
             "file": .string(file.path), "notes": .number(report.notes), "unsent": .number(report.unsent),
             "size": .number(report.size),
         ]
-        let summary = "Backed up \(counted(report.notes, "note")) to \(file.path.printable)"
         guard report.failures.isEmpty else {
-            var failure = Failure(code: "incomplete", status: 1, message: "\(summary), but see the warnings above.")
+            var failure = Failure(
+                code: "incomplete", status: 1,
+                message: "The backup in \(file.path.printable) lacks what is named above.")
             failure.fields = json.fields ?? []
             throw failure
         }
-        try console.result(json, [summary + "."])
+        try console.result(json, ["Backed up \(counted(report.notes, "note")) to \(file.path.printable)."])
     }
 }

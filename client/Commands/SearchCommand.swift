@@ -22,6 +22,9 @@ struct SearchCommand: Sendable {
         for path in found.value.tooLarge {
             report.warn("\(path) is over \(BulkReader.searchSizeLimit >> 20) MiB, and was not searched.")
         }
+        if case let count = found.value.unfetched.count, count > 0 {
+            report.warn("Not searched: \(counted(count, "large file")) that this device does not have.")
+        }
         if found.value.hits.count > Self.hitLimit {
             report.warn("Only \(Self.hitLimit) of the lines are shown. Search for more text, or in one folder.")
         }

@@ -71,7 +71,7 @@ struct Console: Sendable {
         guard report.failures.isEmpty else {
             var failure = Failure(
                 code: "incomplete", status: 1,
-                message: "\(counted(report.failures.count, "file")) did not sync. The rest did.")
+                message: "What is named above did not sync. The rest did.")
             failure.fields = json.fields ?? []
             throw failure
         }

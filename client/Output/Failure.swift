@@ -36,7 +36,8 @@ struct Failure: Error {
         case let error as PasskeyError: self.init(passkey: error)
         case let error as VaultError:
             self.init(code: error.code.rawValue, status: Self.status(of: error.code), message: error.message)
-            advice = Self.advice(for: error.cause) + Self.advice(for: error.code)
+            // Its message has the advice. A move to an empty relay would lose more.
+            if error.cause != .lostAttachments { advice = Self.advice(for: error.cause) + Self.advice(for: error.code) }
             report = error.report
         case is CancellationError: self.init(code: "cancelled", status: 1, message: "Interrupted. Nothing was lost.")
         case let error: self.init(code: "failed", status: 1, message: "\(error)".printable)
@@ -73,7 +74,7 @@ struct Failure: Error {
         }
     }
 
-    static func advice(for cause: ConnectionFault?) -> [String] {
+    static func advice(for cause: FailureCause?) -> [String] {
         switch cause {
         case .untrustedCertificate:
             [
@@ -83,7 +84,7 @@ struct Failure: Error {
         case .handshakeFailed: ["The relay may speak plain HTTP. If so, start its address with http://"]
         case .emptyReply: ["If the relay has turned TLS on: notewrap repair --relay https://…"]
         case .wrongAddress: ["Use that address. On a device that has joined already: notewrap repair --relay URL"]
-        case nil: []
+        case .lostAttachments, nil: []
         }
     }
 
@@ -106,7 +107,7 @@ struct Failure: Error {
         case .relayForgot: ["To fill it again from this device: notewrap repair"]
         case .relayDamaged:
             [
-                "A device that has what is missing can put it back: notewrap verify; notewrap repair",
+                "A device that has what is missing can put it back: notewrap repair",
                 "Otherwise tell the relay's operator, or move to an empty relay: notewrap repair --relay URL",
             ]
         case .quotaFull: ["To make room by deleting old history: notewrap prune --keep 30d"]

@@ -103,6 +103,9 @@ package struct AttachmentFetch {
 
 extension VaultError {
     private static let pathsNamed: Int = 50
+    package static let adviceOnLostAttachments: String =
+        "Sync every device. If that does not help, verify and then repair on one that has the file, or put it back from a backup. "
+        + "If it is gone for good, delete the note."
 
     /// The paths, or the first of very many.
     package static func list(_ names: [String]) -> String {
@@ -110,9 +113,11 @@ extension VaultError {
             + (names.count > pathsNamed ? " and \(names.count - pathsNamed) more" : "")
     }
 
-    package static func attachmentsMissing(_ names: [String]) -> VaultError {
+    package static func attachmentsMissing(_ names: [String], advice: String = adviceOnLostAttachments) -> VaultError {
         VaultError(
-            .relayDamaged, "The relay's data is damaged: it lacks, or has altered, the content of \(list(names)).")
+            .relayDamaged,
+            "The relay's data is damaged: it lacks, or has altered, the content of \(list(names)). \(advice)",
+            cause: .lostAttachments)
     }
 
     static func notesDamaged(_ names: [String]) -> VaultError {

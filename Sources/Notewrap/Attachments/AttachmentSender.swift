@@ -28,6 +28,7 @@ struct AttachmentSender {
     let placements: Placements
     let citations: Citations
     let repacker: Repacker
+    let sending: Sending
 
     private var contents: ContentStore { upload.contents }
     private var log: VerifiedLog { upload.log }
@@ -52,11 +53,11 @@ struct AttachmentSender {
 
         let open = keys.filter { places[$0] == nil }
         let sent = try send(open.map(\.content), lacking: lacking)
-        let earlier = try placements.inHistory(
+        let earlier = try earlierPlaces(
             of: Set(open.filter { sent[$0.content] == nil && cited[$0] == nil }.map(\.content)))
         for key in open {
             places[key] =
-                try sent[key.content] ?? (cited[key] ?? earlier[key.content]?.first ?? excused(key.content))?.pieces
+                try sent[key.content] ?? (cited[key] ?? earlier[key.content] ?? excused(key.content))?.pieces
         }
         let placeless = Set(open.filter { places[$0] == nil })
         let unsendable = edits.filter { edit in
@@ -64,6 +65,16 @@ struct AttachmentSender {
         }
         guard unsendable.isEmpty else { throw Unsendable(edits: unsendable) }
         return places
+    }
+
+    /// A version that the relay has lost must not replace a sound one. But what a repair brings over may be on another
+    /// device, which will supply it.
+    private func earlierPlaces(of wanted: Set<Content>) throws -> [Content: StoredContent] {
+        let found = try placements.inHistory(of: wanted)
+        let lacking = try stock.lacking(Set(found.values.joined().flatMap(\.blobs)))
+        return found.compactMapValues { places in
+            places.first { lacking.isDisjoint(with: $0.blobs) } ?? (sending.abandoned.isEmpty ? nil : places.first)
+        }
     }
 
     /// A repair brought it over without having it.

@@ -42,7 +42,7 @@ struct AttachmentUpload {
         let outcome = Result {
             try environment.progress.measuring(.uploading, total: parts.reduce(0) { $0 + $1.chunk.size }) {
                 try Conveyor.run(
-                    count: packs.count, threads: threads, ahead: 2 * threads + 4,
+                    count: packs.count, threads: threads, ahead: min(threads, 8) + 12,
                     make: { try Self.seal(packs[$0], with: sealer, random) }
                 ) { conveyor in
                     try link.client().upload {

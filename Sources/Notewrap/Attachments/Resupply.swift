@@ -14,11 +14,20 @@ struct Resupply {
     private var fetch: AttachmentFetch { audit.fetch }
     private var link: RelayLink { fetch.pull.link }
 
+    /// It stays due for as long as the relay lacks a live attachment.
     func runIfDue() throws {
-        guard try duties.value.mustResupply else { return }
+        guard case let state = try duties.value, state.mustResupply else { return }
         try run()
-        try report()
-        try duties.commit { $0.mustResupply = false }
+        let damaged = Set(try fetch.citations.damaged().map(\.id))
+        let lacking = try wanting().filter { !damaged.contains($0.id) }
+        if !lacking.isEmpty {
+            errand.report.fail(
+                "The relay lacks the content of \(VaultError.list(lacking.map { "\($0.version.path)" })), and this device could not give it. "
+                    + VaultError.adviceOnLostAttachments)
+        }
+        if lacking.isEmpty || state.owesLossNotice { try reportOldVersions(butFor: lacking) }
+        let isTold = try lacking.isEmpty || !state.owesLossNotice || tellOthers()
+        try duties.commit { ($0.mustResupply, $0.owesLossNotice) = (!lacking.isEmpty, !isTold) }
     }
 
     /// Also cites anew what a member gave a false place.
@@ -53,19 +62,28 @@ struct Resupply {
         }.map(\.note)
     }
 
-    private func report() throws {
-        let damaged = Set(try fetch.citations.damaged().map(\.id))
-        let live = try wanting().filter { !damaged.contains($0.id) }
-        if !live.isEmpty {
-            errand.report.fail(
-                "The relay lacks the content of \(VaultError.list(live.map { "\($0.version.path)" })), and this device could not give it. "
-                    + "Repair on a device that has it. If none has, delete the note.")
+    /// The devices that have the files would otherwise find the relay's log whole, and suspect nothing.
+    private func tellOthers() throws -> Bool {
+        guard !carrier.appender.log.isReadOnly else { return true }
+        var isCurrent = true
+        do {
+            try link.racing {
+                if !exchange(&isCurrent, with: false) { try fetch.pull.run() }
+                try carrier.appender.append(Manifest(changes: [], abandoned: [Manifest.lossMark]), data: [], blobs: [])
+                return true
+            }
+            return true
+        } catch let refusal as Refusal where refusal.code == .quotaFull {
+            return false
         }
+    }
+
+    private func reportOldVersions(butFor live: [NoteRecord]) throws {
         let contents = Set(live.map(\.version.content))
         let old = try audit.lostVersions(lacking: link.client().missing).filter { !contents.contains($0.content) }
         guard !old.isEmpty else { return }
         errand.report.warn(
-            "The relay has lost old versions of attachments that this device does not have: \(VaultError.list(old.map(\.name)))."
+            "The relay has lost old versions of attachments that this device does not have: \(VaultError.list(old.map(\.name))). A prune drops them."
         )
     }
 }

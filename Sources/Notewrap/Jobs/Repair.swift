@@ -29,7 +29,7 @@ package struct Repair {
             try enterRelay(invite: invite, credential: credential)
             let outcome = try rejoinHistory(credential: credential)
             try pull.fetchLog()
-            try pull.refill.duties.commit(durable: true) { $0.mustResupply = true }
+            try pull.refill.duties.expectLosses()
             if try isBarredFromSending, credential != nil { try logIn(with: credential) }
             if try !isBarredFromSending { try pull.refill.fillHoles() }
             do {

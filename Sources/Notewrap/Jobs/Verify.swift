@@ -93,7 +93,10 @@ package struct Verify {
             return lacking
         }
         let names = missing.map { "\($0.version.path)" } + old.filter { !named.contains($0.content) }.map(\.name)
-        guard names.isEmpty else { throw VaultError.attachmentsMissing(names) }
+        guard missing.isEmpty else { throw VaultError.attachmentsMissing(names) }
+        guard names.isEmpty else {
+            throw VaultError.attachmentsMissing(names, advice: "Those are old versions. A prune drops them.")
+        }
         let damaged = try transaction.read {
             try audit.fetch.citations.damaged().filter { $0.standIn != $0.content }.compactMap {
                 try index.sentVersion(of: $0.id)?.path

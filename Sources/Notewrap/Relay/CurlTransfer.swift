@@ -171,7 +171,7 @@ final class CurlTransfer {
                 + "answering in its place. Nothing was sent to it.")
     }
 
-    private func fault(_ result: CURLcode) -> ConnectionFault? {
+    private func fault(_ result: CURLcode) -> FailureCause? {
         switch result {
         // A certificate for another host has the same code, and trusting it would not help.
         case CURLE_PEER_FAILED_VERIFICATION where nw_curl_refused_chain(libcurl, handle): .untrustedCertificate
@@ -181,7 +181,7 @@ final class CurlTransfer {
         }
     }
 
-    func unreachable(_ reason: String, cause: ConnectionFault? = nil) -> VaultError {
+    func unreachable(_ reason: String, cause: FailureCause? = nil) -> VaultError {
         VaultError(.relayUnreachable, "The relay at \(url) cannot be reached: \(reason).", cause: cause)
     }
 }

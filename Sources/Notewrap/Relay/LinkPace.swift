@@ -2,7 +2,8 @@ import NotewrapProtocol
 
 /// How fast one kind of request has been crossing the link, and what follows from that.
 struct LinkPace {
-    static let mostLanes: Int = 6
+    /// Enough to keep a relay busy while some wait for its disk, and within the 16 MiB that it holds for one sender.
+    static let mostLanes: Int = 12
     /// Bytes a second that a link is taken to carry until it has shown better: 24 kbit/s.
     private static let slowestRate: Int = 3000
     /// A link may slow down this many times over before it is taken for dead.

@@ -27,6 +27,6 @@ extension Jobs {
             environment: store.environment)
         return AttachmentSender(
             upload: upload, stock: stock, placements: store.placements, citations: store.citations,
-            repacker: store.repacker)
+            repacker: store.repacker, sending: store.sending)
     }
 }

@@ -69,7 +69,7 @@ package struct Watch: Sendable {
             } catch let error as VaultError where error.code == .notConnected {
                 // Connecting signals a change.
                 continue
-            } catch let error as VaultError where passing.contains(error.code) {
+            } catch let error as VaultError where passing.contains(error.code) || error.cause == .lostAttachments {
                 tell(.interrupted(error))
                 let pause = backoff.next()
                 retry = Task {

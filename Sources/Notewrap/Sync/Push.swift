@@ -83,7 +83,8 @@ package final class Push {
                     continue
                 }
                 try index.revert(edit.id)
-                carrier.errand.report.warn("\(new.path) was not sent, since its content has left this device.")
+                carrier.errand.report.warn(
+                    "\(new.path) was not sent, since its content is neither on this device nor on the relay.")
             }
         }
     }

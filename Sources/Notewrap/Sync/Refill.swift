@@ -18,7 +18,7 @@ struct Refill {
     /// Those that a checkpoint covers go without the body or the blobs that this device lacks. It stops short of any
     /// other that has not reached this device in full. Attachments that are not in the database are left to `Resupply`.
     func send(after relayHead: Int) throws -> Int {
-        try duties.commit(durable: true) { $0.mustResupply = true }
+        try duties.expectLosses()
         var last = log.chain.head.sequence
         try log.entries.forEach(after: max(relayHead, history.coverage.applied), through: last) { item in
             if try !isWhole(item) { last = min(last, item.sequence - 1) }

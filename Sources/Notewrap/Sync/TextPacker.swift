@@ -28,15 +28,18 @@ struct TextPacker {
         var seen: Set<Digest> = Set(minimumCapacity: edits.count)
         var whole: [Piece] = []
         whole.reserveCapacity(edits.count)
+        var room = Manifest.baseLimit
         for edit in edits {
             for text in edit.contents {
                 guard let pieces = try contents.pieces(of: text, as: .text) else { continue }
                 if let base = edit.base?.content, min(base.size, text.size) >= Difference.shortestText,
+                    base.size <= room,
                     try pieces.contains(where: { try isUnsent($0.container) }),
                     try citations.allowsDifference(for: edit.id),
                     try contents.pieces(of: base, as: .text) != nil,
                     let patch = try Difference.patch(from: reader.bytes(of: base), to: reader.bytes(of: text))
                 {
+                    room -= base.size
                     contents.environment.observe(.moved(.difference))
                     try patches.add(patch, from: base, to: AttachmentSender.Key(id: edit.id, content: text))
                 } else {

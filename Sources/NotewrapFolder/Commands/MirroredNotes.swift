@@ -82,7 +82,7 @@ package struct MirroredNotes {
     package func move(_ source: NotePath, to named: NotePath?, isFolder: Bool) async throws
         -> Reported<NotePath>
     {
-        try await vault.mirrored { store in
+        let moved: Reported<NotePath> = try await vault.mirrored { store in
             var target = NotePath(bytes: source.name)
             if let named {
                 let exists =
@@ -95,6 +95,7 @@ package struct MirroredNotes {
             try store.notebook.move(source, to: target)
             return target
         }
+        return try await vault.fetchingIntoFolder(after: moved)
     }
 
     /// Deletes all of these or none, and returns the number of notes.

@@ -6,6 +6,8 @@ package struct SearchResult: Sendable {
     package fileprivate(set) var hits: [(path: NotePath, match: SearchPattern.Match)] = []
     /// The notes that were over the size limit, and were not searched.
     package fileprivate(set) var tooLarge: [NotePath] = []
+    /// The notes that are too long to count as text, and whose content is not on this device.
+    package fileprivate(set) var unfetched: [NotePath] = []
 }
 
 /// Searches the notes, with the folder's changes taken in.
@@ -30,6 +32,10 @@ package struct MirroredSearch {
             for (note, lines) in zip(notes, findings) {
                 result.hits += (lines ?? []).map { (note.version.path, $0) }
                 if lines == nil { result.tooLarge.append(note.version.path) }
+                if note.version.content.size > ContentKind.textLimit, try !store.contents.isAtHand(note.version.content)
+                {
+                    result.unfetched.append(note.version.path)
+                }
             }
             return result
         }

@@ -8,6 +8,7 @@ struct ExcludedNotes {
     let root: any FolderDirectory
     let ledger: FolderLedger
     let index: NoteIndex
+    let contents: ContentStore
     let brake: Brake
 
     /// A conflict copy that was made here is shown, so that its author sees where the text went. So is the privacy of a
@@ -22,14 +23,18 @@ struct ExcludedNotes {
     }
 
     /// The excluded notes whose files move along with them, although these steps would remove them: a file that was
-    /// here in spite of the patterns, and one whose text has not been sent.
+    /// here in spite of the patterns, one whose text has not been sent, and an attachment. That has no other copy here,
+    /// and only an eviction asks the relay for its own.
     func keepingTheirFiles(among steps: [Step]) throws -> [NoteRecord] {
         guard !ledger.exclusions.isEmpty else { return [] }
         var found: Set<NoteRecord> = []
         for step in steps where !step.isFolder {
             guard let old = step.old, let note = try index.record(of: old.note.id), try contains(note) else { continue }
             let isSent = try index.sentVersion(of: note.id)?.content == note.version.content
-            if !isSent || ledger.exclusions.covers(step.path) { found.insert(note) }
+            let isOnlyCopy =
+                try note.version.content == old.note.version.content
+                && contents.pieces(of: note.version.content, as: .text) == nil
+            if !isSent || isOnlyCopy || ledger.exclusions.covers(step.path) { found.insert(note) }
         }
         return Array(found).sorted(byPath: \.version.path)
     }

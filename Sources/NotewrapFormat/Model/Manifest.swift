@@ -43,6 +43,11 @@ package struct Manifest: Sendable, BinaryCodable {
     package static let changeLimit: Int = 500_000
     /// Bounds the work of checking an entry, since many changes can cite the same bytes.
     package static let contentLimit: Int = 4 * Content.sizeLimit
+    /// The same for the texts that differences start from, each of which may take a hundred patches to read.
+    package static let baseLimit: Int = 256 << 20
+
+    /// Among a change's `abandoned`, it asks every device for the attachments that the relay has lost.
+    package static let lossMark: Digest = Digest(of: labelled("lost-attachments", []))
 
     package var changes: [Change]
     /// The hashes of entries on a branch that a repair gave up, whose edits these changes complete; and the
@@ -71,6 +76,9 @@ package struct Manifest: Sendable, BinaryCodable {
 
     /// The rules on where an entry of this version may say that its contents are.
     package func checkPlaces(version: Int, isCheckpoint: Bool) throws {
+        var bases = 0
+        var textBlobs: [Digest: BlobReference] = [:]
+        var last: BlobReference?
         func check(_ content: Content, _ pieces: [Piece]) throws {
             guard version > 1 else {
                 guard pieces.allSatisfy(\.container.isPlain) else {
@@ -86,8 +94,18 @@ package struct Manifest: Sendable, BinaryCodable {
                 guard piece.container.isAttachment == isAttachment else {
                     throw FormatError("a content is part text and part attachment")
                 }
-                if isCheckpoint, case .difference = piece.container {
-                    throw FormatError("a checkpoint has a difference")
+                if case .difference(let difference) = piece.container {
+                    guard !isCheckpoint else { throw FormatError("a checkpoint has a difference") }
+                    bases += difference.base.size
+                    guard bases <= Self.baseLimit else {
+                        throw FormatError("its differences start from over \(Self.baseLimit >> 20) MiB")
+                    }
+                }
+                guard !isAttachment, let blob = piece.container.holder.blob, exchange(&last, with: blob) != blob else {
+                    continue
+                }
+                guard textBlobs.updateValue(blob, forKey: blob.hash) ?? blob == blob else {
+                    throw FormatError("it cites one blob of text in two ways")
                 }
             }
         }

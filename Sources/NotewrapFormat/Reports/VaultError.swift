@@ -81,7 +81,7 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
     /// What a sync had done for good before it failed. Notes may have arrived although none could be sent.
     public package(set) var report: SyncReport?
     /// Set where the remedy depends on more than the code.
-    package let cause: ConnectionFault?
+    package let cause: FailureCause?
 
     /// Makes one up, for a preview or a test.
     public init(_ code: Code, _ message: String, report: SyncReport? = nil) {
@@ -89,7 +89,7 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         self.report = report
     }
 
-    package init(_ code: Code, _ message: String, cause: ConnectionFault?) {
+    package init(_ code: Code, _ message: String, cause: FailureCause?) {
         self.code = code
         self.message = message
         self.cause = cause

@@ -16,12 +16,16 @@ package struct AttachmentDuties {
         package var wantsCheckpoint: Bool = false
         /// The relay has entries of format 1 without their attachments, which only a checkpoint gets others past.
         package var owesCheckpoint: Bool = false
+        /// This device has refilled or repaired the relay, and the others may not know that it lacks attachments.
+        package var owesLossNotice: Bool = false
         /// Blobs that the relay could not give to the last `verify`, although it may say that it has them.
         package var spoiltBlobs: [Digest] = []
 
         package func write(to writer: inout ByteWriter) {
             writer.optional(cacheLimit)
-            for flag in [isSorted, mayLack, mustResupply, wantsCheckpoint, owesCheckpoint] { writer.flag(flag) }
+            for flag in [isSorted, mayLack, mustResupply, wantsCheckpoint, owesCheckpoint, owesLossNotice] {
+                writer.flag(flag)
+            }
             writer.list(spoiltBlobs)
         }
     }
@@ -38,6 +42,11 @@ package struct AttachmentDuties {
         if try next != value { record.set(next) }
     }
 
+    /// Call before this device gives a relay back what it has lost.
+    package func expectLosses() throws {
+        try commit(durable: true) { ($0.mustResupply, $0.owesLossNotice) = (true, true) }
+    }
+
     /// As `update`, in a transaction of its own.
     package func commit(durable: Bool = false, _ change: (inout State) -> Void) throws {
         try transaction.write(durable: durable) { try update(change) }
@@ -48,6 +57,7 @@ extension AttachmentDuties.State {
     package init(from reader: inout ByteReader) throws {
         try self.init(
             cacheLimit: reader.optional(), isSorted: reader.flag(), mayLack: reader.flag(), mustResupply: reader.flag(),
-            wantsCheckpoint: reader.flag(), owesCheckpoint: reader.flag(), spoiltBlobs: reader.list())
+            wantsCheckpoint: reader.flag(), owesCheckpoint: reader.flag(), owesLossNotice: reader.flag(),
+            spoiltBlobs: reader.list())
     }
 }

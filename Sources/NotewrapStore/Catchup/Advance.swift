@@ -131,6 +131,9 @@ final class Advance {
             throw error
         }
         if item.sequence > known { withdrawn?.allow(for: manifest, isMine: isMine) }
+        if item.sequence > known, manifest.abandoned.contains(Manifest.lossMark) {
+            try recorder.duties.update { $0.mustResupply = true }
+        }
         try record(manifest.changes, of: item, before: before)
         coverage.value.count(manifest)
     }

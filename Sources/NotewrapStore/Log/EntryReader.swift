@@ -167,5 +167,8 @@ package struct EntryReader {
 
 extension Error {
     /// Whether an entry that fails in this way was written wrongly.
-    package var blamesWriter: Bool { self is FormatError || self is CryptoError }
+    package var blamesWriter: Bool {
+        if case .libraryFailure? = self as? CryptoError { return false }
+        return self is FormatError || self is CryptoError
+    }
 }

@@ -1,5 +1,5 @@
-/// A reason for not getting through to a relay that has a remedy of its own.
-package enum ConnectionFault: Sendable {
+/// A reason for an error that has a remedy of its own.
+package enum FailureCause: Sendable {
     /// No trusted authority vouches for the relay's certificate.
     case untrustedCertificate
     /// The other side did not complete a TLS handshake, as one that speaks plain HTTP does not.
@@ -8,4 +8,6 @@ package enum ConnectionFault: Sendable {
     case emptyReply
     /// The relay takes logins only at another address.
     case wrongAddress
+    /// The relay's log is whole, but it cannot give some attachments. All else has synced.
+    case lostAttachments
 }
