@@ -107,7 +107,8 @@ package final class Mirror {
         outflow = Outflow(
             root: root, ledger: ledger, findings: findings, flusher: flusher, privacy: privacy,
             mountKeeper: mountKeeper, stager: stager, swapper: swapper, planner: planner, mover: mover, supply: supply,
-            index: store.index, history: store.history, log: store.log, errand: store.errand,
+            index: store.index, history: store.history, log: store.log, transaction: store.transaction,
+            errand: store.errand,
             environment: store.environment)
         evictor = Evictor(
             ledger: ledger, findings: findings, ruleKeeper: ruleKeeper, privacy: privacy, planner: planner,

@@ -37,6 +37,16 @@ struct LostAttachmentTests {
         #expect(a.files == ["n.md": "n\n"])
     }
 
+    @Test func fullAccountIsNamedAsTheCause() throws {
+        let quota = [world.relay.program, "account", "quota", "ada"]
+        try Subprocess.run(quota + ["1MB", "--data", world.relay.data]).checked()
+        let result = try a.run("sync")
+        #expect(result.status == 1 && result.errors.contains("media/film") && result.errors.contains("account is full"))
+        try Subprocess.run(quota + ["1GB", "--data", world.relay.data]).checked()
+        try syncEach(a, b)
+        #expect(try b.run("cat", "media/film").output == film)
+    }
+
     @Test func putFromABackupMendsIt() throws {
         try b.json("put", "media/film", world.scratch.write("saved", film))
         try b.sync()

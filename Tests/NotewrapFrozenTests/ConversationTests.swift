@@ -25,7 +25,8 @@ struct ConversationTests {
                     answer: Bytes(bodies.dropFirst(sizes[0]).prefix(sizes[1]))))
             rest = bodies.dropFirst(sizes[0] + sizes[1])
         }
-        try #require(Set(exchanges.map(\.route)).count == 8)
+        // Format 2 does not ask about blobs that it has only just sealed.
+        try #require(Set(exchanges.map(\.route) + [.missingBlobs]).count == 8)
         return exchanges
     }
 

@@ -6,8 +6,8 @@ import Testing
 /// A fresh copy of what one release stored. `Tests/FixtureMaker` says what is in it.
 struct Fixture {
     static let folder = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "../Fixtures").path
-    /// Each stays for ever, unchanged.
-    static let releases = ["1"]
+    /// Once released, each stays for ever, unchanged.
+    static let releases = ["1", "2"]
 
     let world: World
 

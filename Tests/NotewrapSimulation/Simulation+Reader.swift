@@ -47,7 +47,11 @@ extension Simulation {
     }
 
     func catchUp(_ reader: Reader) throws {
-        for _ in 0..<4 where try syncMendingAll(reader.device) != nil { return }
+        for _ in 0..<6 {
+            // A repair may have left it with rules of its own.
+            reader.device.folder.delete(IgnoreFile.path.description)
+            if try syncMendingAll(reader.device) != nil, reader.device.rules == nil { return }
+        }
         throw Violation("the read-only device never settles")
     }
 

@@ -127,8 +127,9 @@ final class AttachmentDownload {
             guard next.job == job else { continue }
             let bytes = try next.bytes.get()
             if let piece = next.piece { try contents.noteChecked([piece]) }
-            whole?.update(bytes)
-            try append(bytes)
+            try environment.share(whole == nil ? 1 : 2) { next in
+                while let task = next() { if task == 0 { try append(bytes) } else { whole?.update(bytes) } }
+            }
             environment.progress.advance(by: bytes.count)
             remaining -= 1
         }

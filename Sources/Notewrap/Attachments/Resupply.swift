@@ -17,13 +17,18 @@ struct Resupply {
     /// It stays due for as long as the relay lacks a live attachment.
     func runIfDue() throws {
         guard case let state = try duties.value, state.mustResupply else { return }
-        try run()
+        var advice = VaultError.adviceOnLostAttachments
+        do {
+            try run()
+        } catch let refusal as Refusal where refusal.code == .quotaFull {
+            advice = "The account is full: make room, or have its quota raised, and sync."
+        }
         let damaged = Set(try fetch.citations.damaged().map(\.id))
         let lacking = try wanting().filter { !damaged.contains($0.id) }
         if !lacking.isEmpty {
             errand.report.fail(
                 "The relay lacks the content of \(VaultError.list(lacking.map { "\($0.version.path)" })), and this device could not give it. "
-                    + VaultError.adviceOnLostAttachments)
+                    + advice)
         }
         if lacking.isEmpty || state.owesLossNotice { try reportOldVersions(butFor: lacking) }
         let isTold = try lacking.isEmpty || !state.owesLossNotice || tellOthers()

@@ -24,6 +24,7 @@ struct Outflow {
     let index: NoteIndex
     let history: History
     let log: VerifiedLog
+    let transaction: Transaction
     let errand: Errand
     let environment: Environment
 
@@ -40,6 +41,7 @@ struct Outflow {
                 try ledger.commit(durable: false)
                 break
             }
+            let before = (transaction.reloads, index.changeCount)
             for (path, error) in try carryOut(steps, skipped: &skipped) {
                 skipped.insert(path)
                 if error?.code == ETXTBSY {
@@ -54,6 +56,7 @@ struct Outflow {
                     isSettled = false
                 }
             }
+            if skipped.isEmpty, before == (transaction.reloads, index.changeCount) { try planner.tickOff(after: steps) }
             try planner.reconsiderSidecars(after: steps)
             if exchange(&findings.needsScan, with: false) { isSettled = false }
         }

@@ -29,13 +29,15 @@ struct Stager {
             folder.notes.map { (folder: number, path: folder.staged($0.version.path), version: $0.version) }
         }
         let (count, paths) = (files.count, files.map(\.path))
-        // Flushing keeps only one core busy, so most of it is done while the others still write.
-        let pause = count > 4096 && rootTraits.flushesAll ? paths[count * 3 / 5] : nil
+        // Flushing keeps only one core busy, so most of it is done while files are still being written.
+        let halfway = count > 4096 && rootTraits.flushesAll && environment.workers > 1 ? paths[count / 2] : nil
+        let early = EarlyFlush(root)
         let stamps = try transaction.pausing {
-            try disk.inFolders(
+            defer { early.wait() }
+            return try disk.inFolders(
                 files, path: \.path, creating: true, tool: { ContentReader(contents) },
                 { file, directory, reader -> Stamp? in
-                    if file.path == pause { try root.flush(everything: true) }
+                    if file.path == halfway { early.start() }
                     return try? attempt {
                         let (directory, name) = (try directory.get(), file.path.name)
                         let access = modes.isEmpty ? nil : modes[file.version.path]
@@ -46,6 +48,7 @@ struct Stager {
                     }.get()
                 })
         }
+        try early.check()
         try errand.cancellation.check()
         let failed = Set(zip(files, stamps).filter { $1 == nil }.map(\.0.folder))
         let ready = folders.indices.filter { !failed.contains($0) }

@@ -74,6 +74,16 @@ struct StepPlanner {
         return steps.sorted(byPath: \.path)
     }
 
+    /// Spares a new folder a second comparison of every note. The plan must have been carried out, and the vault be as it was.
+    func tickOff(after steps: [Step]) throws {
+        guard findings.withheld.isEmpty, findings.absentMounts.isEmpty, !findings.hasTouchedRules,
+            ledger.exclusions.isEmpty, steps.count >= index.noteCount, steps.allSatisfy({ $0.old == nil }),
+            try ledger.bases.count() == steps.count,
+            try index.note(at: IgnoreFile.path) == nil
+        else { return }
+        index.unmirrored = .none
+    }
+
     /// A note that was left out as part of a database may be a plain one once that file has gone.
     func reconsiderSidecars(after steps: [Step]) throws {
         for step in steps where DatabaseFiles.mayBeOne(step.old?.note.version.content) {

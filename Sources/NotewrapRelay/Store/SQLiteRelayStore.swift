@@ -64,6 +64,8 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
             self.database = database
             try SQLiteRelayStore.schema.migrate(database)
             try database.execute("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0")
+            // Each checkpoint stops all writers until a disk that is busy with blobs has flushed.
+            try database.execute("PRAGMA wal_autocheckpoint = 4000")
         }
     }
 
