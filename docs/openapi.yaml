@@ -309,7 +309,7 @@ paths:
       requestBody:
         description: AccountDeletion
         required: true
-        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 256}}}
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 4096}}}
       responses:
         "200":
           description: Position
@@ -318,7 +318,10 @@ paths:
           description: "`malformed`, `invalid_entry`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "401":
-          description: "`bad_token`"
+          description: "`bad_token`, `bad_challenge`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "403":
+          description: "`wrong_url`: the deletion was signed for another address or TLS key"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "408": {$ref: "#/components/responses/TooSlow"}
         "413": {$ref: "#/components/responses/TooLarge"}

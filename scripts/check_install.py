@@ -97,7 +97,7 @@ def sync_two_devices(prefix, scratch, hidden):
             return stack.enter_context(Terminal("sh", "-c", "exec " + command, env=environment, cwd=home))
 
         relay = start("server", serve)
-        link = relay.expect(r"(notewrap:invite:\w+) ")[1]
+        link = relay.expect(r"(notewrap:invite:\w+)\W")[1]
         relay.expect("listening on https://")
         notes = [scratch / machine / "Notes" for machine in ("laptop", "desktop")]
         notes[0].mkdir(parents=True)

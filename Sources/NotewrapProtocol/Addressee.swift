@@ -42,6 +42,21 @@ package struct Addressee: Equatable, Sendable {
         return name.text.lowercased()
     }
 
+    /// Whether `other` is this address, but for the host's case, its final dot, and a port that goes without saying.
+    package func isAt(_ other: String) -> Bool { normalURL == Addressee(url: other, pin: nil).normalURL }
+
+    private var normalURL: Bytes {
+        guard let host else { return Bytes(url.utf8) }
+        let rest: Bytes = Bytes(url.utf8.dropFirst(isHTTPS ? 8 : 7))
+        let authority: Bytes = Bytes(rest.prefix { $0 != .slash })
+        let hostEnd: Int = authority.firstIndex(of: UInt8(ascii: "]")) ?? 0
+        let digits: String = Bytes(authority[hostEnd...].drop { $0 != UInt8(ascii: ":") }.dropFirst()).text
+        let port: String = digits.isEmpty ? (isHTTPS ? "443" : "80") : digits
+        let name: String = authority.first == UInt8(ascii: "[") ? "[\(host)]" : host
+        let origin: String = "\(isHTTPS ? "https" : "http")://\(name):\(port)"
+        return Bytes(origin.utf8) + rest.dropFirst(authority.count)
+    }
+
     private static func isPortOrNothing(_ rest: ArraySlice<UInt8>) -> Bool {
         rest.isEmpty || (rest.first == UInt8(ascii: ":") && rest.dropFirst().allSatisfy("0123456789".utf8.contains))
     }

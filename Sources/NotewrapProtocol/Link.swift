@@ -34,6 +34,7 @@ package struct Link<Details: LinkDetails>: Sendable {
     private static var scheme: String { "notewrap" }
     private static var version: UInt8 { 1 }
     private static var checkSize: Int { 4 }
+    private static var quotes: String { "\"'`<>‘’“”„«»" }
 
     package let url: String
     /// Nil if an authority vouches for the relay.
@@ -49,7 +50,8 @@ package struct Link<Details: LinkDetails>: Sendable {
         self.details = details
     }
 
-    /// Case and blanks do not count: a QR code holds capitals best, and mail breaks long lines.
+    /// Case and blanks do not count: a QR code holds capitals best, and mail breaks long lines. Nor does the
+    /// punctuation that a sentence or a quoted reply puts around it.
     ///
     /// - Throws: `LinkProblem`.
     package init(_ text: String) throws {
@@ -83,6 +85,12 @@ package struct Link<Details: LinkDetails>: Sendable {
         return start.starts(with: prefix) && start.dropFirst(prefix.count).first.map("0123456789".utf8.contains) != true
     }
 
+    /// How many characters the text has, if it could be a later line of a link.
+    package static func length(ofPiece text: String) -> Int? {
+        let piece: Bytes = letters(of: text)
+        return !piece.isEmpty && piece.allSatisfy(\.isASCIILetterOrDigit) ? piece.count : nil
+    }
+
     package var text: String {
         let body: Bytes = ByteWriter.build { writer in
             writer.byte(Self.version)
@@ -96,7 +104,9 @@ package struct Link<Details: LinkDetails>: Sendable {
     }
 
     private static func letters(of text: String) -> Bytes {
-        Bytes(String(text.prefix(textLimit)).filter { !$0.isWhitespace }.uppercased().utf8)
+        var letters: String = String(text.prefix(textLimit)).filter { !$0.isWhitespace && !quotes.contains($0) }
+        while letters.last == "." { letters.removeLast() }
+        return Bytes(letters.uppercased().utf8)
     }
 
     private static func check(of body: Bytes, kind: String) -> Bytes {

@@ -1,4 +1,6 @@
+import NotewrapCrypto
 import NotewrapProtocol
+import NotewrapSupport
 
 /// What an operator does to accounts, and what the relay does to them by itself.
 extension Relay {
@@ -30,9 +32,13 @@ extension Relay {
     func deleteAccount(_ session: Session, _ deletion: AccountDeletion) throws -> Answer {
         try store.write(durable: true) { transaction in
             let account: Account = try account(of: session, in: transaction)
-            guard deletion.isAuthorised(in: account.chain) else {
+            guard deletion.isAuthorised(for: account.name, in: account.chain) else {
                 throw Refusal(.invalidEntry, "Deleting an account takes the signature of one of its credentials.")
             }
+            try requireAddressedHere(deletion.url)
+            guard let (nonce, expires): (RandomID, Int) = try tickets.open("challenge", deletion.nonce, now: now),
+                try transaction.useChallenge(nonce.bytes, expires: expires)
+            else { throw Self.badChallenge }
             try transaction.delete(account)
             try transaction.session.announce(account.name)
             return Answer(body: account.chain.head.encoded, changed: account.name)

@@ -22,14 +22,14 @@ extension Relay {
         let addressee: Addressee = Addressee(text)
         let certificate: Certificate? = configuration.certificate?.value
         if let certificate, addressee.pin == KeyPin(of: certificate) { return }
-        // Behind a proxy, devices see the proxy's certificate.
+        // Behind a proxy, devices see the proxy's certificate. They may have pinned that key, which is unknown here.
         let shown: Certificate? = configuration.isBehindProxy ? nil : certificate
         let advice: String = " If a proxy is in front of it, its operator must give it --trusted-proxies."
         guard shown == nil || addressee.pin == nil else {
             throw Refusal(.wrongURL, "The login was signed for a relay with another key." + advice)
         }
         if let url = configuration.publicURL {
-            guard url == addressee.url else { throw Refusal(.wrongURL, "This relay takes logins only at \(url).") }
+            guard addressee.isAt(url) else { throw Refusal(.wrongURL, "This relay takes logins only at \(url).") }
         } else if let shown, !addressee.isHTTPS || addressee.host.map(shown.covers) != true {
             throw Refusal(
                 .wrongURL, "The login was signed for an address that is not in this relay's certificate." + advice)

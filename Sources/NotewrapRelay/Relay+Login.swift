@@ -4,6 +4,8 @@ import NotewrapSupport
 
 extension Relay {
     static let badToken: Refusal = Refusal(.badToken, "The token is missing, wrong or expired. Log in again.")
+    static let badChallenge: Refusal = Refusal(
+        .badChallenge, "The challenge is wrong, used or expired. Ask for a new one.")
 
     func challenge(for name: AccountName) throws -> Challenge {
         let invented = try salts.tag("invented-salt", name.bytes)
@@ -15,11 +17,10 @@ extension Relay {
     }
 
     func login(_ request: LoginRequest, from address: Bytes?) throws -> LoginReply {
-        let stale = Refusal(.badChallenge, "The challenge is wrong, used or expired. Ask for a new one.")
         let refused = Refusal(.loginRefused, "No such account, or the key is not one of its members.")
         try requireAddressedHere(request.url)
         guard let (nonce, expires): (RandomID, Int) = try tickets.open("challenge", request.nonce, now: now) else {
-            throw stale
+            throw Self.badChallenge
         }
         guard request.member.verifies(request.signature, of: request.signedMessage) else { throw refused }
         let session = try store.write(durable: false) { transaction -> Session? in
@@ -39,7 +40,7 @@ extension Relay {
                 try spend(from: bucket(.memberLogins, account.name.bytes, request.member.bytes), transaction)
                 try spend(from: bucket(.logins, address), transaction)
             }
-            guard try transaction.useChallenge(nonce.bytes, expires: expires) else { throw stale }
+            guard try transaction.useChallenge(nonce.bytes, expires: expires) else { throw Self.badChallenge }
             return Session(
                 account: account.name, vault: account.chain.vault, member: request.member, membership: membership)
         }

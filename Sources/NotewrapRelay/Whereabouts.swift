@@ -8,22 +8,24 @@ package struct Whereabouts: Sendable, BinaryCodable {
     package let host: String
     package let port: Int
     package let hasTLS: Bool
-    /// Set if devices see a key for which no authority vouches.
+    /// Set if it listened with a key for which no authority vouches.
     package let pin: KeyPin?
+    package let isBehindProxy: Bool
 
-    package init(publicURL: String?, host: String, port: Int, hasTLS: Bool, pin: KeyPin?) {
+    package init(publicURL: String?, host: String, port: Int, hasTLS: Bool, pin: KeyPin?, isBehindProxy: Bool) {
         self.publicURL = publicURL
         self.host = host
         self.port = port
         self.hasTLS = hasTLS
         self.pin = pin
+        self.isBehindProxy = isBehindProxy
     }
 
     package init(from reader: inout ByteReader) throws {
         let url: Bytes? = try reader.optional()
         self.init(
             publicURL: url?.text, host: try reader.bytes().text, port: try reader.number(max: 65_535),
-            hasTLS: try reader.flag(), pin: try reader.optional())
+            hasTLS: try reader.flag(), pin: try reader.optional(), isBehindProxy: try reader.flag())
     }
 
     package func write(to writer: inout ByteWriter) {
@@ -32,10 +34,11 @@ package struct Whereabouts: Sendable, BinaryCodable {
         writer.number(port)
         writer.flag(hasTLS)
         writer.optional(pin)
+        writer.flag(isBehindProxy)
     }
 }
 
-/// What a relay remembers of how it serves. No backup has it.
+/// What a relay remembers of how it serves. A backup has only its key's fingerprint.
 package struct ServingRecord: Sendable {
     private let store: any RelayStore
 

@@ -11,6 +11,8 @@ package enum BackupRecord: Sendable, BinaryCodable {
     case slots([Bytes])
     case entry(Entry)
     case blob(Digest, uploaded: Int, namedBy: Int?, data: Bytes)
+    /// The fingerprint of the key that devices have pinned, so that a restored relay takes no other.
+    case ownKey(KeyPin)
 
     package static let magic: Bytes = Bytes("notewrap-relay-backup\n".utf8)
     package static let version: UInt8 = 2
@@ -29,6 +31,7 @@ package enum BackupRecord: Sendable, BinaryCodable {
             self = try .blob(
                 reader.value(), uploaded: reader.number(), namedBy: reader.optional(),
                 data: reader.bytes(max: Limits.blob))
+        case 7: self = try .ownKey(reader.value())
         case let kind: throw FormatError("\(kind) is not a known kind of record")
         }
     }
@@ -61,6 +64,9 @@ package enum BackupRecord: Sendable, BinaryCodable {
             writer.number(uploaded)
             writer.optional(namedBy)
             writer.bytes(data)
+        case .ownKey(let pin):
+            writer.byte(7)
+            writer.value(pin)
         }
     }
 }

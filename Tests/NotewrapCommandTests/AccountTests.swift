@@ -65,7 +65,9 @@ struct AccountTests {
         try terminal.finish()
         #expect(try a.json("status")["safe"].bool == false)
         for device in [a, b] {
-            try device.fails(["sync"], 4, "relay_forgot")
+            #expect(try device.fails(["sync"], 4, "relay_forgot").contains("logout --force"))
+            let risks = try device.json("status")["risks"].items
+            #expect(risks.map { $0["remedy"].string?.contains("logout --force") } == [true])
             #expect(device.files == ["n.md": "hello"])
         }
         #expect(try accounts(in: world).isEmpty)

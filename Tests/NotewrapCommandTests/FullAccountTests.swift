@@ -22,6 +22,8 @@ struct FullAccountTests {
         try a.shell("head -c \(size) /dev/urandom > film.bin; echo small > note.md; touch -d '1 hour ago' *")
         let message = try a.fails(["sync"], 7, "quota_full")
         #expect(message.contains("film.bin"))
+        #expect(message.contains("of its 4 MB left"))
+        #expect(!message.contains("\(size)"))
         #expect(!message.contains("note.md"))
         try b.sync()
         #expect(b.files == ["old.md": "old", "note.md": "small\n"])

@@ -61,6 +61,82 @@ struct InvitationTests {
         #expect(try a.json("status")["pending"].int == 0)
     }
 
+    private func lines(of link: String) -> [String] {
+        stride(from: 0, to: link.count, by: 50).map { String(link.dropFirst($0).prefix(50)) }
+    }
+
+    /// With no network, and none of the sockets by which a resolver's daemon would look a name up for it.
+    private func offline(_ command: String) throws -> PseudoTerminal {
+        let a = world.device("a")
+        let cutOff = ["unshare", "-Urnm", "sh", "-c", "mount -t tmpfs none /run && exec \"$@\"", "sh"]
+        return try PseudoTerminal(cutOff + a.commandLine([command, "--key-store", "file"]), environment: a.environment)
+    }
+
+    @Test(.needsNamespaces, arguments: ["init", "join"]) func noLineOfALinkIsTakenForAnAddress(command: String) throws {
+        let (pieces, terminal) = (lines(of: try operate("invite", "--link")), try offline(command))
+        let question = "relay.example.org: "
+        // The last line of a paste waits for Enter.
+        try terminal.expect(question)
+        terminal.type("<" + pieces.joined(separator: "\n") + ">.")
+        Thread.sleep(forTimeInterval: 1)
+        terminal.type("\n")
+        #expect(try !terminal.expect("The link leads to \(url).").contains("cut short"))
+        try terminal.answer(question, pieces[1] + "\n" + pieces[2])
+        try terminal.expect("a piece of a link")
+        try terminal.answer(question, pieces[0] + "\n" + pieces[2])
+        #expect(try !terminal.expect("cut short").contains("a piece of a link"))
+        try terminal.answer(question, String(pieces[1].prefix(5)))
+        try terminal.expect("a piece of a link")
+        try terminal.expect(question)
+        #expect(terminal.screen.ranges(of: "cannot be reached").count == 1)
+    }
+
+    @Test func brokenLinkIsJoinedAtTheQuestionForAnInvite() throws {
+        let a = world.device("a")
+        let terminal = try a.onTerminal(arguments("init", on: a) + ["--relay-key", key, "--json"])
+        try terminal.answer("Invite: ", lines(of: operate("invite", "--link")).joined(separator: "\n"))
+        #expect(try !terminal.finish().contains("cut short"))
+    }
+
+    @Test func linkEndsItsLineOfTheLog() throws {
+        #expect(world.relay.process?.errors.contains(/notewrap:invite:\w+"/) == true)
+    }
+
+    @Test(.needs("openssl", Subprocess.exists("openssl"))) func otherOptionsOfRepairKeepThePin() throws {
+        let (a, authority) = (try create(), try Authority(in: world.scratch))
+        for options in [["--allow-http"], ["--ca-file", authority.file], ["--relay", url + "/", "--allow-http"]] {
+            try a.json(["repair"] + options)
+            #expect(try a.json("status")["relayKey"].string == key)
+        }
+        world.relay.options = try authority.issue("relay", for: "IP:127.0.0.1")
+        try world.relay.whileStopped {}
+        try a.fails(["repair", "--ca-file", authority.file], 6, "relay_key_changed")
+    }
+
+    @Test func pinnedDeviceIsNeverSentToPlainHTTP() throws {
+        let a = try create()
+        world.relay.options = []
+        try world.relay.whileStopped {}
+        let message = try a.fails(["sync"], 6, "unreachable")
+        #expect(message.contains("without --tls auto"))
+        #expect(!message.contains("http://"))
+    }
+
+    @Test func pinnedDeviceDeletesItsAccount() throws {
+        try create().json(["account", "delete", "--yes"] + world.byPassword)
+        #expect(try !operate("account", "list").contains("ada"))
+    }
+
+    @Test(.needsPythonReader) func backupThatNamesTheKeyOpensInBothReaders() throws {
+        _ = try create()
+        let backup = world.scratch["relay.backup"]
+        try operate("backup", backup)
+        let (own, python) = (world.device("own"), world.device("python"))
+        try Subprocess.run([Subprocess.product("notewrap"), "extract", backup, own.folder] + world.byPassword).checked()
+        try Vectors.python("read_backup.py", [backup, python.folder] + world.byPassword).checked()
+        for reader in [own, python] { #expect(reader.files == ["n.md": "hello"]) }
+    }
+
     @Test func linkWhoseAddressIsOutOfReachWorksAtAnother() throws {
         let a = world.device("a")
         // The relay listens on 127.0.0.1 alone.
@@ -97,7 +173,11 @@ struct InvitationTests {
         let (a, b, link) = (world.device("a"), world.device("b"), try operate("invite", "--link"))
         try a.write("n.md", "hello")
         try a.json(arguments("init", on: a, link: link))
-        try b.fails(arguments("init", on: b, link: link), 3, "invite_required")
+        for spent in [link, try expired(link)] {
+            let message = try b.fails(arguments("init", on: b, link: spent), 3, "invite_required")
+            #expect(message.contains("for a new one"))
+            #expect(!message.contains("--link-file"))
+        }
         try b.json(arguments("join", on: b, link: expired(link)))
         #expect(b.files == ["n.md": "hello"])
     }

@@ -29,6 +29,9 @@ struct RequestProbes {
                     .change, after: vault.chain, writeID: RepeatableRandom().value(), body: blob, blobs: [],
                     signer: vault.laptop.signing)
             ]
+            let farewell = try AccountDeletion(
+                of: vault.account, vault: vault.chain.vault, nonce: logins[0].nonce, url: logins[0].url,
+                by: vault.members[0].signing)
             return [
                 probe(.signUp, signUps), probe(.challenge, [vault.account, newcomer.account]), probe(.login, logins),
                 probe(.readLog, reads), probe(.append, appends), probe(.refill, appends), probe(.missingBlobs, names),
@@ -52,7 +55,7 @@ struct RequestProbes {
                     try require(network.subscriber.contains(network), "an address is within its subscriber's range")
                     return true
                 },
-                probe(.deleteAccount, [try AccountDeletion(of: vault.chain.vault, by: vault.members[0].signing)]),
+                probe(.deleteAccount, [farewell]),
             ]
         }
     }

@@ -43,6 +43,7 @@ struct TextProbes {
         return Probe("addressee", seeds: seeds.map { Bytes($0.utf8) }) { input in
             let addressee: Addressee = Addressee(input.text)
             try require(Addressee(addressee.text) == addressee, "an addressee can be written again")
+            try require(addressee.isAt(addressee.url), "an address is itself")
             guard let host = addressee.host else { return false }
             try require(!host.utf8.contains(where: "/@#?%\\ \0".utf8.contains), "a host is nothing but a host")
             return true

@@ -48,13 +48,49 @@ import Testing
 
     @Test func onlyACredentialsSignatureForThisVaultDeletesIt() throws {
         for (vault, signer) in [(ada.chain.vault, ada.laptop), (ada.chain.vault, try newKey()), (.zero, ada.password)] {
-            let request = try AccountDeletion(of: vault, by: signer).encoded
+            let request = try AccountDeletion(of: ada.name, vault: vault, nonce: ada.nonce(), url: "", by: signer)
+                .encoded
             #expect(try ada.relay.call(.deleteAccount, request, token: ada.token(of: ada.password)).status == 400)
         }
         let waiting = try ada.poll()
         try ada.relay.call(.deleteAccount, ada.request(for: .deleteAccount), token: ada.token).checked()
         #expect(waiting.reply().code == "bad_token")
         #expect(try !served.relay.hasAccounts())
+    }
+
+    @Test func deletionServesOnceAndOnlyAtTheRelayThatAskedForIt() throws {
+        let request = try ada.request(for: .deleteAccount)
+        try ada.relay.call(.deleteAccount, request, token: ada.token).checked()
+        for relay in [served, try Served()] {
+            ada.relay = relay.endpoint
+            try ada.signUp().checked()
+            #expect(
+                try ada.relay.call(.deleteAccount, request, token: ada.token(of: ada.laptop)).code == "bad_challenge")
+            #expect(try relay.relay.hasAccounts())
+        }
+    }
+
+    @Test func deletionSignedForAnotherAccountOrLongAgoIsRefused() throws {
+        let other = try AccountDeletion(
+            of: #require(AccountName("eve")), vault: ada.chain.vault, nonce: ada.nonce(), url: "", by: ada.password)
+        #expect(try ada.relay.call(.deleteAccount, other.encoded, token: ada.token).code == "invalid_entry")
+        let old = try ada.request(for: .deleteAccount)
+        served.clock.advance(seconds: Limits.challengeSeconds + 1)
+        #expect(try ada.relay.call(.deleteAccount, old, token: ada.token).code == "bad_challenge")
+    }
+
+    @Test func deletionSignedForAnotherAddressIsRefused() throws {
+        let url = "https://relay.invalid"
+        let relay = try Relay(
+            store: served.storage.open(), configuration: .init(publicURL: url), clock: served.clock)
+        func delete(at url: String) throws {
+            let request = try AccountDeletion(
+                of: ada.name, vault: ada.chain.vault, nonce: ada.nonce(), url: url, by: ada.password)
+            _ = try relay.answer(.deleteAccount, token: ada.token, body: request.encoded)
+        }
+        #expect(#expect(throws: Refusal.self) { try delete(at: "https://other.invalid") }?.code == .wrongURL)
+        try delete(at: url)
+        #expect(try !relay.hasAccounts())
     }
 
     @Test func entryCannotNameAnotherAccountsBlob() throws {

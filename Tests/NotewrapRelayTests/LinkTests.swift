@@ -44,6 +44,12 @@ import Testing
         }
     }
 
+    @Test(arguments: [("\"", "\""), ("'", "'."), ("<", ">"), ("“", ".”"), ("`", "`"), ("", "."), ("> ", "")])
+    func punctuationAroundALinkDoesNotCount(before: String, after: String) throws {
+        #expect(Invitation.isLink(before + Self.vector + after))
+        #expect(try Invitation(link: before + Self.vector + after).code == "CODE")
+    }
+
     @Test func linkThatIsCutAnywhereSaysSo() {
         for length in "notewrap:".count..<Self.vector.count {
             #expect(refusal(of: String(Self.vector.prefix(length))).contains("cut short"))

@@ -60,7 +60,10 @@ import Testing
         #expect(old.scratch.bytes("relay.backup")?.firstRange(of: "PRIVATE KEY".utf8) == nil)
         try old.run("tls", "backup", copy).checked()
         #expect(try old.run("tls", "backup", copy).status == 2)
-        try new.run("restore", backup).checked()
+        #expect(try new.run("restore", backup).checked().errors.contains("tls-key.pem"))
+        #expect(try fingerprint(of: new) == fingerprint(of: old))
+        #expect(try refusal(of: new).contains("is missing"))
+        #expect(!new.scratch.exists("data/tls-key.pem"))
         try FileManager.default.copyItem(atPath: copy, toPath: new.scratch["data/tls-key.pem"])
         #expect(try shownKey(Serving(new, Self.auto)) == fingerprint(of: old))
     }
@@ -78,6 +81,39 @@ import Testing
             "serve", "--listen", "127.0.0.1:0", "--tls", "auto", "--tls-key", other.scratch["data/tls-key.pem"])
         #expect(stray.status == 1)
         #expect(stray.errors.contains("devices know this relay by"))
+    }
+
+    @Test func restoreOutranksAKeyThatTheEmptyRelayHadMade() throws {
+        let (old, new) = (try Storage(.sqlite), try Storage(.sqlite))
+        for storage in [old, new] { try Serving(storage, Self.auto).process.stop() }
+        try old.run("backup", old.scratch["relay.backup"]).checked()
+        try new.run("restore", old.scratch["relay.backup"]).checked()
+        #expect(try refusal(of: new).contains("devices know this relay by " + fingerprint(of: old)))
+    }
+
+    @Test func relayThatHasAKeyWarnsOfPlainHTTP() throws {
+        let storage = try Storage(.sqlite)
+        func warns(_ options: [String]) throws -> Bool {
+            let relay = try Serving(storage, options)
+            relay.process.stop()
+            return relay.process.errors.contains("tls_off")
+        }
+        #expect(try [[], Self.auto, []].map(warns) == [false, false, true])
+    }
+
+    @Test func ownKeyDoesNotGoWithAPlainPublicAddress() throws {
+        let result = try Storage(.sqlite).run(
+            "serve", "--listen", "127.0.0.1:0", "--tls", "auto", "--public-url", "http://example.org")
+        #expect(result.status == 2)
+        #expect(result.errors.contains("starts with https://"))
+    }
+
+    @Test func linkPastAProxyHasThePin() throws {
+        let storage = try Storage(.sqlite)
+        let relay = try Serving(storage, Self.auto + ["--trusted-proxies", "127.0.0.1"])
+        #expect(try Invitation(link: storage.run("invite", "--link").text).relayKey?.description == shownKey(relay))
+        let proxied = try storage.run("invite", "--link", "--address", "https://example.org")
+        #expect(try Invitation(link: proxied.text).relayKey == nil)
     }
 
     @Test func linkLeadsWhereTheRelayLastServed() throws {
@@ -103,7 +139,9 @@ import Testing
     @Test(.needs("openssl", Subprocess.exists("openssl"))) func linkHasNoPinIfDevicesSeeAnAuthoritysWord() throws {
         let storage = try Storage(.sqlite)
         let vouched = try Authority(in: storage.scratch).issue("relay", for: "IP:127.0.0.1")
-        for options in [vouched, Self.auto + ["--trusted-proxies", "127.0.0.1"]] {
+        for options in [
+            vouched, Self.auto + ["--trusted-proxies", "127.0.0.1", "--public-url", "https://example.org"],
+        ] {
             try Serving(storage, options).process.stop()
             #expect(try Invitation(link: storage.run("invite", "--link").text).relayKey == nil)
         }

@@ -48,6 +48,8 @@ final class Owner {
         try relay.call(.signUp, signUpRequest(invite: invite, uploader: uploader))
     }
 
+    func nonce() throws -> Bytes { (try relay.call(.challenge, name.encoded).value() as Challenge).nonce }
+
     func loginRequest(as key: SigningKey) throws -> Bytes {
         let challenge: Challenge = try relay.call(.challenge, name.encoded).value()
         var request = LoginRequest(account: name, member: key.publicKey, nonce: challenge.nonce, url: "", signature: [])
@@ -144,7 +146,8 @@ final class Owner {
         case .missingBlobs, .downloadBlobs: BlobNames(hashes: [Digest(of: blob)]).encoded
         case .appendDeletion: try change().encoded
         case .usage: name.encoded
-        case .deleteAccount: try AccountDeletion(of: chain.vault, by: password).encoded
+        case .deleteAccount:
+            try AccountDeletion(of: name, vault: chain.vault, nonce: nonce(), url: "", by: password).encoded
         case .uploadBlobs: BlobBatch(blobs: [blob]).encoded
         }
     }

@@ -75,6 +75,21 @@ import Testing
         #expect(try admits("https://proxy.invalid", otherKey))
     }
 
+    @Test func publicAddressMayBeSpelledInAnyWayThatLeadsThere() throws {
+        let proxied = ["--trusted-proxies", "127.0.0.1", "--public-url", "https://Proxy.invalid:443/notes"]
+        let admits = try door(of: ["--tls", "auto"] + proxied)
+        for host in ["proxy.invalid", "PROXY.invalid.", "proxy.invalid.:443"] {
+            #expect(try admits("https://\(host)/notes", nil), "\(host)")
+        }
+        for rest in [
+            "s://proxy.invalid:80/notes", "s://proxy.invalid/Notes", "s://proxy.invalid", "://proxy.invalid:443/notes",
+        ] {
+            #expect(try !admits("http" + rest, nil), "\(rest)")
+        }
+        #expect(Addressee("http://[FD00::1]:80").isAt("http://[fd00::1]"))
+        #expect(!Addressee("http://[fd00::1]:81").isAt("http://[fd00::1]"))
+    }
+
     @Test func relayBehindAProxyGoesByItsPublicAddress() throws {
         let proxied = ["--trusted-proxies", "127.0.0.1", "--public-url", "https://proxy.invalid"]
         let admits = try door(of: authority.issue("relay", for: "IP:127.0.0.1") + proxied)

@@ -356,8 +356,8 @@ def read_relay_records(data, name):
     require(H(data[:-32]) == data[-32:], "wrong checksum")
     while size := int.from_bytes(s.raw(4), "big"):
         r = Input(s.raw(size))
-        kind = r.byte(6)
-        require(accounts or kind <= 2, "record of no account")
+        kind = r.byte(7)
+        require(accounts or kind in (1, 2, 7), "record of no account")
         if kind == 2:
             account, _, _, _, head = r.bytes(128), r.number(), r.optional(r.number), r.hash(), (r.number(), r.hash())
             accounts.append(Record(account=account, head=head, snapshot=None, headers=[], objects=[]))

@@ -21,7 +21,7 @@ struct InitCommand: Sendable {
         var invite = arguments[Options.invite]
         // Another try would make another passkey.
         let (vault, code) = try await console.retrying(.inviteRequired, if: credential.kind == .password) { terminal in
-            invite = try terminal?.ask("Invite: ", accept: arguments.invite(in:)) ?? invite
+            invite = try terminal?.askForLink("Invite: ", accept: arguments.invite(in:)) ?? invite
             return try await Vault.create(
                 relay: plan.relay, account: plan.account, credential: credential, invite: invite, directory: plan.home,
                 keyProvider: provider, deviceName: plan.deviceName, connection: plan.connection,

@@ -15,7 +15,8 @@ struct RepairCommand: Sendable {
         let vault = try await opener.openConnected()
         let account = try await vault.status().account
         let arguments: Arguments = try given.followingLinkFile(usesInvite: false)
-        let connection = try ConnectionOptions(arguments)
+        var connection = try ConnectionOptions(arguments)
+        connection.dropsRelayKey = arguments.has(Options.relayKey) || arguments.has(Options.linkFile)
         let isGiven = [Options.allowHTTP, Options.caFile, Options.relayKey, Options.linkFile].contains(
             where: arguments.has)
         var lenient = connection
@@ -38,6 +39,9 @@ struct RepairCommand: Sendable {
             .merged: "The two histories were merged. Any other device that reports a fork needs 'notewrap repair' too.",
         ]
         console.tell(words[outcome] ?? "")
+        if arguments.has(Options.caFile), try await vault.status().relayKey != nil {
+            console.tell("The relay's key stays pinned, so no authority counts. To change that, add --relay-key none.")
+        }
         try console.result(ofSync: await vault.syncFolder(), fields: [JSON.Field("repair", JSON(outcome?.rawValue))])
     }
 }

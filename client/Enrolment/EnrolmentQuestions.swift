@@ -3,10 +3,14 @@ import Glibc
 import Notewrap
 import NotewrapCommandLine
 import NotewrapFolder
+import NotewrapProtocol
 import NotewrapSupport
 
 /// What `init` and `join` ask on a terminal. Each answer takes the place of an option.
 struct EnrolmentQuestions {
+    /// A bare word of this length is more likely a line of a link than a host's name.
+    private static let pieceLength: Int = 20
+
     private var arguments: Arguments
     private let isNewVault: Bool
     private let terminal: Terminal
@@ -38,7 +42,14 @@ struct EnrolmentQuestions {
         // A link whose address does not work from here. Its key tells its relay at any other.
         var stranded: Invitation?
         let question: String = "An invitation link, or the relay's address, such as https://relay.example.org: "
-        try terminal.ask(question) { answer in
+        var hasBrokenLink: Bool = false
+        try terminal.askForLink(question) { answer in
+            // As an address, it would take the invite to a name server.
+            if let length = InviteLink.length(ofPiece: answer), hasBrokenLink || length >= Self.pieceLength {
+                throw UsageError(
+                    "That looks like a piece of a link. Paste all of the link, or start an address with https://")
+            }
+            if Invitation.isLink(answer) { hasBrokenLink = (try? Invitation(link: answer)) == nil }
             let pasted: Invitation? = Invitation.isLink(answer) ? try Invitation(link: answer) : nil
             if isNewVault { try pasted?.requireUnexpired() }
             let typed: String = answer.isEmpty || answer.firstRange(of: "://") != nil ? answer : "https://" + answer
@@ -85,7 +96,7 @@ struct EnrolmentQuestions {
     }
 
     private mutating func askForInvite() throws {
-        try terminal.ask("An invite from the relay's operator (Enter if it needs none): ") { answer in
+        try terminal.askForLink("An invite from the relay's operator (Enter if it needs none): ") { answer in
             if !answer.isEmpty { set(Options.invite, try arguments.invite(in: answer)) }
         }
     }

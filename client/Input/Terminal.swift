@@ -1,5 +1,6 @@
 import Glibc
 import NotewrapCommandLine
+import NotewrapProtocol
 import NotewrapSupport
 import NotewrapSystem
 
@@ -10,6 +11,8 @@ nonisolated(unsafe) private var hiddenInput: (descriptor: Int32, settings: termi
 struct Terminal {
     static let tries: Int = 5
     private static let lineLimit: Int = 8192
+    /// The longest pause between two lines of one paste.
+    private static let pasteMilliseconds: Int32 = 300
 
     private let file: File
 
@@ -36,18 +39,56 @@ struct Terminal {
 
     /// Asks again, with the reason, if `accept` throws. It gets the answer without the spaces around it.
     func ask<Value>(_ question: String, accept: (String) throws -> Value) throws -> Value {
+        try insist(on: { try ask(question) }, accept: accept)
+    }
+
+    /// The same where the answer may be a link, which mail may have broken into lines.
+    func askForLink<Value>(_ question: String, accept: (String) throws -> Value) throws -> Value {
+        try insist(on: { try completingLink(ask(question)) }, accept: accept)
+    }
+
+    private func insist<Value>(on read: () throws -> String, accept: (String) throws -> Value) throws -> Value {
         var triesLeft = Self.tries
         while true {
-            var answer = try ask(question).drop(while: \.isWhitespace)
+            var answer = try read().drop(while: \.isWhitespace)
             while answer.last?.isWhitespace == true { answer.removeLast() }
             do {
                 return try accept(String(answer))
-            } catch  where triesLeft > 1 && !(error is CancellationError) {
+            } catch {
+                discardInput()
+                guard triesLeft > 1, !(error is CancellationError) else { throw error }
                 triesLeft -= 1
                 try file.write(Bytes((Failure(error).message + "\n").utf8)[...])
             }
         }
     }
+
+    /// Adds the lines that were pasted with the start of a link.
+    private func completingLink(_ start: String) throws -> String {
+        guard InviteLink.isMeant(by: start) else { return start }
+        defer { discardInput() }
+        var text: String = start
+        while (try? InviteLink(text)) == nil, text.utf8.count <= Self.lineLimit, try isMoreComing() {
+            text += "\n" + (try ask(""))
+        }
+        return text
+    }
+
+    private func isMoreComing() throws -> Bool {
+        var request: pollfd = pollfd(fd: file.descriptor, events: Int16(POLLIN), revents: 0)
+        if poll(&request, 1, Self.pasteMilliseconds) > 0 { return true }
+        // A paste's last line waits for Enter, and until then shows only outside canonical mode.
+        var usual: termios = termios()
+        try systemCall("read the terminal's settings") { tcgetattr(file.descriptor, &usual) }
+        var bytewise: termios = usual
+        bytewise.c_lflag &= ~tcflag_t(ICANON)
+        try systemCall("change the terminal's settings") { tcsetattr(file.descriptor, TCSANOW, &bytewise) }
+        defer { tcsetattr(file.descriptor, TCSANOW, &usual) }
+        return poll(&request, 1, 0) > 0
+    }
+
+    /// The rest of a paste must reach neither the next question nor the shell.
+    private func discardInput() { tcflush(file.descriptor, TCIFLUSH) }
 
     func confirm(_ question: String, suggesting usual: Bool) throws -> Bool {
         try ask(question + (usual ? " [Y/n] " : " [y/N] ")) { answer in

@@ -36,8 +36,10 @@ struct Failure: Error {
         case let error as PasskeyError: self.init(passkey: error)
         case let error as VaultError:
             self.init(code: error.code.rawValue, status: Self.status(of: error.code), message: error.message)
-            // Its message has the advice. A move to an empty relay would lose more.
-            if error.cause != .lostAttachments { advice = Self.advice(for: error.cause) + Self.advice(for: error.code) }
+            // Their messages have the advice. With lost attachments, a move to an empty relay would lose more.
+            if error.cause != .lostAttachments, error.cause != .spentInvite {
+                advice = Self.advice(for: error.cause) + Self.advice(for: error.code)
+            }
             report = error.report
         case is CancellationError: self.init(code: "cancelled", status: 1, message: "Interrupted. Nothing was lost.")
         case let error: self.init(code: "failed", status: 1, message: "\(error)".printable)
@@ -84,7 +86,7 @@ struct Failure: Error {
         case .handshakeFailed: ["The relay may speak plain HTTP. If so, start its address with http://"]
         case .emptyReply: ["If the relay has turned TLS on: notewrap repair --relay https://…"]
         case .wrongAddress: ["Use that address. On a device that has joined already: notewrap repair --relay URL"]
-        case .lostAttachments, nil: []
+        case .lostAttachments, .spentInvite, nil: []
         }
     }
 
@@ -104,7 +106,11 @@ struct Failure: Error {
         case .keyUnavailable: ["Only if the key is lost for good: notewrap join --replace-state"]
         case .stateDamaged: ["To start again from the relay, keeping the folder's edits: notewrap join --replace-state"]
         case .relayForked: ["To merge the two histories, or move to another relay: notewrap repair"]
-        case .relayForgot: ["To fill it again from this device: notewrap repair"]
+        case .relayForgot:
+            [
+                "To fill it again from this device: notewrap repair",
+                "If the account was deleted on purpose, to leave it: notewrap logout --force",
+            ]
         case .relayDamaged:
             [
                 "A device that has what is missing can put it back: notewrap repair",

@@ -11,6 +11,8 @@ struct Verdict {
 
     private static let staleDays: Int = 7
     private static let brakeRemedy: String = "notewrap restore --all, or else notewrap sync --allow-deletes"
+    private static let forgottenRemedy: String =
+        "notewrap repair puts it on the relay again; notewrap logout --force leaves it, and keeps your files"
 
     /// What could be lost.
     private(set) var risks: [Finding] = []
@@ -26,13 +28,14 @@ struct Verdict {
             counted(status.pending, "note has", plural: "notes have") + " changes that are only on this device."
         let isBraked = folder.typedWarnings.contains { $0.concern == .brake }
         let obstacle = isBraked ? Self.brakeRemedy : Self.remedy(for: status)
+        let isForgotten: Bool = status.relayFault == .relayForgot && !status.isRevoked
         if status.relayFault == .newerFormat {
             risk("The last sync stopped, because it met a newer format.", "upgrade Notewrap, here or on the relay")
+        } else if isForgotten {
+            risk("The relay has lost the vault, or the account was deleted.", Self.forgottenRemedy)
         } else if let fault = status.relayFault, !status.isRevoked {
-            let words: [VaultError.Code: String] = [
-                .relayForked: "a different history", .relayForgot: "lost the vault",
-            ]
-            risk("The last sync stopped, because the relay has \(words[fault] ?? "damaged data").", "notewrap repair")
+            let words: String = fault == .relayForked ? "a different history" : "damaged data"
+            risk("The last sync stopped, because the relay has \(words).", "notewrap repair")
         }
         if !status.isConnected {
             risk("This vault is only on this device.", "create an account for it, or join one, in the app that made it")
@@ -51,7 +54,9 @@ struct Verdict {
             advise("Your other devices' changes have not been fetched for \(age / 86_400) days.", "notewrap sync")
         }
         judge(folder)
-        if let failure = status.lastFailure { judge(failure, remedy: obstacle ?? "notewrap sync") }
+        if let failure = status.lastFailure, !isForgotten || failure.error.code != .relayForgot {
+            judge(failure, remedy: obstacle ?? "notewrap sync")
+        }
         if status.isConnected { judgeCredentials(count: status.credentials, unshown: unshownCodes) }
         if status.isNearlyFull, let used = status.used, let quota = status.quota {
             advise(

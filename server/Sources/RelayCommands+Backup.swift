@@ -23,25 +23,31 @@ extension RelayCommands {
         try file.flush()
         try directory.rename(temporary, to: name)
         try directory.file.flush()
+        if try ServingRecord(blobs.store).ownKey() != nil {
+            printError("No backup has the relay's TLS key. Keep a copy apart: notewrap-relay tls backup FILE")
+        }
         guard lost == 0 else {
             throw Failure(
                 "The blob store has lost \(lost) of its blobs, so \(path.printable) lacks them. It has all the rest. "
                     + "Put them back from a copy, and back up again.")
         }
         try printLine("Backed up \(accounts(count)) to \(path.printable).")
-        if try ServingRecord(blobs.store).ownKey() != nil {
-            printError("The relay's TLS key is not in it. Keep a copy of that apart: notewrap-relay tls backup FILE")
-        }
     }
 
     @Sendable static func restore(_ arguments: Arguments) throws {
         let path = arguments.operands[0]
         do {
             let reader = try BackupReader(File(path))
-            guard let count = try arguments.blobs(creating: true).restore(from: reader) else {
+            let blobs: BlobKeeper = try arguments.blobs(creating: true)
+            guard let count = try blobs.restore(from: reader) else {
                 throw UsageError("This store has accounts, so nothing was restored. Restore into an empty one.")
             }
             try printLine("Restored \(accounts(count)).")
+            if let key = try ServingRecord(blobs.store).ownKey() {
+                printError(
+                    "No backup has the relay's TLS key, \(key). Before 'serve --tls auto', put your copy of it at "
+                        + "tls-key.pem in the data directory, or name it with --tls-key FILE.")
+            }
         } catch let error as FormatError {
             let advice = error.isNewer ? "Upgrade the relay." : "Try another backup."
             throw Failure("\(path.printable) cannot be used: \(error). Nothing was restored. \(advice)")

@@ -16,6 +16,9 @@ extension RelayCommands {
         var configuration: Relay.Configuration = try configuration(arguments)
         configuration.isBehindProxy = !settings.limits.proxies.isEmpty
         let tlsSource: ServedTLS.Source? = try ServedTLS.Source(arguments)
+        guard !arguments.has(.tls) || configuration.publicURL?.hasPrefix("http://") != true else {
+            throw UsageError("With --tls auto the relay speaks TLS, so --public-url starts with https://.")
+        }
         let usesS3: Bool = arguments[.blobs] ?? Arguments.localBlobs != Arguments.localBlobs
         guard arguments.has(.blobs) || !arguments.has(.s3Endpoint) else {
             throw UsageError("--s3-endpoint needs --blobs s3://BUCKET/PREFIX.")
@@ -26,6 +29,12 @@ extension RelayCommands {
         if usesS3 { try blobs.probe() }
         let record: ServingRecord = ServingRecord(blobs.store)
         let tls: ServedTLS? = try tlsSource.map { try ServedTLS($0, record: record, log: log) }
+        if tls == nil, let key = try record.ownKey() {
+            log.warning(
+                "tls_off",
+                "serving plain HTTP, so devices that have pinned the key \(key) cannot sync. Add --tls auto. If you "
+                    + "have given that key up, run 'notewrap-relay tls forget --yes'")
+        }
         settings.identity = tls?.identity.forServer
         configuration.certificate = tls?.certificate
         let relay = try Relay(store: blobs.store, blobs: blobs, configuration: configuration)
@@ -63,15 +72,14 @@ extension RelayCommands {
         log.info("stopped", "stopped")
     }
 
-    private static func logInvite(_ code: String, at whereabouts: Whereabouts) {
+    private static func logInvite(_ code: String, at whereabouts: Whereabouts) throws {
         log.info("invite", "no accounts yet; single-use invite: \(code) (for \(Relay.inviteDays) days)")
         // A relay on plain HTTP is likely behind a proxy, whose address it cannot guess.
         guard whereabouts.hasTLS || whereabouts.publicURL != nil, let url = try? whereabouts.url(given: nil) else {
             return
         }
-        log.info(
-            "invite_link",
-            "paste this link into 'notewrap init': \(whereabouts.link(to: url, invite: code)) (it leads to \(url))")
+        let link: String = try whereabouts.link(to: url, invite: code)
+        log.info("invite_link", "paste this link to \(url) into 'notewrap init': \(link)")
     }
 
     /// By default glibc gives a freed body back to the kernel, which then has to clear new pages for the next.

@@ -11,7 +11,9 @@ extension RelayCommands {
 
     @Sendable static func showFingerprint(_ arguments: Arguments) throws {
         let record: ServingRecord = ServingRecord(try arguments.store(creating: false))
-        guard let pin = try record.whereabouts()?.pin else {
+        let served: Whereabouts? = try record.whereabouts()
+        // A restored relay knows its key before it has served.
+        guard let pin = try served == nil ? record.ownKey() : served?.pin else {
             throw UsageError("As this relay last served, it had no key for devices to pin. 'serve --tls auto' has one.")
         }
         try printLine(pin.description)

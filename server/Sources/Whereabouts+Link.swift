@@ -9,16 +9,15 @@ import NotewrapSystem
 extension Whereabouts {
     init(of configuration: Relay.Configuration, on address: Address) {
         let certificate: Certificate? = configuration.certificate?.value
-        let shown: Certificate? = configuration.isBehindProxy ? nil : certificate
         self.init(
             publicURL: configuration.publicURL, host: address.host, port: address.port, hasTLS: certificate != nil,
-            pin: shown.flatMap { $0.isSelfSigned ? KeyPin(of: $0) : nil })
+            pin: certificate.flatMap { $0.isSelfSigned ? KeyPin(of: $0) : nil },
+            isBehindProxy: configuration.isBehindProxy)
     }
 
     /// Where an invitation leads: to `given`, else to the public address, else to this host.
     func url(given: String?) throws -> String {
-        let own: Address = Address(host: Self.isWildcard(host) ? try Self.hostName() : host, port: port)
-        var url: String = given ?? publicURL ?? "\(hasTLS ? "https" : "http")://\(own)"
+        var url: String = try given ?? publicURL ?? listener()
         while url.hasSuffix("/") { url.removeLast() }
         guard let host = Addressee(url: url, pin: nil).host, !Self.isWildcard(host), url.utf8.count <= Limits.url,
             url.utf8.allSatisfy({ (0x21...0x7e).contains($0) && !"@?#\\".utf8.contains($0) })
@@ -27,16 +26,27 @@ extension Whereabouts {
                 "No device could reach '\(url.printable)'. Give 'invite --link' an --address such as "
                     + "https://192.168.1.10:8484.")
         }
-        guard pin == nil || url.hasPrefix("https://") else {
+        guard try shownKey(at: url) == nil || url.hasPrefix("https://") else {
             throw UsageError("This relay speaks TLS, so its address starts with https://.")
         }
         return url
     }
 
     /// For an invite that has just been made.
-    func link(to url: String, invite: String) -> String {
+    func link(to url: String, invite: String) throws -> String {
         let expires: Int = Int(SystemClock().now / 1000) + Relay.inviteDays * 86_400
-        return InviteLink(url: url, pin: pin, expires: expires, details: InviteDetails(code: invite)).text
+        let key: KeyPin? = try shownKey(at: url)
+        return InviteLink(url: url, pin: key, expires: expires, details: InviteDetails(code: invite)).text
+    }
+
+    /// At a proxy's address, devices see the proxy's certificate.
+    private func shownKey(at url: String) throws -> KeyPin? {
+        try !isBehindProxy || Addressee(url: url, pin: nil).isAt(listener()) ? pin : nil
+    }
+
+    private func listener() throws -> String {
+        let own: Address = Address(host: Self.isWildcard(host) ? try Self.hostName() : host, port: port)
+        return "\(hasTLS ? "https" : "http")://\(own)"
     }
 
     private static func isWildcard(_ host: String) -> Bool { host.utf8.allSatisfy("0.:".utf8.contains) }

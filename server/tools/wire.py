@@ -91,7 +91,9 @@ class Account:
         return request("/v1/log/append", b"\1" + entry + b"\0\0", self.tokens[0])
 
     def deletion(self) -> bytes:
-        return public(self.password) + self.password.sign(labelled("delete-account", self.vault))
+        nonce = first_sized(self.call("/v1/login/challenge", sized(self.name)))
+        signature = self.password.sign(labelled("delete-account", self.name, self.vault, nonce, b""))
+        return public(self.password) + sized(nonce) + b"\0" + signature
 
     def poll(self, token: str, seconds: int) -> bytes:
         return request("/v1/log/read", number(self.sequence) + b"\0" + self.keyring + number(seconds), token)

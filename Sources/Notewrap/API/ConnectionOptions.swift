@@ -11,6 +11,8 @@ public struct ConnectionOptions: Sendable {
     /// The one key that the relay may show, in place of any authority's word. It comes from an ``Invitation``, from the
     /// relay's operator, or from ``RelayKey/unknown(at:connection:)`` once the user has accepted that.
     public var relayKey: RelayKey?
+    /// Has `repair` give up the pinned key, for a relay that an authority vouches for now. Not remembered.
+    public var dropsRelayKey: Bool = false
     /// A header for a proxy in front of the relay. After opening a vault, give it again with
     /// ``Vault/setProxyAuthorization(_:)``.
     public var proxyAuthorization: ProxyAuthorization?

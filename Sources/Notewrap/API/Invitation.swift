@@ -15,7 +15,8 @@ public struct Invitation: Sendable, CustomStringConvertible {
     /// When the invite stops working. The address and the key stay good for joining.
     public let expires: Date
 
-    /// Reads a link, without the network. Case, blanks and line breaks in it do not count.
+    /// Reads a link, without the network. Case, blanks, line breaks, quotes, angle brackets and a final full stop
+    /// do not count.
     ///
     /// - Throws: ``VaultError/Code/invalidInput`` if it is cut short, altered or no invitation.
     public init(link text: String) throws {
@@ -40,6 +41,7 @@ public struct Invitation: Sendable, CustomStringConvertible {
     public var connection: ConnectionOptions {
         var options: ConnectionOptions = ConnectionOptions()
         options.relayKey = relayKey
+        options.dropsRelayKey = relayKey == nil
         return options
     }
 
@@ -59,7 +61,8 @@ public struct Invitation: Sendable, CustomStringConvertible {
         let time: String = timestamp(milliseconds: Int64(expires.timeIntervalSince1970) * 1000)
         throw VaultError(
             .inviteRequired,
-            "The link expired at \(time), by this device's clock. Ask the relay's operator for a new one.")
+            "The link expired at \(time), by this device's clock. Ask the relay's operator for a new one.",
+            cause: .spentInvite)
     }
 
     /// Throws unless the link's relay answers at this address. Only its key can show that at another than its own.

@@ -11,7 +11,7 @@ extension Vault {
         defer { directory.signalChange() }
         try await online { jobs in
             let store: Store = jobs.store
-            try jobs.link.client().deleteAccount(AccountDeletion(of: store.log.chain.vault, by: signer.signing))
+            try jobs.link.client().deleteAccount(of: store.log.chain.vault, by: signer.signing)
             // Otherwise the notes would count as safe until the next sync.
             try store.transaction.write {
                 try store.health.note(VaultError(.relayForgot, "The account was deleted from the relay."))

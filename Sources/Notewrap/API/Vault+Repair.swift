@@ -1,4 +1,5 @@
 import FoundationEssentials
+import NotewrapProtocol
 import NotewrapSupport
 
 extension Vault {
@@ -8,7 +9,8 @@ extension Vault {
     ///   - relay: A new address, if the vault is moving.
     ///   - invite: Needed if the relay has no such account and sign-up is not open.
     ///   - credential: Needed only after a ``VaultError/Code/credentialRequired`` error.
-    ///   - connection: Replaces the remembered options. That is how a relay's new key is accepted.
+    ///   - connection: Replaces the remembered options. That is how a relay's new key is accepted. If it has no key,
+    ///     the pinned one stays, unless the address changes or ``ConnectionOptions/dropsRelayKey`` is set.
     @discardableResult
     public func repair(
         relay: URL? = nil, invite: String? = nil, credential: Credential? = nil, connection: ConnectionOptions? = nil
@@ -29,8 +31,14 @@ extension Vault {
         return try await online { [keys] jobs in
             let old = jobs.store.contact.address
             let url = relay?.absoluteString ?? old.url
+            var options: ConnectionOptions? = connection
+            if let connection, connection.relayKey == nil, !connection.dropsRelayKey,
+                try old.addressee.isAt(RelayAddress(url: url, allowsHTTP: true).url)
+            {
+                options?.relayKey = old.pin.map(RelayKey.init(pin:))
+            }
             let address =
-                try connection?.address(url, on: jobs.link.network)
+                try options?.address(url, on: jobs.link.network)
                 ?? RelayAddress(
                     url: url, allowsHTTP: old.allowsHTTP, extraAuthorities: old.extraAuthorities,
                     pin: url.hasPrefix("https://") ? old.pin : nil)

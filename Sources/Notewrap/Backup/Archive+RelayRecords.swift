@@ -18,7 +18,7 @@ extension Archive {
         checksum.update(try file.read(at: 0, count: start)[...])
         var sections = Sections(file: file, wanted: wanted)
         let soundEnd = try file.walk(from: start, headSize: lengthSize + 1, cancellation: cancellation) { head in
-            guard head[0] == 0, head[lengthSize] != 0, head[lengthSize] <= 6 else { return nil }
+            guard head[0] == 0, head[lengthSize] != 0, head[lengthSize] <= 7 else { return nil }
             let size = Int(head[1]) << 16 | Int(head[2]) << 8 | Int(head[3])
             return size > 0 && size <= BackupRecord.sizeLimit ? lengthSize + size : nil
         } accept: { bytes, offset in
@@ -65,7 +65,7 @@ extension Archive {
 
         mutating func add(_ record: BackupRecord, endingAt end: Int) {
             switch record {
-            case .saltKey: break
+            case .saltKey, .ownKey: break
             case .account(let name, _, _, let chain): begin(name, head: chain.head)
             case .member: if all.isEmpty || hasLog { begin(nil, head: nil) }
             case .slots(let slots):

@@ -26,9 +26,9 @@ struct UnshownCodeNotes: Sendable {
         try folder.file.flush()
         do {
             return try signUp()
-        } catch let refusal as Refusal {
+        } catch let error where error is Refusal || (error as? VaultError)?.cause == .spentInvite {
             try? folder.remove(Self.name(of: code))
-            throw refusal
+            throw error
         }
     }
 

@@ -109,6 +109,11 @@ final class CurlTransfer {
 
     func outcome(_ result: CURLcode) throws -> Result<Bytes, Refusal> {
         if result == CURLE_SSL_PINNEDPUBKEYNOTMATCH, let pin { throw keyChange(from: pin) }
+        guard result != CURLE_SSL_CONNECT_ERROR || pin == nil else {
+            throw unreachable(
+                "it did not complete a TLS handshake, which its pinned key needs. Ask its operator whether it was "
+                    + "started without --tls auto")
+        }
         guard result == CURLE_OK else {
             let detail =
                 errorText.pointee == 0

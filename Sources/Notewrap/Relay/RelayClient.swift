@@ -40,7 +40,14 @@ package final class RelayClient: @unchecked Sendable {
     package func signUp(_ request: SignUpRequest) throws {
         var addressed = request
         addressed.url = address.addressee.text
-        let _: Position = try send(.signUp, addressed)
+        do {
+            let _: Position = try send(.signUp, addressed)
+        } catch let refusal as Refusal where refusal.code == .inviteRequired && !request.invite.isEmpty {
+            throw VaultError(
+                .inviteRequired,
+                "The invite has been used, has expired, or is not this relay's. Ask its operator for a new one.",
+                cause: .spentInvite)
+        }
     }
 
     package func logIn(as member: SigningKey) throws {
@@ -104,9 +111,13 @@ package final class RelayClient: @unchecked Sendable {
     /// How full the account is, if an answer has said so in passing since the last call.
     func takeUsage() -> Usage? { transport.takeUsage() }
 
-    func deleteAccount(_ deletion: AccountDeletion) throws {
+    func deleteAccount(of vault: Digest, by credential: SigningKey) throws {
         do {
-            let _: Position = try loggedIn { try send(.deleteAccount, deletion) }
+            let _: Position = try loggedIn {
+                let deletion: AccountDeletion = try AccountDeletion(
+                    of: account, vault: vault, nonce: challenge().nonce, url: address.addressee.text, by: credential)
+                return try send(.deleteAccount, deletion)
+            }
         } catch let refusal as Refusal where refusal.code == .notFound {
             throw VaultError(
                 .newerFormat,

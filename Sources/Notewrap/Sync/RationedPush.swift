@@ -97,11 +97,11 @@ struct RationedPush {
         let versions = edits.compactMap { $0.new ?? $0.base }.sorted { $0.content.size > $1.content.size }
         for version in versions.prefix(Self.filesNamed) {
             carrier.errand.report.fail(
-                "\(version.path) (\(version.content.size) bytes) was not sent, for lack of quota.")
+                "\(version.path) (\(version.content.size.asSize)) was not sent, for lack of quota.")
         }
         let others = versions.count > 1 ? " and \(versions.count - 1) more" : ""
         let what = versions.first.map { "\($0.path)\(others)" } ?? "the record of a repair"
-        let figures = usage.map { " It has \($0.room) of its \($0.quota) bytes left." } ?? ""
+        let figures = usage.map { " It has \($0.room.asSize) of its \($0.quota.asSize) left." } ?? ""
         return VaultError(
             .quotaFull,
             "The account's quota has no room for \(what).\(figures) What fitted was sent, and the rest is kept on this "

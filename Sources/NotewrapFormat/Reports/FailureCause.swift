@@ -10,4 +10,6 @@ package enum FailureCause: Sendable {
     case wrongAddress
     /// The relay's log is whole, but it cannot give some attachments. All else has synced.
     case lostAttachments
+    /// An invite was given, and it is used up, expired or unknown.
+    case spentInvite
 }

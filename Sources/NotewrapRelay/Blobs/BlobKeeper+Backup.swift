@@ -32,6 +32,7 @@ extension BlobKeeper {
             var count: Int = 0
             var lost: Int = 0
             if let key = try transaction.key(.salts) { try writer.write(.saltKey(key)) }
+            if let pin: KeyPin = try transaction.setting(.ownKey) { try writer.write(.ownKey(pin)) }
             try transaction.accounts { account in
                 count += 1
                 try writer.write(
@@ -69,6 +70,10 @@ extension BlobKeeper {
             case .saltKey(let key):
                 try transaction.removeKey(.salts)
                 _ = try transaction.key(.salts, candidate: key)
+            case .ownKey(let pin):
+                try transaction.set(.ownKey, to: pin)
+                // If this store has served before, its links would name the key that it had then.
+                try transaction.removeSetting(.whereabouts)
             case .account(let name, let created, let quota, let chain):
                 try current.map(transaction.save)
                 current = try transaction.addAccount(named: name, chain: chain, now: created)
@@ -94,7 +99,7 @@ extension BlobKeeper {
         _ record: BackupRecord, to account: inout Account, stored: inout [ObjectName], in transaction: RelayTransaction
     ) throws {
         switch record {
-        case .saltKey, .account: break
+        case .saltKey, .ownKey, .account: break
         case .member(let key, let since, let until):
             try transaction.setMembership(Membership(since: since, until: until), of: key, in: account)
         case .slots(let slots): try transaction.replaceSlots(of: account, with: slots)
