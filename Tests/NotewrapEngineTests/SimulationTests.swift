@@ -17,6 +17,8 @@ struct SimulationTests {
         3_000_376,  // A new file overwrote a note that had been excluded.
         3_001_881,  // A read-only device kept a note with no content.
         3_001_942,  // A conflict copy lost its content when its file was ignored.
+        4_000_214,  // A repair took a note's privacy away.
+        4_015_577,  // An edit brought a deleted private note back for all to read.
     ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }

@@ -11,7 +11,7 @@ from typing import Callable
 from servers import Relay
 from wire import Account, number, request
 
-TOTAL, IN_FLIGHT = 1 << 30, 4
+TOTAL, IN_FLIGHT = 1 << 30, 12
 NOISE = memoryview(os.urandom(2_000_000))
 
 

@@ -53,7 +53,7 @@ final class AttachmentDownload {
         let outcome: FetchOutcome
     }
 
-    private static let windowBytes: Int = 12 << 20
+    private static let windowBytes: Int = 8 << 20
     /// Whatever a reference says of its blob's size, it counts for this.
     private static let leastCost: Int = 256 << 10
 

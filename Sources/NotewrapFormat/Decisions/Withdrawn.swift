@@ -19,6 +19,11 @@ package struct Withdrawn {
         for id in byID.keys where test(id) { byID[id]?.edit.isBaseInDoubt = true }
     }
 
+    /// A note was deleted while it was private. An edit that knew nothing of that must not bring it back for all to read.
+    package mutating func keepPrivate(_ id: NoteID) {
+        if byID[id]?.edit.base?.isPrivate == false { byID[id]?.edit.new?.isPrivate = true }
+    }
+
     /// Adjusts the edits for changes that may hold some of this device's own work: those that it wrote but forgot,
     /// since its state came back from a backup, and those that a repair brought over from a lost branch.
     package mutating func allow(for manifest: Manifest, isMine: Bool) {
@@ -40,6 +45,8 @@ package struct Withdrawn {
         if let shared = lineage.compactMap({ kept[$0] }).last {
             adjusted.base = edit.base ?? change.version
             adjusted.base?.content = shared
+            // The edit never had the other side's flag, so it has not taken it away.
+            if edit.base == nil { adjusted.base?.isPrivate = false }
         }
         // Only an edit with no past of its own cannot have reached the log in another form.
         if isMine || lineage.count > 1 || adjusted.base != edit.base { adjusted.isBaseInDoubt = true }

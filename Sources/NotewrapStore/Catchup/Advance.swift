@@ -158,6 +158,7 @@ final class Advance {
 
     private func announce(_ id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {
         if withdrawn?.isEmpty == false { stragglers.noteArrival(of: id, from: old) }
+        if new == nil, old?.isPrivate == true { withdrawn?.keepPrivate(id) }
         guard (new ?? old)?.kind ?? .folder != .folder, !NoteVersion.isSame(old, new) else { return }
         feed.noteArrival(of: id)
     }
