@@ -167,9 +167,9 @@ final class AttachmentDownload {
         let slots = windows[windowsTaken]
         windowsTaken += 1
         let groups = slots.indices.filter { window.lent[$0] == nil }.grouped { slots[$0].piece.container }
-        let opened = try environment.map(groups, with: {}) { group, _ in
-            try open(group.key, in: window, pieces: group.elements.map { slots[$0].piece })
-        }
+        let opened = try environment.map(
+            groups, with: {},
+            { group, _ in try open(group.key, in: window, pieces: group.elements.map { slots[$0].piece }) })
         var results = window.lent.mapValues { Result<ArraySlice<UInt8>, Stop>.success($0[...]) }
         for (place, result) in zip(groups.flatMap(\.elements), opened.joined()) { results[place] = result }
         ready =

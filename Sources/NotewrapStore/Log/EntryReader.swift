@@ -104,13 +104,15 @@ package struct EntryReader {
         let groups = unchecked.count == cited.count ? all : unchecked.flatMap(\.pieces).grouped(by: \.container)
         // A device that started from a checkpoint has only the old blobs that were live then.
         try supplier.requireBlobs(groups.compactMap(\.key.holder.blob?.hash))
-        let wrongPieces = try environment.map(groups.filter { $0.key.holder == $0.key }, with: {}) { group, _ in
-            try cancellation.check()
-            return try wrong(among: group.elements, in: group.key, header)
-        }
-        let wrongWholes = try environment.map(unchecked.filter { $0.pieces.count > 1 }, with: {}) { stored, _ in
-            try isSound(header) { try checkWhole(stored) } ? [] : [stored]
-        }
+        let wrongPieces = try environment.map(
+            groups.filter { $0.key.holder == $0.key }, with: {},
+            { group, _ in
+                try cancellation.check()
+                return try wrong(among: group.elements, in: group.key, header)
+            })
+        let wrongWholes = try environment.map(
+            unchecked.filter { $0.pieces.count > 1 }, with: {},
+            { stored, _ in try isSound(header) { try checkWhole(stored) } ? [] : [stored] })
         let bad = Set(wrongPieces.joined())
         return Set(bad.isEmpty ? [] : unchecked.filter { $0.pieces.contains(where: bad.contains) }).union(
             wrongWholes.joined())
