@@ -148,7 +148,8 @@ final class FolderLedger {
 
     func updateMarker() throws {
         let keepsBack = keptBack?.isActive == true
-        let isPartial = !exclusions.isEmpty || (marker.isPartial && (!knowsFolder || index.unmirrored != .none))
+        let leavesOut = !exclusions.isEmpty || leftOut != LeftOut()
+        let isPartial = leavesOut || (marker.isPartial && (!knowsFolder || index.unmirrored != .none))
         guard
             state.generation != state.markerGeneration || keepsBack != marker.keepsBack || isPartial != marker.isPartial
                 || marker.vault != log.chain.vault

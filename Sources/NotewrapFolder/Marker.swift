@@ -16,7 +16,7 @@ package struct Marker {
     var upTo: Int?
     /// Some files may be kept back by rules that only the device's state has.
     var keepsBack: Bool = false
-    /// Some notes of that revision were excluded, so a file at a note's path may never have been that note.
+    /// Some notes of that revision were left out, so a file at a note's path may never have been that note.
     var isPartial: Bool = false
 
     /// How the names of a device's temporary files begin. It deletes no others.

@@ -19,6 +19,7 @@ struct SimulationTests {
         3_001_942,  // A conflict copy lost its content when its file was ignored.
         4_000_214,  // A repair took a note's privacy away.
         4_015_577,  // An edit brought a deleted private note back for all to read.
+        5_005_778,  // A new file overwrote a note that had been ignored.
     ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }

@@ -146,7 +146,7 @@ struct Identifier {
                 copies[version.path] = NoteRecord(id: change.id, version: version)
             }
         }
-        // The marker says nothing of a disk that was mounted below it later, nor of which notes were excluded.
+        // The marker says nothing of a disk that was mounted below it later, nor of which notes were left out.
         let shown = Dictionary(atRevision.map { ($1.path, NoteRecord(id: $0, version: $1)) }) { $1 }
             .filter { !ledger.marker.isPartial && !findings.doubtfulMounts.contains(where: $0.key.isInside) }
         // Without a marker, a file whose note is gone may be meant to come back, so it is not removed.
