@@ -15,7 +15,7 @@ build:
 	swift build -c release $(SWIFT_FLAGS)
 
 # A real file, so that `sudo make install` after `make` needs no Swift.
-$(STAGE)/install: Package.swift README.md LICENSE $(shell find Sources client server/Sources packaging docs)
+$(STAGE)/install: Package.swift README.md LICENSE $(shell find Sources client/command server/Sources packaging docs)
 	@$(MAKE) --no-print-directory build
 	packaging/stage $(RELEASE) $(STAGE)
 
@@ -85,7 +85,7 @@ bench-editor: build
 
 lint:
 	@scripts/packages lint
-	swift format lint --strict --recursive --parallel Package.swift Sources Tests client server Examples scripts
+	swift format lint --strict --recursive --parallel Package.swift Sources Tests client/command server Examples scripts
 	scripts/check_imports.py
 	git ls-files -z | xargs -0 grep -IlZE '^#!/(usr/)?bin/(env )?(ba)?sh' | xargs -0 shellcheck
 	git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8 --max-line-length 120

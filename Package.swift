@@ -95,7 +95,7 @@ let package = Package(
                 "NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser",
                 "NotewrapAutomaticStore", "CLinux", "CUtf8proc",
             ],
-            path: "client", linkerSettings: [quickStart]),
+            path: "client/command", linkerSettings: [quickStart]),
 
         .target(name: "NotewrapRelayBackup", dependencies: ["NotewrapProtocol", "NotewrapSystem"]),
         .target(name: "NotewrapRelay", dependencies: ["NotewrapRelayBackup", "NotewrapHTTPServer", "NotewrapSQLite"]),
