@@ -327,6 +327,48 @@ paths:
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/pairing/offer:
+    post:
+      operationId: offerPairing
+      summary: Open, read, accept or close the mailbox of a pairing link
+      security: [{token: []}]
+      requestBody:
+        description: MailboxRequest
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 256}}}
+      responses:
+        "200":
+          description: Mailbox
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "401":
+          description: "`bad_token`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/pairing/answer:
+    post:
+      operationId: answerPairing
+      summary: Leave a new device's sealed keys in a mailbox, or ask what became of them
+      requestBody:
+        description: MailboxAnswer
+        required: true
+        content: {application/vnd.notewrap: {schema: {type: string, format: binary, maxLength: 1024}}}
+      responses:
+        "200":
+          description: Mailbox
+          content: {application/vnd.notewrap: {schema: {type: string, format: binary}}}
+        "400":
+          description: "`malformed`"
+          content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "503": {$ref: "#/components/responses/Unavailable"}
 components:
   headers:
     Usage:
