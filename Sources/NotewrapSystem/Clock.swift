@@ -6,7 +6,14 @@ import NotewrapSupport
 package protocol WallClock: Sendable {
     /// Milliseconds since 1970.
     var now: Int64 { get }
+    /// The date on the user's calendar, such as `2026-01-31`.
+    var today: String { get }
     func sleep(milliseconds: Int)
+}
+
+extension WallClock {
+    /// In UTC, so that a simulation is the same in every time zone.
+    package var today: String { String(timestamp(milliseconds: now).prefix(10)) }
 }
 
 package struct SystemClock: WallClock {
@@ -17,6 +24,8 @@ package struct SystemClock: WallClock {
         clock_gettime(CLOCK_REALTIME, &time)
         return Int64(time.tv_sec) * 1000 + Int64(time.tv_nsec) / 1_000_000
     }
+
+    package var today: String { String(localTimestamp(milliseconds: now).prefix(10)) }
 
     package func sleep(milliseconds: Int) { usleep(UInt32(clamping: milliseconds * 1000)) }
 }

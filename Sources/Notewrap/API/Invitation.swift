@@ -58,7 +58,7 @@ public struct Invitation: Sendable, CustomStringConvertible {
 
     package func requireUnexpired() throws {
         guard expires < Date() else { return }
-        let time: String = timestamp(milliseconds: Int64(expires.timeIntervalSince1970) * 1000)
+        let time: String = localTimestamp(milliseconds: Int64(expires.timeIntervalSince1970) * 1000)
         throw VaultError(
             .inviteRequired,
             "The link expired at \(time), by this device's clock. Ask the relay's operator for a new one.",

@@ -53,7 +53,7 @@ struct FolderFiles {
     /// Gives a temporary file the name of a conflict copy of the note beside it.
     func nameAsCopy(_ temporary: Bytes, of path: NotePath) throws -> NotePath {
         let directory = try root.directory(path.parent)
-        let date = String(timestamp(milliseconds: environment.clock.now).prefix(10))
+        let date = environment.clock.today
         for counter in 1...1000 {
             let name = ConflictName(device: deviceName, date: date, counter: counter)
             let copy = name.applied(to: path, at: path, isFolder: false)

@@ -184,10 +184,10 @@ package struct Reconciler {
 
     /// Puts a note under a conflict name. `obstacle` is its path, or the folder above it that must be renamed.
     private func placeAside(_ id: NoteID, _ version: NoteVersion, from obstacle: NotePath) throws -> NotePath? {
-        let date = timestamp(milliseconds: environment.clock.now).prefix(10)
+        let date = environment.clock.today
         var copy = version
         for counter in 1... {
-            let name = ConflictName(device: deviceName, date: String(date), counter: counter)
+            let name = ConflictName(device: deviceName, date: date, counter: counter)
             copy.path = name.applied(to: version.path, at: obstacle, isFolder: version.kind == .folder)
             if try index.obstacle(to: copy.path, kind: copy.kind) == nil { break }
             if let twin = try index.note(at: copy.path), twin.version.matches(copy) {

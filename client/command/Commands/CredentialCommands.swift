@@ -26,7 +26,7 @@ struct CredentialCommands: Sendable {
                 [["ID", "KIND", "ADDED", "ADDED BY", "LABEL"]]
                     + members.map {
                         [
-                            $0.id, $0.kind.rawValue, String($0.added.timestamp.prefix(10)), $0.addedBy,
+                            $0.id, $0.kind.rawValue, $0.added.localDay, $0.addedBy,
                             $0.label.printable,
                         ]
                     }))

@@ -31,7 +31,7 @@ struct DeviceCommands: Sendable {
                 [["ID", "ADDED", "ADDED BY", "NAME"]]
                     + devices.map {
                         [
-                            $0.id, String($0.added.timestamp.prefix(10)), $0.addedBy,
+                            $0.id, $0.added.localDay, $0.addedBy,
                             $0.label.printable + ($0.isReadOnly ? " (read-only)" : "")
                                 + ($0.id == current ? " (this device)" : $0.hasLeft ? " (logged out)" : ""),
                         ]

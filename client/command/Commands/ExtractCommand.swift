@@ -46,7 +46,7 @@ struct ExtractCommand: Sendable {
         ]
         let summary =
             "Extracted \(counted(report.notes, "note")) to \(target.path.printable), as of "
-            + (report.time?.timestamp ?? "revision \(report.revision)") + "."
+            + (report.time?.localTime ?? "revision \(report.revision)") + "."
         guard !report.isComplete else { return try console.result(json, [summary]) }
 
         let wanting = [

@@ -33,7 +33,7 @@ struct PruneCommand: Sendable {
                 ], lines)
         }
         let cut =
-            "Revision \(plan.revision), of \(plan.time.timestamp), becomes the oldest. It takes the place of "
+            "Revision \(plan.revision), of \(plan.time.localTime), becomes the oldest. It takes the place of "
             + "\(counted(plan.uploadsDropped, "upload")); \(counted(plan.uploadsKept, "later one")) will stay."
         guard !isDryRun else { return try show([cut, "Nothing was deleted."]) }
 

@@ -73,7 +73,7 @@ struct StatusCommand: Sendable {
                         ],
                         ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
                         ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
-                        ["Last sync", status.lastSync?.timestamp ?? "never"],
+                        ["Last sync", status.lastSync?.localTime ?? "never"],
                         ["Fingerprint", status.isConnected ? status.fingerprint : "none"],
                         ["Key epoch", "\(status.epoch)"],
                         ["Key store", provider.summary],

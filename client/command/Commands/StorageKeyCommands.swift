@@ -35,7 +35,7 @@ struct StorageKeyCommands: Sendable {
         let end = Date() + Double(seconds)
         try console.result(
             ["locked": .bool(false), "until": JSON(end)],
-            ["Unlocked until \(end.timestamp). To end that sooner: notewrap lock"])
+            ["Unlocked until \(end.localTime). To end that sooner: notewrap lock"])
     }
 
     private func show(keyID: Int, of vault: Vault) throws {

@@ -36,7 +36,7 @@ struct Watch: Sendable {
                 console.tell(report)
                 let start = (isWhole ? "Up to date. " : "") + "Watching for changes."
                 if let line = report.summary ?? (isFirst || interruption != nil ? start : nil) {
-                    console.tell("\(Date().timestamp) \(line)")
+                    console.tell("\(Date().localTime) \(line)")
                 }
                 standing = problems
                 interruption = nil

@@ -9,7 +9,7 @@ extension [HistoryEntry] {
                 var what = entry.changes.first?.line ?? ""
                 if entry.changes.count > 1 { what += " and \(entry.changes.count - 1) more" }
                 if entry.changes.contains(where: { $0.parents > 0 }) { what += " (merged)" }
-                return ["\(entry.revision)", entry.time.timestamp, entry.deviceName.printable, what]
+                return ["\(entry.revision)", entry.time.localTime, entry.deviceName.printable, what]
             })
     }
 }

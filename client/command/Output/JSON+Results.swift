@@ -1,7 +1,6 @@
 import FoundationEssentials
 import Notewrap
 import NotewrapSupport
-import NotewrapSystem
 
 extension JSON {
     init(_ text: String?) { self = text.map(JSON.string) ?? .null }
@@ -53,12 +52,6 @@ extension JSON {
         self.init(
             JSON.path(change.path) + JSON.path(change.previousPath, as: "previousPath"),
             ["kind": .string(change.kind.rawValue), "parents": .number(change.parents)])
-    }
-}
-
-extension Date {
-    var timestamp: String {
-        NotewrapSystem.timestamp(milliseconds: Int64(min(max(timeIntervalSince1970, 0), 1e12) * 1000))
     }
 }
 

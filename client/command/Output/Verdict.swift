@@ -118,9 +118,9 @@ struct Verdict {
 
     private mutating func judge(_ failure: SyncFailure, remedy: String) {
         let since =
-            failure.since.timestamp == failure.time.timestamp ? "" : ", as all have since \(failure.since.timestamp)"
+            failure.since.localTime == failure.time.localTime ? "" : ", as all have since \(failure.since.localTime)"
         risk(
-            "The last sync failed at \(failure.time.timestamp)\(since): \(failure.error.message)",
+            "The last sync failed at \(failure.time.localTime)\(since): \(failure.error.message)",
             remedy)
     }
 
