@@ -38,6 +38,7 @@ test:
 	scripts/build_first_release
 	swift build -c release --build-tests $(SWIFT_FLAGS)
 	PATH="$$PATH:/usr/sbin:$(CURDIR)/.build/seaweedfs/bin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
+	@$(MAKE) --no-print-directory web-test
 
 # Uses the last commit as a stranger would: installed in each way, and as a library. With the SWIFT_FLAGS that
 # `make test` had, it compiles the programs no second time.
@@ -85,7 +86,7 @@ bench-editor: build
 
 lint:
 	@scripts/packages lint
-	swift format lint --strict --recursive --parallel Package.swift Sources Tests client/command server Examples scripts
+	swift format lint --strict --recursive --parallel Package.swift Sources Tests client server Examples scripts
 	scripts/check_imports.py
 	git ls-files -z | xargs -0 grep -IlZE '^#!/(usr/)?bin/(env )?(ba)?sh' | xargs -0 shellcheck
 	git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8 --max-line-length 120
@@ -94,8 +95,10 @@ lint:
 	done
 	clang -fsyntax-only -Wall -Wextra -Werror $$(pkg-config --cflags gtk4) -x c Examples/Quire/Sources/CGTK/shim.h
 	xmllint --noout Examples/Quire/Sources/quire/Layouts/*.ui
+	@$(MAKE) --no-print-directory web-lint
 
 clean:
 	rm -rf .build
 
 -include server/relay.mk
+include client/web/web.mk
