@@ -52,7 +52,8 @@ declare module "node:fs" {
   export function mkdirSync(path: string, options?: { recursive?: boolean; mode?: number }): void;
   export function mkdtempSync(prefix: string): string;
   export function readdirSync(path: string, options?: { recursive?: boolean }): string[];
-  export function statSync(path: string): { size: number; isFile(): boolean; isDirectory(): boolean };
+  export function chmodSync(path: string, mode: number): void;
+  export function statSync(path: string): { size: number; mode: number; isFile(): boolean; isDirectory(): boolean };
   export function renameSync(from: string, to: string): void;
   export function cpSync(from: string, to: string, options?: { recursive?: boolean }): void;
   export function rmSync(path: string, options?: { recursive?: boolean; force?: boolean; maxRetries?: number }): void;
