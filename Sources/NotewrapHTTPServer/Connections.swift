@@ -118,6 +118,8 @@ final class Connections: Sendable {
     /// and keeps a real response from starting meanwhile.
     private func cut(_ descriptor: Int32, _ connection: inout Connection, saying refusal: HTTPResponse) {
         if isPlain, connection.stage == .head || connection.stage == .body {
+            var refusal: HTTPResponse = refusal
+            refusal.headers.merge(limits.commonHeaders) { own, _ in own }
             let bytes = refusal.asLastOnConnection
             send(descriptor, bytes, bytes.count, Int32(MSG_NOSIGNAL | MSG_DONTWAIT))
             refused(refusal.status)

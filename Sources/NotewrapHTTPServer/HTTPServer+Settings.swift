@@ -29,6 +29,8 @@ extension HTTPServer {
         package var idleSeconds: Int = 60
         /// A body has this long, and a millisecond more for each of its bytes.
         package var graceSeconds: Int = 30
+        /// Every response gets them, the refusals of these limits too.
+        package var commonHeaders: [String: String] = [:]
 
         package init(bodySize: Int) { self.bodySize = bodySize }
     }

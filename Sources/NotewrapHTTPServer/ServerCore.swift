@@ -196,6 +196,7 @@ final class ServerCore: @unchecked Sendable {
         guard connections.enter(.answering, on: exchange.descriptor, until: deadline) else { return .NO }
         handler.answered(exchange.request.path, status: response.status, after: .now - exchange.start)
         var response: HTTPResponse = response
+        response.headers.merge(limits.commonHeaders) { own, _ in own }
         if acceptor.isOutdated(exchange.descriptor) { response.headers["Connection"] = "close" }
         return exchange.send(response)
     }

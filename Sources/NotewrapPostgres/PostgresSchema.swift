@@ -48,6 +48,14 @@ enum PostgresSchema {
             """
         ),
         ("invites with several uses", "ALTER TABLE invites ADD COLUMN uses bigint NOT NULL DEFAULT 1"),
+        (
+            "mailboxes for pairing",
+            """
+            CREATE TABLE mailboxes (
+                id bytea PRIMARY KEY, account bytea NOT NULL, opener bytea NOT NULL, state bigint NOT NULL,
+                answer bytea, expires bigint NOT NULL, UNIQUE (account, opener));
+            """
+        ),
     ]
 
     /// Applies the missing steps, within the caller's transaction.

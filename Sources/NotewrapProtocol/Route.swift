@@ -13,6 +13,8 @@ package enum Route: String, CaseIterable, Sendable {
     case refill = "/v1/log/refill"
     case usage = "/v1/usage"
     case deleteAccount = "/v1/account/delete"
+    case offerPairing = "/v1/pairing/offer"
+    case answerPairing = "/v1/pairing/answer"
 
     /// Carries the relay's token when `Authorization` is meant for a proxy.
     package static let tokenHeader: String = "Notewrap-Token"
@@ -23,7 +25,7 @@ package enum Route: String, CaseIterable, Sendable {
 
     package var method: String { self == .health ? "GET" : "POST" }
 
-    package var needsToken: Bool { ![.health, .signUp, .challenge, .login].contains(self) }
+    package var needsToken: Bool { ![.health, .signUp, .challenge, .login, .answerPairing].contains(self) }
 }
 
 /// Why the relay said no. It travels as `{"error": {"code", "message"}}`.

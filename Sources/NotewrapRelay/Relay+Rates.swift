@@ -13,6 +13,9 @@ package struct Rate: Sendable {
     package static let accountFailures: Rate = Rate(what: "failed logins to one account", burst: 100, interval: 60_000)
     package static let keyringsOverQuota: Rate = Rate(
         what: "keyring entries beyond the quota", burst: 200, interval: 60_000)
+    package static let pairingOffers: Rate = Rate(what: "pairing links from one member", burst: 20, interval: 60_000)
+    package static let pairingAnswers: Rate = Rate(
+        what: "answers to pairing links from one address", burst: 60, interval: 6000)
 
     let what: String
     package let burst: Int

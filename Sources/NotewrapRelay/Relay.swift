@@ -57,7 +57,7 @@ package struct Relay: Sendable {
 
     var milliseconds: Int { max(Int(clock.now), 0) }
 
-    /// - Parameter address: Who is calling, for the limits on sign-ups and logins. Without it they do not apply.
+    /// - Parameter address: Who is calling, for the limits on strangers. Without it they do not apply.
     package func answer(_ route: Route, token: Bytes?, body: Bytes, from address: Bytes? = nil) throws -> Answer {
         func message<Message: BinaryCodable>() throws -> Message {
             do {
@@ -84,6 +84,8 @@ package struct Relay: Sendable {
         case .appendDeletion: return try appendDeletion(session(token), message())
         case .usage: return Answer(body: try usage(session(token), message()).encoded)
         case .deleteAccount: return try deleteAccount(session(token), message())
+        case .offerPairing: return Answer(body: try offerPairing(session(token), message()).encoded)
+        case .answerPairing: return Answer(body: try answerPairing(message(), from: address).encoded)
         }
     }
 }

@@ -6,7 +6,8 @@ extension Route {
     package var bodyLimit: Int {
         switch self {
         case .health: 0
-        case .challenge, .readLog, .usage: 256
+        case .challenge, .readLog, .usage, .offerPairing: 256
+        case .answerPairing: 1024
         case .login, .deleteAccount: 4096
         case .signUp, .appendDeletion: 131_072
         case .missingBlobs, .downloadBlobs: Limits.blobsInList * Digest.byteCount + 8

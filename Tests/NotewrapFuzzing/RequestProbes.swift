@@ -10,11 +10,13 @@ struct RequestProbes {
     private let vault: SampleVault
     private let token: Bytes
     private let blob: Bytes = Bytes("a stored blob".utf8)
+    private let sealedAnswer: Bytes = Bytes(repeating: 7, count: Mailbox.sealedSize)
 
     init() throws {
         (sample, vault) = (try SampleRelay(), try SampleVault())
         token = try sample.enrol(vault)
         try sample.call(.uploadBlobs, BlobBatch(blobs: [blob]).encoded, token: token)
+        try sample.call(.offerPairing, MailboxRequest(mailbox: .zero, step: .open).encoded, token: token)
     }
 
     var all: [Probe] {
@@ -56,6 +58,8 @@ struct RequestProbes {
                     return true
                 },
                 probe(.deleteAccount, [farewell]),
+                probe(.offerPairing, MailboxRequest.Step.allCases.map { MailboxRequest(mailbox: .zero, step: $0) }),
+                probe(.answerPairing, [MailboxAnswer(mailbox: .zero, member: vault.laptop.key, sealed: sealedAnswer)]),
             ]
         }
     }

@@ -149,6 +149,9 @@ final class Owner {
         case .deleteAccount:
             try AccountDeletion(of: name, vault: chain.vault, nonce: nonce(), url: "", by: password).encoded
         case .uploadBlobs: BlobBatch(blobs: [blob]).encoded
+        case .offerPairing: MailboxRequest(mailbox: Digest(of: blob), step: .open).encoded
+        case .answerPairing:
+            MailboxAnswer(mailbox: Digest(of: blob), member: phone.publicKey, sealed: noise(Mailbox.sealedSize)).encoded
         }
     }
 }

@@ -56,6 +56,8 @@ class CheckedAccount(Account):
             ("/v1/log/refill", self.append().partition(b"\r\n\r\n")[2]),
             ("/v1/log/append-deletion", self.entry(CHANGE, b"a deletion", self.devices[0])),
             ("/v1/usage", sized(self.name)),
+            ("/v1/pairing/offer", bytes(33)),
+            ("/v1/pairing/answer", bytes(64) + sized(bytes(456))),
             ("/v1/log/read", b"\0\0" + self.keyring + b"\0"),
             ("/v1/log/read", bytes(257)),
         ]:

@@ -17,6 +17,7 @@ package final class RelayServer {
         package init() {
             limits.connectionMemory = 8192
             limits.roomyConnections = 64
+            limits.commonHeaders = CrossOrigin.headers
         }
     }
 

@@ -34,6 +34,7 @@ package final class RelayService: HTTPHandler {
     }
 
     package func admit(_ head: HTTPRequest) -> Admission {
+        if CrossOrigin.isPreflight(head) { return .admitted(Allowance(bodySize: 0)) }
         guard let route = route(head.path) else {
             return .refused(response(to: Refusal(.notFound, "This is a Notewrap relay, and it has no such route.")))
         }
@@ -55,11 +56,13 @@ package final class RelayService: HTTPHandler {
     }
 
     package func handle(_ request: HTTPRequest, reply: @escaping @Sendable (HTTPResponse) -> Void) {
+        if CrossOrigin.isPreflight(request) { return reply(CrossOrigin.preflightAnswer) }
         let (route, token, body) = (route(request.path) ?? .health, request.token, request.body)
         let address = request.address(behind: settings.limits.proxies)
         let pool: WorkerPool =
             switch route {
-            case .signUp, .login, .append, .refill, .appendDeletion, .deleteAccount: writers
+            case .signUp, .login, .append, .refill, .appendDeletion, .deleteAccount, .offerPairing, .answerPairing:
+                writers
             case .uploadBlobs, .downloadBlobs: carriers
             default: readers
             }

@@ -50,6 +50,7 @@ extension RelayTransaction {
     func delete(_ account: Account) throws {
         try run("DELETE FROM accounts WHERE id = ?1", .int(account.id))
         try run("DELETE FROM members WHERE account = ?1", .int(account.id))
+        try run("DELETE FROM mailboxes WHERE account = ?1", .bytes(account.name.encoded))
         try replaceSlots(of: account, with: [])
         try run("INSERT INTO deleted_accounts VALUES (?1)", .int(account.id))
     }

@@ -71,7 +71,7 @@ package struct RelayTransaction {
         // Logins lock their buckets in an order of their own, so waiting for one here could deadlock.
         let kinds = [
             ("invites", "hash", "expires", now), ("used_challenges", "expires, nonce", "expires", now),
-            ("rates", "bucket", "due", now * 1000),
+            ("rates", "bucket", "due", now * 1000), ("mailboxes", "id", "expires", now),
         ]
         return try kinds.map { table, key, time, cut in
             let due = "SELECT \(key) FROM \(table) WHERE \(time) < ?1 LIMIT 4096" + unlockedClause

@@ -54,6 +54,14 @@ package final class SQLiteRelayStore: RelayStore, @unchecked Sendable {
                 """
             ),
             ("invites with several uses", "ALTER TABLE invites ADD COLUMN uses INTEGER NOT NULL DEFAULT 1"),
+            (
+                "mailboxes for pairing",
+                """
+                CREATE TABLE mailboxes (
+                    id BLOB PRIMARY KEY, account BLOB NOT NULL, opener BLOB NOT NULL, state INTEGER NOT NULL,
+                    answer BLOB, expires INTEGER NOT NULL, UNIQUE (account, opener));
+                """
+            ),
         ])
 
     private final class Connection: @unchecked Sendable {
