@@ -35,6 +35,7 @@ let package = Package(
         .library(name: "NotewrapTPMPINStore", targets: ["NotewrapTPMPINStore"]),
         .library(name: "NotewrapAutomaticStore", targets: ["NotewrapAutomaticStore"]),
         .library(name: "NotewrapKeyStoreTesting", targets: ["NotewrapKeyStoreTesting"]),
+        .library(name: "NotewrapQRCode", targets: ["NotewrapQRCode"]),
         .executable(name: "notewrap", targets: ["NotewrapClient"]),
         .executable(name: "notewrap-relay", targets: ["NotewrapServer"]),
     ],
@@ -48,6 +49,7 @@ let package = Package(
         system("CMicroHTTPD", debian: "libmicrohttpd-dev"),
         system("COpenSSL", debian: "libssl-dev"),
         system("CPostgres", debian: "libpq-dev"),
+        system("CQREncode", debian: "libqrencode-dev"),
         system("CSQLite", debian: "libsqlite3-dev"),
         .systemLibrary(
             name: "CSecret", path: "Sources/C/CSecret", pkgConfig: "glib-2.0", providers: [.apt(["libsecret-1-dev"])]),
@@ -63,6 +65,7 @@ let package = Package(
         .target(name: "NotewrapCommandLine", dependencies: ["NotewrapSystem"]),
         .target(name: "NotewrapCrypto", dependencies: ["NotewrapSupport", "CArgon2", "CLinux", "COpenSSL"]),
         .target(name: "NotewrapMerge"),
+        .target(name: "NotewrapQRCode", dependencies: ["CQREncode"]),
         .target(name: "NotewrapProtocol", dependencies: ["NotewrapCrypto"]),
 
         .target(name: "NotewrapKeys", dependencies: ["NotewrapCrypto", "CUtf8proc"]),
@@ -93,7 +96,7 @@ let package = Package(
             name: "NotewrapClient",
             dependencies: [
                 "NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser",
-                "NotewrapAutomaticStore", "CLinux", "CUtf8proc",
+                "NotewrapAutomaticStore", "NotewrapQRCode", "CLinux", "CUtf8proc",
             ],
             path: "client/command", linkerSettings: [quickStart]),
 

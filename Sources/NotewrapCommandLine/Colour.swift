@@ -11,6 +11,11 @@ package enum Colour: Int, Sendable {
     package func paint(_ text: String, for file: File) -> String {
         environmentValue("NO_COLOR") == nil && file.takesControlSequences ? "\u{1b}[\(rawValue)m\(text)\u{1b}[0m" : text
     }
+
+    /// The same in white on black whatever the terminal's theme, for a picture.
+    package static func paintWhiteOnBlack(_ text: String, for file: File) -> String {
+        environmentValue("NO_COLOR") == nil && file.takesControlSequences ? "\u{1b}[97;40m\(text)\u{1b}[0m" : text
+    }
 }
 
 extension File {

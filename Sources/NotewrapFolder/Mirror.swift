@@ -60,7 +60,7 @@ package final class Mirror {
             placements: store.placements, log: store.log)
         let disk = FolderFiles(
             root: root, flusher: flusher, inbox: inbox, index: store.index, log: store.log, errand: store.errand,
-            environment: store.environment, deviceName: store.identity.name)
+            environment: store.environment, deviceName: store.deviceName)
         ruleKeeper = RuleKeeper(
             root: root, ledger: ledger, index: store.index, contents: store.contents, citations: store.citations,
             transaction: store.transaction,

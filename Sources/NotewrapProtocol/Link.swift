@@ -51,7 +51,7 @@ package struct Link<Details: LinkDetails>: Sendable {
     }
 
     /// Case and blanks do not count: a QR code holds capitals best, and mail breaks long lines. Nor does the
-    /// punctuation that a sentence or a quoted reply puts around it.
+    /// punctuation that a sentence or a quoted reply puts around it, or a web client's address before a `#`.
     ///
     /// - Throws: `LinkProblem`.
     package init(_ text: String) throws {
@@ -85,20 +85,38 @@ package struct Link<Details: LinkDetails>: Sendable {
         return start.starts(with: prefix) && start.dropFirst(prefix.count).first.map("0123456789".utf8.contains) != true
     }
 
+    /// Whether the text starts as a link of this kind does.
+    package static func namesItsKind(_ text: String) -> Bool {
+        letters(of: text).starts(with: "\(scheme):\(Details.kind):".uppercased().utf8)
+    }
+
+    /// Whether the text is all of a link, of any kind or version.
+    package static func isWhole(_ text: String) -> Bool {
+        do {
+            _ = try Self(text)
+            return true
+        } catch {
+            return [LinkProblem.otherKind, .newer].contains { $0 == error as? LinkProblem }
+        }
+    }
+
     /// How many characters the text has, if it could be a later line of a link.
     package static func length(ofPiece text: String) -> Int? {
         let piece: Bytes = letters(of: text)
         return !piece.isEmpty && piece.allSatisfy(\.isASCIILetterOrDigit) ? piece.count : nil
     }
 
-    package var text: String {
-        let body: Bytes = ByteWriter.build { writer in
+    package var body: Bytes {
+        ByteWriter.build { writer in
             writer.byte(Self.version)
             writer.text(url)
             writer.optional(pin)
             writer.number(expires)
             writer.value(details)
         }
+    }
+
+    package var text: String {
         let letters: String = CrockfordBase32.encode(body + Self.check(of: body, kind: Details.kind))
         return "\(Self.scheme):\(Details.kind):\(letters)"
     }
@@ -106,7 +124,10 @@ package struct Link<Details: LinkDetails>: Sendable {
     private static func letters(of text: String) -> Bytes {
         var letters: String = String(text.prefix(textLimit)).filter { !$0.isWhitespace && !quotes.contains($0) }
         while letters.last == "." { letters.removeLast() }
-        return Bytes(letters.uppercased().utf8)
+        let bytes: Bytes = Bytes(letters.uppercased().utf8)
+        let isAddress: Bool = ["HTTP://", "HTTPS://"].contains { bytes.starts(with: $0.utf8) }
+        guard isAddress, let mark = bytes.firstIndex(of: UInt8(ascii: "#")) else { return bytes }
+        return Bytes(bytes[(mark + 1)...])
     }
 
     private static func check(of body: Bytes, kind: String) -> Bytes {

@@ -124,6 +124,9 @@ package final class Store {
 extension Store {
     package var deviceState: DeviceState { state.value }
 
+    /// What the latest keyring that this device has applied calls it.
+    package var deviceName: String { state.identity.name }
+
     package var coverage: Coverage { state.coverage.value }
 
     package var sending: Sending { log.sending }
@@ -145,7 +148,9 @@ extension Store {
 
     package var rosters: Rosters { Rosters(entries: log.entries, keys: log.keys) }
 
-    package var memberNews: MemberNews { MemberNews(state: state.news, log: log, rosters: rosters, feed: feed) }
+    package var memberNews: MemberNews {
+        MemberNews(state: state.news, log: log, rosters: rosters, feed: feed, renameDevice: state.rename)
+    }
 
     package var keyringEditor: KeyringEditor {
         KeyringEditor(log: log, rosters: rosters, news: memberNews, errand: errand, random: environment.random)
@@ -176,7 +181,7 @@ extension Store {
     package var reconciler: Reconciler {
         Reconciler(
             index: index, contents: contents, citations: citations, wastebasket: wastebasket, feed: feed,
-            deviceName: identity.name,
+            deviceName: deviceName,
             environment: environment)
     }
 
@@ -213,7 +218,7 @@ extension Store {
         Graveyard(
             notebook: notebook, history: history, contents: contents, placements: placements, wastebasket: wastebasket,
             rosters: rosters,
-            deviceName: identity.name)
+            deviceName: deviceName)
     }
 
     package var restorer: Restorer {
@@ -255,6 +260,6 @@ extension Store {
     package var forkMerge: ForkMerge {
         ForkMerge(
             applier: applier, history: history, repacker: repacker, editor: keyringEditor, maker: entryMaker,
-            deviceName: identity.name)
+            deviceName: deviceName)
     }
 }

@@ -21,11 +21,11 @@ enum Commands {
     private static let setUp: [Command<Action>] = [
         Command(
             "init", summary: "Create a vault, with this as its first device. Asks for what it needs.",
-            options: [Options.invite] + enrolment,
+            options: [Options.invite, InitCommand.shared] + enrolment,
             example: "init --relay https://relay.example.org --account ada --invite CODE --folder ~/Notes"
         ) { try await $0.create.run() },
         Command(
-            "join", summary: "Add this device to a vault, with any one of its credentials. Asks for what it needs.",
+            "join", summary: "Add this device to a vault, by a pairing link or a credential. Asks for what it needs.",
             options: enrolment + [
                 Options.expect, Options.readOnly, Options.replaceState, Options.allowUnignored, Options.exclude,
             ],
@@ -151,6 +151,14 @@ enum Commands {
         Command("device list", summary: "List the vault's devices.", example: "device list") {
             try await $0.device.list()
         },
+        Command(
+            "device add", summary: "Show a link and a QR code by which a new device joins, with no password.",
+            options: AddDeviceCommand.options + Options.credential, example: "device add --read-only"
+        ) { try await $0.addDevice.run() },
+        Command(
+            "device rename", ["ID", "NAME"], summary: "Give a device another name.", options: Options.credential,
+            example: "device rename laptop 'old laptop'"
+        ) { try await $0.device.rename() },
         Command(
             "device revoke", ["ID"], summary: "Shut a device out, and change the key.", options: Options.credential,
             example: "device revoke 81c05e7f22aa"

@@ -30,6 +30,9 @@ struct Context: Sendable {
     var device: DeviceCommands {
         DeviceCommands(arguments: arguments, console: console, opener: opener, credentials: credentials)
     }
+    var addDevice: AddDeviceCommand {
+        AddDeviceCommand(arguments: arguments, console: console, opener: opener, credentials: credentials)
+    }
     var account: AccountCommands {
         AccountCommands(arguments: arguments, console: console, opener: opener, credentials: credentials)
     }

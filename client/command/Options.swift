@@ -16,7 +16,7 @@ enum Options {
     static let relayKey: Option = Option(
         "relay-key", "FINGERPRINT", summary: "Trust only this TLS key of the relay's. 'none' goes back to authorities.")
     static let linkFile: Option = Option(
-        "link-file", "FILE", summary: "Read an invitation, with the relay's address and key, from a file or from -.")
+        "link-file", "FILE", summary: "Read an invitation, or for join a pairing link, from a file or from -.")
     static let expect: Option = Option(
         "expect", "FINGERPRINT", summary: "Join only if the log has this entry, from another device's status.")
     static let readOnly: Option = Option("read-only", summary: "Get every change on this device, and send none.")

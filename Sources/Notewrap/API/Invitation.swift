@@ -24,10 +24,12 @@ public struct Invitation: Sendable, CustomStringConvertible {
         do {
             link = try InviteLink(text)
         } catch let problem as LinkProblem {
-            throw VaultError(problem)
+            throw VaultError(problem, expecting: "an invitation", ofKind: InviteDetails.kind)
         }
         let address: RelayAddress = try RelayAddress(url: link.url, allowsHTTP: true, pin: link.pin)
-        guard let url = URL(string: address.url) else { throw VaultError(LinkProblem.damaged) }
+        guard let url = URL(string: address.url) else {
+            throw VaultError(.damaged, expecting: "an invitation", ofKind: InviteDetails.kind)
+        }
         relay = url
         relayKey = link.pin.map(RelayKey.init(pin:))
         code = link.details.code
@@ -90,13 +92,14 @@ public struct Invitation: Sendable, CustomStringConvertible {
 }
 
 extension VaultError {
-    fileprivate init(_ problem: LinkProblem) {
+    init(_ problem: LinkProblem, expecting noun: String, ofKind kind: String) {
         switch problem {
-        case .notALink: self.init(.invalidInput, "That is not a link. An invitation starts with notewrap:invite:")
+        case .notALink:
+            self.init(.invalidInput, "That is not a link. Copy \(noun), which starts with notewrap:\(kind):")
         case .damaged:
             self.init(.invalidInput, "The link is cut short, or a character in it is wrong. Copy all of it again.")
         case .otherKind:
-            self.init(.invalidInput, "That link is not an invitation, which starts with notewrap:invite:")
+            self.init(.invalidInput, "That link is not \(noun), which starts with notewrap:\(kind):")
         case .newer: self.init(.newerFormat, "That link needs a newer Notewrap. Upgrade to use it.")
         }
     }

@@ -134,7 +134,7 @@ extension Vault {
         }
     }
 
-    private static func prepare(
+    static func prepare(
         _ relay: URL, _ account: String, _ directory: URL, _ deviceName: String?, _ connection: ConnectionOptions
     ) throws -> (RelayClient, deviceName: String) {
         let account = try AccountName(checking: account)

@@ -5,6 +5,8 @@ import NotewrapProtocol
 import NotewrapSupport
 
 /// Credentials and devices. Every change needs a credential: a device's own keys cannot make one.
+///
+/// Wherever an ID is taken, its first four or more digits or the member's name will do, if only one member matches.
 extension Vault {
     /// The vault's credentials, as of the last sync. A local vault has none.
     public func credentials() async throws -> [MemberInfo] {
@@ -28,6 +30,24 @@ extension Vault {
             try await requireConnected()
             return try await read { $0.log.device.key.memberID }
         }
+    }
+
+    /// The device that this ID, start of an ID or name means, by the relay's latest keyring.
+    ///
+    /// - Throws: ``VaultError/Code/notFound``, or ``VaultError/Code/invalidInput`` if several match.
+    public func findDevice(_ id: String) async throws -> MemberInfo {
+        MemberInfo(try await members.currentRoster().seat(id, among: "device") { !$0.isCredential })
+    }
+
+    /// As ``findDevice(_:)``, for a credential and its label.
+    public func findCredential(_ id: String) async throws -> MemberInfo {
+        MemberInfo(try await members.currentRoster().seat(id, among: "credential", \.isCredential))
+    }
+
+    /// Gives a device another name, in history too. That device uses it for conflict copies from its next sync on.
+    @discardableResult
+    public func renameDevice(id: String, to name: String, using credential: Credential) async throws -> MemberInfo {
+        try await members.rename(device: id, to: name, using: credential)
     }
 
     /// Enrols `new`. The relay hears of it only once it has been seen to unwrap the vault's key.
@@ -68,9 +88,6 @@ extension Vault {
 
     /// Removes another device, under a new content key that it never gets.
     public func revokeDevice(id: String, using credential: Credential) async throws {
-        guard try await deviceID != id.lowercased() else {
-            throw VaultError(.invalidInput, "That is this device. Log out instead, or revoke it from another one.")
-        }
         _ = try await members.remove(id, among: "device", { !$0.isCredential }, using: credential)
     }
 

@@ -98,6 +98,31 @@ package struct Enrolment {
         return jobs
     }
 
+    /// Has the device that shows the link add this one.
+    ///
+    /// - Parameter waiting: Gets this device's ID once the other can see it.
+    func join(by link: Link<PairingDetails>, waiting: (String) -> Void) throws -> Jobs {
+        let secret: SecretKey<DeviceSecret> = SecretKey(random: environment.random)
+        let device: MemberKeys = try MemberKeys(.device, secret: secret.secret, account: client.account)
+        let guest: PairingGuest = PairingGuest(client: client, link: link, random: environment.random)
+        try guest.enter(as: device, named: deviceName, waiting: waiting)
+        var enrolled: Enrolment = self
+        enrolled.secret = secret
+        do {
+            let jobs: Jobs = try enrolled.approach(credential: device, expecting: link.details.fingerprint.description)
+            {
+                guard $0 == link.details.vault else { throw VaultError.relayDamaged("it shows another vault") }
+            }
+            try jobs.store.log.learnKeys()
+            try jobs.store.transaction.write(jobs.store.memberNews.skipAll)
+            return jobs
+        } catch {
+            guard let cause = VaultError.explaining(error) as? VaultError else { throw error }
+            throw VaultError(
+                cause.code, cause.message + " If the other device lists \(device.key.memberID), revoke it there.")
+        }
+    }
+
     /// Goes through a join in memory, up to the one request that would add the device. Returns the credential's seat.
     static func rehearseJoin(client: RelayClient, credential: MemberKeys, expecting: String) throws -> Roster.Seat {
         let enrolment = try inMemory(client: client, deviceName: "rehearsal")
@@ -120,9 +145,11 @@ package struct Enrolment {
         let log = jobs.store.log
         try log.accept(Array(page.entries.dropFirst()), slots: page.slots)
         try jobs.pull.fetchLog()
-        // The credential signed this vault's ID when it was enrolled, which the relay cannot forge.
+        // A credential signed this vault's ID when it was enrolled, which the relay cannot forge. A paired device has the
+        // ID from its link.
         guard log.chain.keyring.epoch > 0, log.chain.activeMember(credential.key) != nil else {
-            throw VaultError.relayDamaged("it shows a vault that this credential does not belong to")
+            let noun: String = credential.kind == .device ? "device" : "credential"
+            throw VaultError.relayDamaged("it shows a vault that this \(noun) does not belong to")
         }
         try acceptVault(log.chain.vault)
         if let expecting { try require(Fingerprint(expecting), in: log.entries) }

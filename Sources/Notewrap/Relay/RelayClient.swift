@@ -126,6 +126,24 @@ package final class RelayClient: @unchecked Sendable {
         _ = takeUsage()
     }
 
+    package func offerPairing(_ request: MailboxRequest) throws -> Mailbox {
+        try pairing { try loggedIn { try send(.offerPairing, request) } }
+    }
+
+    package func answerPairing(_ answer: MailboxAnswer) throws -> Mailbox {
+        try pairing { try send(.answerPairing, answer) }
+    }
+
+    private func pairing(_ request: () throws -> Mailbox) throws -> Mailbox {
+        do {
+            return try request()
+        } catch let refusal as Refusal where refusal.code == .notFound {
+            throw VaultError(
+                .newerFormat,
+                "The relay is too old for pairing. Ask its operator to upgrade it, or join with a credential.")
+        }
+    }
+
     package func missing(of blobs: [Digest]) throws -> [Digest] {
         try blobs.batches(limit: Limits.blobsInList).flatMap { asked in
             let reply: BlobNames = try loggedIn { try send(.missingBlobs, BlobNames(hashes: asked)) }

@@ -58,11 +58,31 @@ struct MemberChanges {
         }
     }
 
+    func rename(device id: String, to name: String, using credential: Credential) async throws -> MemberInfo {
+        let label: String = try Roster.checked(name)
+        let roster: Roster = try await currentRoster()
+        let key: VerifyingKey = try roster.seat(id, among: "device") { !$0.isCredential }.key
+        let signer: MemberKeys = try await identify(credential, in: roster)
+        return try await vault.online { jobs in
+            try jobs.membership.change(by: signer) { roster in
+                guard let place = roster.seats.firstIndex(where: { $0.key == key }) else {
+                    throw VaultError(.notFound, "That device is no longer in the vault.")
+                }
+                roster.seats[place].details.label = label
+            }
+            try jobs.store.log.learnKeys()
+            return MemberInfo(try jobs.store.rosters.latest().seat(key.memberID, among: "device") { _ in true })
+        }
+    }
+
     func remove(
         _ id: String, among kind: String, _ test: (Member) -> Bool, using credential: Credential
     ) async throws -> VerifyingKey {
         let roster = try await currentRoster()
         let key = try roster.seat(id, among: kind, test).key
+        guard try await vault.deviceID != key.memberID else {
+            throw VaultError(.invalidInput, "That is this device. Log out instead, or revoke it from another one.")
+        }
         let signer = try await identify(credential, in: roster)
         try await vault.online { jobs in
             let unshown = try jobs.store.transaction.read { try jobs.store.unshownCodes.keys }
@@ -94,9 +114,9 @@ extension Roster {
     }
 
     func seat(_ id: String, among kind: String, _ test: (Member) -> Bool) throws -> Seat {
-        guard let seat = seats.first(where: { test($0.member) && $0.key.memberID == id.lowercased() }) else {
-            throw VaultError(.notFound, "The vault has no \(kind) with the ID \(id.printable).")
-        }
+        let eligible: [VerifyingKey: Seat] = Dictionary(seats.filter { test($0.member) }.map { ($0.key, $0) }) { $1 }
+        let key: VerifyingKey = try MemberQuery(id).find(among: eligible.mapValues(\.details.label), noun: kind)
+        guard let seat = eligible[key] else { throw VaultError(.notFound, "The vault has no such \(kind).") }
         return seat
     }
 }

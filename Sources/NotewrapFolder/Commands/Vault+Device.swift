@@ -38,6 +38,17 @@ extension Vault {
             acceptVault: { if let folder { try requireFolder(folder, belongsTo: $0) } })
     }
 
+    /// The same by a pairing link. It refuses another vault's folder before it answers the link.
+    package static func enrol(
+        link: PairingLink, relay: URL, directory: URL, keyProvider: any StorageKeyProvider, deviceName: String?,
+        connection: ConnectionOptions, mirroredTo folder: URL?, waiting: @escaping @Sendable (String) -> Void
+    ) async throws -> Vault {
+        if let folder { try requireFolder(folder, belongsTo: link.vault) }
+        return try await enrol(
+            link: link, relay: relay, directory: directory, keyProvider: keyProvider, deviceName: deviceName,
+            connection: connection, folder: folder.map { resolvedPath($0.path) }, waiting: waiting)
+    }
+
     /// As ``logOut(force:)``, and then takes the vault's marker out of its folder.
     package func logOutReleasingFolder(force: Bool) async throws -> Bool {
         let folder = try await folder

@@ -70,14 +70,11 @@ package struct Roster: Sendable {
     /// Seats a member, unless it has a seat already. Its slot comes when the roster is signed.
     package mutating func add(_ keys: MemberKeys, label: String, time: Int64, isReadOnly: Bool = false) throws {
         guard self[keys.key] == nil else { return }
-        guard seats.count < Limits.members else {
-            throw VaultError(
-                .invalidInput, "A vault has at most \(Limits.members) devices and credentials. Remove one first.")
-        }
+        try requireRoom()
         let recipient = try keys.agreementKey().publicKey
         var details = MemberDetails(
             label: try Self.checked(label), recipient: recipient,
-            recipientProof: try keys.signing.sign(message(vouchingFor: recipient)), added: time,
+            recipientProof: try keys.signing.sign(Self.message(vouchingFor: recipient, in: sealer.vault)), added: time,
             credentialID: [])
         if case .passkey(_, let credentialID) = keys.source { details.credentialID = Bytes(credentialID) }
         if case .appSecret = keys.source { details.credentialID = MemberDetails.appSecretMark }
@@ -87,12 +84,32 @@ package struct Roster: Sendable {
         seats.append(Seat(member: member, details: details))
     }
 
-    package func isVouchedFor(_ seat: Seat) -> Bool {
-        seat.key.verifies(seat.details.recipientProof, of: message(vouchingFor: seat.details.recipient))
+    /// The same for a device that is elsewhere, and has vouched for its HPKE key.
+    package mutating func add(_ device: Newcomer, time: Int64, isReadOnly: Bool) throws {
+        guard self[device.key] == nil else { return }
+        try requireRoom()
+        let details: MemberDetails = MemberDetails(
+            label: try Self.checked(device.name), recipient: device.recipient, recipientProof: device.recipientProof,
+            added: time, credentialID: [])
+        let member: Member = Member(
+            kind: .device, key: device.key, slotHash: .zero, enrolment: [], isReadOnly: isReadOnly)
+        seats.append(Seat(member: member, details: details))
     }
 
-    private func message(vouchingFor recipient: RecipientKey) -> Bytes {
-        labelled("recipient", [sealer.vault.bytes, recipient.bytes])
+    package func requireRoom() throws {
+        guard seats.count < Limits.members else {
+            throw VaultError(
+                .invalidInput, "A vault has at most \(Limits.members) devices and credentials. Remove one first.")
+        }
+    }
+
+    package func isVouchedFor(_ seat: Seat) -> Bool {
+        let message: Bytes = Self.message(vouchingFor: seat.details.recipient, in: sealer.vault)
+        return seat.key.verifies(seat.details.recipientProof, of: message)
+    }
+
+    static func message(vouchingFor recipient: RecipientKey, in vault: Digest) -> Bytes {
+        labelled("recipient", [vault.bytes, recipient.bytes])
     }
 
     package static func checked(_ label: String) throws -> String {

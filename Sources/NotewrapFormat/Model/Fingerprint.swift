@@ -20,3 +20,15 @@ package struct Fingerprint: Equatable, Sendable, CustomStringConvertible {
 
     package var description: String { "\(sequence)-\(hash.hex)" }
 }
+
+extension Fingerprint: BinaryCodable {
+    package init(from reader: inout ByteReader) throws {
+        sequence = try reader.number()
+        hash = try reader.fixed(16)
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        writer.number(sequence)
+        writer.fixed(hash)
+    }
+}

@@ -32,6 +32,8 @@ public struct VaultError: Error, Sendable, Equatable, CustomStringConvertible {
         public static let inviteRequired: Code = Code(rawValue: "invite_required")
         /// The credential is wrong or was removed, or the account does not exist.
         public static let credentialRefused: Code = Code(rawValue: "credential_refused")
+        /// A pairing link is used, has run out or was answered twice, or the other device refused. Make a new link.
+        public static let pairingFailed: Code = Code(rawValue: "pairing_failed")
         /// Call again with a credential.
         public static let credentialRequired: Code = Code(rawValue: "credential_required")
         /// This device is no longer a member.

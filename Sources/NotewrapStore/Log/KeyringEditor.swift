@@ -6,7 +6,9 @@ import NotewrapSupport
 package struct SignedKeyring {
     package let entry: Entry
     package let slots: [Bytes]
-    let sealer: Sealer
+    let roster: Roster
+
+    var sealer: Sealer { roster.sealer }
 }
 
 /// Makes the keyring entry that follows the verified log. Nothing is sent.
@@ -45,13 +47,14 @@ package struct KeyringEditor {
     package func sign(_ roster: Roster, by signer: MemberKeys, present: [MemberKeys]) throws -> SignedKeyring {
         let (entry, slots) = try roster.sign(
             after: log.chain, by: signer, present: present, held: log.slots, random: random)
-        return SignedKeyring(entry: entry, slots: slots, sealer: roster.sealer)
+        return SignedKeyring(entry: entry, slots: slots, roster: roster)
     }
 
     /// Takes the entry into the log. The user made it, and is not told of it.
     package func accept(_ keyring: SignedKeyring) throws {
         try log.accept([keyring.entry], slots: keyring.slots) {
             news.skipOwn(keyring.entry.header)
+            news.takeName(from: keyring.roster)
             if keyring.sealer.epoch > log.keys.latestEpoch { log.keys.learn([keyring.sealer.key]) }
         }
     }

@@ -36,9 +36,7 @@ package struct Chronicle {
         let ids = try path.map(notesEver)
         if let path, ids?.isEmpty == true { throw VaultError.notFound(path) }
         let names = try rosters.names()
-        if let device, !names.keys.contains(where: { $0.memberID == device }) {
-            throw VaultError(.notFound, "No device has had the ID \(device.printable).")
-        }
+        let writer = try device.map { try MemberQuery($0).find(among: names, noun: "device, past or present,") }
         var notes: [NoteID: NoteVersion] = [:]
         var entries: [HistoryEntry] = []
         try history.replay(through: .max) { header, manifest, time in
@@ -48,7 +46,7 @@ package struct Chronicle {
                 return NoteChange(from: notes[change.id], to: change.version, parents: change.parents.count)
                     ?? change.rescuedFrom.map { NoteChange(kind: .deleted, path: $0, parents: change.parents.count) }
             }
-            guard !changes.isEmpty, device ?? header.writer.memberID == header.writer.memberID else { return }
+            guard !changes.isEmpty, writer ?? header.writer == header.writer else { return }
             entries.append(
                 HistoryEntry(
                     revision: header.sequence, deviceID: header.writer.memberID, deviceName: names[header.writer] ?? "",

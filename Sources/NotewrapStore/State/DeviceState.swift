@@ -4,11 +4,11 @@ import NotewrapSupport
 
 package enum DeviceSecret {}
 
-/// Who a device is. It changes only when a local vault connects.
+/// Who a device is. Only its name changes, unless a local vault connects.
 package struct DeviceIdentity {
     package let account: AccountName
     package let secret: SecretKey<DeviceSecret>
-    package let name: String
+    package var name: String
 
     package init(account: AccountName, secret: SecretKey<DeviceSecret>, name: String) {
         self.account = account

@@ -2,7 +2,7 @@ import NotewrapCrypto
 import NotewrapProtocol
 import NotewrapSupport
 
-/// Tells the feed who has joined and who has gone.
+/// Tells the feed who has joined and who has gone, and this device what it is called.
 package struct MemberNews {
     struct State {
         /// The last keyring entry whose changes the user has been told of.
@@ -15,6 +15,7 @@ package struct MemberNews {
     let log: VerifiedLog
     let rosters: Rosters
     let feed: Feed
+    let renameDevice: (String) -> Void
 
     var banished: [VerifyingKey] { state.value.banished }
 
@@ -35,7 +36,13 @@ package struct MemberNews {
                 feed.add(.member(MemberChange(member: MemberInfo(seat), wasAdded: false, by: signer)))
             }
             state.value.announced = header.sequence
+            takeName(from: after)
         }
+    }
+
+    /// The caller commits.
+    func takeName(from roster: Roster) {
+        if let name = roster[log.device.key]?.details.label, !name.isEmpty { renameDevice(name) }
     }
 
     /// For a new device, to which no member is news. The caller commits.

@@ -82,6 +82,8 @@ final class StateRecord {
         news.value = other.news
     }
 
+    func rename(_ name: String) { identity.name = name }
+
     /// The hash of the state, if the database has another.
     func change(evenIfNone: Bool) -> Digest? {
         var bytes = value.encoded

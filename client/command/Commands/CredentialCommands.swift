@@ -52,13 +52,13 @@ struct CredentialCommands: Sendable {
     }
 
     func remove() async throws {
-        let id = arguments.operands[0].text
         let vault = try await opener.openConnected()
+        let id = try await vault.findCredential(arguments.operands[0].text).id
         let enrolled = try await credentials.use(for: vault, purpose: "remove a credential") { credential in
             try await vault.removeCredential(id: id, using: credential)
         }
         try console.result(
-            ["id": .string(id.lowercased()), "enrolled": .array(enrolled.map(JSON.init))],
+            ["id": .string(id), "enrolled": .array(enrolled.map(JSON.init))],
             ["Removed the credential, and changed the key."]
                 + (enrolled.isEmpty
                     ? []

@@ -5,7 +5,7 @@ import NotewrapFolder
 import NotewrapSupport
 import NotewrapSystem
 
-/// `device list`, `device revoke` and `key rotate`: who can read new edits.
+/// `device list`, `device rename`, `device revoke` and `key rotate`: who can read new edits.
 struct DeviceCommands: Sendable {
     let arguments: Arguments
     let console: Console
@@ -38,9 +38,22 @@ struct DeviceCommands: Sendable {
                     }))
     }
 
-    func revoke() async throws {
-        let id = arguments.operands[0].text.lowercased()
+    func rename() async throws {
+        guard let name = String(validating: arguments.operands[1], as: UTF8.self) else {
+            throw UsageError("A device's name must be UTF-8.")
+        }
         let vault = try await opener.openConnected()
+        let old = try await vault.findDevice(arguments.operands[0].text)
+        let renamed = try await credentials.use(for: vault, purpose: "rename a device") { credential in
+            try await vault.renameDevice(id: old.id, to: name, using: credential)
+        }
+        try console.result(JSON(renamed), ["The \(old.title) is now called '\(renamed.label.printable)'."])
+    }
+
+    func revoke() async throws {
+        let vault = try await opener.openConnected()
+        let device = try await vault.findDevice(arguments.operands[0].text)
+        let id = device.id
         try await credentials.use(for: vault, purpose: "revoke a device") { credential in
             try await vault.revokeDevice(id: id, using: credential)
         }
@@ -62,7 +75,10 @@ struct DeviceCommands: Sendable {
         }
         try console.result(
             ["id": .string(id), "latestChanges": listed == nil ? .null : .array(latest.map(JSON.init))],
-            ["Revoked the device, and changed the key. It keeps the notes that it had, and can read no later edit."]
+            [
+                "Revoked the \(device.title), and changed the key.",
+                "It keeps the notes that it had, and can read no later edit.",
+            ]
                 + (advice.map { ["Its latest changes:"] + latest.lines.map { "  " + $0 } + $0 } ?? [
                     listed == nil
                         ? "To see its changes: notewrap history --device \(id.printable)" : "It had changed no note."

@@ -6,6 +6,9 @@ import NotewrapSystem
 
 /// `init`.
 struct InitCommand: Sendable {
+    static let shared: Option = Option(
+        "shared", summary: "For a vault that other people will be in: it gets an owner's code, and no password.")
+
     /// Before any question has been answered.
     let given: Arguments
     let console: Console
@@ -16,11 +19,15 @@ struct InitCommand: Sendable {
         let plan = try EnrolmentPlan(arguments, isNewVault: true)
         let keyStores = try KeyStores(arguments: arguments, console: console)
         let provider = try await keyStores.choose()
-        let credential = try CredentialSource(arguments: arguments, console: console)
-            .credential(account: plan.account, purpose: "create a vault", isNew: true)
+        let credentials = CredentialSource(arguments: arguments, console: console)
+        // Any device in the vault could guess at a password offline.
+        let ownerCode: RecoveryCode? = arguments.has(Self.shared) && !credentials.isNamed ? RecoveryCode() : nil
+        let credential: Credential =
+            try ownerCode.map(Credential.recoveryCode)
+            ?? credentials.credential(account: plan.account, purpose: "create a vault", isNew: true)
         var invite = arguments[Options.invite]
         // Another try would make another passkey.
-        let (vault, code) = try await console.retrying(.inviteRequired, if: credential.kind == .password) { terminal in
+        let (vault, code) = try await console.retrying(.inviteRequired, if: credential.kind != .passkey) { terminal in
             invite = try terminal?.askForLink("Invite: ", accept: arguments.invite(in:)) ?? invite
             return try await Vault.create(
                 relay: plan.relay, account: plan.account, credential: credential, invite: invite, directory: plan.home,
@@ -34,12 +41,13 @@ struct InitCommand: Sendable {
         let handover = CodeHandover(code: code, vault: vault, console: console)
         guard console.wantsJSON else {
             // Shown before anything else can fail.
-            await handover.show(code.sheet(relay: relay, key: key, account: plan.account) + [""])
+            await handover.show(
+                (ownerCode?.ownerSheet ?? []) + code.sheet(relay: relay, key: key, account: plan.account) + [""])
             return try await firstSync.run(vault, fields: []) { handover.confirmSaved() }
         }
         let fields: JSON = [
             "recoveryCode": .string(code.text), "relay": .string(relay), "account": .string(plan.account),
-            "relayKey": JSON(key?.description),
+            "relayKey": JSON(key?.description), "ownerCode": JSON(ownerCode?.text),
         ]
         try await handover.showInJSON { try await firstSync.run(vault, fields: fields.fields ?? []) }
     }

@@ -16,24 +16,59 @@ struct JoinCommand: Sendable {
         let keyStores = try KeyStores(arguments: arguments, console: console)
         let exclusions = try await exclusions(keyStores)
         let provider = try await keyStores.choose()
+        let vault =
+            if let link = arguments.pairingLink {
+                try await pair(by: link, plan, provider, keyStores)
+            } else {
+                try await enrol(with: arguments, plan, provider, keyStores)
+            }
+        let firstSync = FirstSync(
+            plan: plan, keyStores: keyStores, console: console, allowsUnignored: arguments.has(Options.allowUnignored),
+            exclusions: exclusions)
+        try await firstSync.run(vault, fields: [])
+    }
+
+    private func enrol(
+        with arguments: Arguments, _ plan: EnrolmentPlan, _ provider: any StorageKeyProvider, _ keyStores: KeyStores
+    ) async throws -> Vault {
         let credentials = CredentialSource(arguments: arguments, console: console)
-        let vault = try await console.retrying(.credentialRefused, if: !credentials.isNamed) { _ in
+        return try await console.retrying(.credentialRefused, if: !credentials.isNamed) { _ in
             try await credentials.use(account: plan.account, purpose: "add this device to the vault") { credential in
-                func enrol() async throws -> Vault {
+                try await replacingState(keyStores) {
                     try await Vault.enrol(
                         relay: plan.relay, account: plan.account, credential: credential, directory: plan.home,
                         keyProvider: provider, deviceName: plan.deviceName, expecting: arguments[Options.expect],
                         connection: plan.connection, isReadOnly: arguments.has(Options.readOnly),
                         mirroredTo: plan.folder)
                 }
-                guard arguments.has(Options.replaceState) else { return try await enrol() }
-                return try await StateReplacement(keyStores: keyStores, console: console).settingAside(during: enrol)
             }
         }
-        let firstSync = FirstSync(
-            plan: plan, keyStores: keyStores, console: console, allowsUnignored: arguments.has(Options.allowUnignored),
-            exclusions: exclusions)
-        try await firstSync.run(vault, fields: [])
+    }
+
+    private func pair(
+        by link: PairingLink, _ plan: EnrolmentPlan, _ provider: any StorageKeyProvider, _ keyStores: KeyStores
+    ) async throws -> Vault {
+        console.tell("Joining the account \(link.account) at \(plan.relay.absoluteString).")
+        let vault: Vault = try await replacingState(keyStores) {
+            // A signal becomes an error, so that the half-made state is removed.
+            try await untilTerminated {
+                try await Vault.enrol(
+                    link: link, relay: plan.relay, directory: plan.home, keyProvider: provider,
+                    deviceName: plan.deviceName, connection: plan.connection, mirroredTo: plan.folder
+                ) {
+                    console.tell("This device's ID is \($0). Check that the other device shows it, and say yes there.")
+                }
+            }
+        }
+        if try await vault.status().isReadOnly {
+            console.tell("This device is read-only. Edits in its folder stay there, and are not sent.")
+        }
+        return vault
+    }
+
+    private func replacingState(_ keyStores: KeyStores, during enrol: () async throws -> Vault) async throws -> Vault {
+        guard given.has(Options.replaceState) else { return try await enrol() }
+        return try await StateReplacement(keyStores: keyStores, console: console).settingAside(during: enrol)
     }
 
     /// Those of the state that is replaced, and then those that were given.

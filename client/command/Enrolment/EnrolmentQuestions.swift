@@ -23,17 +23,17 @@ struct EnrolmentQuestions {
         throws -> Arguments
     {
         let trust: RelayTrust = RelayTrust(past: past, console: console)
-        var arguments: Arguments = try given.followingLinkFile(usesInvite: isNewVault)
+        var arguments: Arguments = try given.followingLinkFile(usesInvite: isNewVault, mayPair: !isNewVault)
         if let relay = arguments[Options.relay] { arguments = try trust.settling(relay, in: arguments) }
-        guard !arguments.has(Options.relay) || !arguments.has(Options.account), let terminal = Terminal() else {
-            return arguments
-        }
+        let isComplete: Bool = arguments.has(Options.relay) && arguments.has(Options.account)
+        guard !isComplete || arguments.pairingLink != nil, let terminal = Terminal() else { return arguments }
         var questions = Self(
             arguments: arguments, isNewVault: isNewVault, terminal: terminal, trust: trust, console: console)
         if !arguments.has(Options.relay) { try questions.askForRelay() }
-        if !arguments.has(Options.account) { try questions.askForAccount() }
+        if !questions.arguments.has(Options.account) { try questions.askForAccount() }
         if isNewVault, !questions.arguments.has(Options.invite) { try questions.askForInvite() }
         if !arguments.has(Options.folder) { try questions.askForFolder() }
+        if questions.arguments.pairingLink != nil { return questions.arguments }
         if !CredentialSource(arguments: arguments, console: console).isNamed { try questions.askForCredential() }
         return questions.arguments
     }
@@ -41,7 +41,8 @@ struct EnrolmentQuestions {
     private mutating func askForRelay() throws {
         // A link whose address does not work from here. Its key tells its relay at any other.
         var stranded: Invitation?
-        let question: String = "An invitation link, or the relay's address, such as https://relay.example.org: "
+        let link: String = isNewVault ? "An invitation link" : "A link from 'notewrap device add' on another device"
+        let question: String = "\(link), or the relay's address, such as https://relay.example.org: "
         var hasBrokenLink: Bool = false
         try terminal.askForLink(question) { answer in
             // As an address, it would take the invite to a name server.
@@ -50,6 +51,7 @@ struct EnrolmentQuestions {
                     "That looks like a piece of a link. Paste all of the link, or start an address with https://")
             }
             if Invitation.isLink(answer) { hasBrokenLink = (try? Invitation(link: answer)) == nil }
+            if PairingLink.isLink(answer) { return try follow(pairingLink: answer) }
             let pasted: Invitation? = Invitation.isLink(answer) ? try Invitation(link: answer) : nil
             if isNewVault { try pasted?.requireUnexpired() }
             let typed: String = answer.isEmpty || answer.firstRange(of: "://") != nil ? answer : "https://" + answer
@@ -68,6 +70,13 @@ struct EnrolmentQuestions {
                 throw VaultError(error.code, ([error.message] + advice).joined(separator: "\n"))
             }
         }
+    }
+
+    private mutating func follow(pairingLink text: String) throws {
+        guard !isNewVault else { throw UsageError("That is a pairing link. To use it: notewrap join") }
+        let link: PairingLink = try PairingLink(link: text)
+        try askAboutHTTP(at: link.relay.absoluteString)
+        arguments = try arguments.following(link)
     }
 
     /// A wrong address should show now, and not after all the other answers.
@@ -114,7 +123,8 @@ struct EnrolmentQuestions {
     }
 
     private mutating func askForCredential() throws {
-        let first = isNewVault ? "a password" : "a password or recovery code"
+        let usual = arguments.has(InitCommand.shared) ? "a code to write down" : "a password"
+        let first = isNewVault ? usual : "a password or recovery code"
         let question = "Open the vault with (1) \(first), (2) a security key or (3) a passkey in the browser [1]: "
         try terminal.ask(question) { answer in
             guard ["", "1", "2", "3"].contains(answer) else { throw UsageError("Answer 1, 2 or 3.") }

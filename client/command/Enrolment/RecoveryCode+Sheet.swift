@@ -2,6 +2,15 @@ import Notewrap
 import NotewrapKeys
 
 extension RecoveryCode {
+    /// The same for the code that a shared vault has in place of a password.
+    var ownerSheet: [String] {
+        [
+            "Owner's code:  \(text)", "",
+            "It takes the place of a password: you need it to add and remove devices. Keep it",
+            "in your password manager, and give it to nobody. It is not shown again.", "",
+        ]
+    }
+
     /// What the user is to write down.
     func sheet(relay: String, key: RelayKey?, account: String) -> [String] {
         let pinned: [String] = key.map { ["Relay's key:   \($0)"] } ?? []

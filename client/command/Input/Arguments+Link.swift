@@ -6,13 +6,18 @@ extension Arguments {
     /// With the options that the link in `--link-file` stands for. `--relay` may give the link's relay another address.
     ///
     /// - Parameter usesInvite: False if only the way to the relay is needed, which does not expire.
-    func followingLinkFile(usesInvite: Bool) throws -> Arguments {
+    /// - Parameter mayPair: Whether a pairing link will do too.
+    func followingLinkFile(usesInvite: Bool, mayPair: Bool = false) throws -> Arguments {
         for option in [Options.relay, Options.invite] where self[option].map(Invitation.isLink) == true {
             throw UsageError(
                 "A link is a secret, and other users of this machine can read arguments. Paste it when you are asked, "
                     + "or give --link-file FILE.")
         }
         guard let text = try SecretFiles(arguments: self).secret(in: Options.linkFile) else { return self }
+        if PairingLink.isLink(text) {
+            guard mayPair else { throw UsageError("That is a pairing link. To use it: notewrap join") }
+            return try following(PairingLink(link: text))
+        }
         guard !has(Options.invite) else { throw UsageError("Give --link-file or --invite, and not both.") }
         let invitation: Invitation = try Invitation(link: text)
         if usesInvite { try invitation.requireUnexpired() }

@@ -68,7 +68,7 @@ struct Terminal {
         guard InviteLink.isMeant(by: start) else { return start }
         defer { discardInput() }
         var text: String = start
-        while (try? InviteLink(text)) == nil, text.utf8.count <= Self.lineLimit, try isMoreComing() {
+        while !InviteLink.isWhole(text), text.utf8.count <= Self.lineLimit, try isMoreComing() {
             text += "\n" + (try ask(""))
         }
         return text
@@ -97,6 +97,15 @@ struct Terminal {
             }
             return choice
         }
+    }
+
+    /// A question that cancelling the task ends. Only a yes that is typed after it counts as one.
+    func confirmUnlessCancelled(_ question: String) async throws -> Bool {
+        discardInput()
+        try file.write(Bytes((question + " [y/N] ").utf8)[...])
+        var request: pollfd = pollfd(fd: file.descriptor, events: Int16(POLLIN), revents: 0)
+        while poll(&request, 1, 0) <= 0 { try await Task.sleep(for: .milliseconds(50)) }
+        return ["y", "yes"].contains(try ask("").lowercased().filter { !$0.isWhitespace })
     }
 
     func askHidden(_ question: String) throws -> String {

@@ -67,7 +67,7 @@ struct Failure: Error {
         case .invalidInput, .pathTaken, .insecureRelay, .notFound, .noVault, .occupied, .accountExists,
             .credentialRequired, .reloadNeeded, .notConnected:
             2
-        case .credentialRefused, .revoked, .readOnly, .keyUnavailable, .inviteRequired: 3
+        case .credentialRefused, .revoked, .readOnly, .keyUnavailable, .inviteRequired, .pairingFailed: 3
         case .relayDamaged, .relayForked, .relayForgot: 4
         case .massDeletion, .folderMissing: 5
         case .relayUnreachable, .relayBusy, .proxyRefused, .relayKeyChanged: 6
@@ -100,6 +100,7 @@ struct Failure: Error {
             [
                 "Its operator makes one with 'notewrap-relay invite'. Give --invite CODE or --link-file FILE."
             ]
+        case .pairingFailed: ["For a new link, on a device that is in the vault: notewrap device add"]
         case .insecureRelay: ["On a network that you trust, such as a VPN, add --allow-http."]
         case .revoked: ["To come back with a credential: notewrap join --replace-state"]
         case .readOnly: ["To let this one write, with a credential: notewrap join --replace-state"]
