@@ -237,6 +237,16 @@ test("a slot with the relay's own key is caught", async () => {
   await expectNoJoin(lieAboutLog(() => ({ slots })));
 });
 
+test("a withheld slot of another member is reported", async (context) => {
+  const home = await World.with(context, {});
+  const phone = await home.browser();
+  const withheld = (await phone.vault.members()).findIndex((member) => member.kind === "password");
+  await home.laptop.run("key", "rotate", ...home.credential);
+  phone.wire = lieAboutLog(({ slots }) => ({ slots: slots.toSpliced(withheld, 1) }));
+  await phone.vault.sync();
+  assert.match(phone.notices.join(), /wrapped key for the password .* is missing or altered/);
+});
+
 test("lowered or inflated password costs are refused", async () => {
   const lies: Partial<PasswordParameters>[] = [
     { memoryKiB: 8 },

@@ -2,9 +2,13 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inspectPairingLink, joinByPairing } from "../../src/core";
 import type { Credential, PasskeyOutput, Vault } from "../../src/core/api";
+import { type Entry, headerHash } from "../../src/core/format/entry";
 import { formatLink, parseLink } from "../../src/core/format/link";
-import { type Browser, eventually, failure, OFFLINE, random } from "./support/browser";
-import { type Linux, PASSWORD, World } from "./support/world";
+import { readLogPage } from "../../src/core/relay/client";
+import { decode } from "../../src/core/support/binary";
+import { encodeLogPage } from "./support/backup-relay";
+import { answer, type Browser, bodyOf, eventually, failure, OFFLINE, random } from "./support/browser";
+import { Linux, PASSWORD, type Run, World } from "./support/world";
 
 function newPasskey(): PasskeyOutput {
   return { relyingPartyId: "notes.example.org", credentialId: random(16), output: random(32) };
@@ -204,4 +208,56 @@ test("nobody is added if the user declines, the link is altered, or two devices 
   assert.deepEqual([await declined, await contested], ["pairing_failed", "pairing_failed"]);
   assert.equal(tablet.storage.records.size, 0);
   assert.equal((await phone.vault.members()).length, 4);
+});
+
+test("a browser pairs a Linux device", async (context) => {
+  const world = await World.with(context, { "note.md": "one\n" });
+  const phone = await world.browser();
+  const desktop = new Linux(world.directory, "desktop");
+  const run = desktop.start(["join", "--link-file", "-", ...desktop.options], (await phone.vault.offerPairing()).link);
+  context.after(() => run.child.kill());
+  const applicant = await Promise.race([phone.vault.awaitApplicant(), run.succeed().then(() => assert.fail())]);
+  assert.equal(applicant.name, "desktop");
+  await phone.vault.approvePairing(world.code);
+  await run.succeed();
+  assert.deepEqual(desktop.texts(), { "note.md": "one\n" });
+});
+
+test("a Linux device pairs a browser, which refuses a relay that then shows it another history", async (context) => {
+  const world = await World.with(context, { "note.md": "one\n" });
+  const offer = async (): Promise<{ run: Run; link: string }> => {
+    const run = world.laptop.start([
+      "device",
+      "add",
+      "--yes",
+      "--web-client",
+      "https://notes.example.org",
+      ...world.credential,
+    ]);
+    context.after(() => run.child.kill());
+    const shown = (): string | undefined =>
+      /https:\/\/notes\.example\.org\/#notewrap:pair:\w+(?=\s)/i.exec(run.errors)?.[0];
+    await eventually(() => shown() !== undefined || run.child.exitCode !== null);
+    return { run, link: shown() ?? assert.fail(run.errors) };
+  };
+  const first = await offer();
+  const { id, joined } = await apply(world.newBrowser(), first.link);
+  assert.deepEqual(await (await joined).texts(), { "note.md": "one\n" });
+  assert.equal(JSON.parse(await first.run.succeed()).id, id);
+
+  // It shows the log as it was before the link was made.
+  const cheated = world.newBrowser("cheated");
+  const second = await offer();
+  let last: Entry | undefined;
+  cheated.wire = async (route, _, forward) => {
+    if (route !== "log/read") return forward();
+    const page = decode(await bodyOf(await forward()), readLogPage);
+    const entries = page.entries.filter(({ header }) => header.sequence <= 1);
+    last ??= entries.at(-1);
+    const head = { sequence: 1, hash: await headerHash(last?.header ?? assert.fail()) };
+    return answer(encodeLogPage({ ...page, head, entries }));
+  };
+  assert.equal(await failure((await apply(cheated, second.link)).joined), "relay_forked");
+  assert.equal(cheated.storage.records.size, 0);
+  await second.run.succeed();
 });

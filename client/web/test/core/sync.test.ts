@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { open } from "../../src/core";
 import type { Bytes } from "../../src/core/api";
 import { concat, fromUtf8, hex, utf8 } from "../../src/core/support/bytes";
-import { type Browser, eventually, failure, OFFLINE, random, type Wire } from "./support/browser";
+import { answer, type Browser, eventually, failure, OFFLINE, random, type Wire } from "./support/browser";
 import { type Linux, World } from "./support/world";
 
 const LIST: string = "# List\n\nfirst\n\nsecond\n\nthird\n";
@@ -157,7 +157,7 @@ test("an editor's writes merge with what came meanwhile, and follow its text int
   await world.laptop.send({ "list.md": LIST.replace("first", "theirs").replace("third", "other") });
   await phone.vault.sync();
   const aside = await phone.vault.write(again.base, LIST.replace("third", "mine again, and more"));
-  assert.equal(aside.note.conflictOf, note.id);
+  assert.deepEqual([aside.outcome, aside.note.conflictOf], ["conflict", note.id]);
   assert.match((await phone.text(aside.note.path)) ?? "", /mine again, and more/);
   assert.equal((await phone.vault.conflicts()).length, 1);
 
@@ -298,6 +298,17 @@ test("attachments come on demand, stay for offline use, and are renamed without 
   assert.deepEqual(Object.keys(await phone.hashes()), ["a.bin", "renamed.bin", "rescued.bin"]);
 });
 
+test("an attachment is found although a prune that the browser has not seen has moved it", async (context) => {
+  const kept = noise(1000);
+  const world = await World.with(context, { "kept.bin": kept, "gone.bin": noise(30_000) });
+  const phone = await world.browser();
+  await world.laptop.run("rm", "gone.bin");
+  await world.laptop.sync();
+  await world.laptop.run("prune", "--keep", "0", "--yes", ...world.credential);
+  assert.deepEqual((await phone.vault.read((await phone.note("kept.bin")).id)).bytes, kept);
+  assert.equal((await phone.vault.list()).length, 1);
+});
+
 test("more attachments than one header can name go up", async (context) => {
   const world = await World.with(context, {});
   const phone = await world.browser();
@@ -365,11 +376,28 @@ test("a private or executable note stays so, and so does a name that is not UTF-
   assert.equal(await (await world.browser("tablet")).text("caf\udce9.md"), "latin\n");
 });
 
-test("a rollback is noticed, and mended by a Linux device that has the entries", async (context) => {
+test("a rollback of edits that only the browser has seen is reported and mended", async (context) => {
   const world = await World.with(context, { "note.md": "one\n" });
   const phone = await world.browser();
   const backup = await world.backUpRelay();
-  await phone.put("note.md", "two\n");
+  for (const path of ["note.md", "new.md"]) {
+    await phone.put(path, `${path} from the phone\n`);
+    await phone.vault.sync();
+  }
+  await world.restoreRelay(backup);
+  phone.wire = async (route, _, forward) => (route === "log/refill" ? answer(new Uint8Array(33)) : forward());
+  assert.equal(await failure(phone.vault.sync()), "relay_forked");
+  phone.wire = null;
+  await settle(phone, world.laptop);
+  assert.match(phone.notices.join(), /had lost the entries after/);
+  assert.equal(world.laptop.text("new.md"), "new.md from the phone\n");
+});
+
+test("a rollback of entries with blobs is noticed, and mended by a Linux device that has them", async (context) => {
+  const world = await World.with(context, { "note.md": "one\n" });
+  const phone = await world.browser();
+  const backup = await world.backUpRelay();
+  await phone.put("note.md", LONG + LONG);
   await settle(phone, world.laptop);
   await world.restoreRelay(backup);
   await phone.put("note.md", "three\n");

@@ -7,6 +7,20 @@ import { LARGEST_NUMBER } from "../support/binary";
 import { relayDamaged, revoked } from "../support/errors";
 import type { VerifiedLog } from "./verified-log";
 
+/** The relay's log is a shorter part of this device's. */
+export class Rollback extends VaultError {
+  constructor(
+    readonly relayHead: number,
+    ownHead: number,
+  ) {
+    super(
+      "relay_forked",
+      `The relay has lost entries ${relayHead + 1} to ${ownHead}, as after a restore from a backup. No note was ` +
+        "changed. Sync a Linux device that has them, and it will send them again.",
+    );
+  }
+}
+
 /** Extends the verified log from the relay. No note changes here, and nothing is sent. */
 export class LogFetcher {
   constructor(
@@ -31,7 +45,7 @@ export class LogFetcher {
       });
       await this.requireSameHistory(page);
       if (client.isFormerMember) return this.proveRemoval(page);
-      if (page.head.sequence < log.chain.head.sequence) throw rolledBack(page.head.sequence, log.chain.head.sequence);
+      if (page.head.sequence < log.chain.head.sequence) throw new Rollback(page.head.sequence, log.chain.head.sequence);
       if (page.entries.length > 0 || page.slots.length > 0) await log.accept(page.entries, page.slots);
       if (log.isRevoked) throw revoked();
       const { head } = log.chain;
@@ -107,12 +121,4 @@ export class LogFetcher {
 
 function forked(finding: string): VaultError {
   return new VaultError("relay_forked", `${finding} No note was changed. Repair on a Linux device.`);
-}
-
-function rolledBack(relayHead: number, ownHead: number): VaultError {
-  return new VaultError(
-    "relay_forked",
-    `The relay has lost entries ${relayHead + 1} to ${ownHead}, as after a restore from a backup. No note was changed. ` +
-      "Sync a Linux device that has them, and it will send them again.",
-  );
 }

@@ -10,6 +10,7 @@ import type { Reporter } from "../sync/context";
 export class Directory {
   private readonly labels: Map<Hex, string> = new Map();
   private labelledThrough: number = 0;
+  private readonly reportedSlots: Set<Hex> = new Set();
 
   constructor(private readonly log: VerifiedLog) {}
 
@@ -65,6 +66,18 @@ export class Directory {
     }
     await log.noteAnnounced(log.chain.head.sequence);
     for (const message of messages) reporter.notice("member", message);
+  }
+
+  /** Warns once of each member that the relay's data would not let in. */
+  async warnOfMissingSlots(reporter: Reporter): Promise<void> {
+    if (this.log.hasAllSlots) return;
+    const { slots } = this.log;
+    for (const seat of (await this.log.roster()).seats) {
+      if (slots.has(seat.slotHash) || this.reportedSlots.has(seat.slotHash)) continue;
+      this.reportedSlots.add(seat.slotHash);
+      const finding = `The relay's wrapped key for the ${await this.title(seat)} is missing or altered.`;
+      reporter.notice("warning", `${finding} Rotating the key replaces it.`);
+    }
   }
 
   private async title(seat: Seat): Promise<string> {

@@ -37,6 +37,9 @@ type TextSource = (content: Content) => Bytes | undefined;
 
 const NOTHING_LOCAL: Local = { edits: [], aliases: [], inFlight: [], wastebasket: [], places: [] };
 const ALIAS_LIMIT: number = 1000;
+const WASTEBASKET_MILLISECONDS: number = 30 * 86_400_000;
+const WASTEBASKET_BYTES: number = 256 << 20;
+const WASTEBASKET_NOTES: number = 1000;
 
 /** The notes as this device has them: the ledger with the unsent changes on top. Only a draft may be changed. */
 export class Notebook {
@@ -161,6 +164,17 @@ export class Notebook {
     this.outbox.delete(id);
     if (base && this.tree.obstacle(base) === null) this.tree.insert(id, base);
     else if (base) this.outbox.set(id, { base, ancestry: NO_ANCESTRY });
+  }
+
+  /** Adds to the wastebasket. It loses the notes that are back, and its oldest down to the limits. */
+  tidyWastebasket(time: number, added: readonly NoteRecord[] = []): void {
+    const ids = new Set(added.map((note) => note.id));
+    const items = [...this.wastebasket.filter(({ id }) => !ids.has(id)), ...added.map((note) => ({ ...note, time }))]
+      .filter((item) => !this.tree.get(item.id) && time - item.time <= WASTEBASKET_MILLISECONDS)
+      .slice(-WASTEBASKET_NOTES);
+    let size = items.reduce((sum, item) => sum + item.version.content.size, 0);
+    while (size > WASTEBASKET_BYTES) size -= items.shift()?.version.content.size ?? size;
+    this.wastebasket = items;
   }
 
   /** Takes on a later ledger, with nothing on top. */

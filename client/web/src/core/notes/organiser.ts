@@ -8,10 +8,6 @@ import type { NoteRecord } from "./note-tree";
 import type { Notebook } from "./notebook";
 import { type Author, Reconciler } from "./reconciler";
 
-const WASTEBASKET_MILLISECONDS: number = 30 * 86_400_000;
-const WASTEBASKET_BYTES: number = 256 << 20;
-const WASTEBASKET_NOTES: number = 1000;
-
 export function requireNote(notebook: Notebook, id: NoteId): NoteRecord {
   const record = notebook.record(id);
   if (!record) throw new VaultError("not_found", "There is no such note. It may have been deleted.");
@@ -61,7 +57,7 @@ export class Organiser {
   async undelete({ id, version }: NoteRecord, path: string): Promise<NoteRecord> {
     if (!this.draft.record(id))
       await this.apply([plainEdit(id, null, renamed(version, this.vacant(path, version.kind)))]);
-    this.draft.wastebasket = this.draft.wastebasket.filter((item) => item.id !== id);
+    this.draft.tidyWastebasket(this.author.now());
     return requireNote(this.draft, id);
   }
 
@@ -100,17 +96,9 @@ export class Organiser {
   }
 
   private async discard(notes: readonly NoteRecord[]): Promise<void> {
-    const { draft } = this;
-    const time = this.author.now();
-    const ids = new Set(notes.map((note) => note.id));
-    const items = [
-      ...draft.wastebasket.filter((item) => !ids.has(item.id) && time - item.time <= WASTEBASKET_MILLISECONDS),
-      ...notes.filter((note) => draft.hasUnsentContent(note)).map((note) => ({ ...note, time })),
-    ].slice(-WASTEBASKET_NOTES);
-    let size = items.reduce((sum, item) => sum + item.version.content.size, 0);
-    while (size > WASTEBASKET_BYTES) size -= items.shift()?.version.content.size ?? size;
-    draft.wastebasket = items;
+    const unsent = notes.filter((note) => this.draft.hasUnsentContent(note));
     await this.apply(notes.map(({ id, version }) => plainEdit(id, version, null)));
+    this.draft.tidyWastebasket(this.author.now(), unsent);
   }
 
   private notesInFolder(folder: string): NoteRecord[] {

@@ -38,6 +38,7 @@ export async function rebase(
   draft.reset(outcome.ledger);
   const reconciler = new Reconciler(draft, author);
   await reconciler.reconcile(followFolders(edits, before, draft.tree.versions));
+  draft.tidyWastebasket(author.now());
 
   // An unsent change may bring back an attachment that the log has dropped meanwhile.
   const wanted = draft.unsentHashes();

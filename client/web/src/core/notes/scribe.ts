@@ -40,7 +40,9 @@ export class Scribe {
 
   /** Writes to the note that was seen, and brings it back if it was deleted. */
   async write(given: Seen, content: Content): Promise<Receipt> {
-    const seen = this.following(this.returning(given));
+    const named = this.returning(given);
+    const namedId = this.draft.record(named.id)?.id ?? named.id;
+    const seen = this.following(named);
     const current = this.draft.record(seen.id);
     const id = current?.id ?? seen.id;
     // The writer changes nothing but the text.
@@ -49,9 +51,10 @@ export class Scribe {
     const reconciler = new Reconciler(this.draft, this.author);
     const isUnchangedAndGone = !current && sameContent(start.content, content);
     await reconciler.reconcile([plainEdit(id, isUnchangedAndGone ? null : start, version)]);
-    return this.receipt(id, content, reconciler.copies.at(-1) ?? this.draft.record(id) ?? { id, version });
+    return this.receipt(namedId, content, reconciler.copies.at(-1) ?? this.draft.record(id) ?? { id, version });
   }
 
+  /** @param id The note that the writer meant. */
   private receipt(id: NoteId, content: Content, written: NoteRecord): Receipt {
     // If there was a copy with these very bytes already, no other has been made.
     const seen = this.following({ id: written.id, version: { ...written.version, content } });

@@ -74,6 +74,12 @@ export class RelayClient {
     await this.askAsMember({ route: "log/append", body }, readPosition);
   }
 
+  /** For entries that the relay has lost. */
+  async refill(entries: readonly Entry[]): Promise<void> {
+    const body = new Writer().list(entries, writeEntry).list([], writeBytes).list([], writeBytes).result;
+    await this.askAsMember({ route: "log/refill", body }, readPosition);
+  }
+
   /** For an entry that only deletes notes, which a full account still takes. */
   async appendDeletion(entry: Entry): Promise<void> {
     const writer = new Writer();

@@ -3,7 +3,7 @@ import type { BlobSource } from "../log/blob-source";
 import type { EntryReader } from "../log/entry-reader";
 import type { Ledger } from "../log/ledger";
 import { LedgerBuilder } from "../log/ledger-builder";
-import type { LogFetcher } from "../log/log-fetcher";
+import { type LogFetcher, Rollback } from "../log/log-fetcher";
 import { Replay } from "../log/replay";
 import { type Arrival, rebase } from "../notes/rebase";
 import type { Author } from "../notes/reconciler";
@@ -12,6 +12,7 @@ import { decode, Reader } from "../support/binary";
 import { EMPTY } from "../support/bytes";
 import { Unavailable } from "../support/errors";
 import type { Reporter } from "./context";
+import { refill } from "./refill";
 
 /** Brings this device up to date with the relay. The notes are locked only while the outcome is merged and stored. */
 export class Pull {
@@ -25,7 +26,7 @@ export class Pull {
 
   async run(): Promise<void> {
     const { log } = this.fetcher;
-    await this.fetcher.fetch(this.store.notebook.ledger.coverage.applied > 0);
+    await this.fetchLog();
     while (true) {
       const prune = log.chain.prune?.sequence;
       try {
@@ -58,6 +59,19 @@ export class Pull {
       this.reporter.notice("warning", warning);
     for (const { version } of copies) {
       this.reporter.notice("conflict", `Two changes could not be merged. This device's is in ${version.path}.`);
+    }
+  }
+
+  /** A relay that is only behind is given what it lacks, if this device has all of that. */
+  private async fetchLog(): Promise<void> {
+    const withBodies = this.store.notebook.ledger.coverage.applied > 0;
+    try {
+      await this.fetcher.fetch(withBodies);
+    } catch (error) {
+      if (!(error instanceof Rollback && (await refill(this.fetcher, error.relayHead)))) throw error;
+      await this.fetcher.fetch(withBodies);
+      const loss = `The relay had lost the entries after ${error.relayHead}, as after a restore from a backup.`;
+      this.reporter.notice("warning", `${loss} This device has sent them again.`);
     }
   }
 

@@ -26,13 +26,19 @@ export class Attachments {
   constructor(
     private readonly store: NoteStore,
     private readonly newReader: () => ContentReader,
+    private readonly pull: () => Promise<void>,
   ) {}
 
   async read(content: Content): Promise<Bytes> {
     const held = await this.store.attachments.get(content);
     if (held) return held;
     requireSmallEnough(content.size);
-    const bytes = await this.fetch(content);
+    const bytes = await this.fetch(content).catch(async (error: unknown) => {
+      if (!(error instanceof Unavailable)) throw error;
+      // A prune that this device has not seen may have moved it to other blobs.
+      await this.pull();
+      return this.fetch(content);
+    });
     try {
       await this.store.change("sync", (draft) => draft.addedAttachments.set(content.hash, bytes));
     } catch (error) {
@@ -45,6 +51,9 @@ export class Attachments {
     const { ledger, places } = this.store.notebook;
     const retained = places.get(content.hash);
     const candidates = [...ledger.placesOf(content.hash), ...(retained ? [retained] : [])];
+    if (candidates.length === 0) {
+      throw new VaultError("not_found", "That file has just been changed or deleted on another device. Open it again.");
+    }
     const reader = this.newReader();
     let missing: Unavailable | null = null;
     for (const stored of candidates

@@ -92,7 +92,8 @@ export class Device implements Vault {
     const newReader = (): EntryReader => newEntryReader(fetcher, platform, events);
     this.catalogue = new Catalogue(store);
     this.directory = new Directory(log);
-    this.attachments = new Attachments(store, () => new ContentReader(newReader().blobs, wasm));
+    const newContentReader = (): ContentReader => new ContentReader(newReader().blobs, wasm);
+    this.attachments = new Attachments(store, newContentReader, () => this.jobs.run(() => this.pull.run()));
     this.past = new History(store, this.directory, newReader, this.author, events);
     this.desk = new MemberDesk(fetcher, this.directory, this.jobs, platform, events);
     this.pull = new Pull(fetcher, store, newReader, this.author, events);
@@ -285,6 +286,7 @@ export class Device implements Vault {
     try {
       await this.pull.run();
       await this.directory.announce(this.events);
+      await this.directory.warnOfMissingSlots(this.events);
       if (!log.isReadOnly) await this.push.run();
       await health.noteSuccess(this.author.now());
     } catch (error) {
