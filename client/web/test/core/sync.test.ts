@@ -361,6 +361,28 @@ function bulk(): string {
   return Array.from({ length: 100 }, () => hex(random(4000))).join("\n");
 }
 
+test("a log of many pages is read, stored and pruned, and a checkpoint is asked for", async (context) => {
+  const world = await World.with(context, { "note.md": "one\n" });
+  const [phone, tablet] = [await world.browser(), await world.browser("tablet")];
+  for (let round = 0; round < 270; round++) {
+    await phone.put("note.md", `${round}\n${LONG}`);
+    await phone.vault.sync();
+  }
+  assert.equal((await phone.vault.status()).needsLinux?.job, "checkpoint");
+  await tablet.vault.sync();
+  for (const browser of [await tablet.reopen(), await world.browser("new")]) {
+    browser.wire = OFFLINE;
+    const { id } = await browser.note("note.md");
+    const history = await browser.vault.history(id);
+    assert.equal(history.length, 271);
+    assert.equal(fromUtf8(await browser.vault.readRevision(id, history[135]?.revision ?? 0)), `134\n${LONG}`);
+  }
+  await world.laptop.run("prune", "--keep", "0", "--yes", ...world.credential);
+  await settle(phone, world.laptop);
+  assert.ok(phone.storage.size < 200_000);
+  assert.equal((await phone.vault.status()).needsLinux, null);
+});
+
 test("a private or executable note stays so, and so does a name that is not UTF-8", async (context) => {
   const world = await World.with(context, { "key.sh": "one\n" });
   const file = join(world.laptop.folder, "key.sh");
