@@ -43,6 +43,8 @@ let package = Package(
         system("CArgon2", debian: "libargon2-dev"),
         system("CCurl", debian: "libcurl4-openssl-dev"),
         system("CFido2", debian: "libfido2-dev"),
+        .systemLibrary(
+            name: "CGio", path: "Sources/C/CGio", pkgConfig: "glib-2.0", providers: [.apt(["libglib2.0-dev"])]),
         system("CKeyutils", debian: "libkeyutils-dev"),
         system("CLinux"),
         system("CMarkGFM", debian: "libcmark-gfm-extensions-dev"),
@@ -96,7 +98,7 @@ let package = Package(
             name: "NotewrapClient",
             dependencies: [
                 "NotewrapFolder", "NotewrapCommandLine", "NotewrapSecurityKey", "NotewrapBrowser",
-                "NotewrapAutomaticStore", "NotewrapQRCode", "CLinux", "CUtf8proc",
+                "NotewrapAutomaticStore", "NotewrapQRCode", "CGio", "CLinux", "CUtf8proc",
             ],
             path: "client/command", linkerSettings: [quickStart]),
 

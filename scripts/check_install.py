@@ -50,7 +50,8 @@ def check_contents(prefix, shown_as):
             found = [path.read_text() for path in (prefix / "share").glob(pattern)]
             check(found == [run(prefix / "bin" / name, "completions", shell)], f"{name} has no completions for {shell}")
     units = [path.read_text() for path in prefix.glob("*/systemd/user/notewrap.service")]
-    check(len(units) == 1 and f'ExecStart="{shown_as}/bin/notewrap" sync --watch' in units[0], f"wrong unit: {units}")
+    start = f'ExecStart="{shown_as}/bin/notewrap" sync --all --watch'
+    check(len(units) == 1 and start in units[0], f"wrong unit: {units}")
     check((prefix / "share/doc/notewrap/LICENSE").exists(), "the licence is missing")
 
 
@@ -109,9 +110,10 @@ def sync_two_devices(prefix, scratch, hidden):
             terminal.expect(f"leads to https://{SERVER_NAME}:8484")
             terminal.answer(r"account.*: ", "ada")
             terminal.answer(r"\[~/Notes\]: ", "")
+            terminal.answer(r"this device \[.*\]: ", machine)
             terminal.answer(r"\[1\]: ", "")
             terminal.answer(r"\[passphrase\]: ", "")
-            terminal.answer(r"(New password|Password or).*: ", PASSWORD)
+            terminal.answer(r"(New password|Password or).* ada: ", PASSWORD)
             if command == init:
                 terminal.answer("again: ", PASSWORD)
             for question in ["key store: ", "again: "]:

@@ -87,6 +87,7 @@ def size_of(folder: Path) -> float:
 
 def prepare(programs: Path, notes: Path | None, scratch: Path) -> Path:
     """Puts the programs on the PATH, and gives the folder of notes."""
+    os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
     os.environ["PATH"] = f"{programs.resolve()}:{os.environ['PATH']}"
     if notes:
         return notes.resolve()

@@ -40,7 +40,7 @@ struct PasskeyPageTests {
         // Left to itself, it would try this machine's own TPM.
         try next(
             on: b, adding: ["--key-store", "file"], ("address", world.relay.url), ("name: ", "ada"),
-            ("[~/Notes]: ", b.folder), pin
+            ("[~/Notes]: ", b.folder), ("for this device [", ""), pin
         ).finish()
         #expect(b.files == a.files)
         #expect(try approving(next(on: a, password)).contains("Added"))

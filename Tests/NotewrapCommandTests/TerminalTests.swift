@@ -23,6 +23,7 @@ struct TerminalTests {
         let world = try World(relayOptions: [])
         let (a, b) = (world.device("a"), world.device("b"))
         try a.write("Notes/n.md", "hello")
+        try a.shell("mkdir Notes/.git; touch Notes/.git/HEAD; ln -s n.md Notes/link")
         let invite = try Subprocess.run([Subprocess.product("notewrap-relay"), "invite", "--data", world.relay.data])
 
         var terminal = try start("init", on: a)
@@ -34,10 +35,18 @@ struct TerminalTests {
         try terminal.answer("account: ", "Ada")
         try terminal.answer("needs none): ", "")
         try terminal.answer("[~/Notes]: ", "")
+        let survey = try terminal.expect("A name for this device [")
+        #expect(survey.contains("It has 1 file to sync"))
+        #expect(survey.contains(/\.git +ignored/))
+        #expect(survey.contains(/link +a symlink/))
+        try terminal.answer("]: ", String(repeating: "x", count: 300))
+        try terminal.answer("for this device [", "Ada's laptop")
         try terminal.answer("[1]: ", "")
         try terminal.answer("[passphrase]: ", "")
-        try terminal.answer("New password: ", "password1234")
-        for question in ["New password: ", "The same again: "] { try terminal.answer(question, World.password) }
+        try terminal.answer("New password for the account ada: ", "password1234")
+        for question in ["New password for the account ada: ", "The same again: "] {
+            try terminal.answer(question, World.password)
+        }
         for question in ["key store: ", "The same again: "] { try terminal.answer(question, Self.passphrase) }
         try terminal.answer("Invite: ", invite.text.trimmingCharacters(in: .newlines))
         let code = try shownCode(on: terminal)
@@ -53,12 +62,14 @@ struct TerminalTests {
         try terminal.answer("relay.example.org: ", world.relay.url)
         try terminal.answer("name: ", "ada")
         try terminal.answer("[~/Notes]: ", "~/My notes")
+        try terminal.answer("for this device [", "")
         try terminal.answer("[1]: ", "1")
         try terminal.answer("[passphrase]: ", "file")
         try terminal.answer("for ada: ", "not the otter at all")
         try terminal.answer("for ada: ", World.password)
         screen = try terminal.finish()
         #expect(!screen.contains("otter") && b.read("My notes/n.md") == "hello")
+        #expect(try b.json("device", "list").items.contains { $0["name"].string == "Ada's laptop" })
     }
 
     @Test func unconfirmedRecoveryCodeIsAWarningAndInterruptingLosesNothing() throws {

@@ -44,7 +44,9 @@ package final class Subprocess: @unchecked Sendable {
         posix_spawnattr_setsigdefault(&attributes, &all)
         let newSession: Int32 = 0x80
         posix_spawnattr_setflags(&attributes, Int16(newSession | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF))
-        let variables = ProcessInfo.processInfo.environment.merging(environment) { _, own in own }
+        // A test's watcher must not reach the desktop of whoever runs it.
+        let variables = ProcessInfo.processInfo.environment
+            .merging(["DBUS_SESSION_BUS_ADDRESS": "disabled:"]) { _, own in own }.merging(environment) { _, own in own }
         let argv = arguments.map { strdup($0) } + [nil]
         let envp = variables.map { strdup("\($0)=\($1)") } + [nil]
         defer {

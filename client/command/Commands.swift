@@ -6,7 +6,7 @@ enum Commands {
 
     static let program: Program<Action> = Program(
         name: "notewrap", summary: "Keeps notes in sync between your devices, through a relay that can read nothing.",
-        options: [Options.home, Options.json] + KeyStores.openingOptions,
+        options: [Options.vault, Options.home, Options.json] + KeyStores.openingOptions,
         commands: setUp + notes + history + [prune] + members + storageKey + backup,
         choices: ["K": KeyStores.choices, "KDF": ["argon2id", "pbkdf2"]], sections: manualSections)
 
@@ -33,11 +33,18 @@ enum Commands {
         ) { try await $0.join.run() },
         Command(
             "sync", summary: "Send this device's changes, and get the others'.",
-            options: [Options.watch, Options.dryRun, Options.allowDeletes, Options.allowUnignored],
+            options: [
+                Options.watch, SyncAllCommand.all, Options.dryRun, Options.allowDeletes, Options.allowUnignored,
+                Alerting.after, Alerting.never,
+            ],
             example: "sync --watch"
         ) { try await $0.sync.run() },
-        Command("status", summary: "Say whether the notes are safe, without the network.", example: "status") {
-            try await $0.status.run()
+        Command(
+            "status", summary: "Say whether the notes are safe, without the network.", options: [StatusCommand.check],
+            example: "status"
+        ) { try await $0.status.run() },
+        Command("vault list", summary: "List the vaults on this device.", example: "vault list") {
+            try await $0.vaultList.run()
         },
         Command(
             "folder set", ["DIR"], summary: "Mirror the notes to this folder. Nothing is deleted.",

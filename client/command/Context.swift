@@ -14,7 +14,8 @@ struct Context: Sendable {
     var history: HistoryCommands { HistoryCommands(arguments: arguments, console: console, opener: opener) }
     var conflicts: ConflictCommands { ConflictCommands(arguments: arguments, console: console, opener: opener) }
     var sync: SyncCommand { SyncCommand(arguments: arguments, console: console, opener: opener) }
-    var status: StatusCommand { StatusCommand(console: console, opener: opener) }
+    var status: StatusCommand { StatusCommand(arguments: arguments, console: console, opener: opener) }
+    var vaultList: VaultListCommand { VaultListCommand(arguments: arguments, console: console) }
     var folder: FolderCommands { FolderCommands(arguments: arguments, console: console, opener: opener) }
     var exclusions: ExclusionCommands { ExclusionCommands(arguments: arguments, console: console, opener: opener) }
     var verify: VerifyCommand { VerifyCommand(console: console, opener: opener) }

@@ -8,7 +8,7 @@ extension Commands {
                 "Exit status",
                 [
                     ("0", "Done. Conflict copies and skipped symlinks are not failures."),
-                    ("1", "Another failure, such as files that could not be read or written."),
+                    ("1", "Another failure, such as files that could not be synced, or a failed status --check."),
                     ("2", "Wrong usage or invalid input."),
                     ("3", "Credential or invite refused, device revoked, or storage key unavailable."),
                     ("4", "The relay's data is damaged, forked or gone. No note was changed."),
@@ -19,7 +19,7 @@ extension Commands {
             ManualSection(
                 "Environment",
                 [
-                    ("NOTEWRAP_HOME", "This device's state. The default is $XDG_DATA_HOME/notewrap."),
+                    ("NOTEWRAP_HOME", "A state directory, as --home gives one. It comes before --vault."),
                     ("NOTEWRAP_PASSKEY_DEVICE", "The security key to use when no option names one."),
                     ("VISUAL, EDITOR", "The shell command that edit runs."),
                     ("XDG_RUNTIME_DIR", "Where edit keeps its temporary file. The default is /dev/shm."),
@@ -28,9 +28,10 @@ extension Commands {
             ManualSection(
                 "Files",
                 [
-                    ("~/.local/share/notewrap", "This device's state, unless another place is named."),
+                    ("~/.local/share/notewrap", "The default vault's state. $XDG_DATA_HOME moves it."),
+                    ("~/.local/share/notewrap-vaults", "The state of each vault that --vault names."),
                     (".notewrapignore", "In the folder: what not to sync, in the syntax of gitignore(5)."),
-                    ("notewrap.service", "A user unit for sync --watch: systemctl --user enable --now notewrap"),
+                    ("notewrap.service", "A user unit for sync --all --watch: systemctl --user enable --now notewrap"),
                 ]),
             ManualSection("See also", [("notewrap-relay(1)", "The relay that the devices sync through.")]),
         ]

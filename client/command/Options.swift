@@ -2,7 +2,10 @@ import NotewrapCommandLine
 
 enum Options {
     static let home: Option = Option(
-        "home", "DIR", summary: "This device's state. Default: $NOTEWRAP_HOME, else $XDG_DATA_HOME/notewrap.")
+        "home", "DIR", summary: "A state directory to use in place of the device's vaults. Default: $NOTEWRAP_HOME.")
+    static let vault: Option = Option(
+        "vault", "NAME",
+        summary: "Which of this device's vaults. Default: the one whose folder you are in, else 'default'.")
     static let json: Option = Option("json", summary: "Print one JSON value on standard output.")
 
     static let relay: Option = Option("relay", "URL", summary: "The relay's address.")

@@ -1,3 +1,4 @@
+import FoundationEssentials
 import Notewrap
 import NotewrapCommandLine
 import NotewrapFolder
@@ -20,16 +21,30 @@ struct VaultOpener: Sendable {
     /// - Parameter fromAnyFolder: Goes on although the working directory is in another vault's folder.
     func open(fromAnyFolder: Bool = false) async throws -> Vault {
         let stores = try keyStores
+        try requireKnownVault(at: stores.home)
         let vault = try await Vault.open(directory: stores.home, choose: stores.provider)
-        if !fromAnyFolder, !arguments.has(Options.home), environmentValue("NOTEWRAP_HOME") == nil,
+        try await arguments.shelf().noteFolder(of: vault)
+        if !fromAnyFolder, !arguments.has(Options.vault), try arguments.givenHome() == nil,
             let folder = try await vault.otherFolder(around: ".")
         {
             throw UsageError(
                 "You are in \(folder.printable), which is not the folder of the vault in \(stores.home.path.printable). "
-                    + "Nothing was done. Name the state directory that you mean with --home DIR, or leave this folder.")
+                    + "Nothing was done. Say which vault you mean with --vault NAME or --home DIR, or leave this folder."
+            )
         }
         try stores.rememberOptions()
         console.showProgress(of: vault)
         return vault
+    }
+
+    /// On a device that has vaults, a missing one is more likely a slip than a reason to make another.
+    private func requireKnownVault(at home: URL) throws {
+        guard !Vault.hasState(in: home), try arguments.givenHome() == nil else { return }
+        let names: [String] = try arguments.shelf().entries().map(\.name)
+        guard !names.isEmpty else { return }
+        let name: String = console.vault ?? VaultShelf.defaultName
+        var failure: Failure = Failure(VaultError(.noVault, "This device has no vault '\(name)'."))
+        failure.advice = ["Give --vault with one of: \(names.joined(separator: ", "))"]
+        throw failure
     }
 }

@@ -11,12 +11,14 @@ DispatchQueue.global().async { warmUpOpenSSL() }
 Task.detached {
     let words = Arguments.words
     let wantsJSON = words.prefix { $0.text != "--" }.contains { $0.text == Options.json.spelling }
-    let console = Console(wantsJSON: wantsJSON)
+    var console = Console(wantsJSON: wantsJSON)
     var status: Int32 = 0
     do {
         switch try Commands.program.parse(words) {
         case .show(let text): try printLine(text)
-        case .run(let command, let arguments): try await command.action(Context(arguments: arguments, console: console))
+        case .run(let command, let given):
+            let arguments: Arguments = try given.settlingVault(of: command, console: &console)
+            try await command.action(Context(arguments: arguments, console: console))
         }
     } catch {
         status = console.report(Failure(error))

@@ -142,7 +142,7 @@ extension Vault {
         return (try connection.client(at: relay.absoluteString, account: account), try checked(deviceName: deviceName))
     }
 
-    static func checked(deviceName: String?) throws -> String {
+    package static func checked(deviceName: String?) throws -> String {
         try Roster.checked(deviceName ?? ProcessInfo.processInfo.hostName)
     }
 }

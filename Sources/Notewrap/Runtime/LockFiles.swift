@@ -14,7 +14,8 @@ final class LockFiles: LockKeeper {
     /// Its times change whenever the feed has grown, or a job has ended.
     static let bell: String = turnstile(of: .write)
     static let names: [String] =
-        StoreLock.allCases.flatMap { [name(of: $0), turnstile(of: $0)] } + [keyChange, connecting, streams]
+        StoreLock.allCases.flatMap { [name(of: $0), turnstile(of: $0)] }
+        + [keyChange, connecting, streams, WatchPresence.fileName]
     /// Every stream holds it, shared.
     private static let streams: String = "streams.lock"
     private static let patience: Duration = .seconds(3600)

@@ -23,6 +23,9 @@ package struct Watch: Sendable {
         AsyncThrowingStream { events in
             let task = Task {
                 do {
+                    // A disk with no room for the sign must not stop the watch.
+                    let presence: File? = try? WatchPresence.announce(in: vault.directory.files)
+                    defer { withExtendedLifetime(presence) {} }
                     try await withThrowingTaskGroup(of: Void.self) { group in
                         group.addTask {
                             try await whileUnlocked(

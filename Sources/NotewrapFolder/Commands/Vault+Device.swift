@@ -54,6 +54,7 @@ extension Vault {
         let folder = try await folder
         let ids = try await read { $0.log.vaultIDs }
         let hasLeft = try await logOut(force: force)
+        FolderHint(stateDirectory: directory.path).remove()
         if let folder { Self.release(folder, from: ids) }
         return hasLeft
     }

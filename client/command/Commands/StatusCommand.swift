@@ -8,6 +8,9 @@ import NotewrapSystem
 
 /// `status`.
 struct StatusCommand: Sendable {
+    static let check: Option = Option("check", summary: "Exit with 1 unless the notes are safe.")
+
+    let arguments: Arguments
     let console: Console
     let opener: VaultOpener
 
@@ -41,11 +44,27 @@ struct StatusCommand: Sendable {
             verdict.advise("This device's key is in an unprotected file.", "notewrap key move-store auto")
         }
         let account = "\(status.account) at \(status.relay)" + (status.isReadOnly ? ", read-only" : "")
+        let isWatched: Bool = vault.isWatched
+        let name: String? = try arguments.shelf().entry(at: arguments.home())?.name
+        verdict.rewordRemedies { console.namingVault(in: $0) }
+        let nameRow: [[String]] = console.vault.map { [["Vault", $0]] } ?? []
+        let rows: [[String]] = [
+            ["Account", status.isConnected ? account : "none"],
+            ["Folder", folder?.printable ?? "none"],
+            ["Notes", "\(status.notes)" + (report.excluded == 0 ? "" : " (\(report.excluded) excluded here)")],
+            ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
+            ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
+            ["Last sync", status.lastSync?.localTime ?? "never"],
+            ["Watcher", isWatched ? "running" : "not running"],
+            ["Fingerprint", status.isConnected ? status.fingerprint : "none"],
+            ["Key epoch", "\(status.epoch)"],
+            ["Key store", provider.summary],
+        ]
         // On a terminal the verdict says it all.
         if console.wantsJSON || !File.standardOutput.isTerminal { warnings.forEach(console.warn) }
         try console.result(
             [
-                "connected": .bool(status.isConnected),
+                "vault": JSON(name), "watching": .bool(isWatched), "connected": .bool(status.isConnected),
                 "relay": .string(status.relay), "account": .string(status.account), "folder": JSON(folder),
                 "relayKey": JSON(status.relayKey?.description), "used": status.used.map(JSON.number) ?? .null,
                 "quota": status.quota.map(JSON.number) ?? .null,
@@ -62,22 +81,11 @@ struct StatusCommand: Sendable {
                 "warnings": JSON(warnings), "safe": .bool(verdict.isSafe),
                 "risks": .array(verdict.risks.map(JSON.init)), "advice": .array(verdict.advice.map(JSON.init)),
             ],
-            Self.lines(of: verdict) + [""]
-                + Console.table(
-                    [
-                        ["Account", status.isConnected ? account : "none"],
-                        ["Folder", folder?.printable ?? "none"],
-                        [
-                            "Notes",
-                            "\(status.notes)" + (report.excluded == 0 ? "" : " (\(report.excluded) excluded here)"),
-                        ],
-                        ["Unsent", status.pending == 0 ? "none" : "\(status.pending)"],
-                        ["Conflicts", status.conflicts == 0 ? "none" : "\(status.conflicts)"],
-                        ["Last sync", status.lastSync?.localTime ?? "never"],
-                        ["Fingerprint", status.isConnected ? status.fingerprint : "none"],
-                        ["Key epoch", "\(status.epoch)"],
-                        ["Key store", provider.summary],
-                    ] + Self.relayRows(of: status)))
+            Self.lines(of: verdict) + [""] + Console.table(nameRow + rows + Self.relayRows(of: status)))
+        guard arguments.has(Self.check), let risk = verdict.risks.first else { return }
+        var failure: Failure = Failure(code: "not_safe", status: 1, message: "Not everything is safe. " + risk.problem)
+        failure.hasPrintedJSON = true
+        throw failure
     }
 
     private static func relayRows(of status: VaultStatus) -> [[String]] {

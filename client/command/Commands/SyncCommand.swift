@@ -13,13 +13,22 @@ struct SyncCommand: Sendable {
         guard !arguments.has(Options.watch) || !arguments.has(Options.dryRun) else {
             throw UsageError("--watch and --dry-run do not go together.")
         }
+        if !arguments.has(Options.watch), let option = [Alerting.after, Alerting.never].first(where: arguments.has) {
+            throw UsageError("\(option.spelling) goes only with --watch.")
+        }
+        guard !arguments.has(SyncAllCommand.all) else {
+            return try await SyncAllCommand(arguments: arguments, console: console).run()
+        }
         let vault = try await opener.open()
         let deletes = arguments.has(Options.allowDeletes)
         let unignored = arguments.has(Options.allowUnignored)
         let isConnected = try await vault.read(\.isConnected)
         if arguments.has(Options.watch) {
             if !isConnected { console.warn("This vault is only on this device. Syncing starts once it is connected.") }
-            try await Watch(vault: vault, console: console, allowsDeletions: deletes, allowsUnignored: unignored).run()
+            try await Watch(
+                vault: vault, console: console, alerting: Alerting(arguments), allowsDeletions: deletes,
+                allowsUnignored: unignored
+            ).run()
         } else if arguments.has(Options.dryRun) {
             try show(await vault.previewSync(allowingDeletions: deletes, allowingUnignored: unignored))
         } else {

@@ -33,8 +33,13 @@ struct EnrolmentQuestions {
         if !questions.arguments.has(Options.account) { try questions.askForAccount() }
         if isNewVault, !questions.arguments.has(Options.invite) { try questions.askForInvite() }
         if !arguments.has(Options.folder) { try questions.askForFolder() }
+        try questions.describeFolder()
+        if !arguments.has(Options.deviceName) { try questions.askForDeviceName() }
         if questions.arguments.pairingLink != nil { return questions.arguments }
-        if !CredentialSource(arguments: arguments, console: console).isNamed { try questions.askForCredential() }
+        if !CredentialSource(arguments: arguments, console: console).isNamed {
+            if isNewVault { try questions.askAboutSharing() }
+            try questions.askForCredential()
+        }
         return questions.arguments
     }
 
@@ -111,14 +116,40 @@ struct EnrolmentQuestions {
     }
 
     private mutating func askForFolder() throws {
-        try terminal.ask("The folder of notes to sync, or 'none' [~/Notes]: ") { answer in
+        let name: String = console.vault ?? VaultShelf.defaultName
+        let usual: String = name == VaultShelf.defaultName ? "~/Notes" : "~/" + name
+        try terminal.ask("The folder of notes to sync, or 'none' [\(usual)]: ") { answer in
             guard answer.lowercased() != "none" else { return }
-            let folder = try URL(argument: Bytes(Self.expandingTilde(answer.isEmpty ? "~/Notes" : answer).utf8))
-            try EnrolmentPlan.check(folder, home: arguments.home(), isNewVault: isNewVault)
+            let folder = try URL(argument: Bytes(Self.expandingTilde(answer.isEmpty ? usual : answer).utf8))
+            try EnrolmentPlan.check(folder, home: arguments.home(), on: arguments.shelf(), isNewVault: isNewVault)
             if access(folder.path, F_OK) != 0 {
                 console.tell("\(folder.path.printable) is new, and will be created.")
             }
             set(Options.folder, folder.path)
+        }
+    }
+
+    private func describeFolder() throws {
+        guard let folder = try arguments.values[Options.folder.name].map(URL.init(argument:)) else { return }
+        let survey: FolderSurvey = try FolderSurvey(of: folder)
+        for line in survey.lines { console.tell(line) }
+        if !isNewVault, survey.files > 0 {
+            console.tell("Its files will be merged with the vault's notes, unless the vault's own rules ignore them.")
+        }
+    }
+
+    private mutating func askForDeviceName() throws {
+        let usual: String = try Vault.checked(deviceName: nil)
+        try terminal.ask("A name for this device [\(usual.printable)]: ") { answer in
+            set(Options.deviceName, try Vault.checked(deviceName: answer.isEmpty ? usual : answer))
+        }
+    }
+
+    /// A second vault is often made for that, and must then have no password.
+    private mutating func askAboutSharing() throws {
+        guard ![nil, VaultShelf.defaultName].contains(console.vault), !arguments.has(InitCommand.shared) else { return }
+        if try terminal.confirm("Will you share this vault with another person?", suggesting: false) {
+            set(InitCommand.shared)
         }
     }
 

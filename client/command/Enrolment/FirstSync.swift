@@ -18,6 +18,7 @@ struct FirstSync: Sendable {
             try keyStores.rememberOptions()
             if !exclusions.isEmpty { try await vault.changeExclusions { _ in exclusions } }
             if let folder = plan.folder { try await vault.attachFolder(folder) }
+            try await plan.shelf.noteFolder(of: vault)
             remedy = "notewrap sync"
             pause()
             console.showProgress(of: vault)

@@ -6,18 +6,6 @@ import NotewrapSupport
 import NotewrapSystem
 
 extension Arguments {
-    /// The state directory.
-    func home() throws -> URL {
-        let data =
-            environmentValue("XDG_DATA_HOME").flatMap { $0.hasPrefix("/") ? $0 : nil }
-            ?? environmentValue("HOME").map { $0 + "/.local/share" }
-        let given = try values[Options.home.name].map(URL.init(argument:))
-        guard let path = given?.path ?? environmentValue("NOTEWRAP_HOME") ?? data.map({ $0 + "/notewrap" }) else {
-            throw UsageError("HOME is not set, so name the state directory with --home DIR.")
-        }
-        return URL(filePath: resolvedPath(path))
-    }
-
     /// An operand as a note's path. A leading `./` and a trailing slash, as a shell's completion leaves them, are dropped.
     func path(_ number: Int) -> NotePath {
         var bytes = operands[number][...]

@@ -1,3 +1,4 @@
+import FoundationEssentials
 import Glibc
 import Notewrap
 import NotewrapCommandLine
@@ -13,6 +14,21 @@ struct Console: Sendable {
     let wantsJSON: Bool
     /// Nil without a terminal.
     let progressBar: ProgressBar? = ProgressBar()
+    /// The vault that a suggested command must name, or it would act on another.
+    var vault: String?
+    /// Starts each line on standard error, where several vaults share it.
+    var label: String?
+    var showsTime: Bool = false
+
+    /// Completes a question about a key store, since each vault has its own.
+    var forVault: String { vault.map { " for the vault '\($0)'" } ?? "" }
+
+    /// The same, with the local time at the start of each line on standard error.
+    var timed: Console {
+        var timed: Console = self
+        timed.showsTime = true
+        return timed
+    }
 
     func result(_ json: @autoclosure () -> JSON, _ lines: @autoclosure () -> [String]) throws {
         let text = wantsJSON ? json().text : lines().joined(separator: "\n")
@@ -27,10 +43,26 @@ struct Console: Sendable {
 
     func tell(_ message: String) {
         progressBar?.clear()
-        printError(message)
+        printError((showsTime ? Date().localTime + " " : "") + (label.map { $0 + ": " } ?? "") + message)
     }
 
-    func warn(_ message: String) { tell("warning", .yellow, message) }
+    func warn(_ message: String) { tell("warning", .yellow, namingVault(in: message)) }
+
+    /// Puts `--vault` into the commands that a text suggests, unless it is there.
+    func namingVault(in text: String) -> String {
+        guard let vault else { return text }
+        let words: [Substring] = text.split(separator: " ", omittingEmptySubsequences: false)
+        return zip(words, words.dropFirst() + [""]).map { word, next in
+            word == "notewrap" && next.first?.isLetter == true ? "notewrap --vault \(vault)" : String(word)
+        }.joined(separator: " ")
+    }
+
+    func namingVault(in failure: Failure) -> Failure {
+        var named: Failure = failure
+        named.message = namingVault(in: failure.message)
+        named.advice = failure.advice.map { namingVault(in: $0) }
+        return named
+    }
 
     private func tell(_ label: String, _ colour: Colour, _ message: String) {
         tell(colour.paint(label + ":", for: .standardError) + " " + message)
@@ -40,8 +72,9 @@ struct Console: Sendable {
     func tell(_ report: SyncReport) {
         let members = report.memberChanges.map(\.description)
         let conflicts = report.conflicts.map { "Both sides changed a note. This side's version is in \($0)" }
+        let acceptance: String = namingVault(in: " To accept the rules: notewrap sync --allow-unignored")
         let warnings = report.typedWarnings.map {
-            $0.text + ($0.concern == .withheld ? " To accept the rules: notewrap sync --allow-unignored" : "")
+            $0.text + ($0.concern == .withheld ? acceptance : "")
         }
         let kinds: [(String, Colour, [String])] = [
             ("notice", .cyan, members), ("conflict", .yellow, conflicts), ("warning", .yellow, warnings),
@@ -66,16 +99,20 @@ struct Console: Sendable {
 
     /// Prints a sync's outcome. Files that could not be synced make it a failure, although the rest did sync.
     func result(ofSync report: SyncReport, fields: [JSON.Field] = []) throws {
+        try tell(synced: report, fields: fields)
+        try result(JSON(fields, JSON(report)), report.outcome)
+    }
+
+    /// The same, but for the result itself.
+    func tell(synced report: SyncReport, fields: [JSON.Field] = []) throws {
         tell(report)
-        let json = JSON(fields, JSON(report))
         guard report.failures.isEmpty else {
             var failure = Failure(
                 code: "incomplete", status: 1,
                 message: "What is named above did not sync. The rest did.")
-            failure.fields = json.fields ?? []
+            failure.fields = JSON(fields, JSON(report)).fields ?? []
             throw failure
         }
-        try result(json, report.outcome)
     }
 
     /// Prints the report of an operation that only read, and gives its result.
@@ -92,7 +129,8 @@ struct Console: Sendable {
 
     /// Prints the failure, and returns its exit status.
     @discardableResult
-    func report(_ failure: Failure, isFinal: Bool = true) -> Int32 {
+    func report(_ unnamed: Failure, isFinal: Bool = true) -> Int32 {
+        let failure: Failure = namingVault(in: unnamed)
         if let report = failure.report { tell(report) }
         tell("error", .red, ([failure.message] + failure.advice).joined(separator: "\n       "))
         if wantsJSON, isFinal, !failure.hasPrintedJSON { try? printLine(failure.json.text) }

@@ -94,7 +94,8 @@ struct Failure: Error {
         switch code {
         case .noVault: ["To create one:  notewrap init", "To join one:    notewrap join"]
         case .notConnected: ["Do that in the app that made this vault."]
-        case .occupied: ["Choose another --home, or leave that vault first: notewrap logout"]
+        case .occupied:
+            ["For another vault beside it, give a new --vault NAME or --home DIR. To leave it: notewrap logout"]
         case .accountExists: ["If it is yours, add this device to it: notewrap join"]
         case .inviteRequired:
             [

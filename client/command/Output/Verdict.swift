@@ -81,6 +81,11 @@ struct Verdict {
         advice.append(Finding(problem: problem, remedy: remedy))
     }
 
+    mutating func rewordRemedies(_ reword: (String) -> String) {
+        risks = risks.map { Finding(problem: $0.problem, remedy: reword($0.remedy)) }
+        advice = advice.map { Finding(problem: $0.problem, remedy: reword($0.remedy)) }
+    }
+
     static func problem(with code: UnshownCode) -> String {
         "The \(code.member.title) was never shown, so it does not count as a credential."
     }

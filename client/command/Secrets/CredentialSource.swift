@@ -100,8 +100,9 @@ struct CredentialSource: Sendable {
         guard let terminal = Terminal() else {
             throw UsageError("A new password is needed: give \(option.spelling) FILE.")
         }
+        console.tell("This password opens the vault on any device. Four or more unrelated words make a good one.")
         for _ in 0..<3 {
-            let password = try terminal.askHidden("New password: ")
+            let password = try terminal.askHidden("New password for the account \(account.printable): ")
             if let problem = Vault.problem(withNewPassword: password, account: account) {
                 console.tell(problem.description)
             } else if try terminal.askHidden("The same again: ") == password {

@@ -116,7 +116,10 @@ struct KeyStores: Sendable {
     }
 
     private static func askForKind(_ terminal: Terminal) throws -> KeyStoreKind {
-        printError("This device's key needs a passphrase or a passkey to protect it. In a file, it is unprotected.")
+        printError(
+            "This device encrypts its copy of the vault with a key of its own, and has no keyring or TPM to keep it in.\n"
+                + "A passphrase or a passkey can protect that key. In a file it is unprotected, but needs no unlocking."
+        )
         return try terminal.ask("Keep it with passphrase, passkey or file [passphrase]: ") { answer in
             guard let kind = answer.isEmpty ? .passphrase : KeyStoreKind(rawValue: answer.lowercased()),
                 [.passphrase, .passkey, .file].contains(kind)

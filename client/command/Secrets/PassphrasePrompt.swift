@@ -32,7 +32,11 @@ struct PassphrasePrompt: Sendable {
             throw VaultError(
                 .keyUnavailable, "The key store is locked. Give --passphrase-file FILE, or first run: notewrap unlock")
         }
-        guard request == .new else { return try terminal.askHidden("Passphrase of this device's key store: ") }
+        guard request == .new else {
+            return try terminal.askHidden("Passphrase of this device's key store\(console.forVault): ")
+        }
+        console.tell(
+            "This passphrase is for this device alone, and is not the account's password. 'unlock' asks for it.")
         for _ in 0..<3 {
             let typed = try terminal.askHidden("New passphrase for this device's key store: ")
             if Password.problem(withNew: typed, account: "") != nil {

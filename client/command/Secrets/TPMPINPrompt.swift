@@ -32,7 +32,7 @@ struct TPMPINPrompt: Sendable {
                 .keyUnavailable, "The key store is locked. Give --tpm-pin-file FILE, or first run: notewrap unlock")
         }
         return try terminal.askHidden(
-            "PIN of this device's key store (\(counted(triesLeft, "try", plural: "tries")) left): ")
+            "PIN of this device's key store\(console.forVault) (\(counted(triesLeft, "try", plural: "tries")) left): ")
     }
 
     private func newPIN(mustBeStrong: Bool) throws -> String {
@@ -41,6 +41,8 @@ struct TPMPINPrompt: Sendable {
         guard let terminal = Terminal() else {
             throw UsageError("The key store needs a PIN: give --tpm-pin-file FILE.")
         }
+        console.tell(
+            "This PIN is for this device's TPM alone, and is not the account's password. 'unlock' asks for it.")
         for _ in 0..<3 {
             let typed = try terminal.askHidden("New PIN for this device's key store: ")
             do {
