@@ -44,9 +44,9 @@ struct NotificationTests {
         let watcher = try watch(a, with: desktop.environment, ["--notify-after", "1s"])
         #expect(try desktop.notification(1).body.contains("n (conflict"))
 
-        try a.shell("mv .notewrap ../marker; echo new > new.md")
+        try a.shell("mv ../a ../away; echo new > new.md")
         #expect(try desktop.notification(2).body.contains("notewrap folder set"))
-        try a.shell("mv ../marker .notewrap")
+        try FileManager.default.moveItem(atPath: world.scratch["away"], toPath: a.folder)
         try eventually("it syncs again") { try b.sync()["downloaded"].int != nil && b.read("new.md") != nil }
 
         world.relay.stop()
@@ -65,6 +65,7 @@ struct NotificationTests {
         try desktop.startServer()
         let (a, b) = try world.pair()
         let watcher = try watch(b, with: desktop.runtimeEnvironment)
+        try a.sync()
         try a.json(["device", "revoke", a.json("device", "list").id(where: "name", is: "b")] + world.byRecoveryCode)
         #expect(try watcher.wait().status == 3)
         #expect(desktop.notifications.last?.body.contains("has been removed") == true)

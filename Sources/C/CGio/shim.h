@@ -12,9 +12,10 @@ NW_LATE(nw_gio, "libgio-2.0.so.0", NW_GIO_FUNCTIONS)
 static inline GVariant *nw_call_notifications(
     struct nw_gio gio, GDBusConnection *bus, const char *method, GVariant *arguments, const char *reply,
     GCancellable *cancellable) {
+    const gint milliseconds = 5000;
     return (gio.g_dbus_connection_call_sync)(
         bus, "org.freedesktop.Notifications", "/org/freedesktop/Notifications", "org.freedesktop.Notifications", method,
-        arguments, (const GVariantType *)reply, G_DBUS_CALL_FLAGS_NONE, -1, cancellable, NULL);
+        arguments, (const GVariantType *)reply, G_DBUS_CALL_FLAGS_NONE, milliseconds, cancellable, NULL);
 }
 
 // Shows `escaped` if the server reads a body as markup, and else `plain`. Returns whether there was a server.

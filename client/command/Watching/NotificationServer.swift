@@ -13,7 +13,8 @@ struct NotificationServer: Sendable {
         deinit { gio.g_object_unref(pointer) }
     }
 
-    private static let secondsToAnswer: Int = 5
+    /// Each of the two calls has five seconds of its own. This is for a bus that hangs.
+    private static let secondsToAnswer: Int = 15
 
     private let address: String
 
@@ -37,7 +38,7 @@ struct NotificationServer: Sendable {
             gio.g_cancellable_cancel(canceller.pointer)
             return .keyUnavailable("The desktop did not answer.")
         }
-        return wasHeard != false
+        return wasHeard == true
     }
 
     private static func address(ofSocket path: String) -> String? {
