@@ -16,6 +16,12 @@ WASM_LINK = -nostdlib -Wl,--no-entry,--strip-all,--stack-first,-z,stack-size=104
 
 .PHONY: web web-packages web-tools web-wasm web-test web-lint
 
+web: $(WEB)/index.html
+
+$(WEB)/index.html: $(WASM_MODULES) $(shell find client/web/bundle client/web/src client/web/static client/web/style) \
+		| web-packages
+	client/web/bundle $(WEB_WORK) $(WEB)
+
 web-packages:
 	@scripts/packages web
 
@@ -59,7 +65,7 @@ $(WASM)/merge.wasm: $(WEB_WORK)/merge.o client/web/wasm/stack.c | web-packages
 # TESTS names files or folders in client/web/test. PROGRAMS has the `notewrap` and `notewrap-relay` that they run.
 TESTS ?= .
 PROGRAMS ?= $(RELEASE)
-web-test: web-tools web-wasm
+web-test: web-tools web
 	PATH="$(WEB_TOOLS):$$PATH" NOTEWRAP_TEST_PROGRAMS="$(abspath $(PROGRAMS))" client/web/test/run $(TESTS)
 
 web-lint: web-tools

@@ -1,0 +1,127 @@
+import type { Note, NoteContent } from "../core/api";
+import { Session } from "../editing/session";
+import { addressOf } from "../markdown/targets";
+import { folderOf, inFolder, nameOf } from "../notes/paths";
+import { h } from "../ui/dom";
+import { attempt } from "../ui/toast";
+import type { Replacement } from "../wasm/merge";
+import { addFile } from "./actions";
+import type { Context } from "./context";
+import { Reader } from "./reader";
+import { showUnsavedText } from "./unsaved-text";
+
+export interface TextPaneListener {
+  onSaveState(): void;
+  onMoved(note: Note): void;
+  onReplaced(): void;
+}
+
+const ATTACHMENTS: string = "attachments";
+
+/** One text, either to read or to edit. */
+export class TextPane {
+  readonly element: HTMLElement;
+  readonly session: Session;
+  readonly reader: Reader;
+  isEditing: boolean = false;
+  private readonly context: Context;
+  private readonly field: HTMLTextAreaElement;
+  private isComposing: boolean = false;
+
+  constructor(
+    context: Context,
+    content: NoteContent & { text: string },
+    listener: TextPaneListener,
+    signal: AbortSignal,
+  ) {
+    const { connection } = context;
+    this.context = context;
+    this.session = new Session(
+      content,
+      { vault: context.vault, replacements: connection.wasm.replacements, generation: () => connection.generation },
+      { ...listener, isComposing: () => this.isComposing, onIncoming: (replacements) => this.takeIn(replacements) },
+    );
+    this.reader = new Reader(context, (text) => this.replaceText(text), signal);
+    this.field = h("textarea", {
+      class: "editor",
+      dir: "auto",
+      autocomplete: "off",
+      "aria-label": "The note’s text",
+      placeholder: "Write here…",
+      oninput: () => this.session.edit(this.field.value),
+      onblur: () => this.session.flush(),
+      oncompositionstart: () => this.setComposing(true),
+      oncompositionend: () => this.setComposing(false),
+      onpaste: (event) => this.paste(event as ClipboardEvent),
+    });
+    this.element = h("div", { class: "pane" }, this.reader.element, this.field);
+    this.setEditing(false);
+    this.guard(signal);
+  }
+
+  setEditing(isEditing: boolean): void {
+    this.isEditing = isEditing;
+    this.field.hidden = !isEditing;
+    this.reader.element.hidden = isEditing;
+    if (isEditing && this.field.value !== this.session.text) this.field.value = this.session.text;
+    if (isEditing) this.field.focus();
+    else this.redraw();
+  }
+
+  redraw(): void {
+    if (!this.isEditing) this.reader.show(this.session.text, this.session.note.path);
+  }
+
+  /** Stores the pictures beside the note, and shows them at the cursor, or at the end if the note is being read. */
+  async addPictures(files: readonly File[]): Promise<void> {
+    for (const file of files) {
+      const picture = await addFile(this.context, inFolder(folderOf(this.session.note.path), ATTACHMENTS), file);
+      const text = this.session.text;
+      const place = this.isEditing ? this.field.selectionEnd : text.length;
+      const gap = place === 0 || text[place - 1] === "\n" ? "" : "\n";
+      const line = `${gap}![](${addressOf(inFolder(ATTACHMENTS, nameOf(picture.path)))})\n`;
+      if (this.isEditing) this.field.setRangeText(line, place, place, "end");
+      this.replaceText(text.slice(0, place) + line + text.slice(place));
+    }
+  }
+
+  private replaceText(text: string): void {
+    this.session.edit(text);
+    void this.session.flush();
+    this.redraw();
+  }
+
+  private takeIn(replacements: readonly Replacement[]): void {
+    if (this.isEditing) {
+      for (const { text, start, end } of replacements.toReversed())
+        this.field.setRangeText(text, start, end, "preserve");
+    }
+    this.redraw();
+  }
+
+  private setComposing(isComposing: boolean): void {
+    this.isComposing = isComposing;
+    if (!isComposing) this.session.edit(this.field.value);
+  }
+
+  private paste(event: ClipboardEvent): void {
+    const files = [...(event.clipboardData?.files ?? [])];
+    if (files.length === 0 || event.clipboardData?.types.includes("text/plain")) return;
+    event.preventDefault();
+    void attempt(() => this.addPictures(files));
+  }
+
+  /** Saves before the text can be lost: when the tab is hidden or closed, and when the view is left. */
+  private guard(signal: AbortSignal): void {
+    const beforeUnload = (event: Event): void => {
+      if (this.session.isDirty) event.preventDefault();
+      void this.session.flush();
+    };
+    addEventListener("beforeunload", beforeUnload, { signal });
+    document.addEventListener("visibilitychange", () => this.session.flush(), { signal });
+    signal.addEventListener("abort", async () => {
+      await this.session.close();
+      if (this.session.isDirty) showUnsavedText(this.session);
+    });
+  }
+}
