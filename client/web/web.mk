@@ -14,7 +14,7 @@ WASM_CC = $(TOOLCHAIN)/bin/clang --target=wasm32-wasi -isystem /usr/include/wasm
 WASM_LINK = -nostdlib -Wl,--no-entry,--strip-all,--stack-first,-z,stack-size=1048576,--export=malloc,--export=free \
 	/usr/lib/wasm32-wasi/libc.a $$(ls /usr/lib/llvm-*/lib/clang/*/lib/wasi/libclang_rt.builtins-wasm32.a | head -n 1)
 
-.PHONY: web web-packages web-tools web-wasm web-test web-lint
+.PHONY: web web-packages web-tools web-wasm web-test web-screens bench-web web-lint
 
 web: $(WEB)/index.html
 
@@ -65,8 +65,19 @@ $(WASM)/merge.wasm: $(WEB_WORK)/merge.o client/web/wasm/stack.c | web-packages
 # TESTS names files or folders in client/web/test. PROGRAMS has the `notewrap` and `notewrap-relay` that they run.
 TESTS ?= .
 PROGRAMS ?= $(RELEASE)
+WEB_RUN = PATH="$(WEB_TOOLS):$$PATH" NOTEWRAP_TEST_PROGRAMS="$(abspath $(PROGRAMS))" client/web/test/run
+
 web-test: web-tools web
-	PATH="$(WEB_TOOLS):$$PATH" NOTEWRAP_TEST_PROGRAMS="$(abspath $(PROGRAMS))" client/web/test/run $(TESTS)
+	$(WEB_RUN) $(TESTS)
+
+# Takes a picture of every screen, into .build/web-screens.
+web-screens: web-tools web
+	$(WEB_RUN) browser/tour.ts
+
+# NOTES is the folder to measure with. It defaults to the English notes in NOTEWRAP_TEST_DATA.
+bench-web: web-tools web $(if $(filter file,$(origin PROGRAMS)),build)
+	@scripts/packages test
+	NOTES="$(NOTES)" $(WEB_RUN) browser/bench.ts
 
 web-lint: web-tools
 	cd client/web && CONDA_PREFIX="$(WEB_TOOLS)/.." PATH="$(WEB_TOOLS):$$PATH" tsc

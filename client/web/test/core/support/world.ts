@@ -206,7 +206,7 @@ export class World {
     this.url = listening() ?? assert.fail(relay.errors);
   }
 
-  private async stopRelay(): Promise<void> {
+  async stopRelay(): Promise<void> {
     this.relay?.child.kill("SIGKILL");
     await this.relay?.exit;
     this.relay = null;

@@ -1,0 +1,112 @@
+// Takes a picture of every screen, at a phone's size and a desktop's. `make web-screens` runs it.
+
+import { execFileSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { confirmByCode, prepareToJoin, stage } from "./support/stage";
+
+const FOLDER: string = ".build/web-screens";
+
+const LAKE: string = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 340">
+<rect width="900" height="340" fill="#f3dfbf"/><circle cx="660" cy="105" r="46" fill="#eaa95a"/>
+<path d="M0 200 140 70l110 100 120-125 170 160 130-70 230 90v120H0z" fill="#8fa9a3"/>
+<path d="M0 235 200 150l190 80 210-55 300 70v100H0z" fill="#527d72"/><path d="M0 250h900v90H0z" fill="#2f5d62"/>
+<path d="M560 276h190M600 296h110M130 288h140" stroke="#a9cbc6" stroke-width="4" stroke-linecap="round"/></svg>`;
+
+const WALK: string = `# Three days by the lake
+
+![The lake at dusk](attachments/lake.png)
+
+The hut is booked from Friday. Take the **7:42** train, and see [[Packing list]] first.
+
+## Before we go
+
+- [x] Book the hut
+- [x] Print the map
+- [ ] Mend the stove
+- [ ] Check the weather on Thursday
+
+| Day | Route | Distance |
+|---|---|--:|
+| Friday | Station to the hut | 11 km |
+| Saturday | Around the north shore | 18 km |
+
+> The ferry does not run after five.
+`;
+
+test("every screen can be reached", async (context) => {
+  const { world, tab, browser } = await stage(context, {
+    "Journal/2026-12-30.md": "Walked to the lake and back.\n",
+    "Journal/2026-12-31.md": "A quiet day.\n",
+    "Recipes/Lentil soup.md": "# Lentil soup\n\nSimmer for 20 minutes.\n\nServe with bread.\n",
+    "Recipes/Rye bread.md": "# Rye bread\n",
+    "Work/Release plan.md": "# Release plan\n",
+    "Ideas.md": "A boat for the lake.\n",
+    "Old draft.md": "Nothing yet.\n",
+    "Packing list.md": "- [ ] Boots\n- [ ] A towel for the lake\n",
+    "Reading list.md": "# Reading list\n",
+    "Lake walk.md": WALK,
+    "attachments/lake.png": new Uint8Array(execFileSync("rsvg-convert", ["--width", "1800"], { input: LAKE })),
+  });
+  mkdirSync(FOLDER, { recursive: true });
+  const shoot = async (name: string): Promise<void> => {
+    await tab.resize(390, 780, "dark");
+    await tab.screenshot(join(FOLDER, `${name}-phone-dark.png`));
+    await tab.resize(390, 780);
+    await tab.screenshot(join(FOLDER, `${name}-phone.png`));
+    await tab.resize(1200, 780);
+    await tab.screenshot(join(FOLDER, `${name}-desktop.png`));
+  };
+  const visit = async (name: string, presses: string[], text: string): Promise<void> => {
+    await tab.press(...presses);
+    await tab.sees(text);
+    await shoot(name);
+  };
+  await tab.addAuthenticator();
+  await visit("welcome", [], "Pairing link");
+  await visit("link", ["Pairing link"], "Continue");
+  await tab.press("Back");
+  await prepareToJoin(tab, world, "Phone");
+  await shoot("join");
+  await visit("list", ["Join"], "Synced");
+  await visit("menu", ["Menu"], "Settings");
+  await visit("trash-empty", ["Trash"], "is empty");
+  await tab.press("Lake walk");
+  await tab.until("the picture", () => tab.run(() => document.querySelector<HTMLImageElement>(".prose img")?.complete));
+  await shoot("note");
+  await visit("editor", ["Edit"], "Done");
+  await tab.press("Done", "Back");
+  await tab.fill({ search: "lake" });
+  await visit("search", [], "results");
+  await tab.fill({ search: "" });
+  await visit("new-note", ["New note"], "Create");
+  await tab.press("Cancel", "Old draft", "More", "Delete");
+  await visit("trash", ["Menu", "Trash"], "Restore");
+
+  await tab.sees("Synced");
+  await world.stopRelay();
+  await tab.press("Recipes", "Lentil soup", "Edit");
+  await tab.typeAfter("for 2", "5 or 3");
+  await visit("sync", ["Offline · 1 change not sent"], "Only in this browser");
+  await tab.open("about:blank");
+  await world.startRelay();
+  await world.laptop.send({
+    "Recipes/Lentil soup.md": "# Lentil soup\n\nSimmer for 40 minutes.\n\nServe with bread.\n",
+  });
+  await tab.run(() => history.back());
+  await visit("conflicts", ["Review"], "Both versions");
+  await tab.run(() => document.querySelector<HTMLElement>("main .row")?.click());
+  await visit("conflict", [], "Keep both");
+  await tab.press("Keep the copy", "Recipes", "Lentil soup", "More", "History");
+  await tab.sees("Added on laptop");
+  await tab.run(() => [...document.querySelectorAll("summary")].at(-1)?.click());
+  await visit("history", [], "Restore this version");
+  await visit("add-passkey", ["Menu", "Devices", "Add a passkey"], "Confirm with");
+  await confirmByCode(tab, world, "Add");
+  await visit("devices", [], "Passkey on localhost");
+  await visit("pairing", ["Pair a device"], "Waiting for");
+  await visit("settings", ["Cancel", "Menu", "Settings"], "Sign out");
+  await visit("locked", ["Use a passkey", "Set the lock", "Lock now"], "is locked");
+  context.diagnostic(browser.complaints.join("\n"));
+});
