@@ -15,9 +15,9 @@ build:
 	swift build -c release $(SWIFT_FLAGS)
 
 # A real file, so that `sudo make install` after `make` needs no Swift.
-$(STAGE)/install: Package.swift README.md LICENSE $(shell find Sources client/command server/Sources packaging docs)
-	@$(MAKE) --no-print-directory build
-	packaging/stage $(RELEASE) $(STAGE)
+$(STAGE)/install: Package.swift README.md LICENSE $(shell find Sources client server/Sources packaging docs)
+	@$(MAKE) --no-print-directory build web
+	packaging/stage $(RELEASE) $(WEB) $(STAGE)
 
 install: all
 	@DESTDIR="$(DESTDIR)" $(STAGE)/install "$(PREFIX)"

@@ -1,5 +1,7 @@
 # The relay behind Caddy, which gets and renews the certificate:
 #   RELAY_HOST=relay.example.org docker compose -f server/compose.yaml up -d
+# With the web client too, under a name of which the relay's is no subdomain:
+#   RELAY_HOST=relay.example.org WEB_HOST=notes.example.org docker compose -f server/compose.yaml --profile web up -d
 name: notewrap
 services:
   relay:
@@ -13,12 +15,23 @@ services:
       NOTEWRAP_RELAY_TRUSTED_PROXIES: 172.30.84.0/24
     volumes: ["data:/data"]
     networks: [inner]
+  web:
+    profiles: [web]
+    build: {context: .., dockerfile: server/Containerfile.web}
+    restart: unless-stopped
+    security_opt: ["no-new-privileges:true"]
+    environment:
+      WEB_RELAY: https://${RELAY_HOST}
+    networks: [inner]
   caddy:
     image: caddy:2
     restart: unless-stopped
-    command: caddy reverse-proxy --from ${RELAY_HOST} --to relay:8484
+    environment:
+      RELAY_HOST: ${RELAY_HOST}
+      # With no name, the second site gets a port that is not published, and no certificate.
+      WEB_SITE: ${WEB_HOST:-:8080}
     ports: ["80:80", "443:443"]
-    volumes: ["certificates:/data"]
+    volumes: ["certificates:/data", "./Caddyfile:/etc/caddy/Caddyfile:ro"]
     networks: [default, inner]
 networks:
   # Without IPv6 here, Docker passes IPv6 clients on from one address of its own, and they share that address's limits.

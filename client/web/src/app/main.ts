@@ -23,6 +23,7 @@ class App {
 
   constructor() {
     this.connection.listen((news) => news.type === "state" && this.follow(news.state));
+    this.connection.listen((news) => news.type === "notice" && toast(news.message));
     addEventListener("hashchange", () => this.takeLink());
     for (const type of ["pointerdown", "keydown", "visibilitychange"]) {
       document.addEventListener(type, () => this.connection.device.noteActivity().catch(() => undefined));

@@ -11,11 +11,7 @@ export function lackingScreen(missing: readonly string[]): HTMLElement {
       "Notewrap cannot run here",
       h("p", {}, "It needs:"),
       h("ul", {}, ...missing.map((name) => h("li", {}, `${name}.`))),
-      h(
-        "p",
-        { class: "muted" },
-        "Chrome 137, Firefox 130, Safari 17.4 and their later versions have all that it needs.",
-      ),
+      h("p", { class: "muted" }, "Try a current version of Chrome, Firefox or Safari."),
     ),
   );
 }

@@ -1,6 +1,7 @@
 import { VaultError } from "../core/api";
 
 const NAME: string = "notewrap";
+const OPENING_TRIES: number = 25;
 
 /** `lock` holds one value, which says how to get the key. `records` holds what is sealed under that key. */
 export interface Stores {
@@ -32,6 +33,22 @@ function explain(error: unknown): VaultError {
     "failed",
     `The browser’s storage failed with ${name}. Allow this site to keep data, and reload.`,
   );
+}
+
+/** Chromium aborts an opening while it is clearing the site's data. */
+async function open(tries: number): Promise<IDBDatabase> {
+  const request = indexedDB.open(NAME, 1);
+  request.onupgradeneeded = () => {
+    request.result.createObjectStore("lock");
+    request.result.createObjectStore("records");
+  };
+  try {
+    return await resultOf(request);
+  } catch (error) {
+    if (tries === 1 || request.error?.name !== "AbortError") throw error;
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    return open(tries - 1);
+  }
 }
 
 /** The IndexedDB database. */
@@ -75,12 +92,7 @@ export class Database {
   }
 
   private async connect(): Promise<IDBDatabase> {
-    const request = indexedDB.open(NAME, 1);
-    request.onupgradeneeded = () => {
-      request.result.createObjectStore("lock");
-      request.result.createObjectStore("records");
-    };
-    const connection = await resultOf(request);
+    const connection = await open(OPENING_TRIES);
     const lose = (): void => {
       connection.close();
       this.connection = null;

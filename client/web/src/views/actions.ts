@@ -45,18 +45,9 @@ export function renameFolder(context: Context, folder: string): void {
   askName({ title: "Rename or move the folder", submit: "Rename", value: folder, hint: MOVE_HINT, action });
 }
 
-/** The trash holds only what the relay has had, so the user is asked before anything else is deleted. */
 export async function deleteNote(context: Context, note: Note): Promise<void> {
-  const remove = async (): Promise<void> => {
-    await context.vault.delete(note.id);
-    go({ view: "folder", path: folderOf(note.path) }, "replace");
-  };
-  if (note.isUnsent) {
-    const text = "It has changes that were not sent yet. The trash may not have those.";
-    ask(`Delete “${titleOf(note.path)}”?`, { submit: "Delete", look: "danger", action: remove }, h("p", {}, text));
-    return;
-  }
-  await remove();
+  go({ view: "folder", path: folderOf(note.path) }, "replace");
+  await context.vault.delete(note.id);
   toast(`Moved “${titleOf(note.path)}” to the trash.`, { label: "Undo", run: () => undelete(context, note) });
 }
 
@@ -70,8 +61,6 @@ export function deleteFolder(context: Context, folder: string): void {
     `Delete “${nameOf(folder)}”?`,
     { submit: "Delete", look: "danger", action },
     h("p", {}, `It holds ${counted(notes.length, "file")}, which will go to the trash on every device.`),
-    notes.some((note) => note.isUnsent) &&
-      h("p", {}, "Some have changes that were not sent yet. The trash may not have those."),
   );
 }
 

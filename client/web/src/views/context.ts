@@ -1,7 +1,7 @@
 import type { Connection, RemoteVault } from "../app/connection";
 import type { NoteId, Progress, Status } from "../core/api";
 import { Catalogue } from "../notes/catalogue";
-import { attempt, toast } from "../ui/toast";
+import { attempt } from "../ui/toast";
 import type { News } from "../worker/protocol";
 
 /** What every view of an open vault shares: the list of notes and the status, kept up to date. */
@@ -53,11 +53,9 @@ export class Context {
       this.catalogue.update(news.changed, news.removed);
       const ids = new Set([...news.changed.map((note) => note.id), ...news.removed]);
       this.events.dispatchEvent(new CustomEvent("notes", { detail: (id: NoteId) => ids.has(id) }));
-    } else if (news.type === "notice") {
-      toast(news.message);
     } else if (news.type === "state") {
       if (news.state.phase === "open") void attempt(() => this.reload());
-    } else {
+    } else if (news.type !== "notice") {
       if (news.type === "status") this.status = news.status;
       else this.progress = news.progress;
       this.events.dispatchEvent(new Event("status"));

@@ -44,7 +44,6 @@ export class NoteView {
     context.onStatus(() => this.showState(), signal);
     document.addEventListener("keydown", (event) => this.press(event), { signal });
     this.showState();
-    this.showTools();
     this.load(route, signal).catch((error: unknown) => {
       fill(this.body, h("div", { class: "column" }, banner("warning", failureOf(error).message)));
     });
@@ -146,9 +145,10 @@ export class NoteView {
     this.detail.textContent = [state, folderOf(this.note.path)].filter(Boolean).join(" · ");
 
     // An alert that was made again would be read out again.
-    const alerts = [failure?.message, isGone, this.isStandIn, this.note.conflictOf].join();
+    const alerts = [failure?.message, isGone, this.isStandIn, this.note.conflictOf, this.context.canWrite].join();
     if (alerts === this.alertsShown) return;
     this.alertsShown = alerts;
+    this.showTools();
     const keep = button("Download", () => download(nameOf(this.note.path), session?.exactText ?? ""));
     const compare = h("a", { href: addressOf({ view: "conflict", id: this.note.id }) }, "Compare");
     fill(

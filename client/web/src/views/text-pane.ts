@@ -59,13 +59,17 @@ export class TextPane {
     this.guard(signal);
   }
 
+  /** Keeps roughly the same part of the text in view. */
   setEditing(isEditing: boolean): void {
+    const [from, to] = isEditing ? [this.reader.element, this.field] : [this.field, this.reader.element];
+    const range = from.scrollHeight - from.clientHeight;
+    const share = range > 0 ? from.scrollTop / range : 1;
     this.isEditing = isEditing;
-    this.field.hidden = !isEditing;
-    this.reader.element.hidden = isEditing;
-    if (isEditing && this.field.value !== this.session.text) this.field.value = this.session.text;
-    if (isEditing) this.field.focus();
+    from.hidden = true;
+    to.hidden = false;
+    if (isEditing) this.startTyping(share);
     else this.redraw();
+    to.scrollTop = (isEditing || range > 0 ? share : 0) * (to.scrollHeight - to.clientHeight);
   }
 
   redraw(): void {
@@ -83,6 +87,16 @@ export class TextPane {
       if (this.isEditing) this.field.setRangeText(line, place, place, "end");
       this.replaceText(text.slice(0, place) + line + text.slice(place));
     }
+  }
+
+  /** Puts the cursor at the end of the line that lies at this share of the text. */
+  private startTyping(share: number): void {
+    const text = this.session.text;
+    const end = text.indexOf("\n", Math.round(share * text.length));
+    const place = end < 0 ? text.length : end;
+    if (this.field.value !== text) this.field.value = text;
+    this.field.setSelectionRange(place, place);
+    this.field.focus();
   }
 
   private replaceText(text: string): void {

@@ -23,7 +23,7 @@ export function trashView(context: Context, signal: AbortSignal): HTMLElement {
       h(
         "p",
         { class: "muted" },
-        "Deleted notes stay here until you run ",
+        "What was never sent stays here for 30 days. The rest stays until you run ",
         h("code", {}, "notewrap prune"),
         " on a Linux device.",
       ),

@@ -25,6 +25,7 @@ export function showUnsavedText(session: Session): void {
       button("Download", () => download(nameOf(session.note.path), session.exactText), "primary"),
     ),
   );
+  addEventListener("beforeunload", (event) => element.open && event.preventDefault());
   element.classList.add("lasting");
   element.addEventListener("cancel", (event) => event.preventDefault());
 }

@@ -154,9 +154,9 @@ export class Device implements DeviceControls {
   }
 
   private async adopt(vault: Vault, storage: EncryptedStorage, lock: LockPrompt["kind"]): Promise<void> {
-    this.opened = { vault, storage, unsubscribe: vault.subscribe(this.tell) };
     this.lastActivity = Date.now();
     this.enter({ phase: "open", lock });
+    this.opened = { vault, storage, unsubscribe: vault.subscribe(this.tell) };
     await vault.startLive();
   }
 

@@ -7,16 +7,17 @@ import { ACCOUNT } from "../core/support/browser";
 import { Linux, PASSWORD, World } from "../core/support/world";
 import { FirefoxTab } from "./support/firefox";
 import { Site } from "./support/site";
-import { arrives, confirmByCode, deviceNames, joinByCode, stage } from "./support/stage";
+import { arrives, confirmByCode, deviceNames, joinByCode, stage, stepsOf } from "./support/stage";
 import { until } from "./support/waiting";
 
 test("in Chromium, from pairing to the loss of every device and back", async (context) => {
   const { world, site, browser, tab } = await stage(context, { "plan.md": "one\n\ntwo\n\nthree\n" });
   const { laptop } = world;
+  const step = stepsOf(context);
   const merged = "one phone\n\ntwo\n\nthree laptop\n";
   await tab.addAuthenticator();
 
-  await context.test("a pairing link joins, and leaves the address at once", async () => {
+  await step("a pairing link joins, and leaves the address at once", async () => {
     const file = join(world.directory, "link");
     const adding = laptop.start(["device", "add", "--yes", "--link-file", file, ...world.credential]);
     context.after(() => adding.child.kill());
@@ -31,7 +32,7 @@ test("in Chromium, from pairing to the loss of every device and back", async (co
     assert.deepEqual(await deviceNames(laptop), ["laptop", "phone"]);
   });
 
-  await context.test("edits that both sides made offline are merged, also in the open editor", async () => {
+  await step("edits that both sides made offline are merged, also in the open editor", async () => {
     await world.stopRelay();
     await tab.press("plan", "Edit");
     await tab.typeAfter("one", " phone");
@@ -44,7 +45,7 @@ test("in Chromium, from pairing to the loss of every device and back", async (co
     assert.equal(await tab.run(() => document.querySelector("textarea")?.selectionStart), "one phone".length);
   });
 
-  await context.test("each side follows the other's new key", async () => {
+  await step("each side follows the other's new key", async () => {
     await laptop.run("key", "rotate", ...world.credential);
     await laptop.send({ "after.md": "sealed under the second key\n" });
     await tab.press("after");
@@ -57,7 +58,7 @@ test("in Chromium, from pairing to the loss of every device and back", async (co
     await arrives(laptop, "after.md", "sealed under the second key\nand the third");
   });
 
-  await context.test("the browser revokes a Linux device", async () => {
+  await step("the browser revokes a Linux device", async () => {
     const desk = await world.linux("desk");
     await tab.press("Menu", "Devices", "Revoke desk");
     await confirmByCode(tab, world, "Revoke");
@@ -65,7 +66,7 @@ test("in Chromium, from pairing to the loss of every device and back", async (co
     assert.equal(JSON.parse(await failure(desk, "sync")).error.code, "revoked");
   });
 
-  await context.test("a passkey is made once, even if the credential is mistyped", async () => {
+  await step("a passkey is made once, even if the credential is mistyped", async () => {
     await tab.press("Add a passkey", "Password");
     await tab.fill({ password: "not the password" });
     await tab.press("Add");
@@ -76,7 +77,7 @@ test("in Chromium, from pairing to the loss of every device and back", async (co
     assert.deepEqual(await tab.passkeyNames(), [`${ACCOUNT} (${world.url})`]);
   });
 
-  await context.test("the browser notices that it was revoked, and can still read", async () => {
+  await step("the browser notices that it was revoked, and can still read", async () => {
     await laptop.sync();
     await laptop.run("device", "revoke", "phone", ...world.credential);
     await tab.sees("This browser was revoked");
@@ -85,7 +86,7 @@ test("in Chromium, from pairing to the loss of every device and back", async (co
     assert.doesNotMatch(await tab.text(), /Edit|New note/);
   });
 
-  await context.test("with every device lost, the passkey alone brings the notes back", async () => {
+  await step("with every device lost, the passkey alone brings the notes back", async () => {
     await laptop.run("logout");
     await tab.clearSiteData();
     await tab.sees("The browser has cleared Notewrap’s storage.");
@@ -95,7 +96,7 @@ test("in Chromium, from pairing to the loss of every device and back", async (co
     await tab.sees("three laptop");
   });
 
-  await context.test("that passkey pairs a Linux device, by the browser's QR code", async () => {
+  await step("that passkey pairs a Linux device, by the browser's QR code", async () => {
     const picture = join(world.directory, "code.png");
     await tab.press("Menu", "Devices", "Pair a device");
     await tab.sees("Waiting for the other device");

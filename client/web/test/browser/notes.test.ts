@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Bystander } from "./support/site";
-import { arrives, joinByCode, stage } from "./support/stage";
+import { arrives, joinByCode, stage, stepsOf } from "./support/stage";
 import { until } from "./support/waiting";
 
 const LATIN_1: Uint8Array<ArrayBuffer> = new Uint8Array([0x63, 0x61, 0x66, 0xe9, 0x0d, 0x0a]);
@@ -30,9 +30,10 @@ test("notes in Chromium", async (context) => {
     "clash.md": "Meet at noon.\n",
   });
   const { laptop } = world;
+  const step = stepsOf(context);
   await joinByCode(tab, world);
 
-  await context.test("nothing in a note, a name or an attachment runs, or loads from another host", async () => {
+  await step("nothing in a note, a name or an attachment runs, or loads from another host", async () => {
     await tab.press("markup");
     await tab.until("the drawing", () =>
       tab.run(() => document.querySelector<HTMLImageElement>(".prose img")?.naturalWidth),
@@ -56,7 +57,7 @@ test("notes in Chromium", async (context) => {
     assert.deepEqual(bystander.requests, []);
   });
 
-  await context.test("a note that is not UTF-8 cannot be edited, and keeps its bytes through a rename", async () => {
+  await step("a note that is not UTF-8 cannot be edited, and keeps its bytes through a rename", async () => {
     await tab.press("old");
     await tab.sees("not UTF-8");
     assert.equal(await tab.editorText(), null);
@@ -67,7 +68,7 @@ test("notes in Chromium", async (context) => {
     assert.deepEqual(new Uint8Array(readFileSync(join(laptop.folder, "older.md"))), LATIN_1);
   });
 
-  await context.test("ticking and typing keep the byte order mark and each line's ending", async () => {
+  await step("ticking and typing keep the byte order mark and each line's ending", async () => {
     await tab.press("windows", "tea", "Edit");
     await tab.typeAfter("milk", "\n- [ ] eggs");
     const expected =
@@ -75,7 +76,7 @@ test("notes in Chromium", async (context) => {
     await arrives(laptop, "windows.md", expected);
   });
 
-  await context.test("a wiki link and the search find a note in another folder", async () => {
+  await step("a wiki link and the search find a note in another folder", async () => {
     await tab.press("Done", "the soup");
     await tab.sees("Simmer gently.");
     await tab.fill({ search: "SIMMER" });
@@ -83,7 +84,7 @@ test("notes in Chromium", async (context) => {
     await tab.fill({ search: "" });
   });
 
-  await context.test("a new note takes a photo", async () => {
+  await step("a new note takes a photo", async () => {
     await tab.press("food", "New note");
     await tab.fill({ name: "pie" });
     await tab.press("Create");
@@ -101,20 +102,21 @@ test("notes in Chromium", async (context) => {
     );
   });
 
-  await context.test("a deleted note comes back from the trash", async () => {
+  await step("a deleted note comes back from the trash", async () => {
     await tab.press("soup", "More", "Delete");
     await arrives(laptop, "food/soup.md", undefined);
     await tab.press("Menu", "Trash", "Restore food/soup.md");
     await arrives(laptop, "food/soup.md", "# Soup\n\n## Method\n\nSimmer gently.\n");
   });
 
-  await context.test("a conflict shows both texts, and history undoes the choice", async () => {
+  await step("a conflict shows both texts, and history undoes the choice", async () => {
     await tab.press("Up one folder", "clash");
     laptop.write("clash.md", "Meet at dawn.\n");
     await tab.press("Edit");
     await tab.typeAfter("noon", "day");
-    await tab.loses("Saving…");
-    await tab.sees("Synced");
+    await tab.until("the edit to be sent", () =>
+      tab.run(() => document.querySelector(".bar small")?.textContent === "Saved"),
+    );
     await laptop.run("sync");
     await tab.press("Review");
     await tab.until("the conflict", () =>

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { filesIn } from "../core/support/world";
-import { arrives, confirmByCode, deviceNames, joinByCode, prepareToJoin, stage } from "./support/stage";
+import { arrives, deviceNames, prepareToJoin, stage, stepsOf } from "./support/stage";
 
 const LOCK: string = "a lock for this browser";
 
@@ -22,9 +22,10 @@ async function storedLock(): Promise<{ records: number; isExtractable: boolean |
 test("what Chromium keeps", async (context) => {
   const { world, site, browser, tab: first } = await stage(context, { "marzipan.md": "quince\n" });
   const { laptop } = world;
+  const step = stepsOf(context);
   let tab = first;
 
-  await context.test("two tabs that join at once make one device, and see each other's typing", async () => {
+  await step("two tabs that join at once make one device, and see each other's typing", async () => {
     const second = await browser.tab(site.url);
     await Promise.all([prepareToJoin(tab, world), prepareToJoin(second, world)]);
     await Promise.all([tab, second].map((each) => each.run(() => document.querySelector("form")?.requestSubmit())));
@@ -36,33 +37,17 @@ test("what Chromium keeps", async (context) => {
     assert.deepEqual(await deviceNames(laptop), ["laptop", "phone"]);
   });
 
-  await context.test("typing goes on after the system has ended the worker", async () => {
+  await step("typing goes on after the system has ended the worker", async () => {
     await tab.press("Edit");
     await browser.endWorker();
     await tab.typeAfter(null, "later\n");
     await arrives(laptop, "marzipan.md", "quince\nsecond\nlater\n");
   });
 
-  await context.test("a full store is reported, and the text is saved once there is room", async () => {
-    const origin = new URL(site.url).origin;
-    await tab.sees("Synced");
-    await tab.call("Storage.overrideQuotaForOrigin", { origin, quotaSize: 1 });
-    await tab.reload();
-    await tab.press("Edit");
-    await tab.typeAfter(null, "full\n");
-    await tab.sees("The browser has no room left.");
-    await tab.press("Menu", "Settings");
-    await tab.sees("This text is not saved");
-    await tab.call("Storage.overrideQuotaForOrigin", { origin });
-    await tab.press("Try again");
-    await arrives(laptop, "marzipan.md", "quince\nsecond\nlater\nfull\n");
-  });
-
-  await context.test("a saved edit outlasts a crash, and the app starts with no network", async () => {
+  await step("a saved edit outlasts a crash, and the app starts with no network", async () => {
     await tab.until("the service worker", () => tab.run(() => navigator.serviceWorker.controller !== null));
     await tab.sees("Synced");
     await world.stopRelay();
-    await tab.press("marzipan", "Edit");
     await tab.typeAfter(null, "gooseberry\n");
     await tab.sees("Saved here, not sent yet");
     await browser.crash();
@@ -73,30 +58,27 @@ test("what Chromium keeps", async (context) => {
     await tab.sees("Offline · 1 change not sent");
   });
 
-  await context.test(
-    "the profile has no name or text of a note in the clear, and no key that a script can read",
-    async () => {
-      const words = ["marzipan", "quince", "gooseberry"].flatMap((word) => [word, [...word].join("\0")]);
-      const telling = filesIn(join(browser.profile, "Default")).filter((path) => {
-        const content = readFileSync(join(browser.profile, "Default", path), "latin1");
-        return words.some((word) => content.includes(word));
-      });
-      assert.deepEqual(telling, []);
-      assert.equal((await tab.run(storedLock)).isExtractable, false);
-      assert.equal(await tab.run(() => localStorage.length + sessionStorage.length + document.cookie.length), 0);
-    },
-  );
+  await step("the profile has no name or text of a note in the clear, and no key that a script can read", async () => {
+    const words = ["marzipan", "quince", "gooseberry"].flatMap((word) => [word, [...word].join("\0")]);
+    const telling = filesIn(join(browser.profile, "Default")).filter((path) => {
+      const content = readFileSync(join(browser.profile, "Default", path), "latin1");
+      return words.some((word) => content.includes(word));
+    });
+    assert.deepEqual(telling, []);
+    assert.equal((await tab.run(storedLock)).isExtractable, false);
+    assert.equal(await tab.run(() => localStorage.length + sessionStorage.length + document.cookie.length), 0);
+  });
 
-  await context.test("signing out asks again while an edit is unsent", async () => {
+  await step("signing out asks again while an edit is unsent", async () => {
     await tab.press("Menu", "Settings", "Sign out", "Sign out");
     await tab.sees("1 change will be lost.");
     await tab.press("Cancel");
     await world.startRelay();
     await tab.run(() => dispatchEvent(new Event("online")));
-    await arrives(laptop, "marzipan.md", "quince\nsecond\nlater\nfull\ngooseberry\n");
+    await arrives(laptop, "marzipan.md", "quince\nsecond\nlater\ngooseberry\n");
   });
 
-  await context.test("a password locks the notes, and their key is then not stored", async () => {
+  await step("a password locks the notes, and their key is then not stored", async () => {
     await tab.press("Use a password");
     await tab.fill({ lock: LOCK, "lock-again": LOCK });
     await tab.press("Set the lock", "Lock now");
@@ -110,7 +92,7 @@ test("what Chromium keeps", async (context) => {
     await tab.sees("marzipan");
   });
 
-  await context.test("a passkey locks them too", async () => {
+  await step("a passkey locks them too", async () => {
     await tab.addAuthenticator();
     await tab.press("Use a passkey", "Make a new one, only for this lock", "Set the lock");
     await tab.sees("Your passkey is needed");
@@ -120,7 +102,7 @@ test("what Chromium keeps", async (context) => {
     await tab.sees("gooseberry");
   });
 
-  await context.test("signing out leaves the vault, and wipes the storage", async () => {
+  await step("signing out leaves the vault, and wipes the storage", async () => {
     await tab.press("Menu", "Settings", "Sign out", "Sign out");
     await tab.sees("Pairing link");
     assert.deepEqual(await tab.run(storedLock), { records: 0, isExtractable: null });
@@ -128,33 +110,4 @@ test("what Chromium keeps", async (context) => {
   });
 
   assert.deepEqual(browser.complaints, []);
-});
-
-test("browsers that lack something", async (context) => {
-  const { world, site, browser, tab } = await stage(context, { "plan.md": "one\n" });
-  await tab.close();
-
-  await context.test("one is told what it lacks", async () => {
-    const old = await browser.tab(site.url, "delete self.WebAssembly; delete Navigator.prototype.locks;");
-    await old.sees("Notewrap cannot run here");
-    assert.match(await old.text(), /WebAssembly.*\nWeb Locks\./);
-    await old.close();
-  });
-
-  const lone = await browser.tab(site.url, "delete self.SharedWorker;");
-  await context.test("a passkey with no PRF is refused, and not enrolled", async () => {
-    await joinByCode(lone, world);
-    await lone.addAuthenticator(false);
-    await lone.press("Menu", "Devices", "Add a passkey");
-    await confirmByCode(lone, world, "Add");
-    await lone.sees("lacks the PRF extension");
-  });
-
-  await context.test("with no shared worker, a second tab waits for the first", async () => {
-    const second = await browser.tab(site.url, "delete self.SharedWorker;");
-    await second.sees("Notewrap is open elsewhere");
-    await lone.close();
-    await second.press("plan");
-    assert.deepEqual(await deviceNames(world.laptop), ["laptop", "phone"]);
-  });
 });

@@ -1,5 +1,6 @@
 // Takes a picture of every screen, at a phone's size and a desktop's. `make web-screens` runs it.
 
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
@@ -55,6 +56,8 @@ test("every screen can be reached", async (context) => {
     await tab.screenshot(join(FOLDER, `${name}-phone-dark.png`));
     await tab.resize(390, 780);
     await tab.screenshot(join(FOLDER, `${name}-phone.png`));
+    assert.equal(await tab.run(() => document.documentElement.scrollWidth), 390, `${name} is too wide`);
+    assert.deepEqual(await tab.namelessControls(), [], name);
     await tab.resize(1200, 780);
     await tab.screenshot(join(FOLDER, `${name}-desktop.png`));
   };
@@ -76,7 +79,8 @@ test("every screen can be reached", async (context) => {
   await tab.until("the picture", () => tab.run(() => document.querySelector<HTMLImageElement>(".prose img")?.complete));
   await shoot("note");
   await visit("editor", ["Edit"], "Done");
-  await tab.press("Done", "Back");
+  await tab.press("Done");
+  await tab.run(() => location.assign("#/"));
   await tab.fill({ search: "lake" });
   await visit("search", [], "results");
   await tab.fill({ search: "" });
@@ -98,7 +102,9 @@ test("every screen can be reached", async (context) => {
   await visit("conflicts", ["Review"], "Both versions");
   await tab.run(() => document.querySelector<HTMLElement>("main .row")?.click());
   await visit("conflict", [], "Keep both");
-  await tab.press("Keep the copy", "Recipes", "Lentil soup", "More", "History");
+  await tab.press("Keep the copy");
+  await tab.sees("There are no conflicts.");
+  await tab.press("Recipes", "Lentil soup", "More", "History");
   await tab.sees("Added on laptop");
   await tab.run(() => [...document.querySelectorAll("summary")].at(-1)?.click());
   await visit("history", [], "Restore this version");
@@ -108,5 +114,5 @@ test("every screen can be reached", async (context) => {
   await visit("pairing", ["Pair a device"], "Waiting for");
   await visit("settings", ["Cancel", "Menu", "Settings"], "Sign out");
   await visit("locked", ["Use a passkey", "Set the lock", "Lock now"], "is locked");
-  context.diagnostic(browser.complaints.join("\n"));
+  assert.deepEqual(browser.complaints, []);
 });

@@ -81,6 +81,14 @@ export class ChromiumTab extends Tab {
     });
   }
 
+  /** The roles of the controls for which a screen reader would have no name. */
+  async namelessControls(): Promise<string[]> {
+    type Node = { ignored: boolean; role?: { value: string }; name?: { value: string } };
+    const { nodes } = await this.call<{ nodes: Node[] }>("Accessibility.getFullAXTree");
+    const roles = nodes.filter((node) => !node.ignored && !node.name?.value).map((node) => node.role?.value ?? "");
+    return roles.filter((role) => /^(button|link|radio|dialog|progressbar|image|.*box)$/.test(role));
+  }
+
   async passkeyNames(): Promise<string[]> {
     const { credentials } = await this.call<{ credentials: { userName: string }[] }>(
       "WebAuthn.getCredentials",

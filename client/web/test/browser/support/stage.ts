@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { TestContext } from "node:test";
 import type { Bytes } from "../../../src/core/api";
 import { ACCOUNT } from "../../core/support/browser";
 import { type Linux, World } from "../../core/support/world";
@@ -57,4 +58,16 @@ export async function deviceNames(device: Linux): Promise<string[]> {
   await device.sync();
   const devices = await device.run<{ name: string; left: boolean }[]>("device", "list");
   return devices.flatMap(({ name, left }) => (left ? [] : [name])).sort();
+}
+
+/** Runs subtests that build on each other. After a failure the rest are skipped, since each would wait in vain. */
+export function stepsOf(context: TestContext): (name: string, body: () => Promise<void>) => Promise<void> {
+  let hasFailed = false;
+  return (name, body) =>
+    context.test(name, async (step) => {
+      if (hasFailed) return step.skip("An earlier step failed.");
+      hasFailed = true;
+      await body();
+      hasFailed = false;
+    });
 }

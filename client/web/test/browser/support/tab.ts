@@ -57,10 +57,6 @@ export abstract class Tab {
     await this.until(`“${text}”`, async () => (await this.text()).includes(text));
   }
 
-  async loses(text: string): Promise<void> {
-    await this.until(`“${text}” to go`, async () => !(await this.text()).includes(text));
-  }
-
   /** Presses each in turn. */
   async press(...names: string[]): Promise<void> {
     for (const name of names) await this.until(`a control named “${name}”`, () => this.run(press, name));
