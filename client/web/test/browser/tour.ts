@@ -37,7 +37,7 @@ The hut is booked from Friday. Take the **7:42** train, and see [[Packing list]]
 `;
 
 test("every screen can be reached", async (context) => {
-  const { world, tab, browser } = await stage(context, {
+  const { world, site, tab, browser } = await stage(context, {
     "Journal/2026-12-30.md": "Walked to the lake and back.\n",
     "Journal/2026-12-31.md": "A quiet day.\n",
     "Recipes/Lentil soup.md": "# Lentil soup\n\nSimmer for 20 minutes.\n\nServe with bread.\n",
@@ -98,7 +98,7 @@ test("every screen can be reached", async (context) => {
   await world.laptop.send({
     "Recipes/Lentil soup.md": "# Lentil soup\n\nSimmer for 40 minutes.\n\nServe with bread.\n",
   });
-  await tab.run(() => history.back());
+  await tab.open(site.url);
   await visit("conflicts", ["Review"], "Both versions");
   await tab.run(() => document.querySelector<HTMLElement>("main .row")?.click());
   await visit("conflict", [], "Keep both");

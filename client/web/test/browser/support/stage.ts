@@ -55,7 +55,7 @@ export async function arrives(device: Linux, path: string, text: string | undefi
 }
 
 export async function deviceNames(device: Linux): Promise<string[]> {
-  await device.sync();
+  await device.run("sync");
   const devices = await device.run<{ name: string; left: boolean }[]>("device", "list");
   return devices.flatMap(({ name, left }) => (left ? [] : [name])).sort();
 }
