@@ -6,7 +6,7 @@ import { welcomeScreen } from "../screens/welcome";
 import { workspaceScreen } from "../screens/workspace";
 import { closeDialogs } from "../ui/dialogs";
 import { fill } from "../ui/dom";
-import { clearToasts, toast } from "../ui/toast";
+import { clearToasts, lastingToast, toast } from "../ui/toast";
 import type { State } from "../worker/protocol";
 import { Connection } from "./connection";
 import { install } from "./installation";
@@ -23,7 +23,9 @@ class App {
 
   constructor() {
     this.connection.listen((news) => news.type === "state" && this.follow(news.state));
-    this.connection.listen((news) => news.type === "notice" && toast(news.message));
+    this.connection.listen((news) => {
+      if (news.type === "notice") (news.kind === "conflict" ? toast : lastingToast)(news.message);
+    });
     addEventListener("hashchange", () => this.takeLink());
     for (const type of ["pointerdown", "keydown", "visibilitychange"]) {
       document.addEventListener(type, () => this.connection.device.noteActivity().catch(() => undefined));

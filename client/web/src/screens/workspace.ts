@@ -93,7 +93,7 @@ class Workspace {
     const note = context.catalogue.get(route.id);
     if (note === undefined)
       return page("No such note", TOP, emptyState("note", "This note was deleted, or is in another vault."));
-    if (route.view !== "note") return historyView(context, note);
+    if (route.view !== "note") return historyView(context, note, signal);
     return new NoteView(context, note, route, () => ({ view: "folder", path: this.sidebar.currentFolder }), signal)
       .element;
   }

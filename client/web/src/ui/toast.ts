@@ -6,24 +6,30 @@ export interface ToastAction {
   readonly run: () => unknown;
 }
 
-const MOST_TOASTS: number = 3;
-
-/** Says something once. A screen reader reads it out. */
-export function toast(message: string, action?: ToastAction): void {
-  const region = document.getElementById("toasts");
+function show(message: string, action?: ToastAction): HTMLElement {
   const run = (): void => {
     element.remove();
     void attempt(() => action?.run());
   };
-  const element = h(
-    "div",
-    { class: "toast" },
-    h("span", {}, message),
-    h("button", { type: "button", onclick: run }, action?.label ?? "Close"),
-  );
-  region?.append(element);
-  if (region && region.children.length > MOST_TOASTS) region.firstElementChild?.remove();
+  const close = h("button", { type: "button", onclick: run }, action?.label ?? "Close");
+  const element = h("div", { class: "toast" }, h("span", {}, message), close);
+  document.getElementById("toasts")?.append(element);
+  return element;
+}
+
+let passing: HTMLElement | null = null;
+
+/** Says something for a while, in place of the last such message. A screen reader reads it out. */
+export function toast(message: string, action?: ToastAction): void {
+  const element = show(message, action);
+  passing?.remove();
+  passing = element;
   setTimeout(() => element.remove(), 6000 + message.length * 60);
+}
+
+/** Says something that must not be missed, until the user closes it. */
+export function lastingToast(message: string): void {
+  show(message);
 }
 
 export function clearToasts(): void {

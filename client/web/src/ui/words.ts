@@ -17,12 +17,14 @@ const DAY: Intl.DateTimeFormat = new Intl.DateTimeFormat(undefined, { dateStyle:
 export function describeDay(time: number): string {
   const date = new Date(time);
   if (Number.isNaN(date.getTime())) return "an unknown time";
-  return (date.toDateString() === new Date().toDateString() ? TIME : DAY).format(date);
+  return (date.toDateString() === new Date().toDateString() ? TIME : DAY).format(date).replaceAll(" ", "\u00a0");
 }
 
 export function describeTime(time: number): string {
   const date = new Date(time);
-  return Number.isNaN(date.getTime()) ? "an unknown time" : `${DAY.format(date)}, ${TIME.format(date)}`;
+  return Number.isNaN(date.getTime())
+    ? "an unknown time"
+    : `${DAY.format(date)}, ${TIME.format(date).replaceAll(" ", "\u00a0")}`;
 }
 
 const PHASES: Record<Progress["phase"], string> = {

@@ -48,7 +48,7 @@ async function comparison(context: Context, { copy, note }: Conflict): Promise<C
     noteRow(version, `${label} · ${describeSize(version.size)}`);
   const areTexts = note?.kind === "text" && copy.kind === "text";
   const choices = note
-    ? [button("Keep both", keep("both")), button("Keep the copy", keep("copy")), button("Keep the note", keep("note"))]
+    ? [button("Keep the note", keep("note")), button("Keep the copy", keep("copy")), button("Keep both", keep("both"))]
     : [button("Delete the copy", keep("note")), button("Keep it as a note", keep("both"))];
   return [
     h("div", { class: "group" }, note && link("The note", note), link("The copy", copy)),
@@ -58,7 +58,7 @@ async function comparison(context: Context, { copy, note }: Conflict): Promise<C
       { class: "muted" },
       note ? "To combine them, edit the note, and then keep it." : "The note itself was deleted.",
     ),
-    context.canWrite && h("div", { class: "buttons" }, ...choices),
+    context.canWrite && h("div", { class: "buttons even" }, ...choices),
   ];
 }
 

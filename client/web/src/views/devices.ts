@@ -92,7 +92,7 @@ export class DevicesView {
     const canRemove = !member.isThisDevice && !this.context.status.isRevoked;
     return h(
       "div",
-      { class: "row wrapping" },
+      { class: "row" },
       ...rowParts(kind.icon, title, facts.filter(Boolean).join(" · "), canRemove && remove),
     );
   }

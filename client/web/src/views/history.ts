@@ -54,7 +54,7 @@ function row(context: Context, note: Note, revision: Revision): HTMLElement {
   return element;
 }
 
-export function historyView(context: Context, note: Note): HTMLElement {
+export function historyView(context: Context, note: Note, signal: AbortSignal): HTMLElement {
   const list = loaded(async () => {
     const revisions = await context.vault.history(note.id);
     if (revisions.length === 0) return [emptyState("clock", "A note’s history starts when it is first sent.")];
@@ -66,5 +66,6 @@ export function historyView(context: Context, note: Note): HTMLElement {
       ),
     ];
   });
+  context.onNotes((hasChanged) => hasChanged(note.id) && list.reload(), signal);
   return page(`History of ${titleOf(note.path)}`, { view: "note", id: note.id }, list.element);
 }

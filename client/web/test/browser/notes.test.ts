@@ -129,11 +129,44 @@ test("notes in Chromium", async (context) => {
     await tab.sees("Meet at noonday.\nMeet at dawn.");
     await tab.press("Keep the copy");
     await arrives(laptop, "clash.md", "Meet at dawn.\n");
+    await tab.sees("Synced");
     await tab.press("clash", "More", "History");
     await tab.sees("Added on laptop");
     await tab.run(() => [...document.querySelectorAll("summary")].at(-1)?.click());
     await tab.press("Restore this version");
     await arrives(laptop, "clash.md", "Meet at noon.\n");
+  });
+
+  await step("a note is found, edited and made by keyboard alone", async () => {
+    await tab.key("Ctrl+k");
+    await tab.type("baked");
+    await tab.sees("1 result");
+    await tab.key("ArrowDown", "Enter");
+    await tab.until("the note", () => tab.run(() => document.querySelector(".prose")?.textContent?.includes("Baked")));
+    await tab.key("Ctrl+e");
+    await tab.type("Eaten.");
+    await tab.key("Escape", "Alt+n");
+    await tab.type("keys");
+    await tab.key("Enter");
+    await arrives(laptop, "food/pie.md", "Baked.\n![](attachments/icon-192.png)\nEaten.");
+    await arrives(laptop, "keys.md", "");
+    await tab.fill({ search: "" });
+  });
+
+  await step("a folder is made, filled, renamed and deleted", async () => {
+    await tab.press("Menu", "New folder");
+    await tab.fill({ name: "box" });
+    await tab.press("Create");
+    await tab.sees("This folder is empty.");
+    await tab.press("Menu", "Add photos or files");
+    await tab.chooseFile("LICENSE");
+    await tab.sees("LICENSE");
+    await tab.press("Menu", "Rename the folder");
+    await tab.fill({ name: "crate" });
+    await tab.press("Rename");
+    await arrives(laptop, "crate/LICENSE", readFileSync("LICENSE", "utf8"));
+    await tab.press("Menu", "Delete the folder", "Delete");
+    await arrives(laptop, "crate/LICENSE", undefined);
   });
 
   assert.deepEqual(browser.complaints, []);

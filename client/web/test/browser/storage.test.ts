@@ -19,6 +19,15 @@ async function storedLock(): Promise<{ records: number; isExtractable: boolean |
   return { records, isExtractable: lock?.key?.extractable ?? null };
 }
 
+/** The profile's files that have one of the words, in UTF-8 or UTF-16. */
+function filesWith(profile: string, words: readonly string[]): string[] {
+  const spellings = words.flatMap((word) => [word, [...word].join("\0")]);
+  return filesIn(join(profile, "Default")).filter((path) => {
+    const content = readFileSync(join(profile, "Default", path), "latin1");
+    return spellings.some((spelling) => content.includes(spelling));
+  });
+}
+
 test("what Chromium keeps", async (context) => {
   const { world, site, browser, tab: first } = await stage(context, { "marzipan.md": "quince\n" });
   const { laptop } = world;
@@ -37,6 +46,10 @@ test("what Chromium keeps", async (context) => {
     assert.deepEqual(await deviceNames(laptop), ["laptop", "phone"]);
   });
 
+  await step("the browser would install it", async () => {
+    assert.deepEqual(await tab.call("Page.getInstallabilityErrors"), { installabilityErrors: [] });
+  });
+
   await step("typing goes on after the system has ended the worker", async () => {
     await tab.press("Edit");
     await browser.endWorker();
@@ -44,13 +57,16 @@ test("what Chromium keeps", async (context) => {
     await arrives(laptop, "marzipan.md", "quince\nsecond\nlater\n");
   });
 
-  await step("a saved edit outlasts a crash, and the app starts with no network", async () => {
+  await step("a saved edit outlasts a crash, though not in the clear, and the app starts with no network", async () => {
     await tab.until("the service worker", () => tab.run(() => navigator.serviceWorker.controller !== null));
     await tab.sees("Synced");
     await world.stopRelay();
     await tab.typeAfter(null, "gooseberry\n");
     await tab.sees("Saved here, not sent yet");
-    await browser.crash();
+    await browser.crash(() => {
+      assert.notDeepEqual(filesWith(browser.profile, ["notewrap"]), []);
+      assert.deepEqual(filesWith(browser.profile, ["marzipan", "quince", "gooseberry"]), []);
+    });
     await site.stop();
     tab = await browser.tab(site.url);
     await tab.press("marzipan");
@@ -58,13 +74,7 @@ test("what Chromium keeps", async (context) => {
     await tab.sees("Offline · 1 change not sent");
   });
 
-  await step("the profile has no name or text of a note in the clear, and no key that a script can read", async () => {
-    const words = ["marzipan", "quince", "gooseberry"].flatMap((word) => [word, [...word].join("\0")]);
-    const telling = filesIn(join(browser.profile, "Default")).filter((path) => {
-      const content = readFileSync(join(browser.profile, "Default", path), "latin1");
-      return words.some((word) => content.includes(word));
-    });
-    assert.deepEqual(telling, []);
+  await step("no script can read the storage's key, and nothing is in the simpler stores", async () => {
     assert.equal((await tab.run(storedLock)).isExtractable, false);
     assert.equal(await tab.run(() => localStorage.length + sessionStorage.length + document.cookie.length), 0);
   });
@@ -90,6 +100,13 @@ test("what Chromium keeps", async (context) => {
     await tab.fill({ password: LOCK });
     await tab.press("Unlock");
     await tab.sees("marzipan");
+  });
+
+  await step("they lock by themselves after a quarter of an hour", async () => {
+    await browser.sleep(16);
+    await tab.key("Shift");
+    await tab.fill({ password: LOCK });
+    await tab.press("Unlock");
   });
 
   await step("a passkey locks them too", async () => {

@@ -52,6 +52,7 @@ test("every screen can be reached", async (context) => {
   });
   mkdirSync(FOLDER, { recursive: true });
   const shoot = async (name: string): Promise<void> => {
+    await tab.run(() => document.getElementById("toasts")?.replaceChildren());
     await tab.resize(390, 780, "dark");
     await tab.screenshot(join(FOLDER, `${name}-phone-dark.png`));
     await tab.resize(390, 780);
@@ -104,6 +105,7 @@ test("every screen can be reached", async (context) => {
   await visit("conflict", [], "Keep both");
   await tab.press("Keep the copy");
   await tab.sees("There are no conflicts.");
+  await tab.sees("Synced");
   await tab.press("Recipes", "Lentil soup", "More", "History");
   await tab.sees("Added on laptop");
   await tab.run(() => [...document.querySelectorAll("summary")].at(-1)?.click());

@@ -49,6 +49,16 @@ export class ChromiumTab extends Tab {
     await this.call("Input.insertText", { text });
   }
 
+  /** Presses a key of the keyboard, such as `Enter` or `Ctrl+k`. */
+  async key(...chords: string[]): Promise<void> {
+    for (const chord of chords) {
+      const key = chord.split("+").at(-1);
+      const modifiers = (chord.startsWith("Alt+") ? 1 : 0) + (chord.startsWith("Ctrl+") ? 2 : 0);
+      await this.call("Input.dispatchKeyEvent", { type: "keyDown", key, modifiers, text: key === "Enter" ? "\r" : "" });
+      await this.call("Input.dispatchKeyEvent", { type: "keyUp", key, modifiers });
+    }
+  }
+
   async close(): Promise<void> {
     await this.remote.call("Target.closeTarget", { targetId: this.targetId });
   }
@@ -149,9 +159,10 @@ export class Chromium {
     return join(this.program.home, "profile");
   }
 
-  /** Kills it, and starts it again with the same profile. */
-  async crash(): Promise<void> {
+  /** Kills it, and starts it again with the same profile, whose files are still meanwhile. */
+  async crash(meanwhile: () => void = () => undefined): Promise<void> {
     await this.program.kill();
+    meanwhile();
     this.remote = await Chromium.launch(this.program);
     this.listen();
   }
@@ -182,6 +193,14 @@ export class Chromium {
   /** Ends the shared worker, as a phone does when it is short of memory. */
   async endWorker(): Promise<void> {
     await this.remote.call("Target.closeTarget", { targetId: await this.workerId() });
+  }
+
+  /** Moves the shared worker's clock on, as if the device had slept. */
+  async sleep(minutes: number): Promise<void> {
+    const expression = `{ const now = Date.now; Date.now = () => now() + ${minutes * 60_000}; }`;
+    const sessionId = await this.attach((await this.workerId()) ?? "");
+    await this.remote.call("Runtime.evaluate", { expression }, sessionId);
+    await this.remote.call("Target.detachFromTarget", { sessionId });
   }
 
   private async attach(targetId: string): Promise<string> {
