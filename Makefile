@@ -38,7 +38,7 @@ test:
 	scripts/build_first_release
 	swift build -c release --build-tests $(SWIFT_FLAGS)
 	PATH="$$PATH:/usr/sbin:$(CURDIR)/.build/seaweedfs/bin" SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=$$(nproc) swift test -c release --skip-build
-	@$(MAKE) --no-print-directory web-test
+	@$(MAKE) --no-print-directory web-test-or-skip
 
 # Uses the last commit as a stranger would: installed in each way, and as a library. With the SWIFT_FLAGS that
 # `make test` had, it compiles the programs no second time.

@@ -14,7 +14,7 @@ WASM_CC = $(TOOLCHAIN)/bin/clang --target=wasm32-wasi -isystem /usr/include/wasm
 WASM_LINK = -nostdlib -Wl,--no-entry,--strip-all,--stack-first,-z,stack-size=1048576,--export=malloc,--export=free \
 	/usr/lib/wasm32-wasi/libc.a $$(ls /usr/lib/llvm-*/lib/clang/*/lib/wasi/libclang_rt.builtins-wasm32.a | head -n 1)
 
-.PHONY: web web-packages web-tools web-wasm web-test web-screens bench-web web-lint
+.PHONY: web web-packages web-tools web-wasm web-test web-test-or-skip web-screens bench-web web-lint
 
 web: $(WEB)/index.html
 
@@ -69,6 +69,11 @@ WEB_RUN = PATH="$(WEB_TOOLS):$$PATH" NOTEWRAP_TEST_PROGRAMS="$(abspath $(PROGRAM
 
 web-test: web-tools web
 	$(WEB_RUN) $(TESTS)
+
+web-test-or-skip:
+	@if [ -n "$$NOTEWRAP_TEST_REQUIRE_ALL" ] || [ -x "$(WEB_TOOLS)/node" ] || command -v micromamba > /dev/null; \
+	then $(MAKE) --no-print-directory web-test; \
+	else echo "Skipped the web client's tests. They need micromamba, with which they install Node."; fi
 
 # Takes a picture of every screen, into .build/web-screens.
 web-screens: web-tools web
