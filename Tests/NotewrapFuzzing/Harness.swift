@@ -42,7 +42,7 @@ package struct Harness {
             case .files: try KeyFileProbes().all + DeviceFileProbes().all
             case .backups: try BackupProbes(directory: directory).all
             case .extracts: try ExtractProbes(directory: directory).all
-            case .texts: try TextProbes().all
+            case .texts: try TextProbes().all + PairingProbes().all
             }
     }
 

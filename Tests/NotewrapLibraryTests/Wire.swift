@@ -7,7 +7,7 @@ import NotewrapSupport
 import NotewrapTesting
 import Synchronization
 
-/// A proxy in front of a test's relay, which can fail at an exact request, or hold each one.
+/// A proxy in front of a test's relay, which can fail at an exact request, hold each one, or alter the answers.
 final class Wire: @unchecked Sendable {
     enum Plan {
         case pass
@@ -18,6 +18,8 @@ final class Wire: @unchecked Sendable {
         case demand(header: String)
         /// Each request waits until the function that it yields is called.
         case hold(AsyncStream<@Sendable () -> Void>.Continuation)
+        /// The relay's answers, but not its refusals, pass through this.
+        case rewrite(@Sendable (Route, Bytes) throws -> Bytes)
     }
 
     private final class Handler: HTTPHandler {
@@ -45,18 +47,23 @@ final class Wire: @unchecked Sendable {
                 case .down: reply(lost)
                 case .demand(let header): request.headers[header] == nil ? reply(lost) : pass(true)
                 case .hold(let held): held.yield { pass(true) }
+                case .rewrite(let rewrite):
+                    DispatchQueue(label: "wire").async { reply((try? self.forward(request, rewrite)) ?? lost) }
                 }
             }
         }
 
-        private func forward(_ request: HTTPRequest) throws -> HTTPResponse? {
+        private func forward(_ request: HTTPRequest, _ rewrite: @escaping (Route, Bytes) throws -> Bytes = { $1 })
+            throws -> HTTPResponse?
+        {
             var response: HTTPResponse?
             let token = request.headers["authorization"].flatMap { Bytes(base64URL: String($0.dropFirst(7))) }
             var call = Route(rawValue: request.path).map { route in
                 Call(route: route, token: token ?? [], body: request.body) { answer in
                     switch answer {
                     case .success(let body):
-                        response = HTTPResponse(status: 200, contentType: Route.contentType, body: body)
+                        response = HTTPResponse(
+                            status: 200, contentType: Route.contentType, body: try rewrite(route, body))
                     case .failure(let refusal):
                         response = .error(refusal.status, code: refusal.code.rawValue, message: refusal.message)
                     }

@@ -9,7 +9,8 @@ struct MailboxTests {
     private let id: Digest = SystemRandom().value()
 
     private func answer(by key: SigningKey? = nil, in mailbox: Digest? = nil) throws -> MailboxAnswer {
-        MailboxAnswer(mailbox: mailbox ?? id, member: try (key ?? newKey()).publicKey, sealed: noise(Mailbox.sealedSize))
+        MailboxAnswer(
+            mailbox: mailbox ?? id, member: try (key ?? newKey()).publicKey, sealed: noise(Mailbox.sealedSize))
     }
 
     @discardableResult

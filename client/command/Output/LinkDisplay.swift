@@ -40,7 +40,8 @@ struct LinkDisplay: Sendable {
         if offer.vaultHasPassword {
             console.warn(
                 "This vault has a password, and every device in it can guess at that offline. Before you add someone "
-                    + "else's device: notewrap credential remove password")
+                    + "else's device, replace it:\n  notewrap credential add recovery-code\n  notewrap credential remove password"
+            )
         }
         console.tell("Waiting for the new device. Ctrl-C withdraws the link.")
     }
