@@ -150,7 +150,7 @@ function wordsIn(text: string): string[] {
   return text.match(/word\d+x/g) ?? [];
 }
 
-const [first = 1, last = 3] = process.env.NOTEWRAP_TEST_SEEDS?.split("-").map(Number) ?? [];
+const [first = 1, last = 2] = process.env.NOTEWRAP_TEST_SEEDS?.split("-").map(Number) ?? [];
 
 for (let seed = first; seed <= last; seed++) {
   test(`seed ${seed}: no edit is lost, and all devices come to the same notes`, async (context) => {

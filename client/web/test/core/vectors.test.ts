@@ -93,7 +93,8 @@ for (const format of [1, 2]) {
   test(`a vault that began in format ${format} opens with each credential, shows its past, and takes changes`, async (context) => {
     const world = new World(context);
     const fixture = (name: string): string => join(world.directory, name);
-    execFileSync("tar", ["-xf", `Tests/Fixtures/${format}.tar.xz`, "-C", world.directory]);
+    const wanted = ["./relay.backup", "./synced", "./code", "./hpke-code", "./pbkdf2-password"];
+    execFileSync("tar", ["-xf", `Tests/Fixtures/${format}.tar.xz`, "-C", world.directory, ...wanted]);
     await world.restoreRelay(fixture("relay.backup"));
     const secret = (name: string): string => readFileSync(fixture(name), "utf8").trim();
     world.useCode(secret("code"));
@@ -128,7 +129,7 @@ for (const format of [1, 2]) {
 
 test("a vault with differences, private notes, attachments and a read-only device opens", async (context) => {
   const world = new World(context);
-  execFileSync("tar", ["-xf", "Tests/Fixtures/2.tar.xz", "-C", world.directory]);
+  execFileSync("tar", ["-xf", "Tests/Fixtures/2.tar.xz", "-C", world.directory, "./second"]);
   await world.restoreRelay(join(world.directory, "second/relay.backup"));
   const password = readFileSync(join(world.directory, "second/password"), "utf8").trim();
   const phone = await world.newBrowser().join(world.url, { kind: "password", password });
