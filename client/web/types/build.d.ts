@@ -32,6 +32,12 @@ declare module "markdown-it" {
         before(rule: string, name: string, body: (state: InlineState, isSilent: boolean) => boolean): void;
       };
     };
+    readonly block: {
+      readonly ruler: { before(rule: string, name: string, body: () => boolean): void };
+      State: new (
+        ...values: unknown[]
+      ) => { readonly tokens: Token[]; push(type: string, tag: string, nesting: -1 | 0 | 1): Token };
+    };
     readonly linkify: { set(options: { fuzzyLink: boolean; fuzzyEmail: boolean }): void };
     parse(text: string, environment: object): Token[];
   }

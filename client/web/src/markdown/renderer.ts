@@ -3,7 +3,7 @@
 import type { Token } from "markdown-it";
 import { h } from "../ui/dom";
 import { icon } from "../ui/icons";
-import { parse } from "./parser";
+import type { Parsed } from "./parser";
 import { slugOf, type Target, targetOf, wikiTargetOf } from "./targets";
 
 /** What a rendered note needs from the vault. */
@@ -130,9 +130,7 @@ function append(root: ParentNode, tokens: readonly Token[], firstLine: number, s
   }
 }
 
-/** `text` has line feeds only. */
-export function render(text: string, surroundings: Surroundings): DocumentFragment {
-  const { frontMatter, firstLine, tokens } = parse(text);
+export function render({ frontMatter, firstLine, tokens }: Parsed, surroundings: Surroundings): DocumentFragment {
   const fragment = document.createDocumentFragment();
   if (frontMatter !== null) {
     fragment.append(h("details", { class: "properties" }, h("summary", {}, "Properties"), h("pre", {}, frontMatter)));

@@ -1,5 +1,5 @@
 import { addressOf, go } from "../app/routes";
-import { withTask } from "../markdown/parser";
+import { parse, withTask } from "../markdown/parser";
 import { render, type Surroundings } from "../markdown/renderer";
 import { slugOf } from "../markdown/targets";
 import { folderOf, isMarkdown } from "../notes/paths";
@@ -8,9 +8,6 @@ import { toast } from "../ui/toast";
 import { newNote } from "./actions";
 import type { Context } from "./context";
 import { Embeds } from "./embeds";
-
-/** A longer text is shown as it is, since laying it out would hold up the page. */
-const LONGEST_RENDERED: number = 500_000;
 
 /** A text to read, with its links, pictures and tasks. */
 export class Reader {
@@ -38,10 +35,17 @@ export class Reader {
   show(text: string, path: string): void {
     this.path = path;
     this.missing = [];
-    if (text.trim() === "") fill(this.article, h("p", { class: "muted" }, "This note is empty."));
-    else if (!isMarkdown(path) || text.length > LONGEST_RENDERED)
-      fill(this.article, h("pre", { class: "plain" }, text));
-    else fill(this.article, render(text, this.surroundings(text)));
+    const parsed = isMarkdown(path) ? parse(text) : null;
+    if (text.trim() === "") {
+      fill(this.article, h("p", { class: "muted" }, "This note is empty."));
+    } else if (parsed === null) {
+      const reason =
+        isMarkdown(path) &&
+        h("p", { class: "muted" }, "This note is too large to lay out, so it is shown as it was typed.");
+      fill(this.article, reason, h("pre", { class: "plain" }, text));
+    } else {
+      fill(this.article, render(parsed, this.surroundings(text)));
+    }
   }
 
   scrollTo(heading: string): void {

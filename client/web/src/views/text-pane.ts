@@ -109,6 +109,8 @@ export class TextPane {
     if (this.isEditing) {
       for (const { text, start, end } of replacements.toReversed())
         this.field.setRangeText(text, start, end, "preserve");
+      // A pasted byte order mark is in the field and not in the text, which shifts every position.
+      if (this.field.value !== this.session.text) this.field.value = this.session.text;
     }
     this.redraw();
   }

@@ -38,11 +38,17 @@ test("only the web, mail and the telephone are linked to", () => {
 
 test("the link that is written for a photo leads back to it, whatever its name", () => {
   for (const path of ["a b.png", "100%.png", "a#b (1.png", "a:b&amp;.png", "é\\<😀>.png", "%41.png"]) {
-    const image = parse(`![](${addressOf(path)})`).tokens[1]?.children?.[0];
+    const image = parse(`![](${addressOf(path)})`)?.tokens[1]?.children?.[0];
     assert.deepEqual(targetOf(image?.attrGet("src") ?? ""), { kind: "vault", path, heading: "" });
   }
 });
 
 test("ticking a task changes its own box alone", () => {
   assert.equal(withTask("- [ ] a\n> 1. [ ] b [ ]\n", 1, true), "- [ ] a\n> 1. [x] b [ ]\n");
+});
+
+test("a text that would hold up the page is not laid out", () => {
+  assert.equal(parse(`${"a|".repeat(10_000)}\n${"-|".repeat(10_000)}\n${"x|\n".repeat(2000)}`), null);
+  assert.equal(parse("[a](b".repeat(99_000)), null);
+  assert.notEqual(parse("- [ ] A task with **bold** words.\n".repeat(200)), null);
 });
