@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { Chromium, type ChromiumTab } from "./support/chromium";
 import { confirmByCode, prepareToJoin, stage } from "./support/stage";
 
 const FOLDER: string = ".build/web-screens";
@@ -36,6 +37,18 @@ The hut is booked from Friday. Take the **7:42** train, and see [[Packing list]]
 > The ferry does not run after five.
 `;
 
+async function shoot(tab: ChromiumTab, name: string): Promise<void> {
+  await tab.run(() => document.getElementById("toasts")?.replaceChildren());
+  await tab.resize(390, 780, "dark");
+  await tab.screenshot(join(FOLDER, `${name}-phone-dark.png`));
+  await tab.resize(390, 780);
+  await tab.screenshot(join(FOLDER, `${name}-phone.png`));
+  assert.equal(await tab.run(() => document.documentElement.scrollWidth), 390, `${name} is too wide`);
+  assert.deepEqual(await tab.namelessControls(), [], name);
+  await tab.resize(1200, 780);
+  await tab.screenshot(join(FOLDER, `${name}-desktop.png`));
+}
+
 test("every screen can be reached", async (context) => {
   const { world, site, tab, browser } = await stage(context, {
     "Journal/2026-12-30.md": "Walked to the lake and back.\n",
@@ -51,34 +64,23 @@ test("every screen can be reached", async (context) => {
     "attachments/lake.png": new Uint8Array(execFileSync("rsvg-convert", ["--width", "1800"], { input: LAKE })),
   });
   mkdirSync(FOLDER, { recursive: true });
-  const shoot = async (name: string): Promise<void> => {
-    await tab.run(() => document.getElementById("toasts")?.replaceChildren());
-    await tab.resize(390, 780, "dark");
-    await tab.screenshot(join(FOLDER, `${name}-phone-dark.png`));
-    await tab.resize(390, 780);
-    await tab.screenshot(join(FOLDER, `${name}-phone.png`));
-    assert.equal(await tab.run(() => document.documentElement.scrollWidth), 390, `${name} is too wide`);
-    assert.deepEqual(await tab.namelessControls(), [], name);
-    await tab.resize(1200, 780);
-    await tab.screenshot(join(FOLDER, `${name}-desktop.png`));
-  };
   const visit = async (name: string, presses: string[], text: string): Promise<void> => {
     await tab.press(...presses);
     await tab.sees(text);
-    await shoot(name);
+    await shoot(tab, name);
   };
   await tab.addAuthenticator();
   await visit("welcome", [], "Pairing link");
   await visit("link", ["Pairing link"], "Continue");
   await tab.press("Back");
   await prepareToJoin(tab, world, "Phone");
-  await shoot("join");
+  await shoot(tab, "join");
   await visit("list", ["Join"], "Synced");
   await visit("menu", ["Menu"], "Settings");
   await visit("trash-empty", ["Trash"], "is empty");
   await tab.press("Lake walk");
   await tab.until("the picture", () => tab.run(() => document.querySelector<HTMLImageElement>(".prose img")?.complete));
-  await shoot("note");
+  await shoot(tab, "note");
   await visit("editor", ["Edit"], "Done");
   await tab.press("Done");
   await tab.run(() => location.assign("#/"));
@@ -114,7 +116,26 @@ test("every screen can be reached", async (context) => {
   await confirmByCode(tab, world, "Add");
   await visit("devices", [], "Passkey on localhost");
   await visit("pairing", ["Pair a device"], "Waiting for");
-  await visit("settings", ["Cancel", "Menu", "Settings"], "Sign out");
+
+  const other = await Chromium.start(context);
+  const tablet = await other.tab(
+    await tab.run(() => document.querySelector<HTMLInputElement>("[name=link]")?.value ?? ""),
+  );
+  await tablet.press("Lock the notes in this browser with a password");
+  await shoot(tablet, "confirm-link");
+  await tablet.press("Lock the notes in this browser with a password", "Join");
+  await tablet.sees("approve it there");
+  await shoot(tablet, "joining");
+  await visit("approval", [], "asks to join");
+  await tab.press("Approve");
+  await tablet.press("attachments", "lake.png");
+  await tablet.sees("Download");
+  await shoot(tablet, "attachment");
+  const old = await other.tab(site.url, "delete self.WebAssembly;");
+  await old.sees("cannot run here");
+  await shoot(old, "lacking");
+
+  await visit("settings", ["Menu", "Settings"], "Sign out");
   await visit("locked", ["Use a passkey", "Set the lock", "Lock now"], "is locked");
   assert.deepEqual(browser.complaints, []);
 });
