@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { ACCOUNT } from "../core/support/browser";
 import { PASSWORD } from "../core/support/world";
 import { arrives, confirmByCode, deviceNames, stage, stepsOf } from "./support/stage";
+import { until } from "./support/waiting";
 
 const LOCK: string = "a lock for this browser";
 const NO_SHARING: string = "delete self.SharedWorker;";
@@ -42,6 +45,29 @@ test("browsers with more or less to offer", async (context) => {
     await shows("seen in HTMLVideoElement");
     assert.equal(await phone.run(() => (Reflect.get(self, "camera") as MediaStream).active), false);
     await phone.close();
+  });
+
+  await step("one that has the app takes a new version whole, once its tabs are closed", async () => {
+    const change = (name: string, old: string, next: string): void =>
+      writeFileSync(join(site.files, name), readFileSync(join(site.files, name), "utf8").replace(old, next));
+    const old = await browser.tab(site.url, NO_SHARING);
+    await old.until("the service worker", () => old.run(() => navigator.serviceWorker.controller !== null));
+    const [version = ""] = await old.run(() => caches.keys());
+    change("service-worker.js", version.replace("notewrap-", ""), "next");
+    change("app.js", "Your notes,", "Your newer notes,");
+    await old.reload();
+    await old.run(async () => void (await (await navigator.serviceWorker.ready).update()));
+    await old.sees("A new version is ready.");
+    await old.sees("Your notes,");
+    await old.close();
+    const isNew = async (): Promise<boolean> => {
+      const next = await browser.tab(site.url, NO_SHARING);
+      await next.sees("Pairing link");
+      const text = await next.text();
+      await next.close();
+      return text.includes("Your newer notes,");
+    };
+    await until("the new version", isNew);
   });
 
   const lone = await browser.tab(site.url, NO_SHARING);

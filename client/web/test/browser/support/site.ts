@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { Program } from "./program";
@@ -37,11 +37,17 @@ export class Site {
     const placeholder = new Bystander();
     site.port = await placeholder.listen();
     placeholder.close();
+    cpSync(".build/web", site.files, { recursive: true });
     const config = join(site.caddy.home, "Caddyfile");
     writeFileSync(config, `{\n\tadmin off\n\tdefault_bind 127.0.0.1\n}\n\nimport ${resolve("client/web/Caddyfile")}\n`);
-    const variables = { WEB_ADDRESS: `:${site.port}`, WEB_FILES: resolve(".build/web"), WEB_RELAY: relay };
+    const variables = { WEB_ADDRESS: `:${site.port}`, WEB_FILES: site.files, WEB_RELAY: relay };
     await site.caddy.start("caddy", ["run", "--config", config], /(serving initial configuration)/, variables);
     return site;
+  }
+
+  /** A copy, which a test may change. */
+  get files(): string {
+    return join(this.caddy.home, "site");
   }
 
   /** A passkey's relying party must be a name. */
