@@ -66,12 +66,19 @@ struct Template {
 
     /// Whether a line of each note's own is an edit of one sentence. A merge would say it twice.
     private func repeatsAPhrase(of length: Int, outside isShared: Sides<[Bool]>) -> Bool {
-        let phrases = Sides { side in
+        let lines = Sides { side in
             let own = notes[side].nodes.indices.filter { !isShared[side][$0] }.map { notes[side][$0] }
             // A heading that has had a word put before it is no heading, and has its marks among its words.
-            return Set(own.flatMap { Self.phrases(of: length, in: $0.kind.isHeading ? $0.text : $0.gist) })
+            return own.map { $0.kind.isHeading ? $0.text : $0.gist }
         }
-        return !phrases.earlier.isDisjoint(with: phrases.later)
+        // A shorter phrase counts if it is a whole line.
+        return (Self.shortPhraseLength...length).contains { count in
+            let phrases = Sides { side in lines[side].map { Self.phrases(of: count, in: $0) } }
+            return Side.allCases.contains { side in
+                let telling = phrases[side].filter { count == length || $0.count == 1 }
+                return !Set(telling.joined()).isDisjoint(with: phrases[side.other].joined())
+            }
+        }
     }
 
     private static func phrases(of length: Int, in line: Bytes) -> [Bytes] {

@@ -20,6 +20,8 @@ struct SimulationTests {
         4_000_214,  // A repair took a note's privacy away.
         4_015_577,  // An edit brought a deleted private note back for all to read.
         5_005_778,  // A new file overwrote a note that had been ignored.
+        5_004_281,  // Two old copies of a note passed for two notes from one template.
+        6_004_588,  // A line came from both sides of a fork, and one had edited it.
     ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }

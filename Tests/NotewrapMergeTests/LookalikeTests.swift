@@ -9,6 +9,9 @@ import Testing
             "a corrected last word and an ending", "send him the reprot", "send him the report",
             "send him the reprot now",
             gives: "send him the report now"),
+        Example(
+            "both add one sentence, and one edits it", "Monday", "Monday⏎We agreed to meet at the old mill.",
+            "Monday⏎Then we agreed to meet at the old mill.", gives: nil),
         Example("the same middle", "- order the dentist with Bob", "- read the dentist", "…  - call", gives: nil),
         Example(
             "the same middle of a sentence", "Ann is waiting for tea", "Bob is waiting for bread",

@@ -27,6 +27,9 @@ import Testing
             "## Plans soon⏎## Notes⏎It rained all day.⏎Sun.",
             "Our ## Plans soon⏎## Notes⏎It rained all day.", gives: nil),
         Example(
+            "two copies of a note that share only a heading", "", "## Plans soon⏎## Notes today⏎It rained all day.",
+            "Our ## Plans soon⏎## Notes today⏎Sun.", gives: nil),
+        Example(
             "two copies of a note, one with a key renamed", "", "---⏎tags: #a⏎title: T⏎---⏎It rained all day.",
             "---⏎old tags: #a⏎title: T⏎---⏎It rained all day.", gives: nil),
         Example("one field with two values", "", day(notes: "⏎mood: good"), day(notes: "⏎mood: bad"), gives: nil),

@@ -24,9 +24,9 @@ extension [Token] {
     }
 }
 
-extension Collection<Token> {
+extension Collection where Element: Equatable {
     /// Whether all of these occur in `other` in the same order, perhaps with more between them.
-    func isSubsequence(of other: some Sequence<Token>) -> Bool {
+    func isSubsequence(of other: some Sequence<Element>) -> Bool {
         var rest = self[...]
         for token in other where token == rest.first { rest = rest.dropFirst() }
         return rest.isEmpty

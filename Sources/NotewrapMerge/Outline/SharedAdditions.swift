@@ -21,6 +21,11 @@ struct SharedAdditions {
     /// So many items, added together, are no list of their own.
     private static let shortRun: Int = 3
 
+    /// Two writers do not type a sentence of this many words alike by chance.
+    private static let sentence: Int = 7
+    /// So many of each side's lines at one place are searched for an edited copy.
+    private static let mostCompared: Int = 16
+
     init(base: Outline, revisions: Sides<Revision>, budget: Budget) {
         self.revisions = revisions
         self.budget = budget
@@ -41,6 +46,7 @@ struct SharedAdditions {
         for (place, later) in places.later {
             guard let pairs = pairs(places.earlier[place] ?? [], later) else { return nil }
             if pairs.contains(where: { areInTwoLists($0.earlier, $0.later) }) { return nil }
+            if hasEditedCopy(places.earlier[place] ?? [], later, besides: pairs) { return nil }
             for pair in pairs { twins[pair.later] = pair.earlier }
         }
         let shared = Sides { $0 == .earlier ? Set(twins.values) : Set(twins.keys) }
@@ -69,6 +75,23 @@ struct SharedAdditions {
             if isRepeated || Set(echoes.map { $0.key }).count > 1 { return nil }
         }
         return twins
+    }
+
+    /// Whether one side's sentence is the other's with more words. Both had it from one place, and one has edited it.
+    private func hasEditedCopy(_ earlier: [Addition], _ later: [Addition], besides pairs: [(earlier: Int, later: Int)])
+        -> Bool
+    {
+        let sentences = Sides { side in
+            let paired = Set(pairs.map { side == .earlier ? $0.earlier : $0.later })
+            let own = (side == .earlier ? earlier : later).filter { !paired.contains($0.node) && !$0.isFormula }
+            return own.prefix(Self.mostCompared).map { WordBag.words(in: revisions[side].outline[$0.node].gist) }
+                .filter { $0.count >= Self.sentence }
+        }
+        return sentences.earlier.contains { first in
+            sentences.later.contains { second in
+                first.count != second.count && (first.isSubsequence(of: second) || second.isSubsequence(of: first))
+            }
+        }
     }
 
     /// Whether one side put an item into an old list, and the other side into a new one.
