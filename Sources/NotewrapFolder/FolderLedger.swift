@@ -107,9 +107,10 @@ final class FolderLedger {
     }
 
     func setBase(_ path: NotePath, _ base: FileBase?) throws {
-        if !hasNewGeneration, try bases.get(path)?.note != base?.note { renewGeneration() }
+        let former = try bases.get(path)?.note
+        if !hasNewGeneration, former != base?.note { renewGeneration() }
         try files.note(
-            path, from: bases.get(path)?.note.version.content,
+            path, from: former?.version.content,
             to: base?.wasIgnored == false ? base?.note.version.content : nil)
         try bases.set(path, base)
         landmarks.noteBase(base, at: path)

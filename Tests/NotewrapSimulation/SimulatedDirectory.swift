@@ -101,7 +101,7 @@ struct SimulatedDirectory: FolderDirectory {
         return OpenFile(try child(name), disk)
     }
 
-    func readAhead(_ name: Bytes, count: Int) {}
+    func openAhead(_ name: Bytes, reading count: Int) -> (any ReadableFile)? { nil }
 
     func create(_ name: Bytes, as new: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void) throws {
         let file = disk.makeNode(new.isExecutable ? .executable : .file)

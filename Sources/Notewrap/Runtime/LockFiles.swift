@@ -33,7 +33,7 @@ final class LockFiles: LockKeeper {
         files[Self.main] = mainFile
     }
 
-    static func name(of lock: StoreLock) -> String { lock == .write ? main : "\(lock).lock" }
+    static func name(of lock: StoreLock) -> String { lock == .write ? main : "\(lock.name).lock" }
 
     func acquire(_ lock: StoreLock, _ cancellation: Cancellation) throws {
         let turnstile = try file(Self.turnstile(of: lock))
@@ -83,7 +83,7 @@ final class LockFiles: LockKeeper {
         return try directory.open(Bytes(name.utf8), flags: O_RDWR | O_CREAT)
     }
 
-    private static func turnstile(of lock: StoreLock) -> String { "\(lock)-queue.lock" }
+    private static func turnstile(of lock: StoreLock) -> String { "\(lock.name)-queue.lock" }
 
     private func file(_ name: String) throws -> File {
         if let known = files[name] { return known }

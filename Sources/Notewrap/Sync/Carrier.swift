@@ -35,13 +35,14 @@ struct Carrier {
             citations: citations,
             repacker: repacker)
         for (number, places) in batches.enumerated() {
-            try send(places.map { edits[$0] }, texts: texts, abandoned: number == batches.count - 1 ? abandoned : [])
+            let batch = places.elementsEqual(edits.indices) ? edits : places.map { edits[$0] }
+            try send(batch, texts: texts, abandoned: number == batches.count - 1 ? abandoned : [])
             errand.report.uploaded += places.count { edits[$0].isOfFile }
         }
     }
 
     private func send(_ edits: [Edit], texts: TextPacker, abandoned: [Digest]) throws {
-        let places = try attachments.place(edits)
+        let places = texts.isAllText ? [:] : try attachments.place(edits)
         func manifest() throws -> Manifest {
             let sequence = log.chain.head.sequence + 1
             let changes = try edits.map { edit in

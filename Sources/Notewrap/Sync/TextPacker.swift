@@ -11,6 +11,8 @@ struct TextPacker {
     private(set) var data: Bytes = []
     /// Whether the changes are few and small enough for one entry to carry them.
     private(set) var isInline: Bool = false
+    /// False if some of the changes have attachments.
+    private(set) var isAllText: Bool = true
     private let contents: ContentStore
     private var differences: [AttachmentSender.Key: Difference] = [:]
     private var inlined: [Content: Int] = [:]
@@ -31,7 +33,10 @@ struct TextPacker {
         var room = Manifest.baseLimit
         for edit in edits {
             for text in edit.contents {
-                guard let pieces = try contents.pieces(of: text, as: .text) else { continue }
+                guard let pieces = try contents.pieces(of: text, as: .text) else {
+                    isAllText = false
+                    continue
+                }
                 if let base = edit.base?.content, min(base.size, text.size) >= Difference.shortestText,
                     base.size <= room,
                     try pieces.contains(where: { try isUnsent($0.container) }),

@@ -18,7 +18,11 @@ extension Directory: FolderDirectory {
 
     package func filesOpenForWriting() -> Set<FileIdentity> { File.allOpenForWriting() }
 
-    package func readAhead(_ name: Bytes, count: Int) { try? open(name).readAhead(count) }
+    package func openAhead(_ name: Bytes, reading count: Int) -> (any ReadableFile)? {
+        let file = try? openUnnoticed(name)
+        file?.readAhead(count)
+        return file
+    }
 
     package func create(_ name: Bytes, as new: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void)
         throws

@@ -25,8 +25,8 @@ package protocol FolderDirectory: Sendable {
     func readAsOthersDo(_ name: Bytes) throws
     /// The slow way to find a file's writers, for when a lease cannot tell.
     func filesOpenForWriting() -> Set<FileIdentity>
-    /// A hint that the file's first bytes will soon be read. It holds nothing open.
-    func readAhead(_ name: Bytes, count: Int)
+    /// Opens a file whose first bytes will soon be read, and has the disk fetch them. Nil leaves that for later.
+    func openAhead(_ name: Bytes, reading count: Int) -> (any ReadableFile)?
     /// Makes a file that does not exist yet. `fill` gets a function that appends to it.
     func create(_ name: Bytes, as file: NewFile, fill: ((ArraySlice<UInt8>) throws -> Void) throws -> Void) throws
     /// Does as `create` would with the bytes of a file elsewhere, by moving that. False, with nothing done, if it is on

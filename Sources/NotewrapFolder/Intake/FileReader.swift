@@ -15,7 +15,10 @@ struct FileReader {
         let deviceIfUnread: UInt64?
     }
 
+    typealias Opened = (file: any ReadableFile, time: Int64)
+
     private static let attempts: Int = 5
+    /// All workers together keep so many files open.
     private static let filesAhead: Int = 32
     private static let bytesAhead: Int = 256 << 10
 
@@ -38,20 +41,22 @@ struct FileReader {
 
     /// Asks the disk for several files at a time. Waiting for each in turn takes twice as long when none is cached.
     func read(_ names: [Bytes], in directory: any FolderDirectory) throws -> [Result<Reading, SystemError>] {
-        try names.batches(limit: Self.filesAhead).flatMap { names in
-            for name in names.dropFirst() { directory.readAhead(name, count: Self.bytesAhead) }
-            return try names.map { name in try attempt { try read(name, in: directory) } }
+        try names.batches(limit: max(Self.filesAhead / environment.workers, 1)).flatMap { names in
+            let now = environment.clock.now
+            let files = [nil] + names.dropFirst().map { directory.openAhead($0, reading: Self.bytesAhead) }
+            return try zip(names, files).map { name, file in
+                try attempt { try read(name, in: directory, opened: file.map { ($0, now) }) }
+            }
         }
     }
 
     /// Reads until the file holds still.
     ///
     /// - Throws: `SystemError` with EBUSY if it never does, and ETXTBSY for a database that is in use.
-    func read(_ name: Bytes, in directory: any FolderDirectory) throws -> Reading {
+    func read(_ name: Bytes, in directory: any FolderDirectory, opened: Opened? = nil) throws -> Reading {
         let clock = environment.clock
         for attempt in 1...Self.attempts {
-            let (file, now) = (try directory.openForReading(name), clock.now)
-            let before = try file.status()
+            let (file, before, now) = try open(name, in: directory, opened: attempt == 1 ? opened : nil)
             guard before.isRegular else { throw SystemError(EBUSY, "read") }
             guard before.size <= Content.sizeLimit else { throw SystemError(EFBIG, "read") }
             let age = now - before.changed / 1_000_000
@@ -70,6 +75,18 @@ struct FileReader {
             clock.sleep(milliseconds: 10 * attempt)
         }
         throw SystemError(EBUSY, "read")
+    }
+
+    /// A file that has been renamed, deleted or written to since it was opened may not be the one at that name.
+    private func open(_ name: Bytes, in directory: any FolderDirectory, opened: Opened?) throws
+        -> (file: any ReadableFile, status: FileStatus, time: Int64)
+    {
+        if let opened, let status = try? opened.file.status(), Stamp(status).isSettled(at: opened.time) {
+            return (opened.file, status, opened.time)
+        }
+        let file = try directory.openForReading(name)
+        let now = environment.clock.now
+        return (file, try file.status(), now)
     }
 
     private func store(_ file: any ReadableFile, size: Int, _ name: Bytes, in directory: any FolderDirectory) throws

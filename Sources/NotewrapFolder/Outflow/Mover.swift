@@ -25,10 +25,10 @@ struct Mover {
     /// The notes that leave one path, and come to another that is free.
     static func renames(among steps: [Step]) -> [Rename] {
         let leaving = Dictionary(
-            steps.compactMap { step in step.new == nil ? step.old.map { ($0.note.id, step) } : nil }
+            steps.compactMap { step in step.isRemoval ? step.old.map { ($0.note.id, step) } : nil }
         ) { $1 }
         guard !leaving.isEmpty else { return [] }
-        return steps.compactMap { step in step.old == nil ? step.new.flatMap { leaving[$0.id] }.map { ($0, step) } : nil
+        return steps.compactMap { step in step.isCreation ? step.new.flatMap { leaving[$0.id] }.map { ($0, step) } : nil
         }
     }
 

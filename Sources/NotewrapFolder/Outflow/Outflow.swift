@@ -85,7 +85,7 @@ struct Outflow {
         if case let renames = Mover.renames(among: planned), !renames.isEmpty {
             // Deletions come first, or a crash would leave them looking like files that the user has moved.
             let moving = Set(renames.map(\.from.path))
-            let deletions = steps.filter { $0.new == nil && !$0.isFolder && !moving.contains($0.path) }
+            let deletions = steps.filter { $0.isRemoval && !$0.isFolder && !moving.contains($0.path) }
             misses += try swapper.swapFiles(deletions)
             skipped.formUnion(misses.map(\.path))
             vacated = deletions.map(\.path) + (try mover.moveFolders(renames, skipped: &skipped))
@@ -98,11 +98,11 @@ struct Outflow {
             findings.hasTouchedRules = true
         }
 
-        let removals = steps.filter { $0.new == nil }
+        let removals = steps.filter(\.isRemoval)
         misses += try swapper.swapFiles(removals.filter { !$0.isFolder })
         try removeFolders(removals.filter(\.isFolder), andThoseAbove: vacated + removals.map(\.path))
         // A path that changes from file to folder or back waits until what was there is gone.
-        try steps.removeAll { try $0.new == nil || ($0.old == nil && ledger.bases.get($0.path) != nil) }
+        try steps.removeAll { try $0.isRemoval || ($0.isCreation && ledger.bases.get($0.path) != nil) }
         misses += try supply.holdBack(from: &steps, skipped: &skipped)
         try privacy.makePrivateFolders(for: steps)
         misses += try makeFolders(steps.filter(\.isFolder))

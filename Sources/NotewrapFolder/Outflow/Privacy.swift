@@ -85,7 +85,7 @@ struct Privacy {
     /// Makes the private folders that these steps need, which would otherwise get the umask's mode.
     func makePrivateFolders(for steps: [Step]) throws {
         guard !ledger.landmarks.privateFolders.isEmpty else { return }
-        let ends = Set(steps.filter { $0.new != nil }.compactMap { $0.isFolder ? $0.path : $0.path.parent })
+        let ends = Set(steps.filter { !$0.isRemoval }.compactMap { $0.isFolder ? $0.path : $0.path.parent })
         let made = Set(ends.flatMap { [$0] + $0.ancestors }).sorted().filter { folder in
             guard let access = ledger.landmarks.privateFolders[folder] else { return false }
             // Whatever is in the way is reported for the notes inside.

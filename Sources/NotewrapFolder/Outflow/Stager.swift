@@ -30,7 +30,8 @@ struct Stager {
         }
         let (count, paths) = (files.count, files.map(\.path))
         // Flushing keeps only one core busy, so most of it is done while files are still being written.
-        let halfway = count > 4096 && rootTraits.flushesAll && environment.workers > 1 ? paths[count / 2] : nil
+        let overlaps = count > 4096 && rootTraits.flushesAll && environment.workers > 1
+        let halfway = overlaps ? paths[count / 2] : nil
         let early = EarlyFlush(root)
         let stamps = try transaction.pausing {
             defer { early.wait() }
@@ -52,7 +53,14 @@ struct Stager {
         try errand.cancellation.check()
         let failed = Set(zip(files, stamps).filter { $1 == nil }.map(\.0.folder))
         let ready = folders.indices.filter { !failed.contains($0) }
-        try transaction.pausing { try flusher.flush(paths, made: paths, hasNewFolders: true) }
+        try transaction.pausing {
+            try environment.share(overlaps ? 2 : 1) { next in
+                while let task = next() {
+                    if task == 0 { try flusher.flush(paths, made: paths, hasNewFolders: true) }
+                    if task == 1 { transaction.tidyDatabase() }
+                }
+            }
+        }
         try ledger.commit(Intents(folders: ready.map { folders[$0] }))
 
         let now = environment.clock.now
@@ -116,7 +124,7 @@ struct Stager {
             return found
         }
         for step in steps {
-            if step.old == nil, let note = step.new, let number = number(of: step.path.parent) {
+            if step.isCreation, let note = step.new, let number = number(of: step.path.parent) {
                 folders[number].notes.append(note)
             } else {
                 rest.append(step)

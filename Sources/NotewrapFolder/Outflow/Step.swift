@@ -8,6 +8,9 @@ package final class Step {
     let old: FileBase?
     /// Nil to remove what is there.
     package let new: NoteRecord?
+    package let isFolder: Bool
+    let isCreation: Bool
+    let isRemoval: Bool
     /// The mode of a note that was private before it came to this path.
     var access: Access?
 
@@ -15,14 +18,15 @@ package final class Step {
         self.path = path
         self.old = old
         self.new = new
+        isFolder = (new ?? old?.note)?.version.kind == .folder
+        isCreation = old == nil
+        isRemoval = new == nil
     }
 
     /// Whether someone has chosen to let others read the note.
     var endsPrivacy: Bool {
         old?.note.id == new?.id && old?.note.version.isPrivate == true && new?.version.isPrivate == false
     }
-
-    package var isFolder: Bool { (new ?? old?.note)?.version.kind == .folder }
 }
 
 /// A path that was not written: for this reason, or with none because its file has changed since the scan.

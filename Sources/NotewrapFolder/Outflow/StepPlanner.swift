@@ -60,7 +60,7 @@ struct StepPlanner {
             steps.append(Step(path: path, old: nil, new: note))
         }
         steps += try excludedNotes.privateFolders(above: steps).map { Step(path: $0.version.path, old: nil, new: $0) }
-        if let place = steps.firstIndex(where: { $0.path == IgnoreFile.path && $0.new != nil }),
+        if let place = steps.firstIndex(where: { $0.path == IgnoreFile.path && !$0.isRemoval }),
             try !ruleKeeper.canUseVaultRules()
         {
             errand.report.warn(
@@ -77,7 +77,7 @@ struct StepPlanner {
     /// Spares a new folder a second comparison of every note. The plan must have been carried out, and the vault be as it was.
     func tickOff(after steps: [Step]) throws {
         guard findings.withheld.isEmpty, findings.absentMounts.isEmpty, !findings.hasTouchedRules,
-            ledger.exclusions.isEmpty, steps.count >= index.noteCount, steps.allSatisfy({ $0.old == nil }),
+            ledger.exclusions.isEmpty, steps.count >= index.noteCount, steps.allSatisfy(\.isCreation),
             try ledger.bases.count() == steps.count,
             try index.note(at: IgnoreFile.path) == nil
         else { return }
@@ -103,13 +103,13 @@ struct StepPlanner {
         let openFiles = OpenFiles(root)
         // A database must not land beside the log of an earlier one.
         let doubtful = steps.filter {
-            !$0.isFolder && ($0.old != nil || DatabaseFiles.mayBeOne($0.new?.version.content))
+            !$0.isFolder && (!$0.isCreation || DatabaseFiles.mayBeOne($0.new?.version.content))
         }
         let answers = try disk.inFolders(
             doubtful, path: \.path, tool: {},
             { step, directory, _ in
                 guard let directory = try? directory.get() else { return false }
-                return step.old == nil
+                return step.isCreation
                     ? DatabaseFiles.isLive(step.path.name, size: 0, in: directory)
                     : openFiles.isInUse(step.path.name, in: directory)
             })
@@ -123,7 +123,7 @@ struct StepPlanner {
     /// The new paths that have a name in them which their disk cannot hold.
     func blockedByDisk(_ steps: [Step]) throws -> [Miss] {
         guard !rootTraits.isFaithful || !ledger.landmarks.mounts.isEmpty else { return [] }
-        let paths = steps.filter { $0.old == nil }.map(\.path)
+        let paths = steps.filter(\.isCreation).map(\.path)
         return try paths.grouped { $0.ancestors.first { ledger.landmarks.mounts[$0] != nil } ?? .root }.flatMap {
             top, paths -> [Miss] in
             guard (try? root.directory(top).traits.isFaithful) == false else { return [] }

@@ -8,6 +8,9 @@ package enum StoreLock: Int, CaseIterable, Sendable {
     case folder
     /// For one transaction. It is never held across a request.
     case write
+
+    /// Asking for a case's name by reflection would slow every start.
+    package var name: String { ["sync", "folder", "write"][rawValue] }
 }
 
 /// Grants the locks to one connection at a time, among all processes.

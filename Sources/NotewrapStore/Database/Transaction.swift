@@ -107,6 +107,11 @@ package final class Transaction {
         return try outcome.get()
     }
 
+    /// Does now, in a spare moment between commits, what SQLite would otherwise do after one of the next.
+    package func tidyDatabase() {
+        if !records.database.isInTransaction { _ = try? records.database.emptyLogUnlessBusy() }
+    }
+
     /// Wakes the feed's followers, once they can see what it has gained.
     private func announce() {
         if !records.database.isInTransaction, (records.cached(.feed) as Feed).takeGrowth() { locks.ring() }
