@@ -5,7 +5,7 @@ struct Layout {
     private let hasMark: Bool
     private let hasFinalNewline: Bool
 
-    private static let mark: [UInt8] = [0xEF, 0xBB, 0xBF]
+    static let mark: [UInt8] = [0xEF, 0xBB, 0xBF]
 
     init(_ files: Versions<[UInt8]>) {
         hasMark = files.map { $0.starts(with: Self.mark) }.merged
@@ -28,9 +28,10 @@ struct Layout {
         }
     }
 
-    func restore(_ merged: [UInt8]) -> [UInt8] {
-        var text = hasMark ? Self.mark + merged : merged
-        if !hasFinalNewline, text.last == .lineFeed {
+    /// - Parameter isStart: False, like `isEnd`, for a part of the text that has more on that side.
+    func restore(_ merged: [UInt8], isStart: Bool = true, isEnd: Bool = true) -> [UInt8] {
+        var text = hasMark && isStart ? Self.mark + merged : merged
+        if isEnd, !hasFinalNewline, text.last == .lineFeed {
             text.removeLast()
             if text.last == .carriageReturn { text.removeLast() }
         }

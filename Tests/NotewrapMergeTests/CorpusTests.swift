@@ -27,6 +27,31 @@ import Testing
         #expect(equal >= 308)
     }
 
+    @Test(.needsTestData) func everyRealConflictHasAClashAndKeepsEachSidesNewWords() throws {
+        let path = try TestData.url("merges.jsonl.xz").path
+        let records = try Subprocess.run(["xz", "--decompress", "--stdout", path]).checked().output
+        func words(_ text: String) -> Set<Substring> { Set(text.split { !$0.isLetter }) }
+        var (conflicts, clashes, differences) = (0, 0, 0)
+        for record in splitLines(records) {
+            let sample = try JSONDecoder().decode(Sample.self, from: Data(record.utf8))
+            guard merge(sample.base, sample.ours, sample.theirs, name: sample.path).bytes == nil else { continue }
+            let (ours, theirs, name) = (Array(sample.ours.utf8), Array(sample.theirs.utf8), Array(sample.path.utf8))
+            let partial = try #require(
+                PartialMerge(base: Array(sample.base.utf8), earlier: ours, later: theirs, name: name))
+            #expect(partial.clashCount > 0, "\(sample.commit) \(sample.path)")
+            for (side, isEarlier) in [(sample.ours, true), (sample.theirs, false)] {
+                let lost = words(side).subtracting(words(sample.base)).subtracting(
+                    words(partial.taking(earlier: isEarlier)))
+                #expect(lost == [], "\(sample.commit) \(sample.path)")
+            }
+            conflicts += 1
+            clashes += partial.clashCount
+            differences += PartialMerge(base: nil, earlier: ours, later: theirs, name: name)?.clashCount ?? 0
+        }
+        print("Real conflicts: \(conflicts), with \(clashes) clashes among \(differences) differences")
+        #expect(clashes < differences)
+    }
+
     @Test func auditNoticesADroppedEdit() {
         let audit = EditAudit(base: "a b c\nd\n", earlier: "a b c x\nd\nnew\n", later: "b c\n")
         #expect(audit.dropped(in: "b c x\nnew\n") == [])
