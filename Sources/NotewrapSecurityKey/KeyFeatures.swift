@@ -11,6 +11,7 @@ struct KeyFeatures: Sendable {
     let hasPIN: Bool
     let hasBuiltInVerification: Bool
     let hasCredentialProtection: Bool
+    let hasCredentialManagement: Bool
     private let listCount: Int
     private let idSize: Int
     private let messageSize: Int
@@ -30,6 +31,7 @@ struct KeyFeatures: Sendable {
         hasPIN = libfido2.fido_dev_has_pin(device)
         hasBuiltInVerification = libfido2.fido_dev_has_uv(device)
         hasCredentialProtection = libfido2.fido_dev_supports_cred_prot(device)
+        hasCredentialManagement = libfido2.fido_dev_supports_credman(device)
         // A limit that the key does not state reads as zero, and then CTAP's minimum applies.
         listCount = max(Int(clamping: libfido2.fido_cbor_info_maxcredcntlst(info)), 1)
         let statedIDSize = Int(clamping: libfido2.fido_cbor_info_maxcredidlen(info))

@@ -64,6 +64,19 @@ struct KeyRequests {
         }
     }
 
+    /// The names of the relying party's passkeys, through credential management. Takes no touch.
+    func userNames() throws -> [String] {
+        var list: OpaquePointer? = try allocated(libfido2.fido_credman_rk_new())
+        defer { libfido2.fido_credman_rk_free(&list) }
+        let status = verification.withPIN { libfido2.fido_credman_get_dev_rk(device, profile.relyingPartyID, list, $0) }
+        // A libfido2 may know only the command's preview, and a key only its final form.
+        guard status != FIDO_ERR_NO_CREDENTIALS, status != FIDO_ERR_INVALID_COMMAND else { return [] }
+        try check(status)
+        return (0..<libfido2.fido_credman_rk_count(list)).compactMap { place in
+            libfido2.fido_cred_user_name(libfido2.fido_credman_rk(list, place)).map { String(cString: $0) }
+        }
+    }
+
     func evaluate(allowing ids: [Data]) throws -> [PasskeyListing.Entry] {
         // A browser derives the salt in this way, so the same passkey gives the same output in both.
         let salt = Digest(of: Bytes("WebAuthn PRF".utf8) + [0] + Bytes(profile.prfSalt)).bytes

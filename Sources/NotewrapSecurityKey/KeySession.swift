@@ -42,6 +42,11 @@ struct KeySession: Sendable {
         }
     }
 
+    /// An assertion would not do: a key leaves the name out of it when it has only one passkey for the relying party.
+    mutating func userNames() async throws -> [String] {
+        key.features.hasCredentialManagement ? try await verified(nil) { try $0.userNames() } : []
+    }
+
     private mutating func evaluate(_ id: Data, prompt: SecurityKeyAuthenticator.Notice) async throws
         -> PasskeyEvaluation?
     {

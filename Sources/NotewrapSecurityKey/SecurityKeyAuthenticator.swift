@@ -96,3 +96,10 @@ extension SecurityKeyAuthenticator: ListingAuthenticator {
         return try await session.list(allowing: request.allowedCredentialIDs)
     }
 }
+
+extension SecurityKeyAuthenticator: NamingAuthenticator {
+    package func userNames(for profile: PasskeyProfile, timeout: Duration) async throws -> [String] {
+        var session = try await session(profile, timeout: timeout, interaction: .interactive)
+        return try await session.userNames()
+    }
+}

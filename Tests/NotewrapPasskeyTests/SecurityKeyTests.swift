@@ -74,9 +74,9 @@ import Testing
             offered.append($0)
             return false
         }
-        #expect(offered == made.reversed())
+        #expect(offered.map(\.output) == made.reversed().map(\.output))
         let own = try await manager(key).discoverCredentials(userName: "ada", allowing: []) { _ in true }
-        #expect(own == [made[0]])
+        #expect(own.map(\.output) == [made[0].output])
         #expect(key.touches == 2)
     }
 
@@ -104,7 +104,8 @@ import Testing
         let wrapped = PasskeyManager(
             profile: .notewrapSecurityKey, relyingPartyName: "Test", authenticator: Forwarder(inner: inner),
             timeout: patience)
-        #expect(try await wrapped.discoverCredentials(userName: "ada", allowing: []) == made.reversed())
+        let found = try await wrapped.discoverCredentials(userName: "ada", allowing: [])
+        #expect(found.map(\.output) == made.reversed().map(\.output))
     }
 
     @Test(arguments: [["--max-list", "2"], ["--ctap20", "--max-list", "1"], ["--max-list", "100"]])

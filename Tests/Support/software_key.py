@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--next-secrets", choices=["right", "wrong", "missing"], default="right",
         help="the hmac-secret outputs of getNextAssertion; a Solo 1's are wrong, or with older firmware missing")
     add("--ignore-cancel", action="store_true", help="takes no notice of CTAPHID_CANCEL")
-    add("--ctap20", action="store_true", help="an older key: PIN protocol 1, no permissions, no credProtect")
+    add("--ctap20", action="store_true", help="an older key: PIN protocol 1, no permissions, credProtect or listing")
     add("--max-list", type=int, default=8, help="the longest allow or exclude list that it takes")
     add("--capacity", type=int, default=25, help="how many discoverable credentials it holds")
     add("--cred-random", type=bytes.fromhex, help="the hmac-secret key of new credentials in hex, for test vectors")

@@ -1,4 +1,5 @@
 #include <fido.h>
+#include <fido/credman.h>
 
 #include "../late.h"
 
@@ -16,5 +17,7 @@
     F(fido_dev_close) F(fido_dev_free) F(fido_dev_get_assert) F(fido_dev_get_cbor_info) F(fido_dev_get_retry_count) \
     F(fido_dev_get_touch_begin) F(fido_dev_get_touch_status) F(fido_dev_has_pin) F(fido_dev_has_uv) \
     F(fido_dev_is_fido2) F(fido_dev_make_cred) F(fido_dev_new) F(fido_dev_open) F(fido_dev_set_io_functions) \
-    F(fido_dev_set_timeout) F(fido_dev_supports_cred_prot) F(fido_init) F(fido_strerr)
+    F(fido_dev_set_timeout) F(fido_dev_supports_cred_prot) F(fido_init) F(fido_strerr) \
+    F(fido_cred_user_name) F(fido_credman_get_dev_rk) F(fido_credman_rk) F(fido_credman_rk_count) \
+    F(fido_credman_rk_free) F(fido_credman_rk_new) F(fido_dev_supports_credman)
 NW_LATE(nw_fido, "libfido2.so.1", NW_FIDO_FUNCTIONS)

@@ -27,7 +27,9 @@ package struct PasskeyListing: Sendable {
         /// False only if its name shows that it was made for someone else.
         func mayBelong(to user: String?) -> Bool {
             guard let user = user?.lowercased(), let name = userName?.lowercased(), !name.isEmpty else { return true }
-            return name == user || (name.utf8.count >= Self.shortestCutName && user.hasPrefix(name))
+            // A vault's passkey has its relay after the account.
+            return name == user || name.hasPrefix(user + " (")
+                || (name.utf8.count >= Self.shortestCutName && (user + " (").hasPrefix(name))
         }
     }
 
@@ -50,6 +52,12 @@ package struct PasskeyListing: Sendable {
 package protocol ListingAuthenticator: PasskeyAuthenticator {
     /// Prompts once.
     func list(_ request: PasskeyEvaluationRequest) async throws -> PasskeyListing
+}
+
+/// An authenticator that can tell whom its passkeys are for, without using one.
+package protocol NamingAuthenticator: PasskeyAuthenticator {
+    /// The user names of the relying party's passkeys. Empty if this very authenticator cannot tell.
+    func userNames(for profile: PasskeyProfile, timeout: Duration) async throws -> [String]
 }
 
 extension PasskeyAuthenticator {

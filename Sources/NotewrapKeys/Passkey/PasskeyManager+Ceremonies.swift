@@ -37,6 +37,15 @@ extension PasskeyManager {
         return answers.compactMap(\.self) + others
     }
 
+    /// The user names of the authenticator's passkeys. Empty if it cannot list them.
+    package func userNames() async throws -> [String] {
+        guard let lister = authenticator as? any NamingAuthenticator else { return [] }
+        let names = try await ceremony { [profile, timeout] _ in
+            try await lister.userNames(for: profile, timeout: timeout)
+        }
+        return Array(names.prefix(Self.maximumCredentials))
+    }
+
     /// The output is sure, so a key may be wrapped under it.
     func evaluateOne(of allowed: [Data], interaction: PasskeyInteraction) async throws -> PasskeyEvaluation {
         let listing = try await list(userName: nil, allowing: allowed, interaction: interaction)

@@ -15,10 +15,11 @@ from .model import Model
 from .pin_protocol import ES256, cose_key, new_key, verify
 from .state import Credential, State
 from .status import Refused, Status, require
-from .verification import MAY_ASSERT, MAY_CREATE, Verification
+from .verification import MAY_ASSERT, MAY_CREATE, MAY_MANAGE, Verification
 
 PRESENT, VERIFIED, ATTESTED, EXTENDED = 0x01, 0x04, 0x40, 0x80
 UV_OPTIONAL, UV_OPTIONAL_WITH_ID = 1, 2
+LIST_FIRST, LIST_NEXT = 4, 5
 AAGUID = bytes(16)
 MAX_MESSAGE_SIZE = 1200
 MAX_ID_SIZE = 128
@@ -33,6 +34,7 @@ class Authenticator:
         self.state = state
         self.verification = Verification(model, state)
         self.further_assertions: list[Map] = []
+        self.further_listed: list[Map] = []
 
     def handle(self, message: bytes, touch: Touch) -> bytes:
         commands: dict[bytes, tuple[str, Callable[[Map], Map]]] = {
@@ -42,6 +44,9 @@ class Authenticator:
             b"\x06": ("clientPIN", self.verification.client_pin),
             b"\x08": ("getNextAssertion", lambda _: self._get_next_assertion()),
         }
+        if not self.model.ctap20:
+            # The second number is that of the command's preview, which libfido2 long used for every key.
+            commands |= dict.fromkeys([b"\x0a", b"\x41"], ("credentialManagement", self._list_credentials))
         if message[:1] not in commands:
             return bytes([Status.INVALID_COMMAND])
         name, command = commands[message[:1]]
@@ -67,7 +72,7 @@ class Authenticator:
         extensions = [] if self.model.no_hmac_secret else ["hmac-secret"]
         info = {1: ["FIDO_2_0"], 2: extensions, 3: AAGUID, 4: options, 5: MAX_MESSAGE_SIZE, 6: self.model.pin_protocols}
         if not self.model.ctap20:
-            options["pinUvAuthToken"] = True
+            options |= {"pinUvAuthToken": True, "credMgmt": True, "credentialMgmtPreview": True}
             extensions.append("credProtect")
             info |= {1: ["FIDO_2_0", "FIDO_2_1"], 7: self.model.max_list, 8: MAX_ID_SIZE}
         return info
@@ -130,11 +135,33 @@ class Authenticator:
             self.verification.spend_token()
         flags = PRESENT * present | VERIFIED * (verified and not self.model.withhold_uv)
         first = self._assertion(found[0], request, flags)
+        if len(found) == 1 and 4 in first:
+            # With nothing to choose between, a key gives the user's ID alone.
+            first[4].pop("name", None)
         self.further_assertions = [self._assertion(self._as_listed(later), request, flags) for later in found[1:]]
         if self.model.ctap20 and allowed is not None and len(allowed) == 1:
             # CTAP 2.0 lets a key leave out an ID that the platform knows.
             del first[1]
         return first | ({5: len(found)} if len(found) > 1 else {})
+
+    def _list_credentials(self, request: Map) -> Map:
+        if request[1] == LIST_NEXT:
+            require(self.further_listed, Status.NOT_ALLOWED)
+            return self.further_listed.pop(0)
+        require(request[1] == LIST_FIRST, Status.INVALID_SUBCOMMAND)
+        found = [
+            credential for credential in self.state.credentials
+            if credential.discoverable and hashlib.sha256(credential.rp_id.encode()).digest() == request[2][1]]
+        require(found, Status.NO_CREDENTIALS)
+        signed = bytes([LIST_FIRST]) + cbor.encode(request[2])
+        self.verification.is_verified(request[4], request[3], {}, signed, found[0].rp_id, MAY_MANAGE)
+        first, *self.further_listed = [
+            {
+                6: {"id": bytes.fromhex(credential.user_id), "name": credential.user_name},
+                7: {"id": bytes.fromhex(credential.id), "type": "public-key"},
+                8: cose_key(ec.derive_private_key(credential.private_key, ec.SECP256R1()), ES256)}
+            for credential in found]
+        return first | {9: len(found)}
 
     def _as_listed(self, credential: Credential) -> Credential:
         """A Solo 1 derives the secret in getNextAssertion from memory that no longer holds that credential."""

@@ -10,7 +10,7 @@ from .pin_protocol import ECDH_ES_HKDF_256, SharedSecret, cose_key, new_key, ver
 from .state import PIN_TRIES, State
 from .status import Refused, Status, require
 
-MAY_CREATE, MAY_ASSERT = 1, 2
+MAY_CREATE, MAY_ASSERT, MAY_MANAGE = 1, 2, 4
 GET_RETRIES, GET_KEY_AGREEMENT, GET_PIN_TOKEN, GET_TOKEN_USING_UV, GET_TOKEN_USING_PIN = 1, 2, 5, 6, 9
 MISSES_PER_POWER_CYCLE = 3
 
