@@ -166,6 +166,10 @@ extension Store {
         Chronicle(history: history, index: index, contents: contents, rosters: rosters)
     }
 
+    package var comparer: Comparer {
+        Comparer(history: history, chronicle: chronicle, index: index, contents: contents)
+    }
+
     package var brake: Brake {
         Brake(
             index: index, passed: records.cached(.recentDamage), shown: records.cached(.shownNotes),
@@ -217,8 +221,7 @@ extension Store {
     package var graveyard: Graveyard {
         Graveyard(
             notebook: notebook, history: history, contents: contents, placements: placements, wastebasket: wastebasket,
-            rosters: rosters,
-            deviceName: deviceName)
+            rosters: rosters, deviceName: deviceName, deviceID: log.device.key.memberID)
     }
 
     package var restorer: Restorer {

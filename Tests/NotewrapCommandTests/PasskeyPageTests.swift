@@ -7,7 +7,7 @@ struct PasskeyPageTests {
         let page = URL(filePath: #filePath).deletingLastPathComponent().appending(
             path: "../../docs/recovery-passkey.md")
         var lines = try String(contentsOf: page, encoding: .utf8).split(separator: "\n").filter {
-            $0.hasPrefix("notewrap ")
+            $0.hasPrefix("$ notewrap ")
         }[...]
         let (world, key, browser, kernelKeyring) = (try World(), try SoftwareKey(), try Chromium(), ScratchKeyring())
         let (a, b) = (try world.create(files: ["n.md": "n"]), world.device("b"))
@@ -20,8 +20,9 @@ struct PasskeyPageTests {
         func next(on device: Device, id: String = "", adding more: [String] = [], _ answers: (String, String)...) throws
             -> PseudoTerminal
         {
-            let words = (lines.popFirst() ?? "").split(separator: " ").dropFirst().map {
-                $0 == "ID" ? id : String($0)
+            let words = (lines.popFirst() ?? "").split(separator: " ").dropFirst(2).map {
+                $0.wholeMatch(of: /[0-9a-f]{12}/) != nil
+                    ? id : $0 == "sheet.html" ? world.scratch["sheet.html"] : String($0)
             }
             let terminal = try device.onTerminal(words + more, environment: environment)
             for (question, answer) in answers { try terminal.answer(question, answer) }
@@ -37,10 +38,11 @@ struct PasskeyPageTests {
 
         try next(on: a, password, pin).finish()
         #expect(try next(on: a, pin).finish().contains("'drawer'"))
+        #expect(try next(on: a).finish().contains("print it"))
         // Left to itself, it would try this machine's own TPM.
         try next(
-            on: b, adding: ["--key-store", "file"], ("address", world.relay.url), ("name: ", "ada"),
-            ("[~/Notes]: ", b.folder), ("for this device [", ""), pin
+            on: b, adding: ["--key-store", "file"], pin, ("address [", ""), ("name [ada]: ", ""),
+            ("[~/Notes]: ", b.folder), ("for this device [", "")
         ).finish()
         #expect(b.files == a.files)
         #expect(try approving(next(on: a, password)).contains("Added"))

@@ -66,6 +66,7 @@ struct TerminalTests {
         try terminal.answer("[1]: ", "1")
         try terminal.answer("[passphrase]: ", "file")
         try terminal.answer("for ada: ", "not the otter at all")
+        try terminal.answer("name [ada]: ", "")
         try terminal.answer("for ada: ", World.password)
         screen = try terminal.finish()
         #expect(!screen.contains("otter") && b.read("My notes/n.md") == "hello")

@@ -30,6 +30,26 @@ import Testing
         }
     }
 
+    @Test func theSidesComeMergedAsFarAsTheyGo() async throws {
+        try await b.replace("maps", with: "good maps", in: conflict.copy)
+        let sides = try await b.sides(of: conflict)
+        let merge = try #require(sides.merged())
+        #expect(
+            merge.parts == [
+                .clash(note: Data("Meet at dusk.\n".utf8), copy: Data("Meet at dawn.\n".utf8)),
+                .agreed(Data("\nBring good maps.\n".utf8)),
+            ])
+        #expect(merge.lineOfLeftoverMarker(in: merge.markedText) == 1)
+        #expect(sides.diff()?.contains(Data("+Meet at dawn.".utf8)) == true)
+    }
+
+    @Test func keepingBothMakesTheCopyANoteOfItsOwn() async throws {
+        #expect(try await b.keepBothSides(ofConflictAt: "n.md") == ["n (desk top).md"])
+        try await pair.settle()
+        #expect(try await a.conflicts().isEmpty)
+        #expect(try await a.note(conflict.id).path == "n (desk top).md")
+    }
+
     @Test func theBaseOutlastsManyUnsentEditsOfTheCopy() async throws {
         let seen = try await a.put("one\n", at: "x.md")
         try await pair.settle()

@@ -86,7 +86,7 @@ enum Commands {
         },
         Command(
             "search", ["TEXT", "[FOLDER]"], summary: "Print the lines that have this text.",
-            options: [Options.matchCase], example: "search 'oat milk' lists"
+            options: [Options.matchCase, SearchCommand.deleted], example: "search 'oat milk' lists"
         ) { try await $0.search.run() },
         Command("ls", ["[FOLDER]"], summary: "List the notes.", example: "ls lists") { try await $0.notes.list() },
         Command("mv", ["FROM", "TO"], summary: "Move a note or a folder.", example: "mv ideas.md archive/ideas.md") {
@@ -104,23 +104,34 @@ enum Commands {
 
     private static let history: [Command<Action>] = [
         Command(
-            "history", ["[PATH]"], summary: "List changes, newest first.", options: [Options.device],
-            example: "history ideas.md"
+            "history", ["[PATH]"], summary: "List changes, newest first.",
+            options: [HistoryCommands.since, Options.device],
+            example: "history ideas.md --since 2d"
         ) { try await $0.history.list() },
+        Command("show", ["REVISION"], summary: "Show what one revision changed.", example: "show 12") {
+            try await $0.history.show()
+        },
         Command(
-            "diff", ["PATH"], summary: "Show a note's latest change, or all since a revision.",
-            options: [Options.revision],
-            example: "diff ideas.md --revision 12"
+            "diff", ["[PATH]"],
+            summary: "Show the latest change of a note or a folder, or all since a revision or a time.",
+            options: [Options.revision, HistoryCommands.since], example: "diff ideas.md --revision 12"
         ) { try await $0.history.diff() },
         Command(
+            "trash", ["[FOLDER]"], summary: "List the deleted notes, which restore brings back.",
+            options: [HistoryCommands.since], example: "trash --since 2d"
+        ) { try await $0.history.trash() },
+        Command(
             "restore", ["[PATH]"], summary: "Undelete a note, or go back to a revision.",
-            options: [Options.revision, Options.all],
+            options: [Options.revision, HistoryCommands.target, Options.all],
             example: "restore ideas.md --revision 12"
         ) { try await $0.history.restore() },
-        Command("conflicts", summary: "List conflict copies.", example: "conflicts") { try await $0.conflicts.list() },
         Command(
-            "resolve", ["PATH"], summary: "Settle a conflict.", options: [Options.keep],
-            example: "resolve ideas.md --keep copy"
+            "conflicts", ["[PATH]"], summary: "List conflict copies.", options: [ConflictCommands.diff],
+            example: "conflicts --diff"
+        ) { try await $0.conflicts.list() },
+        Command(
+            "resolve", ["[PATH]"], summary: "Settle a conflict. With no option, go through them one by one.",
+            options: [Options.keep, ConflictCommands.edit], example: "resolve ideas.md --edit"
         ) { try await $0.conflicts.resolve() },
     ]
 
@@ -146,6 +157,10 @@ enum Commands {
             options: Options.credential,
             example: "credential test --passkey"
         ) { try await $0.credential.test() },
+        Command(
+            "credential sheet", ["FILE"], summary: "Make a page to print, with what a recovery needs.",
+            example: "credential sheet sheet.html"
+        ) { try await $0.sheet.run() },
         Command(
             "credential export", ["ID"], summary: "Print a credential's wrapped key as it is stored.",
             example: "credential export 3f9a1c20b7d4"

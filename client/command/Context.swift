@@ -28,6 +28,7 @@ struct Context: Sendable {
     var credential: CredentialCommands {
         CredentialCommands(arguments: arguments, console: console, opener: opener, credentials: credentials)
     }
+    var sheet: SheetCommand { SheetCommand(arguments: arguments, console: console, opener: opener) }
     var device: DeviceCommands {
         DeviceCommands(arguments: arguments, console: console, opener: opener, credentials: credentials)
     }

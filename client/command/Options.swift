@@ -67,7 +67,9 @@ enum Options {
         "based-on", "BASE", summary: "Merge with what has changed since cat or put gave this base.")
     static let device: Option = Option("device", "ID", summary: "Only this device's changes.")
     static let all: Option = Option("all", summary: "The whole vault.")
-    static let keep: Option = Option("keep", "note|copy", summary: "Whose text the note ends up with.")
+    static let keep: Option = Option(
+        "keep", "note|copy|both",
+        summary: "Whose text the note ends up with. With both, the copy gets an ordinary name.")
     static let matchCase: Option = Option("match-case", summary: "Tell capitals from small letters.")
     static let recursive: Option = Option("recursive", summary: "Delete a folder with all that is in it.")
 }

@@ -89,13 +89,17 @@ public struct Credential: Sendable {
     }
 
     /// The keys of a credential that is about to be enrolled.
-    package func enrol(account: AccountName, passwords: PasswordParameters, passkeys: [Bytes]) async throws
+    ///
+    /// - Parameter relay: Goes into a new passkey's name.
+    package func enrol(account: AccountName, relay: String? = nil, passwords: PasswordParameters, passkeys: [Bytes])
+        async throws
         -> MemberKeys
     {
         try checkStrength(account: account)
         guard case .passkey(let manager) = secret else { return try await derive(account, passwords) }
         // A passkey made with a user ID that the authenticator has seen would destroy the earlier one.
-        let user = try PasskeyUser(id: Data(SystemRandom().bytes(32)), name: account.text)
+        let user = try PasskeyUser(
+            id: Data(SystemRandom().bytes(32)), name: PasskeyName(account: account.text, relay: relay).text)
         return try Self.keys(
             of: await manager.createCredential(user: user, excluding: passkeys.map { Data($0) }), manager, account)
     }

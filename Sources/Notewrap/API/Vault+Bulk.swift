@@ -78,10 +78,7 @@ extension Vault {
     public func search(_ text: String, under folder: NotePath? = nil, matchingCase: Bool = false, linesInEach: Int = 3)
         async throws -> [SearchHit]
     {
-        guard !text.utf8.contains(.lineFeed), linesInEach > 0 else {
-            throw VaultError(.invalidInput, "Search for one line of text, and ask for at least one line of each note.")
-        }
-        let pattern = SearchPattern(Bytes(text.utf8), ignoresCase: !matchingCase)
+        let pattern = try Self.pattern(for: text, matchingCase: matchingCase, linesInEach: linesInEach)
         return try await read { store in
             let notes = try store.notebook.files(under: folder)
             let origin = try store.origin
@@ -95,6 +92,13 @@ extension Vault {
                 return SearchHit(info: NoteInfo(note, origin: origin), lines: lines)
             }
         }
+    }
+
+    static func pattern(for text: String, matchingCase: Bool, linesInEach: Int) throws -> SearchPattern {
+        guard !text.utf8.contains(.lineFeed), linesInEach > 0 else {
+            throw VaultError(.invalidInput, "Search for one line of text, and ask for at least one line of each note.")
+        }
+        return SearchPattern(Bytes(text.utf8), ignoresCase: !matchingCase)
     }
 
     private func summaries(prefix: Int, of choose: @escaping @Sendable (Store) throws -> [NoteRecord]) async throws

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import NotewrapMerge
 import NotewrapSupport
 
 /// A conflict copy, and the note that kept the name.
@@ -53,6 +54,43 @@ public struct ConflictSides: Equatable, Sendable {
         self.note = note
         self.copy = copy
     }
+
+    package init(_ sides: (copy: NoteRecord, note: NoteRecord?), in store: Store) throws {
+        self.init(
+            base: try store.settler.base(ofCopy: sides.copy.id).map { Data(try store.contents.bytes(of: $0)) },
+            note: try sides.note.flatMap { $0.version.kind == .folder ? nil : try Note($0, in: store) },
+            copy: try Note(sides.copy, in: store))
+    }
+
+    /// A unified diff from the note to the copy, as lines without their ends. Nil unless both are text of up to 4 MiB.
+    public func diff() -> [Data]? {
+        guard max(note?.content.count ?? 0, copy.content.count) <= TextMerge.sizeLimit else { return nil }
+        return UnifiedDiff.lines(from: Bytes(note?.content ?? Data()), to: Bytes(copy.content))?.map { Data($0) }
+    }
+
+    /// The note and the copy in one text, for the user to finish. Nil unless both are there, and are text of up to
+    /// 4 MiB. A long note with many clashes takes a while, so call it off the main thread.
+    public func merged() -> ConflictMerge? {
+        guard let note,
+            let merge = PartialMerge(
+                base: base.map { Bytes($0) }, earlier: Bytes(note.content), later: Bytes(copy.content),
+                name: note.path.name)
+        else { return nil }
+        return ConflictMerge(merge, device: ConflictName.device(in: copy.path))
+    }
+
+    /// Use it inside a transaction.
+    package func settle(with content: Bytes, in store: Store) throws -> NoteInfo {
+        guard let seen = copy.revision.base else {
+            throw VaultError(.invalidInput, "Those sides are not from a vault. Get them with sides(of:).")
+        }
+        let text = try store.contents.add(content)
+        // A merge needs the texts that were shown, which may have been replaced before they were sent.
+        for side in [note, copy].compactMap(\.self) { _ = try store.contents.add(Bytes(side.content)) }
+        return try store.transaction.atomically {
+            NoteInfo(try store.settler.settle(copy: seen, note: note?.revision.base, with: text))
+        }
+    }
 }
 
 extension Vault {
@@ -64,12 +102,9 @@ extension Vault {
     /// Reads a conflict's three texts into memory, to show them and to settle it.
     public func sides(of conflict: Conflict) async throws -> ConflictSides {
         try await read { store in
-            guard let (copy, note) = try store.notebook.conflicts().first(where: { $0.copy.id == conflict.id.value })
+            guard let found = try store.notebook.conflicts().first(where: { $0.copy.id == conflict.id.value })
             else { throw VaultError(.notFound, "The conflict of \(conflict.copy) has been settled.") }
-            return ConflictSides(
-                base: try store.settler.base(ofCopy: copy.id).map { Data(try store.contents.bytes(of: $0)) },
-                note: try note.flatMap { $0.version.kind == .folder ? nil : try Note($0, in: store) },
-                copy: try Note(copy, in: store))
+            return try ConflictSides(found, in: store)
         }
     }
 
@@ -79,18 +114,18 @@ extension Vault {
     /// dropped: the outcome is `conflict`, and there is still one to settle.
     @discardableResult
     public func resolveConflict(_ sides: ConflictSides, with content: Data) async throws -> NoteInfo {
-        guard let copy = sides.copy.revision.base else {
-            throw VaultError(.invalidInput, "Those sides are not from a vault. Get them with sides(of:).")
-        }
-        return try await change { store in
+        try await change { store in
             try store.feed.noteTold()
-            let text = try store.contents.add(Bytes(content))
-            // A merge needs the texts that were shown, which may have been replaced before they were sent.
-            for side in [sides.note, sides.copy].compactMap(\.self) { _ = try store.contents.add(Bytes(side.content)) }
-            return try store.transaction.atomically {
-                NoteInfo(try store.settler.settle(copy: copy, note: sides.note?.revision.base, with: text))
-            }
+            return try sides.settle(with: Bytes(content), in: store)
         }
+    }
+
+    /// Settles a conflict, named by its copy or its note, by giving each copy an ordinary name: `plan (laptop).md`.
+    ///
+    /// - Returns: The new paths.
+    @discardableResult
+    public func keepBothSides(ofConflictAt path: NotePath) async throws -> [NotePath] {
+        try await change { try $0.notebook.keepBothSides(at: path) }
     }
 
     /// Settles a conflict, named by its copy or its note. The note ends up with the text that is kept, as it is by now.

@@ -36,7 +36,8 @@ extension Vault {
             _ = try await Worker().run { try client.cancelled(by: $0).challenge() }
 
             let (code, passwords) = (RecoveryCode(), PasswordParameters(salt: SystemRandom().value()))
-            let founder = try await credential.enrol(account: client.account, passwords: passwords, passkeys: [])
+            let founder = try await credential.enrol(
+                account: client.account, relay: client.address.url, passwords: passwords, passkeys: [])
             let spare = try await Credential.recoveryCode(code).enrol(
                 account: client.account, passwords: passwords, passkeys: [])
             let notes = UnshownCodeNotes(directory: directory.path)

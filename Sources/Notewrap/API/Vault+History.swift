@@ -6,8 +6,35 @@ extension Vault {
     ///
     /// A device that joined from a checkpoint first downloads the older history. Offline, it lists what it has.
     public func history(of path: NotePath? = nil, deviceID: String? = nil) async throws -> [HistoryEntry] {
+        try await history(of: path, deviceID: deviceID, since: .distantPast)
+    }
+
+    /// The same from a time on, by the clock of each upload's writer.
+    public func history(of path: NotePath? = nil, deviceID: String? = nil, since start: Date) async throws
+        -> [HistoryEntry]
+    {
         try await fetchHistory([.all])
-        return try await read { try $0.chronicle.uploads(to: path, device: deviceID?.lowercased()) }
+        return try await read { try $0.chronicle.uploads(to: path, device: deviceID?.lowercased(), since: start) }
+    }
+
+    /// The revision that the vault was in at a time: the last before the first upload from then on. It is never one
+    /// that has been pruned.
+    public func revision(before start: Date) async throws -> Int {
+        try await fetchHistory([.all])
+        return try await read { try $0.chronicle.revision(before: start) }
+    }
+
+    /// What one revision did to each note, in the order of their paths. Empty if it changed only members or keys.
+    public func diffs(inRevision revision: Int) async throws -> [NoteDiff] {
+        try await fetchHistory([.all, .revision(revision)])
+        return try await read { try $0.comparer.diffs(inRevision: revision) }
+    }
+
+    /// What has happened to each note of a folder, or of the vault, from a revision to now. With no revision, that is
+    /// the changes that have not been sent, or else the latest upload that touched it.
+    public func diffs(under folder: NotePath? = nil, from revision: Int? = nil) async throws -> [NoteDiff] {
+        try await fetchHistory([.all] + (revision.map { [.revision($0)] } ?? []))
+        return try await read { try $0.comparer.diffs(under: folder, from: revision) }
     }
 
     /// The texts that the writer of a revision had before it merged or replaced them, oldest first.

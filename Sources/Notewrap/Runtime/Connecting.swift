@@ -21,7 +21,8 @@ struct Connecting {
                 return try await ask { try applicant.resumeAccount(credential: founder, spare: spare) }
             }
             let passwords = PasswordParameters(salt: SystemRandom().value())
-            let founder = try await credential.enrol(account: client.account, passwords: passwords, passkeys: [])
+            let founder = try await credential.enrol(
+                account: client.account, relay: client.address.url, passwords: passwords, passkeys: [])
             try await vault.write { try $0.connector.noteAttempt(enrolling: members, founding: passwords) }
             return try await ask {
                 try applicant.createAccount(invite: invite, passwords: passwords, founder: founder, spare: spare)

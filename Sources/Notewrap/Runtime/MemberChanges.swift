@@ -40,8 +40,9 @@ struct MemberChanges {
         let roster = try await currentRoster()
         let signer = try await identify(credential, in: roster)
         let old = try replacing(roster, signer)
+        let relay = try await vault.read { $0.contact.address.url }
         let keys = try await explained {
-            try await new.enrol(account: account, passwords: roster.passwords, passkeys: roster.passkeys)
+            try await new.enrol(account: account, relay: relay, passwords: roster.passwords, passkeys: roster.passkeys)
         }
         guard roster[keys.key] == nil else {
             throw VaultError(.invalidInput, "The vault has this \(new.kind) already.")

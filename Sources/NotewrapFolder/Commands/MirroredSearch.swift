@@ -1,7 +1,7 @@
 import Notewrap
 import NotewrapSupport
 
-/// What a search found, in the order of the paths.
+/// What a search found.
 package struct SearchResult: Sendable {
     package fileprivate(set) var hits: [(path: NotePath, match: SearchPattern.Match)] = []
     /// The notes that were over the size limit, and were not searched.
@@ -28,16 +28,31 @@ package struct MirroredSearch {
             }
             let notes = try store.notebook.files(under: folder)
             let findings = try store.bulkReader.search(notes, for: pattern, linesInEach: limit, total: limit)
-            var result = SearchResult()
-            for (note, lines) in zip(notes, findings) {
-                result.hits += (lines ?? []).map { (note.version.path, $0) }
-                if lines == nil { result.tooLarge.append(note.version.path) }
-                if note.version.content.size > ContentKind.textLimit, try !store.contents.isAtHand(note.version.content)
-                {
-                    result.unfetched.append(note.version.path)
-                }
+            return try SearchResult(notes, findings, in: store)
+        }
+    }
+
+    /// The same in the deleted notes, the latest first.
+    package func searchDeleted(for pattern: SearchPattern, under folder: NotePath?, limit: Int) async throws
+        -> Reported<SearchResult>
+    {
+        try await vault.mirrored(history: [.all]) { store in
+            let graves = try store.graveyard.all(under: folder)
+            let findings = try store.graveyard.search(
+                graves, for: pattern, with: store.bulkReader, linesInEach: limit, total: limit)
+            return try SearchResult(graves.map(\.note), findings, in: store)
+        }
+    }
+}
+
+extension SearchResult {
+    fileprivate init(_ notes: [NoteRecord], _ findings: [[SearchPattern.Match]?], in store: Store) throws {
+        for (note, lines) in zip(notes, findings) {
+            hits += (lines ?? []).map { (note.version.path, $0) }
+            if lines == nil { tooLarge.append(note.version.path) }
+            if note.version.content.size > ContentKind.textLimit, try !store.contents.isAtHand(note.version.content) {
+                unfetched.append(note.version.path)
             }
-            return result
         }
     }
 }

@@ -37,6 +37,20 @@ package struct ConflictName {
         return words.lastIndex(where: isDate).map { Bytes(words[..<$0].joined(separator: [.space])).text }
     }
 
+    /// Turns `name (conflict DEVICE DATE).ext` into `name (DEVICE).ext`, with the counter after the device from 2 on.
+    /// The result is never longer. A path with no such tag stays as it is.
+    package static func ordinary(for path: NotePath, counter: Int) -> NotePath {
+        let names: [Bytes] = path.bytes.split(separator: .slash).map { name in
+            guard let start = name.ranges(of: opening).last?.lowerBound,
+                let close = name[start...].firstIndex(of: UInt8(ascii: ")")),
+                let device = device(in: NotePath(bytes: Bytes(name)))
+            else { return Bytes(name) }
+            let tag: String = " (\(device.isEmpty ? "copy" : device)\(counter > 1 ? " \(counter)" : "")"
+            return Bytes(name[..<start]) + Bytes(tag.utf8) + Bytes(name[close...])
+        }
+        return NotePath(bytes: Bytes(names.joined(separator: [.slash])))
+    }
+
     private static func isDate(_ word: ArraySlice<UInt8>) -> Bool {
         let digits = UInt8(ascii: "0")...UInt8(ascii: "9")
         return word.map { digits.contains($0) ? digits.lowerBound : $0 }.elementsEqual("0000-00-00".utf8)

@@ -36,6 +36,7 @@ package struct Settler {
         let copy = try index.record(of: seen.note.id)
         let whole = try copy.map { try adding(changesOf: $0, since: seen, to: content) } ?? content
         if let copy, whole != nil { try notebook.apply([notebook.replacing(copy.id, with: nil)]) }
+        try prepare(note.note.id, for: whole ?? content, isPrivate: (copy ?? seen.note).version.isPrivate)
         let written = try scribe.write(whole ?? content, from: note)
 
         var base = written.base
@@ -44,6 +45,16 @@ package struct Settler {
         let isOpen = whole == nil || written.outcome == .conflict
         return Scribe.Receipt(
             holder: written.holder, base: base, outcome: isOpen ? .conflict : base.merged == nil ? .saved : .merged)
+    }
+
+    /// Saves to history a text of the note's that has not been sent, and keeps a private copy's words private.
+    private func prepare(_ id: NoteID, for content: Content, isPrivate: Bool) throws {
+        guard let note = try index.record(of: id) else { return }
+        var version = note.version
+        version.isPrivate = version.isPrivate || isPrivate
+        let ancestry = try notebook.replacing(note.id, with: version.with(content)).ancestry
+        guard version != note.version || !ancestry.parents.isEmpty else { return }
+        try notebook.apply([Edit(id: note.id, base: note.version, new: version, ancestry: ancestry)])
     }
 
     private func adopt(_ copy: Base, with content: Content) throws -> Scribe.Receipt {

@@ -16,7 +16,11 @@ package struct Chronicle {
         let notes = try history.snapshot(at: revision)
         let id = try notes.first { $0.value.path == path }?.key ?? index.note(at: path)?.id
         guard let id, let version = notes[id], version.kind != .folder else {
-            throw VaultError(.notFound, "Revision \(revision) has no note at \(path).")
+            let wasThere = try history.knownSnapshot(at: revision - 1).values.contains {
+                $0.path == path && $0.kind != .folder
+            }
+            let hint = wasThere ? " It was last there in revision \(revision - 1)." : ""
+            throw VaultError(.notFound, "Revision \(revision) has no note at \(path)." + hint)
         }
         return NoteRecord(id: id, version: version)
     }
@@ -32,7 +36,7 @@ package struct Chronicle {
     }
 
     /// Newest first. With a path: every note that has ever been at or under it, through renames and deletions.
-    package func uploads(to path: NotePath?, device: String?) throws -> [HistoryEntry] {
+    package func uploads(to path: NotePath?, device: String?, since: Date = .distantPast) throws -> [HistoryEntry] {
         let ids = try path.map(notesEver)
         if let path, ids?.isEmpty == true { throw VaultError.notFound(path) }
         let names = try rosters.names()
@@ -52,7 +56,7 @@ package struct Chronicle {
                     revision: header.sequence, deviceID: header.writer.memberID, deviceName: names[header.writer] ?? "",
                     time: Date(milliseconds: time), changes: changes))
         }
-        return entries.reversed()
+        return entries.reversed().filter { $0.time >= since }
     }
 
     /// With no revision, of the note's latest change. Nil if the note is not text.
@@ -80,6 +84,28 @@ package struct Chronicle {
         guard old != new else { return [] }
         guard try [old, new].allSatisfy({ try contents.pieces(of: $0, as: .text) != nil }) else { return nil }
         return UnifiedDiff.lines(from: try contents.bytes(of: old), to: try contents.bytes(of: new))
+    }
+
+    /// The revision before the first upload from that time on, or the oldest that a prune has left.
+    package func revision(before start: Date) throws -> Int {
+        var last: Int = 0
+        var hasReached: Bool = false
+        try history.replay(through: .max) { header, _, time in
+            hasReached = hasReached || Date(milliseconds: time) >= start
+            if !hasReached { last = header.sequence }
+        }
+        return max(last, history.coverage.cut)
+    }
+
+    /// Whether the path is a folder now; or, if nothing is there, was one at any time.
+    package func isFolder(_ path: NotePath) throws -> Bool {
+        if let note = try index.note(at: path) { return note.version.kind == .folder }
+        if try index.hasChildren(path) { return true }
+        var wasFolder: Bool = false
+        try history.replay(through: .max) { _, manifest, _ in
+            wasFolder = wasFolder || manifest.changes.contains { $0.version?.path.isInside(path) == true }
+        }
+        return wasFolder
     }
 
     private func notesEver(at path: NotePath) throws -> Set<NoteID> {

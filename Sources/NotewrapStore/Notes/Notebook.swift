@@ -95,11 +95,33 @@ package struct Notebook {
         }
     }
 
+    /// That of this copy, or all those of this note. It throws if there is none.
+    package func conflicts(at path: NotePath) throws -> [(copy: NoteRecord, note: NoteRecord?)] {
+        let found = try conflicts().filter { $0.copy.version.path == path || $0.note?.version.path == path }
+        guard !found.isEmpty else { throw VaultError(.notFound, "\(path) has no conflict.") }
+        return found
+    }
+
+    /// Settles the conflicts at a path by making each copy a note of its own. Returns their new paths.
+    package func keepBothSides(at path: NotePath) throws -> [NotePath] {
+        try transaction.write {
+            try conflicts(at: path).map { copy, _ in
+                var kept = copy.version
+                kept.conflictOf = nil
+                for counter in 1... {
+                    kept.path = ConflictName.ordinary(for: copy.version.path, counter: counter)
+                    if try kept.path == copy.version.path || index.obstacle(to: kept.path, kind: .file) == nil { break }
+                }
+                try apply([replacing(copy.id, with: kept)])
+                return kept.path
+            }
+        }
+    }
+
     /// Settles the conflict of this copy, or all those of this note. The side that loses stays in history.
     package func settleConflict(at path: NotePath, keepingCopy: Bool) throws {
         try transaction.write {
-            let found = try conflicts().filter { $0.copy.version.path == path || $0.note?.version.path == path }
-            guard !found.isEmpty else { throw VaultError(.notFound, "\(path) has no conflict.") }
+            let found = try conflicts(at: path)
             guard !keepingCopy || found.count == 1 else {
                 throw VaultError(.invalidInput, "\(path) has \(found.count) conflict copies. Name the one to keep.")
             }

@@ -45,6 +45,13 @@ struct CredentialCommands: Sendable {
             return try await vault.addCredential(new, label: arguments[Options.label], using: credential)
         }
         let headline = "Added the \(added.title)."
+        if added.kind == .passkey {
+            let advice = Keepsakes.forPasskey(
+                relay: status.relay, key: status.relayKey, account: status.account,
+                isInBrowser: kind == .browserPasskey, console: console
+            )
+            return try console.result(JSON(added), [headline, ""] + advice)
+        }
         guard kind == .recoveryCode else { return try console.result(JSON(added), [headline]) }
         try await CodeHandover(code: code, vault: vault, console: console).show(
             JSON([JSON.Field("recoveryCode", .string(code.text))], JSON(added)),

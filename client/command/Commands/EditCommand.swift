@@ -15,14 +15,11 @@ struct EditCommand: Sendable {
         let editor = try Editor()
         let vault = try await opener.open()
         let original = console.read(try await MirroredEdit(vault).beginEdit(of: path, sizeLimit: EditorFile.sizeLimit))
-        for directory in EditorFile.leftBehind() {
-            console.warn("An earlier edit left its text in \(directory.printable). Take what you need, and delete it.")
-        }
+        EditorFile.warnOfThoseLeftBehind(on: console)
 
         EditSignals.install()
         let file = try EditorFile(name: path.name, text: original.text)
-        let rescue = "Your text is kept in \(file.path.printable) until you log out of this machine or restart it."
-        EditSignals.sayIfCutShort("error: Interrupted. " + rescue)
+        EditSignals.sayIfCutShort("error: Interrupted. " + file.rescueNote)
         var saved: Reported<NotePath>?
         var isKept = false
         let ending: Editor.Ending
@@ -37,7 +34,7 @@ struct EditCommand: Sendable {
             }
         } catch {
             var failure = Failure(error)
-            failure.advice += [rescue, "To store it: notewrap put PATH FILE"]
+            failure.advice += [file.rescueNote, "To store it: notewrap put PATH FILE"]
             failure.fields = JSON.path(NotePath(bytes: file.path), as: "draft")
             throw failure
         }

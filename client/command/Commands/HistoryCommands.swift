@@ -1,60 +1,127 @@
-import Glibc
+import FoundationEssentials
 import Notewrap
 import NotewrapCommandLine
 import NotewrapFolder
 import NotewrapSupport
-import NotewrapSystem
 
-/// `history`, `diff` and `restore`.
+/// `history`, `show`, `diff`, `trash` and `restore`.
 struct HistoryCommands: Sendable {
+    static let since: Option = Option(
+        "since", "WHEN", summary: "From this time on: a date such as 2026-01-31, or a span such as 2d.")
+    static let target: Option = Option("to", "PATH", summary: "Bring the deleted note back under this other path.")
+
     private static let afterSentDeletions: String =
-        " For a deletion that has been synced, find it with 'notewrap history', then: notewrap restore PATH"
+        " For a deletion that has been synced, find it with 'notewrap trash', then: notewrap restore PATH"
 
     let arguments: Arguments
     let console: Console
     let opener: VaultOpener
 
     func list() async throws {
+        let start = try arguments.when(Self.since)
         let entries = console.read(
             try await MirroredHistory(opener.open()).history(
-                of: arguments.optionalPath(0), deviceID: arguments[Options.device]))
+                of: arguments.optionalPath(0), deviceID: arguments[Options.device], since: start ?? .distantPast))
+        if let start, entries.isEmpty, !console.wantsJSON { console.tell("No changes since \(start.localTime).") }
         try console.listing(.array(entries.map(JSON.init)), entries.lines)
     }
 
+    func show() async throws {
+        let word = arguments.operands[0]
+        guard let revision = Int(word.text), revision >= 0 else {
+            throw UsageError(
+                "A revision is a number from the first column of 'notewrap history', and not '\(word.printable)'.")
+        }
+        let vault = try await opener.open()
+        let entries = console.read(
+            try await MirroredHistory(vault).history(of: nil, deviceID: nil, since: .distantPast))
+        let diffs = try await vault.diffs(inRevision: revision)
+        let entry = entries.first { $0.revision == revision }
+        var patch = Patch()
+        patch.add(
+            heading: entry.map { "Revision \(revision), from \($0.deviceName.printable), \($0.time.localTime)" }
+                ?? "Revision \(revision) changed no note.")
+        patch.add(diffs)
+        let fields: JSON = [
+            "revision": .number(revision), "device": JSON(entry?.deviceID), "deviceName": JSON(entry?.deviceName),
+            "time": JSON(entry?.time),
+        ]
+        try patch.print(on: console, orJSON: JSON(fields.fields ?? [], JSON(diffs)))
+    }
+
     func diff() async throws {
-        let path = arguments.path(0)
         let revision = try arguments.number(Options.revision)
-        guard let lines = console.read(try await MirroredHistory(opener.open()).diff(of: path, from: revision)) else {
-            return try console.result(
-                JSON(JSON.path(path), ["diff": .null]),
-                ["\(path) has changed, but is not text, or is too large to compare."])
+        let start = try arguments.when(Self.since)
+        guard revision == nil || start == nil else { throw UsageError("Give --revision or --since, and not both.") }
+        let path = arguments.optionalPath(0)
+        var patch = Patch()
+        switch console.read(try await MirroredHistory(opener.open()).diff(of: path, from: revision, since: start)) {
+        case .note(let note, nil):
+            try console.result(
+                JSON(JSON.path(note), ["diff": .null]),
+                ["\(note) has changed, but is not text, or is too large to compare."])
+        case .note(let note, let lines?):
+            patch.add(lines, from: "a/\(note)", to: "b/\(note)")
+            try patch.print(on: console, orJSON: JSON(JSON.path(note), ["diff": .string(patch.bytes.text)]))
+        case .folder(let diffs):
+            patch.add(diffs)
+            try patch.print(on: console, orJSON: JSON(JSON.path(path), JSON(diffs)))
         }
-        let whole = lines.isEmpty ? [] : [Bytes("--- a/\(path)".utf8), Bytes("+++ b/\(path)".utf8)] + lines
-        let text = Bytes(whole.joined(separator: [.lineFeed])) + (whole.isEmpty ? [] : [.lineFeed])
-        guard console.wantsJSON || File.standardOutput.isTerminal else {
-            return try unless(EPIPE) { try File.standardOutput.write(text[...]) } ?? ()
+    }
+
+    func trash() async throws {
+        let start = try arguments.when(Self.since)
+        let found = try await MirroredHistory(opener.open()).deletedNotes(
+            under: arguments.optionalPath(0), since: start ?? .distantPast)
+        let notes = console.read(found)
+        if found.report.typedWarnings.contains(where: { $0.concern == .brake }) {
+            console.suggest(
+                "Those are still in the vault, and not listed here. To get them back: notewrap restore --all")
         }
-        let colours: [UInt8?: Colour] = [UInt8(ascii: "+"): .green, UInt8(ascii: "-"): .red, UInt8(ascii: "@"): .cyan]
-        let safe = whole.enumerated().map { number, line in
-            let text = line.printableWithTabs
-            return (number < 2 ? .bold : colours[line.first])?.paint(text, for: .standardOutput) ?? text
+        let rows = notes.map {
+            [
+                $0.revision.map { "\($0)" } ?? "unsent", $0.deleted?.localTime ?? "-", $0.deviceName.printable,
+                $0.path.description,
+            ]
         }
-        try console.result(JSON(JSON.path(path), ["diff": .string(text.text)]), safe)
+        let nothing = "No deleted notes" + (start.map { " since \($0.localTime)." } ?? ".")
+        try console.listing(
+            .array(notes.map(JSON.init)),
+            rows.isEmpty ? [nothing] : Console.table([["REVISION", "DELETED", "ON", "NOTE"]] + rows))
+        if !notes.isEmpty, !console.wantsJSON {
+            console.suggest("To bring one back: notewrap restore NOTE\nTo read it first:  notewrap show REVISION")
+        }
     }
 
     func restore() async throws {
         guard arguments.has(Options.all) == arguments.operands.isEmpty else {
-            throw UsageError("Name either a path or --all.")
+            throw UsageError("Name either a path or --all. 'notewrap trash' lists the deleted notes.")
         }
         let path = arguments.operands.isEmpty ? nil : arguments.path(0)
         let revision = try arguments.number(Options.revision)
-        let count = try console.changed(await MirroredHistory(opener.open()).restore(path, revision: revision))
+        let count = try console.changed(await restore(path, revision: revision))
         try console.result(
             ["restored": .number(count)],
             [
                 count == 0
                     ? "Nothing to restore." + (path == nil && revision == nil ? Self.afterSentDeletions : "")
                     : "Restored \(counted(count, "note")). To send this to your other devices: notewrap sync"
-            ])
+            ].map(console.namingVault(in:)))
+    }
+
+    private func restore(_ path: NotePath?, revision: Int?) async throws -> Reported<Int> {
+        if let target = arguments.values[Self.target.name] {
+            guard let path, revision == nil else {
+                throw UsageError("--to takes one deleted note, and no --revision or --all.")
+            }
+            return try await MirroredHistory(opener.open()).undelete(path, to: NotePath(argument: target))
+        }
+        do {
+            return try await MirroredHistory(opener.open()).restore(path, revision: revision)
+        } catch let error as VaultError where error.code == .invalidInput && path != nil && revision == nil {
+            var failure = Failure(error)
+            failure.advice.append("If another note has taken a deleted one's name: notewrap restore PATH --to NEWPATH")
+            throw failure
+        }
     }
 }

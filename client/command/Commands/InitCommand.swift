@@ -41,8 +41,11 @@ struct InitCommand: Sendable {
         let handover = CodeHandover(code: code, vault: vault, console: console)
         guard console.wantsJSON else {
             // Shown before anything else can fail.
+            let reminder: [String] = credential.kind == .passkey ? [Keepsakes.besidePasskey] : []
             await handover.show(
-                (ownerCode?.ownerSheet ?? []) + code.sheet(relay: relay, key: key, account: plan.account) + [""])
+                (ownerCode?.ownerSheet ?? []) + code.sheet(relay: relay, key: key, account: plan.account) + reminder + [
+                    ""
+                ])
             return try await firstSync.run(vault, fields: []) { handover.confirmSaved() }
         }
         let fields: JSON = [

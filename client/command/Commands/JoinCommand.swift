@@ -11,7 +11,8 @@ struct JoinCommand: Sendable {
     let console: Console
 
     func run() async throws {
-        let arguments = try await completedArguments()
+        let typedPIN = TypedPIN()
+        let arguments = try await completedArguments(typedPIN: typedPIN)
         let plan = try EnrolmentPlan(arguments, isNewVault: false)
         let keyStores = try KeyStores(arguments: arguments, console: console)
         let exclusions = try await exclusions(keyStores)
@@ -20,7 +21,9 @@ struct JoinCommand: Sendable {
             if let link = arguments.pairingLink {
                 try await pair(by: link, plan, provider, keyStores)
             } else {
-                try await enrol(with: arguments, plan, provider, keyStores)
+                try await enrol(
+                    with: CredentialSource(arguments: arguments, console: console, typedPIN: typedPIN), plan, provider,
+                    keyStores)
             }
         let firstSync = FirstSync(
             plan: plan, keyStores: keyStores, console: console, allowsUnignored: arguments.has(Options.allowUnignored),
@@ -29,14 +32,18 @@ struct JoinCommand: Sendable {
     }
 
     private func enrol(
-        with arguments: Arguments, _ plan: EnrolmentPlan, _ provider: any StorageKeyProvider, _ keyStores: KeyStores
+        with credentials: CredentialSource, _ plan: EnrolmentPlan, _ provider: any StorageKeyProvider,
+        _ keyStores: KeyStores
     ) async throws -> Vault {
-        let credentials = CredentialSource(arguments: arguments, console: console)
-        return try await console.retrying(.credentialRefused, if: !credentials.isNamed) { _ in
-            try await credentials.use(account: plan.account, purpose: "add this device to the vault") { credential in
+        let arguments = credentials.arguments
+        let wasAccountTyped = !given.has(Options.account)
+        var account = plan.account
+        return try await console.retrying(.credentialRefused, if: wasAccountTyped || !credentials.isNamed) { terminal in
+            if let terminal, wasAccountTyped { account = try terminal.askForAccount(suggesting: account) }
+            return try await credentials.use(account: account, purpose: "add this device to the vault") { credential in
                 try await replacingState(keyStores) {
                     try await Vault.enrol(
-                        relay: plan.relay, account: plan.account, credential: credential, directory: plan.home,
+                        relay: plan.relay, account: account, credential: credential, directory: plan.home,
                         keyProvider: provider, deviceName: plan.deviceName, expecting: arguments[Options.expect],
                         connection: plan.connection, isReadOnly: arguments.has(Options.readOnly),
                         mirroredTo: plan.folder)
@@ -79,7 +86,7 @@ struct JoinCommand: Sendable {
     }
 
     /// Fills in the options that were left out, from the state that is replaced and from the user.
-    private func completedArguments() async throws -> Arguments {
+    private func completedArguments(typedPIN: TypedPIN) async throws -> Arguments {
         var arguments = given
         var past: RelayTrust.Past = .nothing
         if given.has(Options.replaceState) {
@@ -91,6 +98,9 @@ struct JoinCommand: Sendable {
         } else {
             try Vault.requireVacant(given.home())
         }
-        return try EnrolmentQuestions.completing(arguments, isNewVault: false, past: past, console: console)
+        let credentials = CredentialSource(arguments: arguments, console: console, typedPIN: typedPIN)
+        let offer = try await PasskeyOffer(credentials: credentials, console: console).choice()
+        return try EnrolmentQuestions.completing(
+            arguments, isNewVault: false, past: past, offer: offer, console: console)
     }
 }

@@ -5,6 +5,8 @@ import NotewrapSupport
 
 /// `search`.
 struct SearchCommand: Sendable {
+    static let deleted: Option = Option("deleted", summary: "Search the deleted notes instead.")
+
     private static let hitLimit: Int = 100_000
 
     let arguments: Arguments
@@ -16,8 +18,12 @@ struct SearchCommand: Sendable {
         guard !text.isEmpty, !text.contains(.lineFeed) else { throw UsageError("Give one line of text to search for.") }
         let pattern = SearchPattern(text, ignoresCase: !arguments.has(Options.matchCase))
         let folder = arguments.optionalPath(1)
-        let found = try await MirroredSearch(opener.open()).search(
-            for: pattern, under: folder, limit: Self.hitLimit + 1)
+        let search = MirroredSearch(try await opener.open())
+        let isInTrash = arguments.has(Self.deleted)
+        let found =
+            try await isInTrash
+            ? search.searchDeleted(for: pattern, under: folder, limit: Self.hitLimit + 1)
+            : search.search(for: pattern, under: folder, limit: Self.hitLimit + 1)
         var report = found.report
         for path in found.value.tooLarge {
             report.warn("\(path) is over \(BulkReader.searchSizeLimit >> 20) MiB, and was not searched.")
@@ -30,7 +36,12 @@ struct SearchCommand: Sendable {
         }
         console.tell(report)
         let hits = found.value.hits.prefix(Self.hitLimit)
-        if hits.isEmpty, !console.wantsJSON { console.tell("No note has that text.") }
+        if hits.isEmpty, !console.wantsJSON {
+            console.tell(
+                isInTrash
+                    ? "No deleted note has that text."
+                    : "No note has that text. To search the deleted ones, add --deleted.")
+        }
         try console.listing(
             .array(
                 hits.map {
@@ -40,5 +51,6 @@ struct SearchCommand: Sendable {
                 Colour.cyan.paint("\($0.path):\($0.match.line):", for: .standardOutput)
                     + $0.match.text.printableWithTabs
             })
+        if isInTrash, !hits.isEmpty, !console.wantsJSON { console.suggest("To bring one back: notewrap restore NOTE") }
     }
 }

@@ -36,6 +36,11 @@ enum EditSignals {
         }
     }
 
+    /// Lets the next signal end the process at once. One that has been caught still ends it in time.
+    static func uninstall() {
+        for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] { signal(number, SIG_DFL) }
+    }
+
     /// What to print if the process has to end with the editor's file still there.
     static func sayIfCutShort(_ line: String) { lastWords = strdup(line + "\n") }
 

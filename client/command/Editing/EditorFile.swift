@@ -40,8 +40,17 @@ struct EditorFile: Sendable {
         environmentValue("XDG_RUNTIME_DIR").flatMap { $0.hasPrefix("/") ? $0 : nil } ?? "/dev/shm"
     }
 
+    /// What to say if the file stays.
+    var rescueNote: String { "Your text is kept in \(path.printable) until you log out of this machine or restart it." }
+
+    static func warnOfThoseLeftBehind(on console: Console) {
+        for directory in leftBehind() {
+            console.warn("An earlier edit left its text in \(directory.printable). Take what you need, and delete it.")
+        }
+    }
+
     /// This user's directories that no process is using.
-    static func leftBehind() -> [String] {
+    private static func leftBehind() -> [String] {
         let names = ((try? Directory(path: place).names()) ?? []).filter { $0.starts(with: prefix.utf8) }
         return names.map { place + "/" + $0.text }.sorted().filter { path in
             var status = stat()

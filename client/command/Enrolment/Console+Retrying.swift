@@ -1,7 +1,8 @@
 import Notewrap
 
 extension Console {
-    /// On a terminal, tries up to three times, so that one slip does not cost all the other answers.
+    /// On a terminal, tries up to three times, so that one slip does not cost all the other answers. What an authenticator
+    /// refuses, such as a PIN, is never tried again.
     ///
     /// - Parameter body: Gets the terminal from the second try on.
     func retrying<Value>(
@@ -11,7 +12,7 @@ extension Console {
         for _ in 0..<2 where isAllowed {
             do {
                 return try await body(terminal)
-            } catch  where Failure(error).code == code.rawValue {
+            } catch  where Failure(error).code == code.rawValue && !(error is PasskeyError) {
                 terminal = Terminal()
                 guard terminal != nil else { throw error }
                 tell(Failure(error).message)

@@ -19,7 +19,10 @@ struct EnrolmentQuestions {
 
     /// The arguments, with the user's answers for the options that were left out. Whoever gave both the relay and the
     /// account knows the options, and is asked only about an unknown key.
-    static func completing(_ given: Arguments, isNewVault: Bool, past: RelayTrust.Past = .nothing, console: Console)
+    static func completing(
+        _ given: Arguments, isNewVault: Bool, past: RelayTrust.Past = .nothing, offer: PasskeyName? = nil,
+        console: Console
+    )
         throws -> Arguments
     {
         let trust: RelayTrust = RelayTrust(past: past, console: console)
@@ -29,8 +32,8 @@ struct EnrolmentQuestions {
         guard !isComplete || arguments.pairingLink != nil, let terminal = Terminal() else { return arguments }
         var questions = Self(
             arguments: arguments, isNewVault: isNewVault, terminal: terminal, trust: trust, console: console)
-        if !arguments.has(Options.relay) { try questions.askForRelay() }
-        if !questions.arguments.has(Options.account) { try questions.askForAccount() }
+        if !arguments.has(Options.relay) { try questions.askForRelay(suggesting: offer?.relay) }
+        if !questions.arguments.has(Options.account) { try questions.askForAccount(suggesting: offer?.account) }
         if isNewVault, !questions.arguments.has(Options.invite) { try questions.askForInvite() }
         if !arguments.has(Options.folder) { try questions.askForFolder() }
         try questions.describeFolder()
@@ -43,13 +46,14 @@ struct EnrolmentQuestions {
         return questions.arguments
     }
 
-    private mutating func askForRelay() throws {
+    private mutating func askForRelay(suggesting usual: String?) throws {
         // A link whose address does not work from here. Its key tells its relay at any other.
         var stranded: Invitation?
         let link: String = isNewVault ? "An invitation link" : "A link from 'notewrap device add' on another device"
         let question: String = "\(link), or the relay's address, such as https://relay.example.org: "
         var hasBrokenLink: Bool = false
-        try terminal.askForLink(question) { answer in
+        try terminal.askForLink(usual.map { "The relay's address [\($0.printable)]: " } ?? question) { given in
+            let answer: String = given.isEmpty ? usual ?? "" : given
             // As an address, it would take the invite to a name server.
             if let length = InviteLink.length(ofPiece: answer), hasBrokenLink || length >= Self.pieceLength {
                 throw UsageError(
@@ -102,7 +106,8 @@ struct EnrolmentQuestions {
         set(Options.allowHTTP)
     }
 
-    private mutating func askForAccount() throws {
+    private mutating func askForAccount(suggesting usual: String?) throws {
+        if let usual { return set(Options.account, try terminal.askForAccount(suggesting: usual)) }
         try terminal.ask(isNewVault ? "A name for your account: " : "Your account's name: ") { answer in
             if let problem = Vault.problem(withAccountName: answer) { throw UsageError(problem.description) }
             set(Options.account, answer)

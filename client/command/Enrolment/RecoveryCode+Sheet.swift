@@ -13,9 +13,8 @@ extension RecoveryCode {
 
     /// What the user is to write down.
     func sheet(relay: String, key: RelayKey?, account: String) -> [String] {
-        let pinned: [String] = key.map { ["Relay's key:   \($0)"] } ?? []
-        return ["Recovery code: \(text)", "Relay:         \(relay)"] + pinned + [
-            "Account:       \(account)", "",
+        ["Recovery code: \(text)"] + Keepsakes.place(relay: relay, key: key, account: account) + [
+            "",
             "Write these down, and keep them away from this computer. They bring back every",
             "note if all else is lost, for anyone who has them. The code is not shown again.",
         ]

@@ -6,13 +6,8 @@ import NotewrapSupport
 import NotewrapSystem
 
 extension Arguments {
-    /// An operand as a note's path. A leading `./` and a trailing slash, as a shell's completion leaves them, are dropped.
-    func path(_ number: Int) -> NotePath {
-        var bytes = operands[number][...]
-        while bytes.starts(with: "./".utf8) { bytes = bytes.dropFirst(2) }
-        while bytes.count > 1, bytes.last == .slash { bytes.removeLast() }
-        return NotePath(bytes: Bytes(bytes))
-    }
+    /// An operand as a note's path.
+    func path(_ number: Int) -> NotePath { NotePath(argument: operands[number]) }
 
     /// Nil if the operand is missing, or names the top of the vault.
     func optionalPath(_ number: Int) -> NotePath? {
@@ -37,6 +32,16 @@ extension Arguments {
             throw UsageError("A backup is a file whose path is UTF-8, and '\(word.printable)' cannot be one.")
         }
         return try URL(argument: word)
+    }
+}
+
+extension NotePath {
+    /// A leading `./` and a trailing slash, as a shell's completion leaves them, are dropped.
+    init(argument word: Bytes) {
+        var bytes = word[...]
+        while bytes.starts(with: "./".utf8) { bytes = bytes.dropFirst(2) }
+        while bytes.count > 1, bytes.last == .slash { bytes.removeLast() }
+        self.init(bytes: Bytes(bytes))
     }
 }
 

@@ -48,6 +48,9 @@ struct Console: Sendable {
 
     func warn(_ message: String) { tell("warning", .yellow, namingVault(in: message)) }
 
+    /// Tells of commands that the user may want next.
+    func suggest(_ message: String) { tell(namingVault(in: message)) }
+
     /// Puts `--vault` into the commands that a text suggests, unless it is there.
     func namingVault(in text: String) -> String {
         guard let vault else { return text }

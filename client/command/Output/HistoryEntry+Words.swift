@@ -23,3 +23,27 @@ extension JSON {
         ]
     }
 }
+
+extension JSON {
+    /// `diff` for all of them, and `changes` with each note's own.
+    init(_ diffs: [NoteDiff]) {
+        var whole: Patch = Patch()
+        let changes: [JSON] = diffs.map { diff in
+            var patch: Patch = Patch()
+            patch.add(diff)
+            whole.add(diff)
+            return JSON(JSON(diff.change).fields ?? [], ["diff": diff.lines == nil ? .null : .string(patch.bytes.text)])
+        }
+        self = ["changes": .array(changes), "diff": .string(whole.bytes.text)]
+    }
+
+    init(_ note: DeletedNote) {
+        self.init(
+            JSON.path(note.path),
+            [
+                "revision": note.revision.map { .number($0) } ?? .null, "device": .string(note.deviceID),
+                "deviceName": .string(note.deviceName), "time": JSON(note.deleted), "id": .string(note.id.rawValue),
+                "size": .number(note.size),
+            ])
+    }
+}

@@ -1,3 +1,4 @@
+import Notewrap
 import NotewrapBrowser
 import NotewrapCommandLine
 import NotewrapKeys
@@ -7,6 +8,14 @@ import NotewrapSecurityKey
 struct Authenticators: Sendable {
     let arguments: Arguments
     let console: Console
+    var typedPIN: TypedPIN?
+
+    /// The vaults that the key has passkeys for. A PIN that is typed for this serves the next ceremony too.
+    func namesOnSecurityKey() async throws -> [PasskeyName] {
+        let names = try await securityKey(device: Options.passkeyDevice, pin: Options.pinFile).vaultNames()
+        typedPIN?.noteAccepted()
+        return names
+    }
 
     func securityKey(device: Option, pin option: Option) throws -> PasskeyManager {
         PasskeyManager(
@@ -23,8 +32,8 @@ struct Authenticators: Sendable {
                 guard let terminal = Terminal() else {
                     throw UsageError("The security key wants its PIN: give \(option.spelling) FILE.")
                 }
-                return try terminal.askHidden(
-                    "PIN of the security key (\(counted(triesLeft, "try", plural: "tries")) left): ")
+                let question = "PIN of the security key (\(counted(triesLeft, "try", plural: "tries")) left): "
+                return try typedPIN?.take { try terminal.askHidden(question) } ?? terminal.askHidden(question)
             }, notice: { console.tell($0.description) })
     }
 

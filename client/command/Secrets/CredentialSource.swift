@@ -11,20 +11,24 @@ struct CredentialSource: Sendable {
 
     let arguments: Arguments
     let console: Console
+    var typedPIN: TypedPIN?
 
-    var authenticators: Authenticators { Authenticators(arguments: arguments, console: console) }
+    var authenticators: Authenticators { Authenticators(arguments: arguments, console: console, typedPIN: typedPIN) }
 
     private var files: SecretFiles { SecretFiles(arguments: arguments) }
 
     /// Whether an option says which credential to use.
     var isNamed: Bool { (Self.sources + [Options.passkeyDevice]).contains(where: arguments.has) }
 
+    var wantsSecurityKey: Bool {
+        arguments.has(Options.passkey) || (isNamed && !Self.sources.contains(where: arguments.has))
+    }
+
     /// A credential that the vault has, or with `isNew` its first one.
     ///
     /// - Parameter purpose: Completes "Your passkey is needed to …" on the browser's page.
     func credential(account: String, purpose: String, isNew: Bool = false) throws -> Credential {
-        let wantsKey =
-            arguments.has(Options.passkey) || (isNamed && !Self.sources.contains(where: arguments.has))
+        let wantsKey = wantsSecurityKey
         guard Self.sources.count(where: { $0.name == Options.passkey.name ? wantsKey : arguments.has($0) }) <= 1 else {
             throw UsageError("Give only one of \(Self.sources.map(\.spelling).joined(separator: ", ")).")
         }
