@@ -146,10 +146,7 @@ export class Device implements DeviceControls {
     try {
       await this.adopt(await this.core.open(this.platform(storage)), storage, lock.lock.prompt.kind);
     } catch (error) {
-      const failure = failureOf(error);
-      // A join that was given up leaves a lock with no device behind it.
-      if (failure.code === "no_vault") await this.wipe();
-      else this.enter({ phase: "broken", failure });
+      this.enter({ phase: "broken", failure: failureOf(error) });
     }
   }
 
