@@ -331,6 +331,8 @@ export interface Vault {
   list(): Promise<Note[]>;
   /** Fetches an attachment that is not here, which may fail as `unreachable`. */
   read(id: NoteId): Promise<NoteContent>;
+  /** The note's bytes, with no use of the network. Null if they are not here, or the note is gone. */
+  readHeld(id: NoteId): Promise<Bytes | null>;
   /** Finds a literal text in paths and texts, whatever its case. Matches in paths come first. The default limit is 100. */
   search(query: string, limit?: number): Promise<SearchHit[]>;
 

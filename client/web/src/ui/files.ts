@@ -22,7 +22,7 @@ export function chooseFiles(accept: string): Promise<File[]> {
 }
 
 /** Its type is one that no browser shows, so that nothing in it can run in this origin. */
-export function download(name: string, content: Bytes | string): void {
+export function download(name: string, content: Blob | Bytes | string): void {
   const address = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   h("a", { href: address, download: name.toWellFormed() }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60_000);

@@ -11,6 +11,7 @@ import { counted } from "../ui/words";
 import { failureOf, IDLE_MINUTES } from "../worker/protocol";
 import type { Context } from "./context";
 import { loaded, page, section, TOP } from "./page";
+import { takeAway } from "./take-away";
 
 function lockSection(context: Context, reload: () => Promise<void>): HTMLElement {
   const { device, state } = context.connection;
@@ -83,6 +84,8 @@ function askToSignOut(context: Context): void {
       { submit: "Erase and sign out", look: "danger", action: () => device.signOut(true) },
       h("p", {}, failureOf(error).message),
       unsent > 0 && h("p", {}, h("strong", {}, `${counted(unsent, "change")} will be lost.`)),
+      h("p", {}, "Whatever the relay lacks is erased with this browser’s copy, so download the notes first."),
+      takeAway(context),
     );
   };
   ask(
@@ -105,6 +108,7 @@ export function settingsView(context: Context): HTMLElement {
       section(
         "This browser",
         h("p", { class: "muted" }, `It is “${context.status.deviceName}” in the vault of ${context.status.account}.`),
+        takeAway(context),
         h(
           "div",
           {},

@@ -9,15 +9,17 @@ import type { Context } from "./context";
 import { noteRow } from "./note-row";
 import { page, section, TOP } from "./page";
 import { syncSummary } from "./sync-summary";
+import { takeAway } from "./take-away";
 
 const REVOKED: string =
-  "This browser was revoked. You can still read what it has. Download any note that was not sent, then sign out and join again.";
+  "This browser was revoked. You can still read what it has. Download the notes if some were not sent, then sign out and join again.";
 
 /** How syncing stands, and what has not been sent. */
 export function syncView(context: Context, signal: AbortSignal): HTMLElement {
   const state = h("div", { class: "stack" });
   const facts = h("dl");
   const unsent = h("div");
+  const rescue = takeAway(context);
   const showStatus = (): void => {
     const { status, progress } = context;
     const summary = syncSummary(status, progress);
@@ -31,6 +33,7 @@ export function syncView(context: Context, signal: AbortSignal): HTMLElement {
         : failure,
       status.needsLinux && banner("note", status.needsLinux.message),
     );
+    rescue.hidden = summary.tone !== "bad";
     const usage = status.usage && `${describeSize(status.usage.used)} of ${describeSize(status.usage.quota)}`;
     const rows: [string, string | null][] = [
       ["Last synced", status.lastSync === null ? "Never" : describeTime(status.lastSync)],
@@ -64,5 +67,5 @@ export function syncView(context: Context, signal: AbortSignal): HTMLElement {
   context.onStatus(show, signal);
   context.onNotes(showUnsent, signal);
   const syncNow = button([icon("sync"), "Sync now"], () => context.vault.sync());
-  return page("Sync", TOP, state, h("div", {}, syncNow), unsent, section("This vault", facts));
+  return page("Sync", TOP, state, rescue, h("div", {}, syncNow), unsent, section("This vault", facts));
 }

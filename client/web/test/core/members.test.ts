@@ -128,6 +128,23 @@ test("a browser that is revoked says so for good, and keeps its notes and unsent
   await phone.vault.signOut({ force: true });
 });
 
+test("a change that comes while the device signs out is refused, and not wiped", async (context) => {
+  const world = await World.with(context, {});
+  const phone = await world.browser();
+  phone.wire = OFFLINE;
+  assert.equal(await failure(phone.vault.signOut()), "unreachable");
+  const early = phone.vault.create("early.md", "early\n");
+  const answers = new Set<string | null>();
+  phone.wire = async (_route, _body, forward) => {
+    answers.add(await failure(phone.vault.create("late.md", "late\n")));
+    return forward();
+  };
+  await Promise.all([early, phone.vault.signOut()]);
+  assert.deepEqual([...answers], ["busy"]);
+  await world.laptop.run("sync");
+  assert.deepEqual(world.laptop.texts(), { "early.md": "early\n" });
+});
+
 test("signing out sends what is unsent first, and the next change of members rotates the key", async (context) => {
   const world = await World.with(context, {});
   const [phone, tablet] = [await world.browser(), await world.browser("tablet")];

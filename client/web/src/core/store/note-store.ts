@@ -97,6 +97,11 @@ export class NoteStore {
     });
   }
 
+  /** Resolves once the changes that have been asked for are made, or have failed. */
+  settled(): Promise<void> {
+    return this.queue.run(async () => undefined);
+  }
+
   private async commit(draft: Notebook, old: Notebook | null, room: number): Promise<void> {
     const changes: Changes = new Map();
     const pinned = draft.unsentHashes();

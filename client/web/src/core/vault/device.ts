@@ -77,6 +77,7 @@ export class Device implements Vault {
   private readonly push: Push;
   private live: Live | null = null;
   private isSyncing: boolean = false;
+  private isLeaving: boolean = false;
 
   constructor(
     private readonly own: Belongings,
@@ -126,6 +127,15 @@ export class Device implements Vault {
       const bytes = store.text(content)?.slice() ?? (await this.showingProgress(() => this.attachments.read(content)));
       const base = encodeBase({ id: record.id, version: { ...record.version, content } });
       return { note, bytes, text: asText(bytes), base, isStandIn: !sameContent(content, record.version.content) };
+    });
+  }
+
+  readHeld(id: NoteId): Promise<Bytes | null> {
+    return this.call(async () => {
+      const { store } = this.own;
+      const record = store.notebook.record(id);
+      const content = record && this.catalogue.shownContent(record);
+      return content && (store.text(content)?.slice() ?? (await store.attachments.get(content)) ?? null);
     });
   }
 
@@ -256,6 +266,25 @@ export class Device implements Vault {
   }
 
   async signOut({ force = false }: { readonly force?: boolean } = {}): Promise<void> {
+    // A change that was accepted from here on could miss the last sync, and would be wiped.
+    this.isLeaving = true;
+    try {
+      await this.own.store.settled();
+      await this.leave(force);
+      await this.close();
+    } finally {
+      this.isLeaving = false;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.stopLive();
+    await this.desk.cancelPairing();
+    await Promise.allSettled(this.calls);
+  }
+
+  private async leave(force: boolean): Promise<void> {
     const tolerate = (error: unknown): void => {
       if (!force && !hasCode(error, "revoked")) throw error;
     };
@@ -269,14 +298,6 @@ export class Device implements Vault {
       );
     }
     await this.call(() => this.desk.leave()).catch(tolerate);
-    await this.close();
-  }
-
-  async close(): Promise<void> {
-    this.closing.abort();
-    await this.stopLive();
-    await this.desk.cancelPairing();
-    await Promise.allSettled(this.calls);
   }
 
   private async syncOnce(): Promise<void> {
@@ -348,6 +369,7 @@ export class Device implements Vault {
   }
 
   private organise<Value>(work: (organiser: Organiser, draft: Notebook) => Promise<Value>): Promise<Value> {
+    if (this.isLeaving) throw new VaultError("busy", "This browser is signing out, so nothing was changed.");
     if (this.own.log.isReadOnly) {
       throw new VaultError(
         "read_only",

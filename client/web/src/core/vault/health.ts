@@ -36,7 +36,7 @@ export class Health {
     if (code === "relay_forked" || code === "relay_damaged" || code === "relay_forgot") {
       const message =
         "Run 'notewrap sync' on a Linux device, and 'notewrap repair' if that asks for it. If this browser still " +
-        "cannot sync, copy out what you last wrote here, sign out, and join again.";
+        "cannot sync, download its notes, since the relay may lack some. Then sign out, and join again.";
       return { job: "repair", message };
     }
     if (code === "quota_full")
