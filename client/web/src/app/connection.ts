@@ -16,7 +16,7 @@ export class Connection {
   readonly vault: RemoteVault = this.remote("vault");
   readonly wasm: Pick<Modules, "unifiedDiff" | "replacements"> = this.remote("wasm");
   state: State = { phase: "starting" };
-  /** How many workers have ended under this tab. */
+  /** How often the vault has closed under this tab, by a lock or with its worker. */
   generation: number = 0;
   private readonly listeners: Set<(news: News) => void> = new Set();
   private readonly waiters: Map<number, Waiter> = new Map();
@@ -44,7 +44,6 @@ export class Connection {
   }
 
   private reconnect(): void {
-    this.generation++;
     const error = new VaultError(
       "failed",
       "The browser interrupted Notewrap. Check whether that was done, and try again.",
@@ -64,9 +63,14 @@ export class Connection {
       if (message.type === "result") waiter?.resolve(message.value);
       else waiter?.reject(new VaultError(message.failure.code, message.failure.message));
     } else {
-      if (message.type === "state") this.state = message.state;
+      if (message.type === "state") this.enter(message.state);
       for (const listener of [...this.listeners]) listener(message);
     }
+  }
+
+  private enter(state: State): void {
+    if (this.state.phase === "open" && state.phase !== "open") this.generation++;
+    this.state = state;
   }
 
   private remote<Target extends object>(target: Call["target"]): Target {

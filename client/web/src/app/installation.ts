@@ -26,6 +26,11 @@ export async function askToPersist(): Promise<boolean> {
   return (await navigator.storage?.persist?.().catch(() => false)) ?? false;
 }
 
+/** A browser that said no to a tab may say yes to an installed app. */
+export function persistIfInstalled(): void {
+  if (matchMedia("(display-mode: standalone)").matches) void askToPersist();
+}
+
 export async function isPersistent(): Promise<boolean> {
   return (await navigator.storage?.persisted?.().catch(() => false)) ?? false;
 }

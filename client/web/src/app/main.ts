@@ -9,7 +9,7 @@ import { fill } from "../ui/dom";
 import { clearToasts, lastingToast, toast } from "../ui/toast";
 import type { State } from "../worker/protocol";
 import { Connection } from "./connection";
-import { install } from "./installation";
+import { install, persistIfInstalled } from "./installation";
 import { lacking } from "./requirements";
 import { takePairingLink } from "./routes";
 
@@ -27,7 +27,7 @@ class App {
       if (news.type === "notice") (news.kind === "conflict" ? toast : lastingToast)(news.message);
     });
     addEventListener("hashchange", () => this.takeLink());
-    for (const type of ["pointerdown", "keydown", "visibilitychange"]) {
+    for (const type of ["pointerdown", "keydown", "input", "wheel", "visibilitychange"]) {
       document.addEventListener(type, () => this.connection.device.noteActivity().catch(() => undefined));
     }
   }
@@ -59,6 +59,7 @@ class App {
   private screen(state: State, signal: AbortSignal): HTMLElement {
     switch (state.phase) {
       case "open":
+        persistIfInstalled();
         return workspaceScreen(this.connection, signal);
       case "locked":
         return unlockScreen(this.connection, state.prompt);

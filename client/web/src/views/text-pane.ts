@@ -8,7 +8,7 @@ import type { Replacement } from "../wasm/merge";
 import { addFile } from "./actions";
 import type { Context } from "./context";
 import { Reader } from "./reader";
-import { showUnsavedText } from "./unsaved-text";
+import { UnsavedText } from "./unsaved-text";
 
 export interface TextPaneListener {
   onSaveState(): void;
@@ -137,7 +137,7 @@ export class TextPane {
     document.addEventListener("visibilitychange", () => this.session.flush(), { signal });
     signal.addEventListener("abort", async () => {
       await this.session.close();
-      if (this.session.isDirty) showUnsavedText(this.session);
+      if (this.session.isDirty) new UnsavedText(this.session, this.context.connection);
     });
   }
 }
