@@ -1,17 +1,19 @@
 import type { Base, Failure, Note, NoteContent, Vault, WriteReceipt } from "../core/api";
-import { withSuffix } from "../notes/paths";
+import { timeInName, withSuffix } from "../notes/paths";
 import type { Replacement } from "../wasm/merge";
 import { failureOf } from "../worker/protocol";
 import { shown, withEdit } from "./line-endings";
 
 export interface SessionPorts {
-  readonly vault: Pick<Vault, "read" | "write" | "create">;
+  readonly vault: Pick<Vault, "read" | "write" | "create" | "conflicts">;
   readonly replacements: (old: string, next: string) => Promise<Replacement[]>;
   /** Changes whenever the vault was opened anew, which makes every base void. */
   readonly generation: () => number;
 }
 
 export interface SessionListener {
+  /** A writer stays with their text if a sync puts it into a conflict copy. A reader stays with the note. */
+  isEditing(): boolean;
   /** While an input method is at work, the text must not change under it. */
   isComposing(): boolean;
   /** Other devices' changes, to make in the shown text at once. */
@@ -135,14 +137,22 @@ export class Session {
   private async rescue(text: string): Promise<WriteReceipt> {
     const content = await this.ports.vault.read(this.note.id).catch(() => null);
     if (content?.text === this.saved || content?.text === text) return this.ports.vault.write(content.base, text);
-    const time = new Date().toISOString().slice(0, 19).replace("T", " ").replaceAll(":", ".");
-    return this.ports.vault.create(withSuffix(this.note.path, ` (recovered ${time})`), text);
+    return this.ports.vault.create(withSuffix(this.note.path, ` (recovered ${timeInName()})`), text);
+  }
+
+  private async readLatest(): Promise<NoteContent> {
+    const { vault } = this.ports;
+    const { id, hash } = this.note;
+    const content = await vault.read(id);
+    if (content.note.hash === hash || !this.listener.isEditing()) return content;
+    const own = (await vault.conflicts()).findLast(({ copy, note }) => note?.id === id && copy.hash === hash);
+    return own ? vault.read(own.copy.id) : content;
   }
 
   private async catchUp(): Promise<void> {
     this.isBehind = false;
     const generation = this.ports.generation();
-    const content = await this.ports.vault.read(this.note.id);
+    const content = await this.readLatest();
     const isSame = content.text === this.saved;
     const replacements = isSame ? [] : await this.ports.replacements(shown(this.saved), shown(content.text ?? ""));
     if (!isSame && (this.isDirty || this.listener.isComposing())) {
@@ -151,9 +161,11 @@ export class Session {
       return;
     }
     if (content.text === null) return this.listener.onReplaced();
+    const hasMoved = content.note.id !== this.note.id && content.note.conflictOf !== null;
     this.note = content.note;
     this.base = content.base;
     this.generation = generation;
+    if (hasMoved) this.listener.onMoved(content.note);
     if (isSame) return;
     this.saved = content.text;
     this.current = content.text;

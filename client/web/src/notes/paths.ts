@@ -38,6 +38,11 @@ export function withSuffix(path: string, suffix: string): string {
   return path.slice(0, end) + suffix + path.slice(end);
 }
 
+/** The present time in UTC, in a form that any file system takes. */
+export function timeInName(): string {
+  return new Date().toISOString().slice(0, 19).replace("T", " ").replaceAll(":", ".");
+}
+
 /** Follows `.` and `..` from a folder. Null if that leaves the vault. */
 export function resolved(folder: string, target: string): string | null {
   const names = folder === "" || target.startsWith("/") ? [] : folder.split("/");

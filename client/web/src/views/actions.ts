@@ -65,12 +65,12 @@ export function deleteFolder(context: Context, folder: string): void {
 }
 
 export async function undelete(context: Context, deleted: Pick<Note, "id" | "path">): Promise<void> {
-  const restore = async (path?: string): Promise<void> => {
+  const restore = async (path: string): Promise<void> => {
     const note = await context.vault.undelete(deleted.id, path);
     go({ view: "note", id: note.id });
   };
   try {
-    await restore();
+    await restore(deleted.path);
   } catch (error) {
     if (!(error instanceof VaultError) || error.code !== "path_taken") throw error;
     const value = context.catalogue.freePath(deleted.path);

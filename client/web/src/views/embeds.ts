@@ -49,6 +49,12 @@ export class Embeds {
         const media = await this.shelf.element(note.path, (await this.context.vault.read(note.id)).bytes, label);
         this.fetched.set(note.hash, media);
         placeholder.replaceWith(media);
+        media.addEventListener("error", () => {
+          this.fetched.delete(note.hash);
+          placeholder.ariaBusy = null;
+          text.append(" · This browser cannot show it");
+          media.replaceWith(placeholder);
+        });
       } catch (error) {
         const isOffline = failureOf(error).code === "unreachable";
         placeholder.ariaBusy = null;

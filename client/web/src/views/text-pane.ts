@@ -1,7 +1,7 @@
 import type { Note, NoteContent } from "../core/api";
 import { Session } from "../editing/session";
 import { addressOf } from "../markdown/targets";
-import { folderOf, inFolder, nameOf } from "../notes/paths";
+import { folderOf, inFolder, nameOf, timeInName, withSuffix } from "../notes/paths";
 import { h } from "../ui/dom";
 import { attempt } from "../ui/toast";
 import type { Replacement } from "../wasm/merge";
@@ -17,6 +17,11 @@ export interface TextPaneListener {
 }
 
 const ATTACHMENTS: string = "attachments";
+
+/** Browsers call pasted pictures and new photos `image`. Two devices that were offline would both take that name. */
+function named(file: File): File {
+  return /^image\.\w+$/i.test(file.name) ? new File([file], withSuffix(file.name, ` ${timeInName()}`)) : file;
+}
 
 /** One text, either to read or to edit. */
 export class TextPane {
@@ -39,7 +44,12 @@ export class TextPane {
     this.session = new Session(
       content,
       { vault: context.vault, replacements: connection.wasm.replacements, generation: () => connection.generation },
-      { ...listener, isComposing: () => this.isComposing, onIncoming: (replacements) => this.takeIn(replacements) },
+      {
+        ...listener,
+        isEditing: () => this.isEditing,
+        isComposing: () => this.isComposing,
+        onIncoming: (replacements) => this.takeIn(replacements),
+      },
     );
     this.reader = new Reader(context, (text) => this.replaceText(text), signal);
     this.field = h("textarea", {
@@ -48,7 +58,7 @@ export class TextPane {
       autocomplete: "off",
       "aria-label": "The note’s text",
       placeholder: "Write here…",
-      oninput: () => this.session.edit(this.field.value),
+      oninput: () => this.takeTyping(),
       onblur: () => this.session.flush(),
       oncompositionstart: () => this.setComposing(true),
       oncompositionend: () => this.setComposing(false),
@@ -79,7 +89,7 @@ export class TextPane {
   /** Stores the pictures beside the note, and shows them at the cursor, or at the end if the note is being read. */
   async addPictures(files: readonly File[]): Promise<void> {
     for (const file of files) {
-      const picture = await addFile(this.context, inFolder(folderOf(this.session.note.path), ATTACHMENTS), file);
+      const picture = await addFile(this.context, inFolder(folderOf(this.session.note.path), ATTACHMENTS), named(file));
       const text = this.session.text;
       const place = this.isEditing ? this.field.selectionEnd : text.length;
       const gap = place === 0 || text[place - 1] === "\n" ? "" : "\n";
@@ -105,19 +115,32 @@ export class TextPane {
     this.redraw();
   }
 
+  private takeTyping(): void {
+    // A pasted NUL would make the note a binary file, which could be neither edited nor merged.
+    for (const { index } of this.field.value.matchAll(/\0/g)) this.field.setRangeText("\ufffd", index, index + 1);
+    this.session.edit(this.field.value);
+  }
+
+  private get selectedText(): string {
+    return this.field.value.slice(this.field.selectionStart, this.field.selectionEnd);
+  }
+
   private takeIn(replacements: readonly Replacement[]): void {
     if (this.isEditing) {
+      const selected = this.selectedText;
       for (const { text, start, end } of replacements.toReversed())
         this.field.setRangeText(text, start, end, "preserve");
       // A pasted byte order mark is in the field and not in the text, which shifts every position.
       if (this.field.value !== this.session.text) this.field.value = this.session.text;
+      // A field selects what replaces the text at its cursor, and the next key would delete that.
+      if (this.selectedText !== selected) this.field.selectionStart = this.field.selectionEnd;
     }
     this.redraw();
   }
 
   private setComposing(isComposing: boolean): void {
     this.isComposing = isComposing;
-    if (!isComposing) this.session.edit(this.field.value);
+    if (!isComposing) this.takeTyping();
   }
 
   private paste(event: ClipboardEvent): void {

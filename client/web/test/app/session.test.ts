@@ -23,6 +23,7 @@ class Typist {
       { ...content, text },
       { vault: typist.vault, replacements: wasm.replacements, generation: () => typist.generation },
       {
+        isEditing: () => true,
         isComposing: () => typist.isComposing,
         onIncoming: (replacements) => {
           for (const { start, end, text } of replacements.toReversed()) {
