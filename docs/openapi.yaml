@@ -36,7 +36,7 @@ paths:
           description: "`malformed`, `invalid_entry`, `upgrade_required`"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "403":
-          description: "`invite_required`, `wrong_url`"
+          description: "`invite_required`, `wrong_url`, `from_web_page`: the request has an Origin header"
           content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         "409":
           description: "`account_exists`"
@@ -406,5 +406,5 @@ components:
             code:
               type: string
               enum: [malformed, upgrade_required, invalid_entry, bad_token, bad_challenge, login_refused, wrong_url, invite_required,
-                not_found, wrong_method, account_exists, head_moved, missing_blobs, too_large, quota_full, upload_only,
-                read_only, too_slow, rate_limited, unavailable]
+                from_web_page, not_found, wrong_method, account_exists, head_moved, missing_blobs, too_large, quota_full,
+                upload_only, read_only, too_slow, rate_limited, unavailable]

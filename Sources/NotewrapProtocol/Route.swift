@@ -39,6 +39,7 @@ package struct Refusal: Error, Equatable, Sendable {
         case loginRefused = "login_refused"
         case wrongURL = "wrong_url"
         case inviteRequired = "invite_required"
+        case fromWebPage = "from_web_page"
         case notFound = "not_found"
         case wrongMethod = "wrong_method"
         case accountExists = "account_exists"
@@ -65,7 +66,7 @@ package struct Refusal: Error, Equatable, Sendable {
         switch code {
         case .malformed, .upgradeRequired, .invalidEntry: 400
         case .badToken, .badChallenge, .loginRefused: 401
-        case .wrongURL, .inviteRequired, .quotaFull, .uploadOnly, .readOnly: 403
+        case .wrongURL, .inviteRequired, .fromWebPage, .quotaFull, .uploadOnly, .readOnly: 403
         case .notFound: 404
         case .wrongMethod: 405
         case .accountExists, .headMoved, .missingBlobs: 409

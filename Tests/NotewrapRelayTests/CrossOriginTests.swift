@@ -30,6 +30,19 @@ struct CrossOriginTests {
         }
     }
 
+    @Test(arguments: ["https://notes.invalid", "null"]) func pageMayLogInButNotSignUp(origin: String) throws {
+        let served = try Served()
+        let page = Endpoint(port: served.server.port, headers: "Origin: \(origin)\r\n")
+        let ada = try Owner(unregistered: "ada", at: page)
+        let reply = try ada.signUp()
+        #expect(reply.status == 403)
+        #expect(reply.code == "from_web_page")
+        ada.relay = served.endpoint
+        try ada.signUp().checked()
+        ada.relay = page
+        #expect(try !ada.token(of: ada.laptop).isEmpty)
+    }
+
     @Test func pageMayNotReadTheMetrics() throws {
         let served = try Served()
         let monitor = Endpoint(port: try served.server.serveMetrics(host: "127.0.0.1", port: 0))

@@ -1,8 +1,8 @@
 import NotewrapHTTPServer
 import NotewrapProtocol
 
-/// Lets a web page of any origin be a client. That gives a page nothing that a program lacks: the relay goes by tokens
-/// and signatures, never by a cookie, and browsers send none to a server that answers like this.
+/// Lets a web page of any origin be a client. The relay goes by tokens and signatures, never by a cookie, so a page gets
+/// no member's rights. It does get its visitor's place in the network.
 enum CrossOrigin {
     /// For every answer, refusals included.
     static let headers: [String: String] = [
@@ -16,6 +16,13 @@ enum CrossOrigin {
             "Access-Control-Allow-Headers": "Authorization, Content-Type, \(Route.tokenHeader)",
             "Access-Control-Max-Age": "86400",
         ])
+
+    /// A relay with open sign-up may count on being out of strangers' reach, and any page that is visited would get
+    /// round that. Browsers put `Origin` on every POST.
+    static func requireAllowed(_ head: HTTPRequest, on route: Route) throws {
+        guard route == .signUp, head.headers["origin"] != nil else { return }
+        throw Refusal(.fromWebPage, "A web page cannot create an account. Use 'notewrap init'.")
+    }
 
     /// On any path, so that a page can go on to read the refusal of a wrong one.
     static func isPreflight(_ head: HTTPRequest) -> Bool {

@@ -49,6 +49,7 @@ package final class RelayService: HTTPHandler {
             return .refused(response)
         }
         do {
+            try CrossOrigin.requireAllowed(head, on: route)
             return .admitted(try allowance(for: head, on: route))
         } catch {
             return .refused(response(to: error))

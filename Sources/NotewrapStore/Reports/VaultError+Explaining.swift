@@ -55,7 +55,8 @@ extension VaultError {
             self.init(.relayUnreachable, "The relay has no routes at this address. Check the path in it.")
         case .unavailable, .rateLimited, .headMoved, .missingBlobs, .badToken, .badChallenge:
             self.init(.relayBusy, "The relay cannot serve now: \(refusal.message)")
-        case .malformed, .invalidEntry, .tooLarge: self.init(.failed, "The relay refused a request: \(refusal.message)")
+        case .malformed, .invalidEntry, .tooLarge, .fromWebPage:
+            self.init(.failed, "The relay refused a request: \(refusal.message)")
         }
     }
 }
