@@ -36,30 +36,44 @@ package func tuneHeap() { nw_tune_heap() }
 
 nonisolated(unsafe) private let termination: UnsafeMutablePointer<sem_t> = .allocate(capacity: 1)
 
-/// Keeps SIGINT and SIGTERM for `waitForTermination`, and returns the former handlers.
+/// Keeps SIGINT, SIGTERM and SIGHUP for `waitForTermination`, and returns the former handlers. A SIGHUP that is
+/// ignored, as under `nohup`, stays so.
 ///
 /// A dispatch source would lose a signal that came while it was being set up. Blocking them would not reach a thread
 /// that has already been started.
 @discardableResult
 package func catchTermination() -> [(number: Int32, handler: sig_t?)] {
     sem_init(termination, 0, 0)
-    return [SIGINT, SIGTERM].map { ($0, signal($0) { _ in sem_post(termination) }) }
+    let numbers: [Int32] = isIgnored(SIGHUP) ? [SIGINT, SIGTERM] : [SIGINT, SIGTERM, SIGHUP]
+    return numbers.map { ($0, signal($0) { _ in sem_post(termination) }) }
+}
+
+private func isIgnored(_ number: Int32) -> Bool {
+    var action: sigaction = sigaction()
+    sigaction(number, nil, &action)
+    return unsafeBitCast(action.__sigaction_handler.sa_handler, to: Int.self) == unsafeBitCast(SIG_IGN, to: Int.self)
 }
 
 package func waitForTermination() { while sem_wait(termination) != 0 {} }
 
-/// Runs `body`, and cancels it on SIGINT or SIGTERM.
+/// Runs `body`, and cancels it on any of those signals.
 package func untilTerminated<Value: Sendable>(_ body: @escaping @Sendable () async throws -> Value) async throws
     -> Value
 {
     let before = catchTermination()
     let task = Task(operation: body)
-    DispatchQueue(label: "notewrap.signals").async {
+    let waiter: DispatchQueue = DispatchQueue(label: "notewrap.signals")
+    waiter.async {
         waitForTermination()
         task.cancel()
     }
-    // After a signal the handlers stay, because `timeout` sends its own twice.
-    defer { if !task.isCancelled { for (number, handler) in before { signal(number, handler) } } }
+    defer {
+        // After a signal the handlers stay, because `timeout` sends its own twice.
+        if !task.isCancelled { for (number, handler) in before { signal(number, handler) } }
+        // A waiter that stayed would take the signal that is meant for the next call.
+        sem_post(termination)
+        waiter.sync {}
+    }
     return try await task.value
 }
 

@@ -65,8 +65,10 @@ struct PairingCommandTests {
 
         let new = try b.onTerminal(["join", "--key-store", "file", "--device-name", "b", "--folder", b.folder])
         try new.answer("relay.example.org: ", scanned.prefix(70) + "\n" + scanned.dropFirst(70).dropLast())
-        let id = try #require(try new.expect("say yes there").firstMatch(of: /ID is (\w{12})/)).1
-        try old.answer("show the ID \(id), and may it read and change every note? [y/N] ", "y")
+        let shown = try new.expect("say yes there")
+        let id = try #require(shown.firstMatch(of: /ID is (\w{12})/)).1
+        let code = try #require(shown.firstMatch(of: /code is ([\w-]{19})/)).1
+        try old.answer("show the code \(code), and may it read and change every note? [y/N] ", "y")
         #expect(try old.finish().contains("Added the device 'b' (\(id))."))
         #expect(try !new.finish().lowercased().contains("password"))
         #expect(b.read("n.md") == "n\n")
@@ -75,8 +77,11 @@ struct PairingCommandTests {
     @Test func linkFileIsPrivateAndOnceUsedLeavesNothingBehind() throws {
         let old = try offer()
         #expect(try FileManager.default.attributesOfItem(atPath: linkFile)[.posixPermissions] as? Int == 0o600)
+        let link = try #require(world.scratch.text("link"))
         try b.json(joining(b))
         let result = try old.wait().checked()
+        #expect(!world.scratch.exists("link"))
+        try world.scratch.write("link", link)
         #expect(try result.json["name"].string == "b")
         #expect(!result.errors.contains("notewrap:pair:"))
         let c = world.device("c")
@@ -114,12 +119,121 @@ struct PairingCommandTests {
         #expect(try names() == ["a"])
     }
 
-    @Test func interruptedJoinLeavesNoState() throws {
+    @Test(arguments: [SIGINT, SIGHUP]) func interruptedJoinLeavesNoState(signal: Int32) throws {
         let old = try offerOnTerminal()
         let new = try b.start(joining(b))
         try old.expect("[y/N] ")
-        #expect(new.stop(SIGINT) == 1)
+        #expect(new.stop(signal) == 1)
         #expect(!world.scratch.exists("b-home"))
+    }
+
+    @Test func hangUpPutsAReplacedStateBack() throws {
+        let joined = try world.join("b")
+        let old = try offerOnTerminal()
+        let new = try joined.start(joining(joined) + ["--replace-state"])
+        try old.expect("[y/N] ")
+        #expect(new.errors.contains("b-home.old-"))
+        #expect(new.stop(SIGHUP) == 1)
+        try joined.sync()
+    }
+
+    @Test func hangUpWithdrawsTheLink() throws {
+        let old = try offer()
+        let link = try #require(world.scratch.text("link"))
+        #expect(old.stop(SIGHUP) == 1)
+        #expect(!world.scratch.exists("link"))
+        try world.scratch.write("link", link)
+        #expect(try b.fails(joining(b), 3, "pairing_failed").contains("has been used"))
+    }
+
+    @Test func hangUpStaysIgnoredUnderNohup() throws {
+        let adding = try ["device", "add", "--yes", "--link-file", linkFile] + world.byRecoveryCode
+        let old = try Subprocess(["nohup"] + a.commandLine(adding), input: [], environment: a.environment)
+        try eventually("the link is written") { old.errors.contains("Waiting") }
+        old.send(SIGHUP)
+        try b.json(joining(b))
+        try old.wait().checked()
+    }
+
+    @Test func linkFileInAnyVaultsFolderIsRefused() throws {
+        let other = world.device("other")
+        try other.json(
+            "init", "--shared", "--relay", world.relay.url, "--account", "family", "--key-store", "file", "--folder",
+            other.folder)
+        try a.write("d/n.md", "n")
+        try FileManager.default.createSymbolicLink(atPath: world.scratch["way"], withDestinationPath: a.folder + "/d")
+        for path in [a.folder + "/link", world.scratch["way"] + "/link", other.folder + "/link"] {
+            let message = try a.fails(
+                ["device", "add", "--yes", "--link-file", path] + world.byRecoveryCode, 2, "usage")
+            #expect(message.contains("would be synced"))
+        }
+    }
+
+    @Test func ownPipeGetsTheLinkAndStays() throws {
+        try #require(mkfifo(linkFile, 0o600) == 0)
+        let old = try a.start(["device", "add", "--yes", "--link-file", linkFile] + world.byRecoveryCode)
+        try b.json(joining(b))
+        try old.wait().checked()
+        #expect(world.scratch.exists("link"))
+    }
+
+    /// Only root can make a file for another user, and to all others `/dev/null` is such a file.
+    @Test func specialFileOfAnotherUserIsRefused() throws {
+        if geteuid() == 0 {
+            try #require(mkfifo(linkFile, 0o666) == 0)
+            try #require(chown(linkFile, 65_534, 65_534) == 0)
+        }
+        let adding = ["device", "add", "--yes", "--link-file", geteuid() == 0 ? linkFile : "/dev/null"]
+        #expect(try a.fails(adding + world.byRecoveryCode, 2, "usage").contains("is not yours"))
+    }
+
+    @Test func standardOutputGetsTheLink() throws {
+        let old = try a.start(["device", "add", "--yes", "--link-file", "/dev/stdout"] + world.byRecoveryCode)
+        try eventually("the link is written") { old.errors.contains("Waiting") }
+        #expect(old.output.hasPrefix("notewrap:pair:"))
+    }
+
+    @Test func commandThatEndsLeavesALaterOnesLinkFile() throws {
+        let first = try offer()
+        let second = try offer()
+        #expect(try first.wait().status == 3)
+        try b.json(joining(b))
+        try second.wait().checked()
+    }
+
+    @Test func linkInTheArgumentsIsNotRepeated() throws {
+        let old = try offer()
+        let link = try #require(world.scratch.text("link")).trimmingCharacters(in: .newlines)
+        let web = "https://notes.invalid/#" + link
+        for words in [["--link-file", link], ["--link-file", web], [link], ["--link=" + link]] {
+            let result = try b.run(["join"] + words)
+            #expect(result.errors.contains("A link is a secret"))
+            #expect(!result.errors.contains(String(link.suffix(20))))
+        }
+        old.stop()
+    }
+
+    @Test func removedPasswordIsStillWarnedOf() throws {
+        #expect(try !offer().errors.contains("once had a password"))
+        try a.json(["credential", "remove", "password"] + world.byRecoveryCode)
+        let warnings = try offer().errors
+        #expect(warnings.contains("once had a password"))
+        #expect(!warnings.contains("has a password"))
+    }
+
+    @Test func nameCannotImitateAStatusAndTheDeviceIsShownBeforeTheCredentialIsAskedFor() throws {
+        _ = try world.join("b")
+        try a.sync()
+        let name = "phone (logged out)"
+        let id = try #require(a.json(["device", "rename", "b", name] + world.byRecoveryCode)["id"].string)
+        let list = try a.run("device", "list").text
+        #expect(list.contains("  this device  a\n"))
+        #expect(list.contains("  -            \(name)"))
+        for words in [["revoke", name], ["rename", name, "c"]] {
+            let terminal = try a.onTerminal(["device"] + words)
+            try terminal.expect("Password or recovery code")
+            #expect(terminal.screen.contains("ID:   \(id)"))
+        }
     }
 
     @Test func newerLinkEndsThatOfAKilledCommand() throws {

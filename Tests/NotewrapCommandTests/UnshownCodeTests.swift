@@ -65,6 +65,32 @@ struct UnshownCodeTests {
         try expectUnsafeUntilReplaced()
     }
 
+    private func expectNoCredentialUntilANewVaultIsStarted(sourceLocation: SourceLocation = #_sourceLocation) throws {
+        try a.sync()
+        #expect(try a.json("status")["credentials"].int == 0, sourceLocation: sourceLocation)
+        let status = try a.run("status")
+        #expect(status.text.contains("start a new vault"), sourceLocation: sourceLocation)
+        #expect(!(status.text + status.errors).contains("credential add"), sourceLocation: sourceLocation)
+        try a.json("logout")
+        try a.json(
+            "init", "--shared", "--relay", world.relay.url, "--account", "family", "--key-store", "file", "--folder",
+            a.folder)
+        #expect(try a.json("status")["credentials"].int == 2, sourceLocation: sourceLocation)
+    }
+
+    @Test(arguments: [[], ["--json"]]) func sharedInitWhoseOutputReachesNobody(format: [String]) throws {
+        try run(format + a.enrolment("init") + ["--shared"], redirecting: ">/dev/null")
+        try expectNoCredentialUntilANewVaultIsStarted()
+    }
+
+    @Test func sharedInitKilledBeforeItsCodesArePrinted() throws {
+        let proxy = try holdingReply(to: "append")
+        try a.write("n.md", "n")
+        try kill(["--json"] + a.enrolment("init", relay: proxy.url) + ["--shared"], at: proxy)
+        try expectNoCredentialUntilANewVaultIsStarted()
+        withExtendedLifetime(proxy) {}
+    }
+
     @Test func lastCredentialThatSomeoneHasCannotBeRemoved() throws {
         try run(a.enrolment("init") + world.byPassword, redirecting: ">/dev/full 2>&1")
         let password = try a.json("credential", "list").id(where: "kind", is: "password")

@@ -30,21 +30,23 @@ final class PairingTests: Sendable {
     /// A new device, on its way in. It returns once the device has answered the link, or has given up.
     private func answer(_ link: PairingLink, as name: String = "phone") async throws -> Guest {
         let (directory, provider) = try (relay.makeDirectory().appending(path: "state"), InMemoryKeyProvider())
-        let (ids, waiting) = AsyncStream<String>.makeStream()
+        let (requests, waiting) = AsyncStream<PairingRequest>.makeStream()
         let task = Task {
             defer { waiting.finish() }
             return try await Vault.join(link: link, directory: directory, keyProvider: provider, deviceName: name) {
                 waiting.yield($0)
             }
         }
-        return Guest(task: task, id: await ids.first { _ in true }, directory: directory, provider: provider)
+        return Guest(task: task, request: await requests.first { _ in true }, directory: directory, provider: provider)
     }
 
     private struct Guest {
         let task: Task<Vault, any Error>
-        let id: String?
+        let request: PairingRequest?
         let directory: URL
         let provider: InMemoryKeyProvider
+
+        var id: String? { request?.deviceID }
 
         func expectRefused(_ code: VaultError.Code = .pairingFailed, at place: SourceLocation = #_sourceLocation)
             async throws
@@ -57,7 +59,7 @@ final class PairingTests: Sendable {
 
     /// Shows a link, which one guest answers at once.
     private func offer(
-        readOnly: Bool = false, confirm: @Sendable (MemberInfo) async throws -> Bool = { _ in true }
+        readOnly: Bool = false, confirm: @Sendable (PairingRequest) async throws -> Bool = { _ in true }
     ) async throws -> (outcome: Result<MemberInfo?, any Error>, guest: Guest) {
         let guest = Mutex<Guest?>(nil)
         var outcome: Result<MemberInfo?, any Error>
@@ -97,14 +99,17 @@ final class PairingTests: Sendable {
         }
     }
 
-    @Test func bothSidesShowOneIDAndTheLinkServesOnce() async throws {
-        let (outcome, guest) = try await offer { device in
+    @Test func bothSidesShowOneCodeAndTheLinkServesOnce() async throws {
+        let asked = Mutex<PairingRequest?>(nil)
+        let (outcome, guest) = try await offer { request in
+            asked.withLock { $0 = request }
             // Nothing is locked while the user is asked, and the log may move on.
             try await self.owner.put("later\n", at: "later.md")
             try await self.owner.rotateContentKey(using: self.relay.credential)
             try await self.owner.sync()
-            return device.label == "phone"
+            return request.deviceName == "phone"
         }
+        #expect(asked.withLock { $0 } == guest.request)
         let phone = try await guest.task.value
         #expect(try outcome.get()?.id == guest.id)
         #expect(try await phone.deviceID == guest.id)
@@ -114,6 +119,71 @@ final class PairingTests: Sendable {
         #expect(try await owner.sync().downloaded == 1)
         try await answer(link, as: "late").expectRefused()
         #expect(try !"\(link)".contains(link.text.suffix(20)))
+    }
+
+    @Test func codeHas80BitsAndCoversTheLinkTheKeysAndTheName() throws {
+        let account = try AccountName(checking: "ada")
+        let links = try (0..<2).map { _ in
+            let details = PairingDetails(
+                account: account, vault: .zero, head: Position(sequence: 1, hash: .zero), random: SystemRandom())
+            return try PairingKeys(Link(url: "https://relay.invalid", pin: nil, expires: 0, details: details))
+        }
+        let devices = try (0..<2).map { _ in
+            let keys = try MemberKeys(.device, secret: SecretBytes(SystemRandom().bytes(32)), account: account)
+            return try Newcomer(keys, name: "phone", vault: .zero)
+        }
+        var answers = [Newcomer](repeating: devices[0], count: 4)
+        answers[1].key = devices[1].key
+        answers[2].recipient = devices[1].recipient
+        answers[3].name = "phone "
+        let codes = links.flatMap { link in answers.map { link.code(for: $0) } }
+        #expect(Set(codes).count == 8)
+        #expect(codes.allSatisfy { $0.wholeMatch(of: /[0-9A-Z]{4}(?:-[0-9A-Z]{4}){3}/) != nil })
+    }
+
+    /// The two were found by a search of some seconds.
+    @Test func differentKeysCanShareAnID() throws {
+        let keys = ["659319af1075", "8373040a092d", "000000000000"].compactMap {
+            Bytes(hex: $0 + String(repeating: "0", count: 52)).flatMap(VerifyingKey.init(bytes:))
+        }
+        #expect(keys[0].sharesID(withAnyOf: [keys[2], keys[1]]))
+        #expect(!keys[0].sharesID(withAnyOf: [keys[2]]))
+    }
+
+    @Test func answerWithAFormerMembersIDEnrolsNobodyAndNobodyIsAsked() async throws {
+        let former = try await relay.makeDevice(of: owner, deviceName: "old").read { $0.log.device }
+        try await owner.revokeDevice(id: "old", using: relay.credential)
+        bendMailbox { mailbox in
+            let link = try Link<PairingDetails>(self.link.text)
+            let newcomer = try Newcomer(former, name: "phone", vault: link.details.vault)
+            mailbox.sealed = try PairingKeys(link).seal(newcomer, random: SystemRandom()).sealed
+        }
+        let (outcome, guest) = try await offer { _ in
+            Issue.record("the user was asked")
+            return true
+        }
+        #expect(#expect(throws: VaultError.self) { try outcome.get() }?.message.contains("past or present") == true)
+        try await guest.expectRefused()
+        try await expectNobodyEnrolled()
+    }
+
+    @Test(arguments: [true, false]) func deviceWhoseRepliesAreLostUntilTheEndJoinsIfItWasAdded(isAdded: Bool)
+        async throws
+    {
+        wire.plan = .rewrite { route, body in
+            guard route == .answerPairing, try Mailbox(decoding: body).state != .gone else { return body }
+            throw CancellationError()
+        }
+        let joining = Mutex<Task<Guest, any Error>?>(nil)
+        try await owner.addDevice(
+            using: relay.credential,
+            show: { offer in
+                let task = Task { try await self.answer(offer.link) }
+                joining.withLock { $0 = task }
+            }, confirm: { _ in isAdded })
+        let guest = try await #require(joining.withLock { $0 }).value
+        guard isAdded else { return try await guest.expectRefused() }
+        #expect(try await guest.task.value.texts().count == 1)
     }
 
     @Test func deviceThatIsRefusedLeavesNothingBehind() async throws {
@@ -297,7 +367,7 @@ final class PairingTests: Sendable {
     }
 
     @Test func readOnlyDeviceCannotWriteEvenWithTheRelaysHelp() async throws {
-        let reader = try await offer(readOnly: true) { $0.isReadOnly }.guest.task.value
+        let reader = try await offer(readOnly: true).guest.task.value
         #expect(try await reader.texts() == ["list.md": "oats\n"])
         #expect(try await failureCode { try await reader.put("mine", at: "list.md") } == .readOnly)
         let (device, chain) = try await reader.read { ($0.log.device, $0.log.chain) }

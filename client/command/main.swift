@@ -14,7 +14,9 @@ Task.detached {
     var console = Console(wantsJSON: wantsJSON)
     var status: Int32 = 0
     do {
-        switch try Commands.program.parse(words) {
+        let parsed = Result { try Commands.program.parse(words) }
+        if case .failure = parsed, words.contains(where: \.holdsLink) { throw UsageError.linkInArguments }
+        switch try parsed.get() {
         case .show(let text): try printLine(text)
         case .run(let command, let given):
             let arguments: Arguments = try given.settlingVault(of: command, console: &console)

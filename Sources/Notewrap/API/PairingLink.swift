@@ -85,10 +85,13 @@ public struct PairingOffer: Sendable {
     /// Any device can guess at a password offline, and whoever finds it owns the vault. If this is true, tell the user
     /// before they pair someone else's device.
     public let vaultHasPassword: Bool
+    /// Whether a password has been changed or removed. It no longer opens the vault, but any device can still guess at it.
+    public let vaultHasFormerPassword: Bool
 
     /// Makes one up, for a preview or a test.
-    public init(link: PairingLink, vaultHasPassword: Bool) {
+    public init(link: PairingLink, vaultHasPassword: Bool, vaultHasFormerPassword: Bool = false) {
         self.link = link
         self.vaultHasPassword = vaultHasPassword
+        self.vaultHasFormerPassword = vaultHasFormerPassword
     }
 }

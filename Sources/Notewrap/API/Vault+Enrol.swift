@@ -23,10 +23,11 @@ extension Vault {
 
     /// - Parameter folder: The absolute path of a folder that the caller attaches next.
     /// - Parameter tracksCode: The code counts as unshown until the caller says otherwise, with ``markShown(_:)``.
+    /// - Parameter tracksCredential: So does `credential`, which is a code that the caller has just made.
     package static func create(
         relay: URL, account: String, credential: Credential, invite: String?, directory: URL,
         keyProvider: any StorageKeyProvider, deviceName: String?, connection: ConnectionOptions, folder: String?,
-        tracksCode: Bool = false
+        tracksCode: Bool = false, tracksCredential: Bool = false
     ) async throws -> (vault: Vault, recoveryCode: RecoveryCode) {
         try await explained {
             let (client, name) = try prepare(relay, account, directory, deviceName, connection)
@@ -51,6 +52,7 @@ extension Vault {
                 }
                 guard tracksCode else { return try signUp() }
                 let jobs = try notes.noting(spare.key, during: signUp)
+                if tracksCredential { try jobs.store.unshownCodes.add(founder.key) }
                 try jobs.store.unshownCodes.add(spare.key)
                 return jobs
             }

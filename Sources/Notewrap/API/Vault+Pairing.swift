@@ -14,13 +14,13 @@ extension Vault {
     ///   - relay: The address for the link, if the new device knows the relay by another than this one does.
     ///   - credential: It is checked before there is a link.
     ///   - show: Puts the link before the user, and returns.
-    ///   - confirm: Asks whether the new device shows the same ``MemberInfo/id``. That device chose its own label.
+    ///   - confirm: Asks whether the new device shows the same ``PairingRequest/code``.
     /// - Returns: The new member, or nil if `confirm` said no.
     /// - Throws: ``VaultError/Code/pairingFailed`` if the link ran out, two devices answered it, or the answer was false.
     @discardableResult
     public func addDevice(
         readOnly: Bool = false, relay: URL? = nil, using credential: Credential,
-        show: @Sendable (PairingOffer) async throws -> Void, confirm: @Sendable (MemberInfo) async throws -> Bool
+        show: @Sendable (PairingOffer) async throws -> Void, confirm: @Sendable (PairingRequest) async throws -> Bool
     ) async throws -> MemberInfo? {
         try await members.currentRoster().requireRoom()
         let signer: MemberKeys = try await members.signer(credential)
@@ -38,13 +38,13 @@ extension Vault {
     ///   - keyProvider: Its namespace becomes the vault's own: a logout erases it, and a rotation removes keys.
     ///   - connection: The link's key is pinned, if it has one.
     ///   - progress: Becomes the vault's ``progressHandler``.
-    ///   - waiting: Gets this device's ID, on any thread. Show it, for the user to compare on the other device.
+    ///   - waiting: Gets this device's request, on any thread. Show its code, for the user to compare on the other device.
     /// - Throws: ``VaultError/Code/pairingFailed`` if the link is used or has run out, if two devices answered it, or if
     ///   the other device refused.
     public static func join(
         link: PairingLink, relay: URL? = nil, directory: URL, keyProvider: any StorageKeyProvider,
         deviceName: String? = nil, connection: ConnectionOptions = ConnectionOptions(),
-        progress: (@Sendable (SyncProgress) -> Void)? = nil, waiting: @escaping @Sendable (_ deviceID: String) -> Void
+        progress: (@Sendable (SyncProgress) -> Void)? = nil, waiting: @escaping @Sendable (PairingRequest) -> Void
     ) async throws -> Vault {
         let vault: Vault = try await enrol(
             link: link, relay: relay ?? link.relay, directory: directory, keyProvider: keyProvider,
@@ -59,7 +59,7 @@ extension Vault {
     /// - Parameter folder: The absolute path of a folder that the caller attaches next.
     package static func enrol(
         link: PairingLink, relay: URL, directory: URL, keyProvider: any StorageKeyProvider, deviceName: String?,
-        connection: ConnectionOptions, folder: String?, waiting: @escaping @Sendable (String) -> Void
+        connection: ConnectionOptions, folder: String?, waiting: @escaping @Sendable (PairingRequest) -> Void
     ) async throws -> Vault {
         try await explained {
             let (client, name) = try prepare(relay, link.account, directory, deviceName, link.connection(connection))

@@ -100,12 +100,16 @@ package struct Enrolment {
 
     /// Has the device that shows the link add this one.
     ///
-    /// - Parameter waiting: Gets this device's ID once the other can see it.
-    func join(by link: Link<PairingDetails>, waiting: (String) -> Void) throws -> Jobs {
+    /// - Parameter waiting: Gets this device's request once the other can see it.
+    func join(by link: Link<PairingDetails>, waiting: (PairingRequest) -> Void) throws -> Jobs {
         let secret: SecretKey<DeviceSecret> = SecretKey(random: environment.random)
         let device: MemberKeys = try MemberKeys(.device, secret: secret.secret, account: client.account)
         let guest: PairingGuest = PairingGuest(client: client, link: link, random: environment.random)
-        try guest.enter(as: device, named: deviceName, waiting: waiting)
+        do {
+            try guest.enter(as: device, named: deviceName, waiting: waiting)
+        } catch let error where MailboxPoll.isOutage(error) {
+            throw Self.advisingRevocation(of: device.key, after: error)
+        }
         var enrolled: Enrolment = self
         enrolled.secret = secret
         do {
@@ -117,10 +121,13 @@ package struct Enrolment {
             try jobs.store.transaction.write(jobs.store.memberNews.skipAll)
             return jobs
         } catch {
-            guard let cause = VaultError.explaining(error) as? VaultError else { throw error }
-            throw VaultError(
-                cause.code, cause.message + " If the other device lists \(device.key.memberID), revoke it there.")
+            throw Self.advisingRevocation(of: device.key, after: error)
         }
+    }
+
+    private static func advisingRevocation(of device: VerifyingKey, after error: any Error) -> any Error {
+        guard let cause = VaultError.explaining(error) as? VaultError else { return error }
+        return VaultError(cause.code, cause.message + " If the other device lists \(device.memberID), revoke it there.")
     }
 
     /// Goes through a join in memory, up to the one request that would add the device. Returns the credential's seat.

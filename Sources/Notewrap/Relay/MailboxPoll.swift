@@ -25,13 +25,16 @@ struct MailboxPoll {
         for _ in 1..<Self.failureLimit {
             do {
                 return try request()
-            } catch {
-                let code: VaultError.Code? = (VaultError.explaining(error) as? VaultError)?.code
-                guard code == .relayUnreachable || code == .relayBusy else { throw error }
+            } catch let error where Self.isOutage(error) {
+                try pause()
             }
-            try pause()
         }
         return try request()
+    }
+
+    static func isOutage(_ error: any Error) -> Bool {
+        let code: VaultError.Code? = (VaultError.explaining(error) as? VaultError)?.code
+        return code == .relayUnreachable || code == .relayBusy
     }
 
     private func pause() throws {

@@ -81,7 +81,7 @@ struct MemberChanges {
     ) async throws -> VerifyingKey {
         let roster = try await currentRoster()
         let key = try roster.seat(id, among: kind, test).key
-        guard try await vault.deviceID != key.memberID else {
+        guard try await vault.read({ $0.log.device.key }) != key else {
             throw VaultError(.invalidInput, "That is this device. Log out instead, or revoke it from another one.")
         }
         let signer = try await identify(credential, in: roster)

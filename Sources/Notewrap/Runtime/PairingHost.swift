@@ -37,19 +37,22 @@ struct PairingHost: Sendable {
             url: try RelayAddress(url: address?.absoluteString ?? own.url, allowsHTTP: true, pin: own.pin).url,
             pin: own.pin, expires: max(Int(store.environment.clock.now / 1000), 0) + Mailbox.openSeconds,
             details: details)
+        let passwords: [VerifyingKey] = try store.rosters.everyMember().filter { $0.kind == .password }.map(\.key)
         return PairingOffer(
-            link: try PairingLink(link), vaultHasPassword: chain.keyring.members.contains { $0.kind == .password })
+            link: try PairingLink(link), vaultHasPassword: passwords.contains { chain.keyring[$0] != nil },
+            vaultHasFormerPassword: passwords.contains { chain.keyring[$0] == nil })
     }
 
     /// Nil if `confirm` says no. However it ends, the mailbox is closed.
-    func run(show: (PairingOffer) async throws -> Void, confirm: (MemberInfo) async throws -> Bool) async throws
+    func run(show: (PairingOffer) async throws -> Void, confirm: (PairingRequest) async throws -> Bool) async throws
         -> MemberInfo?
     {
         do {
             _ = try await Worker().run { try take(.open, $0) }
             try await show(offer)
             let newcomer: Newcomer = try await awaitAnswer()
-            let added: MemberInfo? = try await confirm(info(of: newcomer)) ? try await enrol(newcomer) : nil
+            let isWanted: Bool = try await confirm(PairingRequest(newcomer, keys: keys))
+            let added: MemberInfo? = isWanted ? try await enrol(newcomer) : nil
             await close()
             return added
         } catch {
@@ -69,10 +72,16 @@ struct PairingHost: Sendable {
             throw VaultError.pairing(
                 "The relay's mailbox held something that is no sound answer to this link. No device was added.")
         }
-        guard try await vault.read({ $0.log.chain.keyring[newcomer.key] == nil }) else {
-            throw VaultError.pairing("The answer to the link has the key of a member. No device was added.")
-        }
+        try await vault.read { try Self.requireNewID(of: newcomer, in: $0) }
         return newcomer
+    }
+
+    /// Commands and history tell members apart by their IDs.
+    private static func requireNewID(of newcomer: Newcomer, in store: Store) throws {
+        guard try !newcomer.key.sharesID(withAnyOf: store.rosters.everyMember().map(\.key)) else {
+            throw VaultError.pairing(
+                "The device that answered has the ID of a past or present member. No device was added.")
+        }
     }
 
     private func enrol(_ newcomer: Newcomer) async throws -> MemberInfo {
@@ -81,8 +90,10 @@ struct PairingHost: Sendable {
             let cancellation: Cancellation = jobs.store.errand.cancellation
             let poll: MailboxPoll = MailboxPoll(cancellation: cancellation)
             try Self.require(.accepted, of: poll.insisting { try take(.accept, cancellation) })
-            try jobs.membership.change(by: signer) {
-                try $0.add(newcomer, time: jobs.store.environment.clock.now, isReadOnly: isReadOnly)
+            try jobs.membership.change(by: signer) { roster in
+                // Another device may have added a member meanwhile.
+                try Self.requireNewID(of: newcomer, in: jobs.store)
+                try roster.add(newcomer, time: jobs.store.environment.clock.now, isReadOnly: isReadOnly)
             }
             try jobs.store.log.learnKeys()
             return try jobs.store.rosters.latest()[newcomer.key].map(MemberInfo.init) ?? info(of: newcomer)

@@ -41,7 +41,7 @@ extension Vault {
     /// The same by a pairing link. It refuses another vault's folder before it answers the link.
     package static func enrol(
         link: PairingLink, relay: URL, directory: URL, keyProvider: any StorageKeyProvider, deviceName: String?,
-        connection: ConnectionOptions, mirroredTo folder: URL?, waiting: @escaping @Sendable (String) -> Void
+        connection: ConnectionOptions, mirroredTo folder: URL?, waiting: @escaping @Sendable (PairingRequest) -> Void
     ) async throws -> Vault {
         if let folder { try requireFolder(folder, belongsTo: link.vault) }
         return try await enrol(

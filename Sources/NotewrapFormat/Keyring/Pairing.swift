@@ -70,6 +70,10 @@ package struct Newcomer: Equatable, Sendable, BinaryCodable {
 
 /// What both devices derive from a pairing link. It depends on the whole link, so an altered one leads nowhere.
 package struct PairingKeys: Sendable {
+    /// 80 bits, so that whoever has both the link and the relay cannot search for another answer with the same code.
+    private static let codeSize: Int = 10
+    private static let groupLength: Int = 4
+
     package let mailbox: Digest
     private let key: SecretKey<PairingKeys>
     private let vault: Digest
@@ -84,6 +88,16 @@ package struct PairingKeys: Sendable {
     }
 
     private var context: Bytes { labelled("pairing", [mailbox.bytes]) }
+
+    /// What the user compares on the two devices.
+    package func code(for newcomer: Newcomer) -> String {
+        let hash: Digest = Digest(of: labelled("pairing-code", [mailbox.bytes, newcomer.encoded]))
+        let letters: Bytes = Bytes(CrockfordBase32.encode(Bytes(hash.bytes.prefix(Self.codeSize))).utf8)
+        let groups: [String] = stride(from: 0, to: letters.count, by: Self.groupLength).map { start in
+            Bytes(letters.dropFirst(start).prefix(Self.groupLength)).text
+        }
+        return groups.joined(separator: "-")
+    }
 
     package func seal(_ newcomer: Newcomer, random: any RandomSource) throws -> MailboxAnswer {
         let sealed: Bytes = try Cobblestone.seal(newcomer.encoded, key: key, context: context, random: random)

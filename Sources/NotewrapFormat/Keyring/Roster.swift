@@ -202,4 +202,7 @@ extension Roster {
 extension VerifyingKey {
     /// How people and scripts name a member.
     package var memberID: String { Bytes(Digest(of: labelled("member-id", [bytes])).bytes.prefix(6)).hex }
+
+    /// An ID is short enough for one person to make two keys that share it.
+    package func sharesID(withAnyOf keys: [VerifyingKey]) -> Bool { Set(keys).map(\.memberID).contains(memberID) }
 }

@@ -13,6 +13,11 @@ package struct Rosters {
         return roster
     }
 
+    /// Each member that there has ever been, once for each keyring that lists it. Any member can read as much.
+    package func everyMember() throws -> [Member] {
+        try entries.items(of: .keyring).flatMap { try KeyringBody(decoding: $0.entry.body ?? []).keyring.members }
+    }
+
     /// The latest name of each member that there has ever been.
     func names() throws -> [VerifyingKey: String] {
         Dictionary(try all().flatMap(\.roster.seats).map { ($0.key, $0.details.label) }) { $1 }

@@ -21,6 +21,7 @@ struct AddDeviceCommand: Sendable {
             throw UsageError("With no terminal to ask on, give --yes. Whoever answers the link first is then added.")
         }
         let display: LinkDisplay = try LinkDisplay(arguments: arguments, console: console)
+        defer { display.removeFile() }
         let address: URL? = try arguments[Self.address].map { text in
             var anywhere: ConnectionOptions = ConnectionOptions()
             anywhere.allowsHTTP = true
@@ -31,7 +32,7 @@ struct AddDeviceCommand: Sendable {
             try await untilTerminated {
                 try await vault.addDevice(
                     readOnly: arguments.has(Self.readOnly), relay: address, using: credential,
-                    show: { try display.show($0) }, confirm: { try await confirm($0) })
+                    show: { try await display.show($0) }, confirm: { try await confirm($0) })
             }
         }
         guard let added else { throw Failure(code: "cancelled", status: 1, message: "No device was added.") }
@@ -39,12 +40,13 @@ struct AddDeviceCommand: Sendable {
             JSON(JSON(added).fields ?? [], ["readOnly": .bool(added.isReadOnly)]), ["Added the \(added.title)."])
     }
 
-    private func confirm(_ device: MemberInfo) async throws -> Bool {
+    private func confirm(_ request: PairingRequest) async throws -> Bool {
         // The device chose its name, which could imitate the rest of a line.
-        console.tell("\nA device has answered.\n  Name: \(device.label.printable)\n  ID:   \(device.id)")
+        console.tell("\nA device has answered.\n  Name: \(request.deviceName.printable)")
+        console.tell("  ID:   \(request.deviceID)\n  Code: \(request.code)")
         guard !arguments.has(Self.yes) else { return true }
-        let rights: String = device.isReadOnly ? "read" : "read and change"
-        let question: String = "Does the new device show the ID \(device.id), and may it \(rights) every note?"
+        let rights: String = arguments.has(Self.readOnly) ? "read" : "read and change"
+        let question: String = "Does the new device show the code \(request.code), and may it \(rights) every note?"
         return try await Terminal()?.confirmUnlessCancelled(question) ?? false
     }
 }

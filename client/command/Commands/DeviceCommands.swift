@@ -28,14 +28,27 @@ struct DeviceCommands: Sendable {
                         ])
                 }),
             Console.table(
-                [["ID", "ADDED", "ADDED BY", "NAME"]]
+                [["ID", "ADDED", "ADDED BY", "STATUS", "NAME"]]
                     + devices.map {
                         [
-                            $0.id, $0.added.localDay, $0.addedBy,
-                            $0.label.printable + ($0.isReadOnly ? " (read-only)" : "")
-                                + ($0.id == current ? " (this device)" : $0.hasLeft ? " (logged out)" : ""),
+                            $0.id, $0.added.localDay, $0.addedBy, Self.status(of: $0, current: current),
+                            $0.label.printable,
                         ]
                     }))
+    }
+
+    /// It has a column before the name, where a device cannot imitate it.
+    private static func status(of device: MemberInfo, current: String?) -> String {
+        var facts: [String] = []
+        if device.id == current { facts.append("this device") }
+        if device.hasLeft { facts.append("logged out") }
+        if device.isReadOnly { facts.append("read-only") }
+        return facts.isEmpty ? "-" : facts.joined(separator: ", ")
+    }
+
+    /// A name may lead to another device than the user has in mind.
+    private func announce(_ device: MemberInfo, to verb: String) {
+        console.tell("The device to \(verb):\n  Name: \(device.label.printable)\n  ID:   \(device.id)")
     }
 
     func rename() async throws {
@@ -44,6 +57,7 @@ struct DeviceCommands: Sendable {
         }
         let vault = try await opener.openConnected()
         let old = try await vault.findDevice(arguments.operands[0].text)
+        announce(old, to: "rename")
         let renamed = try await credentials.use(for: vault, purpose: "rename a device") { credential in
             try await vault.renameDevice(id: old.id, to: name, using: credential)
         }
@@ -53,6 +67,7 @@ struct DeviceCommands: Sendable {
     func revoke() async throws {
         let vault = try await opener.openConnected()
         let device = try await vault.findDevice(arguments.operands[0].text)
+        announce(device, to: "revoke")
         let id = device.id
         try await credentials.use(for: vault, purpose: "revoke a device") { credential in
             try await vault.revokeDevice(id: id, using: credential)

@@ -32,13 +32,13 @@ struct InitCommand: Sendable {
             return try await Vault.create(
                 relay: plan.relay, account: plan.account, credential: credential, invite: invite, directory: plan.home,
                 keyProvider: provider, deviceName: plan.deviceName, connection: plan.connection,
-                folder: plan.folder.map { resolvedPath($0.path) }, tracksCode: true)
+                folder: plan.folder.map { resolvedPath($0.path) }, tracksCode: true, tracksCredential: ownerCode != nil)
         }
 
         let firstSync = FirstSync(plan: plan, keyStores: keyStores, console: console, allowsUnignored: false)
         let relay = plan.relay.absoluteString
         let key: RelayKey? = plan.connection.relayKey
-        let handover = CodeHandover(code: code, vault: vault, console: console)
+        let handover = CodeHandover(code: code, vault: vault, console: console, ownerCode: ownerCode)
         guard console.wantsJSON else {
             // Shown before anything else can fail.
             let reminder: [String] = credential.kind == .passkey ? [Keepsakes.besidePasskey] : []

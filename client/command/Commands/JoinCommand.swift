@@ -56,14 +56,15 @@ struct JoinCommand: Sendable {
         by link: PairingLink, _ plan: EnrolmentPlan, _ provider: any StorageKeyProvider, _ keyStores: KeyStores
     ) async throws -> Vault {
         console.tell("Joining the account \(link.account) at \(plan.relay.absoluteString).")
-        let vault: Vault = try await replacingState(keyStores) {
-            // A signal becomes an error, so that the half-made state is removed.
-            try await untilTerminated {
+        // A signal becomes an error, so that the half-made state is removed, and an old one put back.
+        let vault: Vault = try await untilTerminated {
+            try await replacingState(keyStores) {
                 try await Vault.enrol(
                     link: link, relay: plan.relay, directory: plan.home, keyProvider: provider,
                     deviceName: plan.deviceName, connection: plan.connection, mirroredTo: plan.folder
-                ) {
-                    console.tell("This device's ID is \($0). Check that the other device shows it, and say yes there.")
+                ) { request in
+                    console.tell("This device's ID is \(request.deviceID), and the pairing code is \(request.code).")
+                    console.tell("Check that the other device shows that code, and say yes there.")
                 }
             }
         }

@@ -25,9 +25,13 @@ struct StatusCommand: Sendable {
         var verdict = Verdict(status, unshownCodes: unshown, folder: report)
         if status.isRevoked { warnings.append(VaultError.revoked.message) }
         for code in unshown where !code.isReplaced {
-            warnings.append("\(Verdict.problem(with: code)) To replace it: notewrap credential add recovery-code")
+            let remedy: String = credentials > 0 ? " To replace it: notewrap credential add recovery-code" : ""
+            warnings.append(Verdict.problem(with: code) + remedy)
         }
-        if credentials <= 1, status.isConnected {
+        if credentials == 0, status.isConnected {
+            warnings.append("\(Verdict.noCredential) To go on, \(Verdict.startAgain)")
+        }
+        if credentials == 1, status.isConnected {
             warnings.append(
                 "Only one credential is left. Lose it, and no new device can join: notewrap credential add recovery-code"
             )

@@ -6,12 +6,17 @@ import NotewrapSystem
 
 /// Puts a new recovery code before the user, and tells the vault only once an output has taken it.
 struct CodeHandover {
-    private static let warning: String =
-        "The recovery code could not be shown. To replace it: notewrap credential add recovery-code"
-
     let code: RecoveryCode
     let vault: Vault
     let console: Console
+    /// A new shared vault's only other credential, which is printed with `code`.
+    var ownerCode: RecoveryCode?
+
+    private var warning: String {
+        ownerCode == nil
+            ? "The recovery code could not be shown. To replace it: notewrap credential add recovery-code"
+            : "The codes could not be shown. \(Verdict.noCredential) To go on, \(Verdict.startAgain)"
+    }
 
     /// Prints a command's whole result.
     func show(_ json: JSON, _ lines: [String]) async throws {
@@ -19,7 +24,7 @@ struct CodeHandover {
             try console.result(json, lines)
         } catch {
             var failure = Failure(error)
-            failure.advice.append(Self.warning)
+            failure.advice.append(warning)
             throw failure
         }
         await record(printedTo: .standardOutput)
@@ -61,8 +66,9 @@ struct CodeHandover {
     }
 
     private func record(printedTo output: File?) async {
-        guard let output, !Self.discardsEverything(output) else { return console.warn(Self.warning) }
+        guard let output, !Self.discardsEverything(output) else { return console.warn(warning) }
         // If this fails, `status` asks for a new code needlessly, which is the harmless way to be wrong.
+        if let ownerCode { try? await vault.markShown(ownerCode) }
         try? await vault.markShown(code)
     }
 

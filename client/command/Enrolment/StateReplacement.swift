@@ -40,6 +40,8 @@ struct StateReplacement: Sendable {
             return try await body()
         }
         let aside = "\(home.path).old-\(SystemClock().now)"
+        // Said first, in case this process is killed.
+        console.tell("Moving the old state to \(aside.printable). If the join fails, it is moved back.")
         try systemCall("set \(home.path.printable) aside") { rename(home.path, aside) }
         var theirs: [String] = []
         do {

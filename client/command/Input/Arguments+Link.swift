@@ -2,6 +2,18 @@ import Notewrap
 import NotewrapCommandLine
 import NotewrapSupport
 
+extension UsageError {
+    /// In place of any error that would repeat the link.
+    static let linkInArguments: UsageError = UsageError(
+        "A link is a secret, and other users of this machine can read arguments. Paste it when you are asked, "
+            + "or put it in a file and give --link-file FILE.")
+}
+
+extension Bytes {
+    /// Whether an argument is a link, or an option with one after its `=`.
+    var holdsLink: Bool { split(separator: UInt8(ascii: "=")).contains { Invitation.isLink(Bytes($0).text) } }
+}
+
 extension Arguments {
     /// With the options that the link in `--link-file` stands for. `--relay` may give the link's relay another address.
     ///
@@ -9,9 +21,7 @@ extension Arguments {
     /// - Parameter mayPair: Whether a pairing link will do too.
     func followingLinkFile(usesInvite: Bool, mayPair: Bool = false) throws -> Arguments {
         for option in [Options.relay, Options.invite] where self[option].map(Invitation.isLink) == true {
-            throw UsageError(
-                "A link is a secret, and other users of this machine can read arguments. Paste it when you are asked, "
-                    + "or give --link-file FILE.")
+            throw UsageError.linkInArguments
         }
         guard let text = try SecretFiles(arguments: self).secret(in: Options.linkFile) else { return self }
         if PairingLink.isLink(text) {

@@ -66,6 +66,7 @@ extension File {
             guard try file.status().kind != .directory else { throw SystemError(EISDIR, "") }
             return file
         } catch let error as SystemError {
+            guard !name.holdsLink else { throw UsageError.linkInArguments }
             throw UsageError("\(name.printable) cannot be read: \(error.reason).")
         }
     }

@@ -1,5 +1,4 @@
 import FoundationEssentials
-import Glibc
 import Notewrap
 import NotewrapCommandLine
 import NotewrapQRCode
@@ -12,12 +11,20 @@ struct LinkDisplay: Sendable {
     static let webClient: Option = Option(
         "web-client", "URL", summary: "Make a link that opens this web client, as for a phone's camera.")
 
-    private let path: Bytes?
+    private let isInFile: Bool
+    /// Nil for `-` too.
+    private let linkFile: LinkFile?
     private let webClientURL: URL?
     private let console: Console
 
     init(arguments: Arguments, console: Console) throws {
-        path = arguments.values[Self.file.name]
+        let path: Bytes? = arguments.values[Self.file.name]
+        isInFile = path != nil
+        if let path, path != File.standardInputName {
+            linkFile = try LinkFile(path: path, shelf: arguments.shelf())
+        } else {
+            linkFile = nil
+        }
         webClientURL = try arguments[Self.webClient].flatMap { URL(string: try PairingLink.address(ofWebClient: $0)) }
         self.console = console
     }
@@ -25,15 +32,17 @@ struct LinkDisplay: Sendable {
     /// With `--json`, standard output has only the result.
     private var output: File { console.wantsJSON ? .standardError : .standardOutput }
 
-    func show(_ offer: PairingOffer) throws {
+    func show(_ offer: PairingOffer) async throws {
         let text: String = try webClientURL.map(offer.link.text(openingWebClient:)) ?? offer.link.text
-        if let path {
-            try write(text, to: path)
+        let line: Bytes = Bytes((text + "\n").utf8)
+        if let linkFile {
+            try await linkFile.write(line, by: offer.link.expires)
         } else {
-            try output.write(Bytes((picture(of: text) + [text, ""]).joined(separator: "\n").utf8)[...])
+            let rows: [String] = isInFile ? [] : picture(of: text)
+            try output.write((Bytes(rows.map { $0 + "\n" }.joined().utf8) + line)[...])
         }
         console.tell(
-            (path == nil
+            (!isInFile
                 ? "\nOn the new device, run 'notewrap join' and paste this link, or scan it into the web client."
                 : "The link is written. On the new device: notewrap join --link-file FILE")
                 + "\nIt serves once, for ten minutes. Show it to nobody else.")
@@ -43,8 +52,15 @@ struct LinkDisplay: Sendable {
                     + "else's device, replace it:\n  notewrap credential add recovery-code\n  notewrap credential remove password"
             )
         }
+        if offer.vaultHasFormerPassword {
+            console.warn(
+                "This vault once had a password that has since been changed or removed. Every device in it can still "
+                    + "guess at that offline. If you use it elsewhere, share a new vault instead.")
+        }
         console.tell("Waiting for the new device. Ctrl-C withdraws the link.")
     }
+
+    func removeFile() { linkFile?.remove() }
 
     private func picture(of text: String) -> [String] {
         do {
@@ -53,18 +69,5 @@ struct LinkDisplay: Sendable {
             console.warn("\(error)".printable)
             return []
         }
-    }
-
-    /// A file appears whole, and only its owner can read it. A pipe or a terminal is just written to.
-    private func write(_ text: String, to path: Bytes) throws {
-        let line: Bytes = Bytes((text + "\n").utf8)
-        guard path != File.standardInputName else { return try output.write(line[...]) }
-        var status: stat = stat()
-        if stat(path.text, &status) == 0, status.st_mode & S_IFMT != S_IFREG {
-            return try File(path, flags: O_WRONLY).write(line[...])
-        }
-        let url: URL = try URL(argument: path)
-        try Directory(path: url.deletingLastPathComponent().path).replace(
-            Bytes(url.lastPathComponent.utf8), with: line, via: Bytes(".notewrap-tmp-\(UUID().uuidString)".utf8))
     }
 }

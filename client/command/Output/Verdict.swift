@@ -86,6 +86,10 @@ struct Verdict {
         advice = advice.map { Finding(problem: $0.problem, remedy: reword($0.remedy)) }
     }
 
+    static let noCredential: String = "Nobody has a credential, so no device can join or be revoked."
+    static let startAgain: String =
+        "start a new vault: have your notes in a folder, run notewrap logout and then notewrap init with another account"
+
     static func problem(with code: UnshownCode) -> String {
         "The \(code.member.title) was never shown, so it does not count as a credential."
     }
@@ -132,6 +136,9 @@ struct Verdict {
     private mutating func judgeCredentials(count: Int, unshown: [UnshownCode]) {
         let remedy = "notewrap credential add recovery-code"
         let problems = unshown.filter { !$0.isReplaced }.map(Self.problem)
+        guard count > unshown.count else {
+            return risk((problems + [Self.noCredential]).joined(separator: " "), Self.startAgain)
+        }
         guard count - unshown.count > 1 else {
             let shortage = "Only one credential is left. Lose it, and no new device can join."
             return risk((problems + [shortage]).joined(separator: " "), remedy)

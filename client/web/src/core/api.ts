@@ -156,8 +156,8 @@ export interface Progress {
 
 export interface Observer {
   readonly onProgress?: (progress: Progress) => void;
-  /** In pairing: show this ID, which the other device shows too, while it waits for its user. */
-  readonly onMemberId?: (id: string) => void;
+  /** In pairing: show this, as the other device does, while it waits for its user. */
+  readonly onAnswered?: (applicant: Applicant) => void;
   readonly signal?: AbortSignal;
 }
 
@@ -277,10 +277,15 @@ export interface PairingOffer {
   /** A secret, to show as text and as a QR code. */
   readonly link: string;
   readonly expires: number;
+  /** Any device can guess at a password offline. Tell the user before they pair someone else's. */
+  readonly hasPassword: boolean;
+  /** One that has been changed or removed opens nothing, but can be guessed at all the same. */
+  readonly hasFormerPassword: boolean;
 }
 
 export interface Applicant {
-  /** The new device shows the same. */
+  /** What the user compares on the two devices. It covers the link, and the new device's keys and name. */
+  readonly code: string;
   readonly memberId: string;
   readonly name: string;
 }

@@ -45,8 +45,8 @@ export function joinByPairing(
 ): Promise<Vault> {
   return explained(async () => {
     const link = await parseLink(text);
-    return enter(platform, { ...link, deviceName }, observer, (newcomer, deviceId) =>
-      newcomer.joinByPairing(link, () => observer.onMemberId?.(deviceId)),
+    return enter(platform, { ...link, deviceName }, observer, (newcomer) =>
+      newcomer.joinByPairing(link, (applicant) => observer.onAnswered?.(applicant)),
     );
   });
 }
@@ -63,7 +63,7 @@ async function enter(
   given: Platform,
   request: Omit<JoinRequest, "credential">,
   observer: Observer,
-  enrol: (newcomer: Newcomer, deviceId: string) => Promise<VerifiedLog>,
+  enrol: (newcomer: Newcomer) => Promise<VerifiedLog>,
 ): Promise<Vault> {
   await requireNoIdentity(given.storage);
   const storage = new StagedStorage(given.storage);
@@ -79,7 +79,7 @@ async function enter(
   const deviceId = await memberId(keys.key);
   const events = new Events();
   events.onProgress = observer.onProgress;
-  const log = await enrol(new Newcomer(identity, keys, platform, events, observer.signal), deviceId);
+  const log = await enrol(new Newcomer(identity, keys, platform, events, observer.signal));
   await log.noteAnnounced(log.chain.head.sequence);
   await saveIdentity(storage, identity);
   const store = await NoteStore.create(storage);

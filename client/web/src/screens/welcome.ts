@@ -1,5 +1,5 @@
 import type { Connection } from "../app/connection";
-import { banner, button, memberId, progressBar, rowParts } from "../ui/controls";
+import { banner, button, pairingCode, progressBar, rowParts } from "../ui/controls";
 import { fill, h } from "../ui/dom";
 import { type IconName, icon } from "../ui/icons";
 import type { State } from "../worker/protocol";
@@ -54,12 +54,13 @@ export function welcomeScreen(connection: Connection, link: string | null, signa
     step.hidden = state.phase === "joining";
     waiting.hidden = !step.hidden;
     if (state.phase !== "joining") return;
-    if (state.memberId === null) fill(news, progressBar(state.progress));
+    if (state.applicant === null) fill(news, progressBar(state.progress));
     else
       fill(
         news,
-        h("p", {}, "Check that the other device shows this ID, and approve it there."),
-        memberId(state.memberId),
+        h("p", {}, "Check that the other device shows this code, and approve it there."),
+        pairingCode(state.applicant.code),
+        h("p", { class: "muted" }, `This device’s ID is ${state.applicant.memberId}.`),
       );
   };
   const steps: JoinSteps = { connection, show, back: () => show(choices(steps)) };

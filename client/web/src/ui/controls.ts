@@ -102,7 +102,7 @@ export function rowParts(name: IconName, title: Child, detail: Child, ...trailin
   return [icon(name), texts, ...trailing];
 }
 
-/** A member's ID in groups of four, to compare with another screen. */
-export function memberId(id: string): HTMLElement {
-  return h("p", { class: "member-id" }, ...(id.match(/.{1,4}/g) ?? []).map((group) => h("span", {}, group)));
+/** To compare with another screen. */
+export function pairingCode(code: string): HTMLElement {
+  return h("p", { class: "pairing-code" }, code);
 }

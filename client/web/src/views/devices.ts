@@ -105,7 +105,7 @@ export class DevicesView {
     const run = (credential: Credential): Promise<void> => this.context.vault.revoke(member.id, credential);
     this.confirm(
       { title: `${verb} “${title}”?`, submit: verb, look: "danger", done: `${title} is out of the vault.`, run },
-      h("p", {}, effect),
+      h("p", {}, `Its ID is ${member.id}. ${effect}`),
     );
   }
 

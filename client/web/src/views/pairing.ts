@@ -1,6 +1,6 @@
 import type { Applicant, PairingOffer } from "../core/api";
 import { credentialChoice } from "../screens/credential-fields";
-import { banner, button, field, form, input, memberId, progressBar } from "../ui/controls";
+import { banner, button, field, form, input, pairingCode, progressBar } from "../ui/controls";
 import { dialog } from "../ui/dialogs";
 import { type Child, fill, h } from "../ui/dom";
 import { qrCode } from "../ui/qr-code";
@@ -8,6 +8,13 @@ import { toast } from "../ui/toast";
 import { describeDay } from "../ui/words";
 import { failureOf } from "../worker/protocol";
 import type { Context } from "./context";
+
+const PASSWORD_WARNING: string =
+  "This vault has a password, and every device in it can guess at that offline. " +
+  "Before you add someone else’s device, replace it with a passkey or a recovery code.";
+const FORMER_PASSWORD_WARNING: string =
+  "This vault once had a password that has since been changed or removed. " +
+  "Every device in it can still guess at that offline. If you use it elsewhere, share a new vault instead.";
 
 function offerStep(offer: PairingOffer, cancel: HTMLElement): Child[] {
   const address = `${location.origin}${location.pathname}#${offer.link}`;
@@ -17,6 +24,8 @@ function offerStep(offer: PairingOffer, cancel: HTMLElement): Child[] {
     copy.textContent = "Copied";
   });
   return [
+    offer.hasPassword && banner("warning", PASSWORD_WARNING),
+    offer.hasFormerPassword && banner("warning", FORMER_PASSWORD_WARNING),
     h("p", {}, "Scan this with a phone. On Linux, run ", h("code", {}, "notewrap join"), " and paste the link."),
     qrCode(address, "The pairing link as a QR code"),
     field("Pairing link", link, `Keep it secret. It works once, until ${describeDay(offer.expires)}.`),
@@ -46,8 +55,9 @@ export async function pairDevice(context: Context, kinds: readonly string[], onP
     };
     return form(
       { submit: "Approve", others: [cancel], action },
-      h("p", {}, h("bdi", { class: "title" }, applicant.name), " asks to join. Approve it only if it shows this ID."),
-      memberId(applicant.memberId),
+      h("p", {}, h("bdi", { class: "title" }, applicant.name), " asks to join. Approve it only if it shows this code."),
+      pairingCode(applicant.code),
+      h("p", { class: "muted" }, `Its ID is ${applicant.memberId}.`),
       h("label", { class: "check" }, isReadOnly, "It may only read"),
       credential.element,
     );

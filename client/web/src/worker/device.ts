@@ -187,7 +187,7 @@ export class Device implements DeviceControls {
 
   private observeJoin(): Observer {
     this.joining = new AbortController();
-    let state: State & { phase: "joining" } = { phase: "joining", progress: null, memberId: null };
+    let state: State & { phase: "joining" } = { phase: "joining", progress: null, applicant: null };
     const update = (change: Partial<typeof state>): void => {
       state = { ...state, ...change };
       if (this.state.phase === "joining") this.enter(state);
@@ -195,8 +195,8 @@ export class Device implements DeviceControls {
     this.enter(state);
     return {
       signal: this.joining.signal,
-      onProgress: (progress) => update({ progress, memberId: null }),
-      onMemberId: (memberId) => update({ memberId }),
+      onProgress: (progress) => update({ progress, applicant: null }),
+      onAnswered: (applicant) => update({ applicant }),
     };
   }
 

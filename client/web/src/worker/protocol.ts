@@ -1,6 +1,7 @@
 // What the tabs and the worker say to each other. One worker is the device, however many tabs are open.
 
 import {
+  type Applicant,
   type Failure,
   type JoinRequest,
   type PairingDetails,
@@ -15,7 +16,7 @@ export type State =
   /** Another worker is the device: one of another version, or of a tab in a browser that shares none. */
   | { readonly phase: "elsewhere" }
   | { readonly phase: "empty"; readonly wasEvicted: boolean }
-  | { readonly phase: "joining"; readonly progress: Progress | null; readonly memberId: string | null }
+  | { readonly phase: "joining"; readonly progress: Progress | null; readonly applicant: Applicant | null }
   | { readonly phase: "locked"; readonly prompt: LockPrompt }
   | { readonly phase: "open"; readonly lock: LockPrompt["kind"] }
   | { readonly phase: "broken"; readonly failure: Failure };

@@ -100,14 +100,15 @@ test("in Chromium, from pairing to the loss of every device and back", async (co
     const picture = join(world.directory, "code.png");
     await tab.press("Menu", "Devices", "Pair a device");
     await tab.sees("Waiting for the other device");
+    await tab.sees("This vault has a password");
     await tab.screenshot(picture);
     const link = new TextDecoder().decode(execFileSync("zbarimg", ["--quiet", "--raw", "--nodbus", picture]));
     const fresh = new Linux(world.directory, "fresh");
     const joining = fresh.start(["join", "--link-file", "-", ...fresh.options], link);
     context.after(() => joining.child.kill());
     await tab.sees("fresh asks to join");
-    const shown = await tab.run(() => document.querySelector(".member-id")?.textContent);
-    assert.equal(shown, await until("the command's ID", () => /\b[0-9a-f]{12}\b/.exec(joining.errors)?.[0]));
+    const shown = await tab.run(() => document.querySelector(".pairing-code")?.textContent);
+    assert.equal(shown, await until("the command's code", () => /code is ([\w-]{19})/.exec(joining.errors)?.[1]));
     await tab.press("Approve");
     await joining.succeed();
     assert.equal(fresh.text("plan.md"), merged);

@@ -1,11 +1,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inspectPairingLink, joinByPairing } from "../../src/core";
-import type { Credential, PasskeyOutput, Vault } from "../../src/core/api";
+import type { Applicant, Credential, PasskeyOutput, Vault } from "../../src/core/api";
 import { type Entry, headerHash } from "../../src/core/format/entry";
 import { formatLink, parseLink } from "../../src/core/format/link";
-import { readLogPage } from "../../src/core/relay/client";
+import { MemberKeys, sharesId } from "../../src/core/keys/member-keys";
+import { newSeat } from "../../src/core/keys/roster";
+import { PairingBox } from "../../src/core/members/pairing-box";
+import { RelayClient, readLogPage } from "../../src/core/relay/client";
+import { Transport } from "../../src/core/relay/transport";
+import { loadIdentity } from "../../src/core/store/identity";
 import { decode } from "../../src/core/support/binary";
+import { fromHex } from "../../src/core/support/bytes";
 import { encodeLogPage } from "./support/backup-relay";
 import { answer, type Browser, bodyOf, eventually, failure, OFFLINE, random } from "./support/browser";
 import { Linux, PASSWORD, type Run, World } from "./support/world";
@@ -23,17 +29,15 @@ async function epoch(laptop: Linux): Promise<number> {
   return (await laptop.run<{ epoch: number }>("status")).epoch;
 }
 
-/** Starts to join, and resolves once the new device shows its ID. */
-async function apply(browser: Browser, link: string): Promise<{ id: string; joined: Promise<Browser> }> {
-  let id = "";
-  const onMemberId = (shown: string): void => {
-    id = shown;
-  };
-  const joined = joinByPairing(browser.platform, link, browser.name, { onMemberId }).then((vault) =>
+/** Starts to join, and resolves once the new device shows its code. */
+async function apply(browser: Browser, link: string): Promise<{ shown: Applicant; joined: Promise<Browser> }> {
+  const answers: Applicant[] = [];
+  const onAnswered = (applicant: Applicant): void => void answers.push(applicant);
+  const joined = joinByPairing(browser.platform, link, browser.name, { onAnswered }).then((vault) =>
     browser.adopt(vault),
   );
-  await Promise.race([joined, eventually(() => id !== "")]);
-  return { id, joined };
+  await Promise.race([joined, eventually(() => answers.length > 0)]);
+  return { shown: answers[0] ?? assert.fail("it showed no code"), joined };
 }
 
 test("a wrong credential, account or address is refused, and leaves nothing behind", async (context) => {
@@ -194,8 +198,9 @@ test("a browser pairs another as read-only, and the link serves once", async (co
   const world = await World.with(context, { "note.md": "one\n" });
   const phone = await world.browser();
   const { link } = await phone.vault.offerPairing();
-  const { id, joined } = await apply(world.newBrowser("tablet"), link);
-  assert.deepEqual(await phone.vault.awaitApplicant(), { memberId: id, name: "tablet" });
+  const { shown, joined } = await apply(world.newBrowser("tablet"), link);
+  assert.deepEqual(await phone.vault.awaitApplicant(), { ...shown, name: "tablet" });
+  assert.match(shown.code, /^[0-9A-Z]{4}(-[0-9A-Z]{4}){3}$/);
   assert.equal(await failure(phone.vault.approvePairing({ kind: "passkey", ...newPasskey() })), "credential_refused");
   await phone.vault.approvePairing(world.code, { isReadOnly: true });
   const tablet = await joined;
@@ -227,6 +232,59 @@ test("nobody is added if the user declines, the link is altered, or two devices 
   assert.equal((await phone.vault.members()).length, 4);
 });
 
+test("an answer with the ID of a former member is refused", async (context) => {
+  // A search of some seconds found the first two.
+  const [one, twin, other] = ["659319af1075", "8373040a092d", "0"].map((start) => start.padEnd(64, "0"));
+  assert.ok(one && twin && other);
+  assert.deepEqual([await sharesId(one, [other, twin]), await sharesId(one, [other])], [true, false]);
+
+  const world = await World.with(context, {});
+  const phone = await world.browser();
+  const old = world.newBrowser("old");
+  await old.join(world.url, world.code);
+  const { secret, account } = await loadIdentity(old.storage);
+  const keys = await MemberKeys.derive({ kind: "device" }, fromHex(secret), account);
+  await phone.vault.sync();
+  await phone.vault.revoke(await idOf(phone.vault, "old"), world.code);
+  const link = await parseLink((await phone.vault.offerPairing()).link);
+  const box = await PairingBox.of(link);
+  const client = new RelayClient(new Transport(link.url, fetch, undefined), account, keys.signing);
+  await client.answerPairing(box.mailbox, await box.seal(await newSeat(keys, link.vault, "new", 0), random));
+  await assert.rejects(phone.vault.awaitApplicant(), { code: "pairing_failed", message: /past or present/ });
+});
+
+test("a browser whose replies are lost until the pairing is over joins if it was added", async (context) => {
+  const world = await World.with(context, { "note.md": "one\n" });
+  const phone = await world.browser();
+  for (const isAdded of [true, false]) {
+    const tablet = world.newBrowser("tablet");
+    let isOver = false;
+    tablet.wire = async (route, body, forward) => {
+      const losesReply = route === "pairing/answer" && !isOver;
+      const reply = await forward();
+      return losesReply ? OFFLINE(route, body, forward) : reply;
+    };
+    const { link } = await phone.vault.offerPairing();
+    const joined = failure(joinByPairing(tablet.platform, link, "tablet").then((vault) => tablet.adopt(vault)));
+    await phone.vault.awaitApplicant();
+    await (isAdded ? phone.vault.approvePairing(world.code) : phone.vault.cancelPairing());
+    isOver = true;
+    assert.equal(await joined, isAdded ? null : "pairing_failed");
+  }
+});
+
+test("an offer says whether the vault has a password, or once had one", async (context) => {
+  const world = await World.with(context, {});
+  const phone = await world.browser();
+  const flags = async (): Promise<boolean[]> => {
+    const { hasPassword, hasFormerPassword } = await phone.vault.offerPairing();
+    return [hasPassword, hasFormerPassword];
+  };
+  assert.deepEqual(await flags(), [true, false]);
+  await phone.vault.revoke(await idOf(phone.vault, "password"), world.code);
+  assert.deepEqual(await flags(), [false, true]);
+});
+
 test("a browser pairs a Linux device", async (context) => {
   const world = await World.with(context, { "note.md": "one\n" });
   const phone = await world.browser();
@@ -237,6 +295,7 @@ test("a browser pairs a Linux device", async (context) => {
   assert.equal(applicant.name, "desktop");
   await phone.vault.approvePairing(world.code);
   await run.succeed();
+  assert.ok(run.errors.includes(`code is ${applicant.code}`));
   assert.deepEqual(desktop.texts(), { "note.md": "one\n" });
 });
 
@@ -258,9 +317,10 @@ test("a Linux device pairs a browser, which refuses a relay that then shows it a
     return { run, link: shown() ?? assert.fail(run.errors) };
   };
   const first = await offer();
-  const { id, joined } = await apply(world.newBrowser(), first.link);
+  const { shown, joined } = await apply(world.newBrowser(), first.link);
   assert.deepEqual(await (await joined).texts(), { "note.md": "one\n" });
-  assert.equal(JSON.parse(await first.run.succeed()).id, id);
+  assert.equal(JSON.parse(await first.run.succeed()).id, shown.memberId);
+  assert.ok(first.run.errors.includes(`Code: ${shown.code}`));
 
   // It shows the log as it was before the link was made.
   const cheated = world.newBrowser("cheated");
@@ -274,7 +334,8 @@ test("a Linux device pairs a browser, which refuses a relay that then shows it a
     const head = { sequence: 1, hash: await headerHash(last?.header ?? assert.fail()) };
     return answer(encodeLogPage({ ...page, head, entries }));
   };
-  assert.equal(await failure((await apply(cheated, second.link)).joined), "relay_forked");
+  const { joined: refused } = await apply(cheated, second.link);
+  await assert.rejects(refused, { code: "relay_forked", message: /lists [0-9a-f]{12}, revoke it there/ });
   assert.equal(cheated.storage.records.size, 0);
   await second.run.succeed();
 });

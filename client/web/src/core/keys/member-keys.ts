@@ -83,6 +83,11 @@ export async function memberId(key: Hex): Promise<string> {
   return (await hashOf(labelled("member-id", fromHex(key)))).slice(0, 12);
 }
 
+/** An ID is short enough for one person to make two keys that share it. */
+export async function sharesId(key: Hex, others: readonly Hex[]): Promise<boolean> {
+  return (await Promise.all([...new Set(others)].map(memberId))).includes(await memberId(key));
+}
+
 function slotInfo(vault: Hex, epoch: number, member: Hex): Bytes {
   return labelled("slot", fromHex(vault), epoch, fromHex(member));
 }

@@ -2,12 +2,14 @@ import { type Bytes, type Storage, VaultError } from "../api";
 import { hashOf } from "../crypto/primitives";
 import { activeMember, beginChain, type Chain, extendChain } from "../format/chain";
 import { type Entry, type EntryKind, isSealed, type LogItem } from "../format/entry";
+import { type KeyringMember, readKeyringBody } from "../format/keyring";
 import type { MemberKeys } from "../keys/member-keys";
 import { openRoster, type Roster } from "../keys/roster";
 import { Sealer, type SealerTools } from "../keys/sealer";
 import { ENTRIES_IN_PAGE, EntryPages } from "../store/entry-pages";
 import { type Changes, json, requireJson } from "../store/records";
-import { fromHex, type Hex, hex } from "../support/bytes";
+import { decode } from "../support/binary";
+import { EMPTY, fromHex, type Hex, hex } from "../support/bytes";
 import { relayDamaged, stateDamaged } from "../support/errors";
 
 /** An entry that is no change. */
@@ -174,6 +176,16 @@ export class VerifiedLog {
   /** The keyring entries whose keys have been learnt. */
   get readableKeyrings(): Landmark[] {
     return this.landmarks("keyring").filter(({ epoch }) => epoch <= this.state.keys.length);
+  }
+
+  /** Each member that there has ever been, once for each keyring that lists it. Any member can read as much. */
+  async everyMember(): Promise<KeyringMember[]> {
+    const members: KeyringMember[] = [];
+    for (const { sequence } of this.landmarks("keyring")) {
+      const { body } = await this.entries.item(sequence);
+      members.push(...decode(body ?? EMPTY, readKeyringBody).keyring.members);
+    }
+    return members;
   }
 
   /** Of a keyring entry, by default the latest that can be read. */

@@ -24,6 +24,8 @@ export interface MemberChange {
   readonly removing?: string;
   /** Starts a new epoch even if nobody is removed. */
   readonly rotates?: boolean;
+  /** Runs on each log that the change is tried on, and may refuse it. */
+  readonly check?: () => Promise<void>;
 }
 
 /** Changes who belongs to the vault. */
@@ -84,8 +86,9 @@ export class Membership {
   }
 
   /** The keyring with the change made, under a new content key if that is called for. */
-  private async next({ signer, adding, removing, rotates }: MemberChange): Promise<Roster> {
+  private async next({ signer, adding, removing, rotates, check }: MemberChange): Promise<Roster> {
     const { log } = this.fetcher;
+    await check?.();
     const listed = activeMember(log.chain, signer.key);
     if (!listed || !isCredential(listed)) throw credentialRefused(signer);
     await log.learnKeys(activeMember(log.chain, log.device.key) ? log.device : signer);

@@ -1,11 +1,13 @@
-import { type Bytes, VaultError } from "../api";
+import { type Applicant, type Bytes, VaultError } from "../api";
 import { Cobblestone } from "../crypto/cobblestone";
 import { derive, labelled } from "../crypto/labels";
-import type { Random } from "../crypto/primitives";
+import { type Random, sha256 } from "../crypto/primitives";
 import { ZERO_HASH } from "../format/entry";
 import { LIMITS } from "../format/limits";
 import { linkBody, type PairingLink } from "../format/link";
+import { memberId } from "../keys/member-keys";
 import { isVouchedFor, type Seat } from "../keys/roster";
+import { base32 } from "../support/base32";
 import { Reader, Writer } from "../support/binary";
 import { EMPTY, fromHex, type Hex, hex, isZero } from "../support/bytes";
 import { demand } from "../support/errors";
@@ -14,6 +16,8 @@ import { demand } from "../support/errors";
 export const POLL_MILLISECONDS: number = 1000;
 
 const ANSWER_SIZE: number = 384;
+/** 80 bits, so that whoever has both the link and the relay cannot search for another answer with the same code. */
+const CODE_SIZE: number = 10;
 
 export function pairingFailed(message: string): VaultError {
   return new VaultError("pairing_failed", `${message} Make a new link, and try again.`);
@@ -39,9 +43,14 @@ export class PairingBox {
   }
 
   seal(seat: Seat, random: Random): Promise<Bytes> {
-    const answer = new Uint8Array(ANSWER_SIZE);
-    answer.set(new Writer().hex(seat.key).fixed(seat.recipient).fixed(seat.recipientProof).text(seat.label).result);
-    return this.cipher.seal(this.context, answer, random);
+    return this.cipher.seal(this.context, encodeAnswer(seat), random);
+  }
+
+  /** What both devices show of an answer. */
+  async describe(seat: Seat): Promise<Applicant> {
+    const hash = await sha256(labelled("pairing-code", fromHex(this.mailbox), encodeAnswer(seat)));
+    const code = base32(hash.slice(0, CODE_SIZE)).replace(/.{4}(?=.)/g, "$&-");
+    return { code, memberId: await memberId(seat.key), name: seat.label };
   }
 
   /** The seat that the new device asks for. */
@@ -67,4 +76,10 @@ export class PairingBox {
   private get context(): Bytes {
     return labelled("pairing", fromHex(this.mailbox));
   }
+}
+
+function encodeAnswer(seat: Seat): Bytes {
+  const answer = new Uint8Array(ANSWER_SIZE);
+  answer.set(new Writer().hex(seat.key).fixed(seat.recipient).fixed(seat.recipientProof).text(seat.label).result);
+  return answer;
 }

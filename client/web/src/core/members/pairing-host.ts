@@ -1,7 +1,7 @@
 import type { Applicant, PairingOffer, Platform } from "../api";
 import { findMember } from "../format/keyring";
 import { formatLink } from "../format/link";
-import { memberId } from "../keys/member-keys";
+import { sharesId } from "../keys/member-keys";
 import type { Seat } from "../keys/roster";
 import type { VerifiedLog } from "../log/verified-log";
 import type { Mailbox, RelayClient } from "../relay/client";
@@ -47,7 +47,13 @@ export class PairingHost {
     const box = await PairingBox.of(link);
     const { state } = await client.offerPairing(box.mailbox, "open");
     if (state !== "empty") throw pairingFailed("The relay did not open a mailbox for the link.");
-    const offer = { link: await formatLink(link), expires: link.expires * 1000 };
+    const passwords = (await log.everyMember()).filter(({ kind }) => kind === "password");
+    const offer = {
+      link: await formatLink(link),
+      expires: link.expires * 1000,
+      hasPassword: passwords.some(({ key }) => findMember(log.chain.keyring, key)),
+      hasFormerPassword: passwords.some(({ key }) => !findMember(log.chain.keyring, key)),
+    };
     return new PairingHost(offer, box, log, client, () => platform.now());
   }
 
@@ -90,11 +96,18 @@ export class PairingHost {
 
   private async take({ sealed }: Mailbox): Promise<Applicant> {
     const seat = await unlessMalformed(() => this.box.open(sealed));
-    if (!seat || findMember(this.log.chain.keyring, seat.key)) {
-      throw pairingFailed("The answer did not come from a new device that has the link.");
-    }
+    if (!seat) throw pairingFailed("The answer did not come from a new device that has the link.");
+    await this.requireNewId(seat);
     this.applicant = seat;
-    return { memberId: await memberId(seat.key), name: seat.label };
+    return this.box.describe(seat);
+  }
+
+  /** Lists and history tell members apart by their IDs. */
+  async requireNewId({ key }: Seat): Promise<void> {
+    const known = (await this.log.everyMember()).map((member) => member.key);
+    if (await sharesId(key, known)) {
+      throw pairingFailed("The device that answered has the ID of a past or present member, and was not added.");
+    }
   }
 }
 

@@ -84,7 +84,9 @@ export class MemberDesk {
     try {
       const kind = isReadOnly ? "read-only-device" : "device";
       const adding = { ...(await pairing.accept()), kind, added: this.platform.now() } as const;
-      await this.jobs.run(() => this.membership.change({ signer, adding }));
+      // Another device may have added a member meanwhile.
+      const check = (): Promise<void> => pairing.requireNewId(adding);
+      await this.jobs.run(() => this.membership.change({ signer, adding, check }));
       return await this.directory.describe(adding);
     } finally {
       await pairing.close();
