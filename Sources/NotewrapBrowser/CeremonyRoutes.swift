@@ -7,6 +7,8 @@ import Synchronization
 /// Serves the page, which is the same for everyone, and the four calls that it makes with its token:
 /// `/request` says what to ask, `/result` takes the one answer, `/done` says that the page has shown the outcome,
 /// and `/watch` hangs until the ceremony ends.
+///
+/// With a detour, the page asks for no passkey. It sends the browser on to the site, and later hands in what came back.
 final class CeremonyRoutes: HTTPHandler {
     private static let headers: [String: String] = [
         "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -20,13 +22,15 @@ final class CeremonyRoutes: HTTPHandler {
     ]
     private static let assets: [String: (type: String, text: String)] = [
         "/": ("text/html", Page.html), "/page.css": ("text/css", Page.style),
-        "/page.js": ("text/javascript", Page.script),
+        "/page.js": ("text/javascript", Page.script), "/notewrap-passkey": ("text/html", Page.html),
     ]
     /// A reloaded page leaves its watch behind, so old ones are let go before they use up the connections.
     private static let maximumWatches: Int = 4
 
     let token: String = SystemRandom().bytes(32).base64URL
     let port: Atomic<Int> = Atomic(0)
+    /// Set before the token is given out.
+    let detour: Mutex<SiteDetour?> = Mutex(nil)
     let onRequest: Mutex<@Sendable () -> Void> = Mutex({})
     /// Yields the result, and finishes once the page has shown it.
     let results: AsyncStream<Result<PasskeyEvaluation, PasskeyError>>
@@ -60,7 +64,8 @@ final class CeremonyRoutes: HTTPHandler {
             reply(Self.assets[path].map { Self.reply(200, type: $0.type, text: $0.text) } ?? Self.reply(404))
         case (_, "/request"):
             onRequest.withLock { $0() }
-            reply(isAnswered.load(ordering: .acquiring) ? Self.reply(410) : Self.reply(200, text: request.json.text))
+            let json: JSON = detour.withLock { $0?.json } ?? request.json
+            reply(isAnswered.load(ordering: .acquiring) ? Self.reply(410) : Self.reply(200, text: json.text))
         case (_, "/result"):
             reply(accept(call.body))
         case (_, "/done"):
@@ -81,13 +86,18 @@ final class CeremonyRoutes: HTTPHandler {
         guard !isAnswered.exchange(true, ordering: .acquiringAndReleasing) else { return Self.reply(410) }
         let outcome: JSON
         do {
-            resultSink.yield(.success(try request.evaluation(from: body)))
+            resultSink.yield(.success(try evaluation(from: body)))
             outcome = ["state": "done"]
         } catch {
             resultSink.yield(.failure(error))
             outcome = ["state": error.category == .cancelled ? "cancelled" : "failed", "text": .string(error.message)]
         }
         return Self.reply(200, text: outcome.text)
+    }
+
+    private func evaluation(from body: Bytes) throws(PasskeyError) -> PasskeyEvaluation {
+        guard let chosen = detour.withLock({ $0 }) else { return try request.evaluation(from: body) }
+        return try chosen.evaluation(from: body)
     }
 
     private static func reply(_ status: Int, type: String = "application/json", text: String = "{}") -> HTTPResponse {

@@ -9,13 +9,24 @@ struct CeremonyServer: Sendable {
     private static let portAttempts: Int = 8
     private static let farewellTimeout: Duration = .seconds(2)
 
+    /// What the user must type on the site's page, if there is a site.
+    let code: String?
+
     private let routes: CeremonyRoutes
     private let listeners: [HTTPServer]
 
-    init(request: PageRequest) throws {
-        routes = CeremonyRoutes(request: request)
-        listeners = try Self.listen(for: routes)
-        routes.port.store(listeners[0].port, ordering: .releasing)
+    init(request: PageRequest, site: PasskeySite?) throws {
+        let routes: CeremonyRoutes = CeremonyRoutes(request: request)
+        let listeners: [HTTPServer] = try Self.listen(for: routes)
+        let port: Int = listeners[0].port
+        let detour: SiteDetour? = try site.map {
+            try SiteDetour(through: $0, for: request, port: port, token: routes.token)
+        }
+        routes.port.store(port, ordering: .releasing)
+        routes.detour.withLock { $0 = detour }
+        self.routes = routes
+        self.listeners = listeners
+        code = detour?.code
     }
 
     /// The token is in the fragment, which a browser sends to no server and puts in no Referer.

@@ -1,7 +1,8 @@
 extension Page {
     static let script: String = #"""
         const element = (id) => document.getElementById(id);
-        const token = location.hash.slice(1);
+        // A site's page sends the browser back with one field of an answer after the token.
+        const [token, returnedField, returnedValue] = location.hash.slice(1).split("/");
         const prompts = new AbortController();
         let request, createdID, hasEnded = false;
 
@@ -121,6 +122,9 @@ extension Page {
 
         async function start() {
           request = await call("/request");
+          if (request.site) {
+            return returnedField ? send({ [returnedField]: returnedValue }) : location.replace(request.site);
+          }
           const title = request.user ? "Create a passkey" : "Use your passkey";
           document.title = `${title} – ${request.app}`;
           element("title").textContent = title;

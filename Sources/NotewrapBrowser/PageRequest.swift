@@ -14,6 +14,7 @@ struct PageRequest: Sendable {
     }
 
     let json: JSON
+    let profile: PasskeyProfile
     private let allowed: [Data]
 
     init(_ request: PasskeyCreationRequest, purpose: String?) {
@@ -21,6 +22,7 @@ struct PageRequest: Sendable {
             "id": Self.encode(request.user.id), "name": .string(request.user.name),
             "displayName": .string(request.user.displayName),
         ]
+        profile = request.profile
         allowed = []
         json = Self.describe(
             request.profile, app: request.relyingPartyName, account: request.user.name, purpose: purpose, user: user,
@@ -28,6 +30,7 @@ struct PageRequest: Sendable {
     }
 
     init(_ request: PasskeyEvaluationRequest, account: String?, purpose: String?) {
+        profile = request.profile
         allowed = request.allowedCredentialIDs
         json = Self.describe(
             request.profile, app: request.relyingPartyName, account: request.userName ?? account, purpose: purpose,
@@ -37,12 +40,12 @@ struct PageRequest: Sendable {
     /// Reads what the page sent. Only names of failures are taken from it, never their text.
     func evaluation(from body: Bytes) throws(PasskeyError) -> PasskeyEvaluation {
         guard let answer = try? JSONDecoder().decode(Answer.self, from: Data(body)) else { throw .malformedAnswer }
-        if let failure = answer.failure { throw PasskeyError(pageFailure: failure) }
+        if let name = answer.failure { throw failure(named: name) }
         func bytes(_ text: String?) -> Bytes? { text.flatMap { Bytes(base64URL: $0) } }
         // Authenticator data starts with the hash of the relying party's ID, and then the flags.
         guard let id = bytes(answer.credentialId), var output = bytes(answer.output),
             let data = bytes(answer.authenticatorData),
-            data.count > 32, data.starts(with: Digest(of: Bytes(CeremonyServer.host.utf8)).bytes),
+            data.count > 32, data.starts(with: Digest(of: Bytes(profile.relyingPartyID.utf8)).bytes),
             let evaluation = try? PasskeyEvaluation(
                 credentialID: Data(id), output: PRFOutput(secret: SecretBytes(wiping: &output)))
         else { throw .malformedAnswer }
@@ -51,6 +54,8 @@ struct PageRequest: Sendable {
         guard allowed.isEmpty || allowed.contains(evaluation.credentialID) else { throw .otherPasskey }
         return evaluation
     }
+
+    func failure(named name: String) -> PasskeyError { PasskeyError(pageFailure: name, at: profile.relyingPartyID) }
 
     private static func describe(
         _ profile: PasskeyProfile, app: String, account: String?, purpose: String?, user: JSON, credentials: [Data],
@@ -80,11 +85,15 @@ extension PasskeyError {
     fileprivate static let otherPasskey: PasskeyError = PasskeyError(
         refusal: .noMatchingPasskey, "That passkey is not one of those asked for. Choose one that was enrolled.")
 
-    fileprivate init(pageFailure: String) {
+    fileprivate init(pageFailure: String, at host: String) {
         switch pageFailure {
         case "cancelled": self = .cancelled
         case "no-webauthn":
-            self.init(.unsupported, "This browser has no passkeys for localhost. Use another, or a security key.")
+            self.init(.unsupported, "This browser has no passkeys for \(host). Use another, or a security key.")
+        case "other-salt":
+            self.init(
+                .unsupported,
+                "The passkey page of \(host) has another PRF salt, so it serves another app. Check the site's name.")
         case "no-prf":
             self.init(
                 .unsupported,

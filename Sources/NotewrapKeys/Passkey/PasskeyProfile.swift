@@ -38,6 +38,11 @@ public struct PasskeyProfile: Sendable, Hashable {
     /// user approves.
     public static let notewrapBrowser: PasskeyProfile = PasskeyProfile(notewrapAt: "localhost")
 
+    /// The profile of Notewrap's web client on that site, and of the command's `--passkey-site`.
+    public static func notewrap(at site: PasskeySite) -> PasskeyProfile {
+        PasskeyProfile(notewrapAt: site.relyingPartyID)
+    }
+
     private init(notewrapAt relyingPartyID: String) {
         version = 1
         self.relyingPartyID = relyingPartyID
