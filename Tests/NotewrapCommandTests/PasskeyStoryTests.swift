@@ -62,6 +62,31 @@ struct PasskeyStoryTests {
         }
     }
 
+    @Test(.needsSoftwareKey) func securityKeyHoldsASitesPasskeyApartFromItsOwn() throws {
+        let (world, key) = (try World(), try SoftwareKey())
+        let a = try world.create(files: ["n.md": "text"])
+        let add = ["credential", "add", "passkey", "--new-passkey-device", key.path, "--new-pin-file", key.pinFile]
+        let site = ["--passkey-site", "Notes.localhost:8443"]
+        let id = try a.json(add + site + world.byRecoveryCode)["id"].string ?? ""
+        #expect(try a.run("credential", "export", id).text.contains(#""relyingPartyId":"notes.localhost""#))
+        try a.fails(["credential", "test"] + options(key), 3, "credential_refused")
+        #expect(try world.join("b", with: options(key) + site).files == ["n.md": "text"])
+
+        try a.json(add + ["--new-passkey-site", "none"] + options(key) + site)
+        #expect(try a.json(["credential", "test"] + options(key))["id"].string != id)
+        #expect(try a.json(["credential", "test"] + options(key) + site)["id"].string == id)
+    }
+
+    @Test func siteThatNoPasskeyWouldUseIsRefused() throws {
+        let world = try World()
+        let a = try world.create()
+        let site = ["--passkey-site", "notes.localhost"]
+        #expect(try a.fails(["key", "rotate"] + site + world.byPassword, 2, "usage").contains("--browser-passkey"))
+        try a.fails(["credential", "add", "recovery-code", "--new-passkey-site", "a.localhost"], 2, "usage")
+        let b = world.device("b")
+        #expect(try b.fails(b.enrolment("join") + site, 2, "usage").contains("--browser-passkey"))
+    }
+
     @Test(.needsChromium) func browserPasskeyBringsEverythingBack() throws {
         let (world, browser) = (try World(), try Chromium())
         try story(in: world) { device in

@@ -144,7 +144,8 @@ enum Commands {
         Command(
             "credential add", ["passkey|browser-passkey|password|recovery-code"],
             summary: "Enrol a credential, using one that the vault has.",
-            options: [Options.label, Options.newPasskeyDevice, Options.newPINFile] + newPassword + Options.credential,
+            options: [Options.label, Options.newPasskeyDevice, Options.newPINFile, Options.newPasskeySite] + newPassword
+                + Options.credential,
             example: "credential add passkey --label drawer"
         ) { try await $0.credential.add() },
         Command(

@@ -40,8 +40,10 @@ enum Options {
         "passkey-device", "PATH", summary: "The security key's hidraw node or socket.")
     static let pinFile: Option = Option("pin-file", "FILE", summary: "Read the security key's PIN from a file.")
     static let browserPasskey: Option = Option("browser-passkey", summary: "Use a passkey through the browser.")
+    static let passkeySite: Option = Option(
+        "passkey-site", "HOST", summary: "Use a passkey of the web client on this site.")
     /// The security key's device and PIN are options of every command, since the key store may need them too.
-    static let credential: [Option] = [passwordFile, kdf, recoveryCodeFile, passkey, browserPasskey]
+    static let credential: [Option] = [passwordFile, kdf, recoveryCodeFile, passkey, browserPasskey, passkeySite]
 
     static let newPasswordFile: Option = Option(
         "new-password-file", "FILE", summary: "Read the new password from a file.")
@@ -49,6 +51,8 @@ enum Options {
         "new-kdf", "KDF", summary: "How the new password is hashed, if not as --kdf says.")
     static let newPasskeyDevice: Option = Option(
         "new-passkey-device", "PATH", summary: "The security key for the new passkey.")
+    static let newPasskeySite: Option = Option(
+        "new-passkey-site", "HOST", summary: "The new passkey's site, or 'none', if not as --passkey-site says.")
     static let newPINFile: Option = Option("new-pin-file", "FILE", summary: "Read that key's PIN from a file.")
     static let label: Option = Option("label", "TEXT", summary: "What to call the new credential.")
     static let replace: Option = Option("replace", "ID", summary: "The password to replace, if there are several.")

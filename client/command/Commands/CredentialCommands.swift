@@ -36,11 +36,14 @@ struct CredentialCommands: Sendable {
         guard let kind = Kind(rawValue: arguments.operands[0].text) else {
             throw UsageError("A credential is a passkey, browser-passkey, password or recovery-code.")
         }
+        var credentials: CredentialSource = self.credentials
+        credentials.enrolsPasskey = kind == .passkey || kind == .browserPasskey
+        let site: PasskeySite? = try credentials.newSite()
         let vault = try await opener.openConnected()
         let status = try await vault.status()
         let code = RecoveryCode()
         let added = try await credentials.use(account: status.account, purpose: "add a credential") { credential in
-            let new = try newCredential(kind, account: status.account, code: code)
+            let new = try newCredential(kind, account: status.account, code: code, site: site)
             if kind == .recoveryCode { try await vault.markUnshown(code) }
             return try await vault.addCredential(new, label: arguments[Options.label], using: credential)
         }
@@ -48,7 +51,7 @@ struct CredentialCommands: Sendable {
         if added.kind == .passkey {
             let advice = Keepsakes.forPasskey(
                 relay: status.relay, key: status.relayKey, account: status.account,
-                isInBrowser: kind == .browserPasskey, console: console
+                isInBrowser: kind == .browserPasskey, site: site, console: console
             )
             return try console.result(JSON(added), [headline, ""] + advice)
         }
@@ -98,13 +101,18 @@ struct CredentialCommands: Sendable {
         try console.result(JSON(added), ["The password is changed. Your other devices go on without asking for it."])
     }
 
-    private func newCredential(_ kind: Kind, account: String, code: RecoveryCode) throws -> Credential {
+    private func newCredential(_ kind: Kind, account: String, code: RecoveryCode, site: PasskeySite?) throws
+        -> Credential
+    {
         switch kind {
         case .passkey:
             .passkey(
-                try credentials.authenticators.securityKey(device: Options.newPasskeyDevice, pin: Options.newPINFile))
+                try credentials.authenticators.securityKey(
+                    device: Options.newPasskeyDevice, pin: Options.newPINFile, site: site))
         case .browserPasskey:
-            .passkey(credentials.authenticators.browser(account: account, purpose: "open the vault on new devices"))
+            .passkey(
+                credentials.authenticators.browser(
+                    account: account, purpose: "open the vault on new devices", site: site))
         case .password:
             .password(
                 try credentials.newPassword(from: Options.newPasswordFile, account: account),

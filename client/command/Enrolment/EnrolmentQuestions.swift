@@ -3,6 +3,7 @@ import Glibc
 import Notewrap
 import NotewrapCommandLine
 import NotewrapFolder
+import NotewrapKeys
 import NotewrapProtocol
 import NotewrapSupport
 
@@ -25,6 +26,8 @@ struct EnrolmentQuestions {
     )
         throws -> Arguments
     {
+        // A wrong site should show now, and not after all the answers.
+        _ = try CredentialSource(arguments: given, console: console).site()
         let trust: RelayTrust = RelayTrust(past: past, console: console)
         var arguments: Arguments = try given.followingLinkFile(usesInvite: isNewVault, mayPair: !isNewVault)
         if let relay = arguments[Options.relay] { arguments = try trust.settling(relay, in: arguments) }
@@ -161,11 +164,26 @@ struct EnrolmentQuestions {
     private mutating func askForCredential() throws {
         let usual = arguments.has(InitCommand.shared) ? "a code to write down" : "a password"
         let first = isNewVault ? usual : "a password or recovery code"
-        let question = "Open the vault with (1) \(first), (2) a security key or (3) a passkey in the browser [1]: "
-        try terminal.ask(question) { answer in
-            guard ["", "1", "2", "3"].contains(answer) else { throw UsageError("Answer 1, 2 or 3.") }
-            if answer == "2" { set(Options.passkey) }
-            if answer == "3" { set(Options.browserPasskey) }
+        let question: String =
+            "Open the vault with (1) \(first), (2) a security key, (3) a passkey in the browser or (4) a web client's "
+            + "passkey [1]: "
+        let choice: String = try terminal.ask(question) { answer in
+            guard ["", "1", "2", "3", "4"].contains(answer) else { throw UsageError("Answer 1, 2, 3 or 4.") }
+            return answer
+        }
+        if choice == "2" { set(Options.passkey) }
+        if choice == "3" || choice == "4" { set(Options.browserPasskey) }
+        if choice == "4" { try askForPasskeySite() }
+    }
+
+    private mutating func askForPasskeySite() throws {
+        try terminal.ask("The web client's address, such as notes.example.org: ") { answer in
+            do {
+                _ = try PasskeySite(answer)
+            } catch let error as PasskeyError {
+                throw UsageError(error.message)
+            }
+            set(Options.passkeySite, answer)
         }
     }
 

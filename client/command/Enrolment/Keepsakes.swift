@@ -1,4 +1,5 @@
 import Notewrap
+import NotewrapKeys
 
 /// What the user is to keep, so that a credential can bring the notes back.
 enum Keepsakes {
@@ -7,10 +8,13 @@ enum Keepsakes {
 
     private static let printing: String = "For a page to print: notewrap credential sheet sheet.html"
 
-    static func forPasskey(relay: String, key: RelayKey?, account: String, isInBrowser: Bool, console: Console)
+    static func forPasskey(
+        relay: String, key: RelayKey?, account: String, isInBrowser: Bool, site: PasskeySite?, console: Console
+    )
         -> [String]
     {
-        let option: String = isInBrowser ? "--browser-passkey" : "--passkey"
+        let way: String = isInBrowser ? "--browser-passkey" : "--passkey"
+        let option: String = site.map { "\(way) --passkey-site \($0.origin)" } ?? way
         return ["Keep these with the passkey. A new device needs them to find your notes:", ""]
             + place(relay: relay, key: key, account: account) + [
                 "", console.namingVault(in: printing),

@@ -16,7 +16,8 @@ struct PasskeyOffer {
         else {
             return nil
         }
-        let names: [PasskeyName] = try await credentials.authenticators.namesOnSecurityKey().filter {
+        let site: PasskeySite? = try credentials.site()
+        let names: [PasskeyName] = try await credentials.authenticators.namesOnSecurityKey(site: site).filter {
             arguments[Options.account]?.lowercased() ?? $0.account == $0.account
         }
         guard names.count > 1 else {

@@ -13,6 +13,7 @@ extension Arguments {
     func following(_ link: PairingLink) throws -> Arguments {
         let credentials: [Option] = [
             Options.passwordFile, Options.recoveryCodeFile, Options.passkey, Options.browserPasskey,
+            Options.passkeySite,
         ]
         if let option = (credentials + [Options.readOnly, Options.expect]).first(where: has) {
             throw UsageError("With a pairing link the other device does that part, so leave \(option.spelling) out.")

@@ -11,15 +11,15 @@ struct Authenticators: Sendable {
     var typedPIN: TypedPIN?
 
     /// The vaults that the key has passkeys for. A PIN that is typed for this serves the next ceremony too.
-    func namesOnSecurityKey() async throws -> [PasskeyName] {
-        let names = try await securityKey(device: Options.passkeyDevice, pin: Options.pinFile).vaultNames()
+    func namesOnSecurityKey(site: PasskeySite?) async throws -> [PasskeyName] {
+        let names = try await securityKey(device: Options.passkeyDevice, pin: Options.pinFile, site: site).vaultNames()
         typedPIN?.noteAccepted()
         return names
     }
 
-    func securityKey(device: Option, pin option: Option) throws -> PasskeyManager {
+    func securityKey(device: Option, pin option: Option, site: PasskeySite?) throws -> PasskeyManager {
         PasskeyManager(
-            profile: .notewrapSecurityKey, relyingPartyName: "Notewrap",
+            profile: site.map(PasskeyProfile.notewrap(at:)) ?? .notewrapSecurityKey, relyingPartyName: "Notewrap",
             authenticator: try securityKeyAuthenticator(device: device, pin: option), timeout: .seconds(120))
     }
 
@@ -37,15 +37,22 @@ struct Authenticators: Sendable {
             }, notice: { console.tell($0.description) })
     }
 
-    func browser(account: String, purpose: String) -> PasskeyManager {
-        let authenticator = BrowserAuthenticator(
-            account: account, purpose: "Your passkey is needed to \(purpose).",
-            announce: {
-                console.tell("Continue in your browser: \($0)")
-                console.tell("If no page opens, or the browser cannot read a file, paste that address into it.")
-            })
-        return PasskeyManager(
-            profile: .notewrapBrowser, relyingPartyName: "Notewrap", authenticator: authenticator,
+    func browser(account: String, purpose: String, site: PasskeySite?) -> PasskeyManager {
+        PasskeyManager(
+            profile: site.map(PasskeyProfile.notewrap(at:)) ?? .notewrapBrowser, relyingPartyName: "Notewrap",
+            authenticator: browserAuthenticator(
+                account: account, purpose: "Your passkey is needed to \(purpose).", site: site),
             timeout: .seconds(300))
+    }
+
+    private func browserAuthenticator(account: String, purpose: String, site: PasskeySite?) -> BrowserAuthenticator {
+        let announce: @Sendable (String) -> Void = {
+            console.tell("Continue in your browser: \($0)")
+            console.tell("If no page opens, or the browser cannot read a file, paste that address into it.")
+        }
+        guard let site else { return BrowserAuthenticator(account: account, purpose: purpose, announce: announce) }
+        return BrowserAuthenticator(
+            site: site, account: account, purpose: purpose, announce: announce,
+            showCode: { console.tell("It leads to \(site.relyingPartyID). Type this code there: \($0)") })
     }
 }

@@ -12,6 +12,8 @@ struct CredentialSource: Sendable {
     let arguments: Arguments
     let console: Console
     var typedPIN: TypedPIN?
+    /// Whether a new passkey may be what `--passkey-site` is for.
+    var enrolsPasskey: Bool = false
 
     var authenticators: Authenticators { Authenticators(arguments: arguments, console: console, typedPIN: typedPIN) }
 
@@ -24,19 +26,37 @@ struct CredentialSource: Sendable {
         arguments.has(Options.passkey) || (isNamed && !Self.sources.contains(where: arguments.has))
     }
 
+    /// What `--passkey-site` names. It is refused where no passkey would use it.
+    func site() throws -> PasskeySite? {
+        guard let name = arguments[Options.passkeySite] else { return nil }
+        guard wantsSecurityKey || arguments.has(Options.browserPasskey) || enrolsPasskey else {
+            throw UsageError("With --passkey-site, give --browser-passkey, or --passkey for a security key.")
+        }
+        return try PasskeySite(name)
+    }
+
+    /// The site of a passkey that is enrolled with another credential.
+    func newSite() throws -> PasskeySite? {
+        guard let name = arguments[Options.newPasskeySite] else { return try site() }
+        guard enrolsPasskey else { throw UsageError("--new-passkey-site is for a new passkey, so leave it out.") }
+        return name == "none" ? nil : try PasskeySite(name)
+    }
+
     /// A credential that the vault has, or with `isNew` its first one.
     ///
     /// - Parameter purpose: Completes "Your passkey is needed to …" on the browser's page.
     func credential(account: String, purpose: String, isNew: Bool = false) throws -> Credential {
         let wantsKey = wantsSecurityKey
+        let site: PasskeySite? = try site()
         guard Self.sources.count(where: { $0.name == Options.passkey.name ? wantsKey : arguments.has($0) }) <= 1 else {
             throw UsageError("Give only one of \(Self.sources.map(\.spelling).joined(separator: ", ")).")
         }
         if wantsKey {
-            return .passkey(try authenticators.securityKey(device: Options.passkeyDevice, pin: Options.pinFile))
+            return .passkey(
+                try authenticators.securityKey(device: Options.passkeyDevice, pin: Options.pinFile, site: site))
         }
         if arguments.has(Options.browserPasskey) {
-            return .passkey(authenticators.browser(account: account, purpose: purpose))
+            return .passkey(authenticators.browser(account: account, purpose: purpose, site: site))
         }
         if let code = try files.secret(in: Options.recoveryCodeFile) { return .recoveryCode(try recoveryCode(code)) }
         let algorithm = try algorithm(Options.kdf)
