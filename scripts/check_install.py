@@ -53,7 +53,7 @@ def check_contents(prefix, shown_as):
     start = f'ExecStart="{shown_as}/bin/notewrap" sync --all --watch'
     check(len(units) == 1 and start in units[0], f"wrong unit: {units}")
     check((prefix / "share/doc/notewrap/LICENSE").exists(), "the licence is missing")
-    for name in ["Caddyfile", "site/index.html", "site/worker.js", "site/merge.wasm"]:
+    for name in ["Caddyfile", "site/index.html", "site/worker.js", "site/merge.wasm", "site/passkey/page.js"]:
         check((prefix / "share/notewrap-web" / name).exists(), f"the web client lacks {name}")
 
 

@@ -18,7 +18,7 @@ WASM_LINK = -nostdlib -Wl,--no-entry,--strip-all,--stack-first,-z,stack-size=104
 
 web: $(WEB)/index.html
 
-$(WEB)/index.html: $(WASM_MODULES) $(shell find client/web/bundle client/web/src client/web/static client/web/style) \
+$(WEB)/index.html: $(WASM_MODULES) $(shell find $(addprefix client/web/,bundle ceremony src static style)) \
 		| web-packages
 	client/web/bundle $(WEB_WORK) $(WEB)
 

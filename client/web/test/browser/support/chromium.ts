@@ -17,7 +17,7 @@ const FLAGS: readonly string[] = [
   "--disable-extensions",
   "--disable-sync",
   "--no-proxy-server",
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
   "--remote-debugging-port=0",
 ];
 
