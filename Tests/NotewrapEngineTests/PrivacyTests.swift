@@ -44,6 +44,17 @@ struct PrivacyTests {
         for device in [lab.a, lab.b] { #expect(device.folder.privatePaths == ["e"]) }
     }
 
+    @Test func fileThatIsDeletedAndMadeAgainBeforeASyncStaysPrivate() throws {
+        lab.a.folder.makePrivate("note.md")
+        try sync(lab.a, lab.b)
+        lab.a.folder.delete("note.md")
+        try lab.a.takeIn()
+        lab.a.folder.save("note.md", "one\ntwo\nTHREE\n")
+        try sync(lab.a, lab.b)
+        #expect(lab.b.folder.files["note.md"] == "one\ntwo\nTHREE\n")
+        for device in [lab.a, lab.b] { #expect(device.folder.privatePaths == ["note.md"]) }
+    }
+
     @Test func conflictCopyOfAPrivateNoteIsPrivateEverywhere() throws {
         lab.a.folder.makePrivate("k.bin")
         try lab.edit(lab.a, "k.bin", "\0a")

@@ -22,6 +22,8 @@ struct SimulationTests {
         5_005_778,  // A new file overwrote a note that had been ignored.
         5_004_281,  // Two old copies of a note passed for two notes from one template.
         6_004_588,  // A line came from both sides of a fork, and one had edited it.
+        8_005_526,  // A prune took another device's prune for damage.
+        8_005_803,  // A private file that was deleted and made again became readable on other devices.
     ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }

@@ -175,8 +175,10 @@ extension Simulation {
         try withoutFaults(device) { store, mirror in
             device.folder.makePrivate(node)
             try mirror.takeIn(deletions: .allow)
+            // An excluded note has no file here for the folder's mode to shelter.
+            let files = device.folder.files
             let notes = try store.index.all().filter {
-                $0.version.kind != .folder && $0.version.path.isAtOrInside(NotePath(path))
+                files[$0.version.path.bytes.text] != nil && $0.version.path.isAtOrInside(NotePath(path))
             }
             if !endsPrivacy, try mirror.plan().isEmpty { device.habits.privateNotes.formUnion(notes.map(\.id)) }
             count(.madePrivate, "on \(device.name): \(path)")

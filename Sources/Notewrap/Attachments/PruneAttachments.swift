@@ -19,7 +19,7 @@ struct PruneAttachments {
         _ = try audit.check((live + atCut).filter(isUnchecked))
         try writeDamagedAnew()
         try resupply.run()
-        let lacking = try resupply.wanting()
+        let lacking = try resupply.lost()
         guard lacking.isEmpty else { throw VaultError.attachmentsMissing(lacking.map { "\($0.version.path)" }) }
     }
 

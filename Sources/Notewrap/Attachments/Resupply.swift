@@ -24,7 +24,7 @@ struct Resupply {
             advice = "The account is full: make room, or have its quota raised, and sync."
         }
         let damaged = Set(try fetch.citations.damaged().map(\.id))
-        let lacking = try wanting().filter { !damaged.contains($0.id) }
+        let lacking = try lost().filter { !damaged.contains($0.id) }
         if !lacking.isEmpty {
             errand.report.fail(
                 "The relay lacks the content of \(VaultError.list(lacking.map { "\($0.version.path)" })), and this device could not give it. "
@@ -58,8 +58,20 @@ struct Resupply {
             || fetch.placements.checked(content).map { try stock.lacking(Set($0.blobs)).isEmpty } == true
     }
 
+    /// The live notes that the relay has lost. A prune since the last pull may have dropped a version rightly.
+    func lost() throws -> [NoteRecord] {
+        let log = carrier.appender.log
+        while true {
+            let prune = log.chain.prune
+            let notes = try wanting()
+            guard !notes.isEmpty else { return [] }
+            try fetch.pull.run()
+            if log.chain.prune == prune { return notes }
+        }
+    }
+
     /// The live notes whose places in the log are of no use.
-    func wanting() throws -> [NoteRecord] {
+    private func wanting() throws -> [NoteRecord] {
         let live = try audit.live()
         let lacking = try stock.lacking(Set(live.flatMap(\.stored.blobs)))
         return try live.filter { _, stored in

@@ -94,7 +94,9 @@ struct Identifier {
     private func create(_ files: [FreshFile], edits: inout [Edit]) throws {
         guard !files.isEmpty else { return }
         let gone = try index.unsentEdits().filter { $0.new == nil }
-        var byPath = Dictionary(gone.compactMap { edit in edit.base.map { ($0.path, edit.id) } }) { $1 }
+        var byPath = Dictionary(
+            gone.compactMap { edit in edit.base.map { ($0.path, (id: edit.id, isPrivate: $0.isPrivate)) } }
+        ) { $1 }
         // IDs that share a prefix cost next to nothing once compressed.
         let prefix = environment.random.bytes(12)
         for (number, file) in files.enumerated() {
@@ -102,9 +104,10 @@ struct Identifier {
                 $0.copyBytes(
                     from: prefix + withUnsafeBytes(of: UInt32(truncatingIfNeeded: number).bigEndian, Bytes.init))
             }
-            let note = NoteRecord(
-                id: byPath.removeValue(forKey: file.path) ?? fresh,
-                version: judge.version(at: file.path, file.reading, base: nil))
+            let former = byPath.removeValue(forKey: file.path)
+            var note = NoteRecord(
+                id: former?.id ?? fresh, version: judge.version(at: file.path, file.reading, base: nil))
+            if former?.isPrivate == true { note.version.isPrivate = true }
             try ledger.setBase(
                 file.path, FileBase(note: note, stamp: file.reading.stamp, isTrusted: file.reading.isTrusted))
             index.markUnmirrored(file.path)
