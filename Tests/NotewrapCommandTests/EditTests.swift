@@ -114,9 +114,8 @@ struct EditTests {
     @Test func whatCannotBeEditedIsRefusedBeforeAnyEditorRuns() throws {
         #expect(try a.fails(["edit", "n.md"], 2, "usage").contains("EDITOR"))
         var device = try editing("touch '\(world.scratch["ran"])'")
-        for path in ["lists", "lists/shop.md/inner", "../out.md", "/abs.md", ""] {
-            try device.fails(["edit", path], 2, "usage")
-        }
+        for path in ["lists", "lists/shop.md/inner", ""] { try device.fails(["edit", path], 2, "usage") }
+        for path in ["../out.md", "/abs.md"] { try device.fails(["edit", path], 2, "invalid_input") }
         device.environment["XDG_RUNTIME_DIR"] = world.scratch["missing"]
         #expect(try device.fails(["edit", "n.md"], 1, "failed").contains("XDG_RUNTIME_DIR"))
         #expect(!world.scratch.exists("ran"))

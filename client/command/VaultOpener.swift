@@ -18,6 +18,12 @@ struct VaultOpener: Sendable {
         return vault
     }
 
+    /// For a command whose operands name notes.
+    func openWithPaths() async throws -> (vault: Vault, paths: PathOperands) {
+        let vault = try await open()
+        return (vault, PathOperands(operands: arguments.operands, folder: try await vault.folder))
+    }
+
     /// - Parameter fromAnyFolder: Goes on although the working directory is in another vault's folder.
     func open(fromAnyFolder: Bool = false) async throws -> Vault {
         let stores = try keyStores

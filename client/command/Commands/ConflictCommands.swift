@@ -14,8 +14,9 @@ struct ConflictCommands: Sendable {
     let opener: VaultOpener
 
     func list() async throws {
-        let conflicts = MirroredConflicts(try await opener.open())
-        let found = console.read(try await conflicts.list(at: arguments.optionalPath(0)))
+        let (vault, paths) = try await opener.openWithPaths()
+        let conflicts = MirroredConflicts(vault)
+        let found = console.read(try await conflicts.list(at: paths.optionalPath(0)))
         if found.isEmpty { return try console.result(.array([]), ["No conflicts."]) }
         if arguments.has(Self.diff) {
             try await printDifferences(of: found, in: conflicts)
@@ -41,9 +42,10 @@ struct ConflictCommands: Sendable {
         guard !arguments.operands.isEmpty else {
             throw UsageError("Name the note or its copy. 'notewrap conflicts' lists them.")
         }
-        let path = arguments.path(0)
-        guard let side else { return try await edit(at: path) }
-        let conflicts = MirroredConflicts(try await opener.open())
+        let (vault, paths) = try await opener.openWithPaths()
+        let path = try paths.path(0)
+        let conflicts = MirroredConflicts(vault)
+        guard let side else { return try await edit(at: path, in: conflicts) }
         guard side == "both" else {
             try console.tell(changed: await conflicts.keep(at: path, copy: side == "copy"))
             return try console.result(["kept": .string(side)], [Settlement.kept(side).sentence])
@@ -54,9 +56,8 @@ struct ConflictCommands: Sendable {
             renamed.map { Settlement.renamed($0).sentence })
     }
 
-    private func edit(at path: NotePath) async throws {
+    private func edit(at path: NotePath, in conflicts: MirroredConflicts) async throws {
         let editor = try Editor()
-        let conflicts = MirroredConflicts(try await opener.open())
         try await conflicts.requireWritable()
         var settled: [NotePath] = []
         for conflict in console.read(try await conflicts.list(at: path)) {
@@ -71,9 +72,9 @@ struct ConflictCommands: Sendable {
         guard !console.wantsJSON, let terminal = Terminal() else {
             throw UsageError("Without a terminal, or with --json, give a path and --keep note|copy|both or --edit.")
         }
-        let conflicts = MirroredConflicts(try await opener.open())
-        try await ConflictWalk(conflicts: conflicts, terminal: terminal, console: console).run(
-            at: arguments.optionalPath(0))
+        let (vault, paths) = try await opener.openWithPaths()
+        try await ConflictWalk(conflicts: MirroredConflicts(vault), terminal: terminal, console: console).run(
+            at: paths.optionalPath(0))
     }
 
     private func printDifferences(of found: [Conflict], in conflicts: MirroredConflicts) async throws {

@@ -11,9 +11,9 @@ struct EditCommand: Sendable {
     let opener: VaultOpener
 
     func run() async throws {
-        let path = arguments.path(0)
         let editor = try Editor()
-        let vault = try await opener.open()
+        let (vault, paths) = try await opener.openWithPaths()
+        let path = try paths.path(0)
         let original = console.read(try await MirroredEdit(vault).beginEdit(of: path, sizeLimit: EditorFile.sizeLimit))
         EditorFile.warnOfThoseLeftBehind(on: console)
 

@@ -19,9 +19,10 @@ struct HistoryCommands: Sendable {
 
     func list() async throws {
         let start = try arguments.when(Self.since)
+        let (vault, paths) = try await opener.openWithPaths()
         let entries = console.read(
-            try await MirroredHistory(opener.open()).history(
-                of: arguments.optionalPath(0), deviceID: arguments[Options.device], since: start ?? .distantPast))
+            try await MirroredHistory(vault).history(
+                of: paths.optionalPath(0), deviceID: arguments[Options.device], since: start ?? .distantPast))
         if let start, entries.isEmpty, !console.wantsJSON { console.tell("No changes since \(start.localTime).") }
         try console.listing(.array(entries.map(JSON.init)), entries.lines)
     }
@@ -53,9 +54,10 @@ struct HistoryCommands: Sendable {
         let revision = try arguments.number(Options.revision)
         let start = try arguments.when(Self.since)
         guard revision == nil || start == nil else { throw UsageError("Give --revision or --since, and not both.") }
-        let path = arguments.optionalPath(0)
+        let (vault, paths) = try await opener.openWithPaths()
+        let path = try paths.optionalPath(0)
         var patch = Patch()
-        switch console.read(try await MirroredHistory(opener.open()).diff(of: path, from: revision, since: start)) {
+        switch console.read(try await MirroredHistory(vault).diff(of: path, from: revision, since: start)) {
         case .note(let note, nil):
             try console.result(
                 JSON(JSON.path(note), ["diff": .null]),
@@ -71,8 +73,9 @@ struct HistoryCommands: Sendable {
 
     func trash() async throws {
         let start = try arguments.when(Self.since)
-        let found = try await MirroredHistory(opener.open()).deletedNotes(
-            under: arguments.optionalPath(0), since: start ?? .distantPast)
+        let (vault, paths) = try await opener.openWithPaths()
+        let found = try await MirroredHistory(vault).deletedNotes(
+            under: paths.optionalPath(0), since: start ?? .distantPast)
         let notes = console.read(found)
         if found.report.typedWarnings.contains(where: { $0.concern == .brake }) {
             console.suggest(
@@ -97,27 +100,29 @@ struct HistoryCommands: Sendable {
         guard arguments.has(Options.all) == arguments.operands.isEmpty else {
             throw UsageError("Name either a path or --all. 'notewrap trash' lists the deleted notes.")
         }
-        let path = arguments.operands.isEmpty ? nil : arguments.path(0)
         let revision = try arguments.number(Options.revision)
-        let count = try console.changed(await restore(path, revision: revision))
+        let count = try console.changed(await restore(revision: revision))
         try console.result(
             ["restored": .number(count)],
             [
                 count == 0
-                    ? "Nothing to restore." + (path == nil && revision == nil ? Self.afterSentDeletions : "")
+                    ? "Nothing to restore."
+                        + (arguments.operands.isEmpty && revision == nil ? Self.afterSentDeletions : "")
                     : "Restored \(counted(count, "note")). To send this to your other devices: notewrap sync"
             ].map(console.namingVault(in:)))
     }
 
-    private func restore(_ path: NotePath?, revision: Int?) async throws -> Reported<Int> {
+    private func restore(revision: Int?) async throws -> Reported<Int> {
+        let (vault, paths) = try await opener.openWithPaths()
+        let path = try arguments.operands.isEmpty ? nil : paths.path(0)
         if let target = arguments.values[Self.target.name] {
             guard let path, revision == nil else {
                 throw UsageError("--to takes one deleted note, and no --revision or --all.")
             }
-            return try await MirroredHistory(opener.open()).undelete(path, to: NotePath(argument: target))
+            return try await MirroredHistory(vault).undelete(path, to: paths.path(target))
         }
         do {
-            return try await MirroredHistory(opener.open()).restore(path, revision: revision)
+            return try await MirroredHistory(vault).restore(path, revision: revision)
         } catch let error as VaultError where error.code == .invalidInput && path != nil && revision == nil {
             var failure = Failure(error)
             failure.advice.append("If another note has taken a deleted one's name: notewrap restore PATH --to NEWPATH")

@@ -12,7 +12,6 @@ struct NoteCommands: Sendable {
     let opener: VaultOpener
 
     func put() async throws {
-        let path = arguments.path(0)
         let base = try arguments[Options.basedOn].map { text in
             guard let base = NoteRevision(rawValue: text) else {
                 throw UsageError("--based-on takes the \"base\" that 'cat --json' or 'put --json' has printed.")
@@ -27,7 +26,8 @@ struct NoteCommands: Sendable {
         }
         // A person or a pipe may take any time, so it is read before the vault is written to.
         let text: NoteSource = try status.isRegular ? .file(source, size: status.size) : .bytes(readPipe(source))
-        let note = try console.changed(await MirroredNotes(opener.open()).write(text, to: path, basedOn: base))
+        let (vault, paths) = try await opener.openWithPaths()
+        let note = try console.changed(await MirroredNotes(vault).write(text, to: paths.path(0), basedOn: base))
         let fields: JSON = [
             "size": .number(note.size), "id": .string(note.id.rawValue), "outcome": .string(note.outcome.rawValue),
             "base": .string(note.revision.rawValue),
@@ -36,11 +36,11 @@ struct NoteCommands: Sendable {
     }
 
     func cat() async throws {
-        let path = arguments.path(0)
         let revision = try arguments.number(Options.revision)
         let parent = try arguments.number(Options.parent)
         guard parent == nil || revision != nil else { throw UsageError("--parent needs --revision R.") }
-        let vault = try await opener.open()
+        let (vault, paths) = try await opener.openWithPaths()
+        let path = try paths.path(0)
         let hold = try await vault.holdDrafts()
         defer { withExtendedLifetime(hold) {} }
         let note = console.read(try await MirroredNotes(vault).parts(of: path, revision: revision, parent: parent))
@@ -60,7 +60,8 @@ struct NoteCommands: Sendable {
     }
 
     func list() async throws {
-        let notes = console.read(try await MirroredNotes(opener.open()).list(under: arguments.optionalPath(0)))
+        let (vault, paths) = try await opener.openWithPaths()
+        let notes = console.read(try await MirroredNotes(vault).list(under: paths.optionalPath(0)))
         try console.listing(
             .array(
                 notes.map { note, isLocal in
@@ -76,18 +77,20 @@ struct NoteCommands: Sendable {
     }
 
     func move() async throws {
-        let source = arguments.path(0)
-        let named = arguments.optionalPath(1)
+        let (vault, paths) = try await opener.openWithPaths()
+        let source = try paths.path(0)
+        let named = try paths.optionalPath(1)
         let endsInSlash = arguments.operands[1].last == .slash
         let target = try console.changed(
-            await MirroredNotes(opener.open()).move(source, to: named, isFolder: endsInSlash))
+            await MirroredNotes(vault).move(source, to: named, isFolder: endsInSlash))
         try console.result(.object(JSON.path(target)), [])
     }
 
     func remove() async throws {
-        let paths = arguments.operands.indices.map(arguments.path)
+        let (vault, paths) = try await opener.openWithPaths()
+        let named = try arguments.operands.indices.map(paths.path)
         let isRecursive = arguments.has(Options.recursive)
-        let count = try console.changed(await MirroredNotes(opener.open()).delete(paths, recursively: isRecursive))
+        let count = try console.changed(await MirroredNotes(vault).delete(named, recursively: isRecursive))
         try console.result(["deleted": .number(count)], [])
     }
 

@@ -17,8 +17,9 @@ struct SearchCommand: Sendable {
         let text = arguments.operands[0]
         guard !text.isEmpty, !text.contains(.lineFeed) else { throw UsageError("Give one line of text to search for.") }
         let pattern = SearchPattern(text, ignoresCase: !arguments.has(Options.matchCase))
-        let folder = arguments.optionalPath(1)
-        let search = MirroredSearch(try await opener.open())
+        let (vault, paths) = try await opener.openWithPaths()
+        let folder = try paths.optionalPath(1)
+        let search = MirroredSearch(vault)
         let isInTrash = arguments.has(Self.deleted)
         let found =
             try await isInTrash

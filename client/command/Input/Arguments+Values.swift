@@ -6,14 +6,6 @@ import NotewrapSupport
 import NotewrapSystem
 
 extension Arguments {
-    /// An operand as a note's path.
-    func path(_ number: Int) -> NotePath { NotePath(argument: operands[number]) }
-
-    /// Nil if the operand is missing, or names the top of the vault.
-    func optionalPath(_ number: Int) -> NotePath? {
-        number >= operands.count || ["", "."].contains(path(number)) ? nil : path(number)
-    }
-
     /// The length of time that an option gives.
     func seconds(_ option: Option) throws -> Int? {
         guard let text = self[option] else { return nil }
@@ -32,16 +24,6 @@ extension Arguments {
             throw UsageError("A backup is a file whose path is UTF-8, and '\(word.printable)' cannot be one.")
         }
         return try URL(argument: word)
-    }
-}
-
-extension NotePath {
-    /// A leading `./` and a trailing slash, as a shell's completion leaves them, are dropped.
-    init(argument word: Bytes) {
-        var bytes = word[...]
-        while bytes.starts(with: "./".utf8) { bytes = bytes.dropFirst(2) }
-        while bytes.count > 1, bytes.last == .slash { bytes.removeLast() }
-        self.init(bytes: Bytes(bytes))
     }
 }
 
