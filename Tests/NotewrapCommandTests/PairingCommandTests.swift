@@ -236,6 +236,14 @@ struct PairingCommandTests {
         }
     }
 
+    @Test func mistypedPasswordIsAskedForAgain() throws {
+        let terminal = try a.onTerminal(["device", "rename", "a", "desk"])
+        try terminal.answer("Password or recovery code", "not the password")
+        try terminal.answer("Password or recovery code", World.password)
+        try terminal.finish()
+        #expect(try a.run("device", "list").text.contains("desk"))
+    }
+
     @Test func newerLinkEndsThatOfAKilledCommand() throws {
         let old = try offerOnTerminal()
         let new = try b.start(joining(b))

@@ -72,6 +72,16 @@ struct SeveralVaultTests {
         #expect(try machine.json("sync", "--all")["vaults"].items.count == 1)
     }
 
+    @Test func checkOfAllVaultsFailsIfAnyIsNotSafe() throws {
+        try joinBoth()
+        #expect(try machine.run(["status", "--all", "--check"]).status == 0)
+        try machine.scratch.write("Work/new.md", "unsent")
+        let result = try machine.run(["status", "--all", "--check", "--json"])
+        #expect(result.status == 1)
+        #expect(try result.json["vaults"].items.map { $0["safe"].bool } == [true, false])
+        #expect(try machine.run(["status", "--all", "--check"]).errors.contains("notewrap --vault work status"))
+    }
+
     @Test func listFollowsFoldersAndLogouts() throws {
         #expect(try machine.json("vault", "list").items.isEmpty)
         try joinBoth()

@@ -27,3 +27,14 @@ struct AllVaults: Sendable {
         }
     }
 }
+
+extension AllVaults {
+    /// For `--all`: the home that was given, or else every vault. There must be one.
+    init(requiredBy arguments: Arguments, console: Console) throws {
+        let shelf: VaultShelf = try arguments.givenHome().map { VaultShelf(only: $0) } ?? arguments.shelf()
+        guard try !shelf.entries().isEmpty else {
+            throw StateDirectory.noVault(try shelf.directory(named: VaultShelf.defaultName).path)
+        }
+        self.init(shelf: shelf, arguments: arguments, console: console)
+    }
+}

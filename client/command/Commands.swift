@@ -40,9 +40,10 @@ enum Commands {
             example: "sync --watch"
         ) { try await $0.sync.run() },
         Command(
-            "status", summary: "Say whether the notes are safe, without the network.", options: [StatusCommand.check],
+            "status", summary: "Say whether the notes are safe, without the network.",
+            options: [StatusCommand.check, StatusAllCommand.all],
             example: "status"
-        ) { try await $0.status.run() },
+        ) { try await $0.arguments.has(StatusAllCommand.all) ? $0.statusOfAll.run() : $0.status.run() },
         Command("vault list", summary: "List the vaults on this device.", example: "vault list") {
             try await $0.vaultList.run()
         },

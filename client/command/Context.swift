@@ -15,6 +15,7 @@ struct Context: Sendable {
     var conflicts: ConflictCommands { ConflictCommands(arguments: arguments, console: console, opener: opener) }
     var sync: SyncCommand { SyncCommand(arguments: arguments, console: console, opener: opener) }
     var status: StatusCommand { StatusCommand(arguments: arguments, console: console, opener: opener) }
+    var statusOfAll: StatusAllCommand { StatusAllCommand(arguments: arguments, console: console) }
     var vaultList: VaultListCommand { VaultListCommand(arguments: arguments, console: console) }
     var folder: FolderCommands { FolderCommands(arguments: arguments, console: console, opener: opener) }
     var exclusions: ExclusionCommands { ExclusionCommands(arguments: arguments, console: console, opener: opener) }

@@ -47,7 +47,8 @@ extension Vault {
                 let signUp = {
                     try enrolment.create(
                         invite: invite,
-                        passwords: passwords, founder: (founder, credential.kind.description),
+                        passwords: passwords,
+                        founder: (founder, tracksCredential ? "owner's code" : credential.kind.description),
                         others: [(spare, MemberKind.recoveryCode.description)])
                 }
                 guard tracksCode else { return try signUp() }

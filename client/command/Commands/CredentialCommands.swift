@@ -42,9 +42,9 @@ struct CredentialCommands: Sendable {
         let vault = try await opener.openConnected()
         let status = try await vault.status()
         let code = RecoveryCode()
-        let added = try await credentials.use(account: status.account, purpose: "add a credential") { credential in
+        if kind == .recoveryCode { try await vault.markUnshown(code) }
+        let added = try await credentials.use(for: vault, purpose: "add a credential") { credential in
             let new = try newCredential(kind, account: status.account, code: code, site: site)
-            if kind == .recoveryCode { try await vault.markUnshown(code) }
             return try await vault.addCredential(new, label: arguments[Options.label], using: credential)
         }
         let headline = "Added the \(added.title)."

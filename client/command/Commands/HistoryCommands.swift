@@ -66,6 +66,7 @@ struct HistoryCommands: Sendable {
             patch.add(lines, from: "a/\(note)", to: "b/\(note)")
             try patch.print(on: console, orJSON: JSON(JSON.path(note), ["diff": .string(patch.bytes.text)]))
         case .folder(let diffs):
+            if diffs.isEmpty, !console.wantsJSON { console.tell("No difference.") }
             patch.add(diffs)
             try patch.print(on: console, orJSON: JSON(JSON.path(path), JSON(diffs)))
         }
@@ -126,6 +127,10 @@ struct HistoryCommands: Sendable {
         } catch let error as VaultError where error.code == .invalidInput && path != nil && revision == nil {
             var failure = Failure(error)
             failure.advice.append("If another note has taken a deleted one's name: notewrap restore PATH --to NEWPATH")
+            throw failure
+        } catch let error as VaultError where error.code == .notFound && revision == nil {
+            var failure = Failure(error)
+            failure.advice.append("For the paths of the deleted notes: notewrap trash")
             throw failure
         }
     }

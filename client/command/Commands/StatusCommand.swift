@@ -10,11 +10,31 @@ import NotewrapSystem
 struct StatusCommand: Sendable {
     static let check: Option = Option("check", summary: "Exit with 1 unless the notes are safe.")
 
+    /// What there is to say of one vault.
+    struct Assessment {
+        let json: JSON
+        let lines: [String]
+        /// The first reason why not everything is safe.
+        let risk: String?
+    }
+
     let arguments: Arguments
     let console: Console
     let opener: VaultOpener
 
     func run() async throws {
+        let found: Assessment = try await assess()
+        try console.result(found.json, found.lines)
+        if arguments.has(Self.check), let risk = found.risk { throw Self.notSafe(risk) }
+    }
+
+    static func notSafe(_ reason: String) -> Failure {
+        var failure: Failure = Failure(code: "not_safe", status: 1, message: "Not everything is safe. " + reason)
+        failure.hasPrintedJSON = true
+        return failure
+    }
+
+    func assess() async throws -> Assessment {
         let vault = try await opener.open()
         let (status, report) = try await vault.statusWithFolder()
         var warnings = report.warnings + report.failures
@@ -66,8 +86,8 @@ struct StatusCommand: Sendable {
         ]
         // On a terminal the verdict says it all.
         if console.wantsJSON || !File.standardOutput.isTerminal { warnings.forEach(console.warn) }
-        try console.result(
-            [
+        return Assessment(
+            json: [
                 "vault": JSON(name), "watching": .bool(isWatched), "connected": .bool(status.isConnected),
                 "relay": .string(status.relay), "account": .string(status.account), "folder": JSON(folder),
                 "relayKey": JSON(status.relayKey?.description), "used": status.used.map(JSON.number) ?? .null,
@@ -85,11 +105,8 @@ struct StatusCommand: Sendable {
                 "warnings": JSON(warnings), "safe": .bool(verdict.isSafe),
                 "risks": .array(verdict.risks.map(JSON.init)), "advice": .array(verdict.advice.map(JSON.init)),
             ],
-            Self.lines(of: verdict) + [""] + Console.table(nameRow + rows + Self.relayRows(of: status)))
-        guard arguments.has(Self.check), let risk = verdict.risks.first else { return }
-        var failure: Failure = Failure(code: "not_safe", status: 1, message: "Not everything is safe. " + risk.problem)
-        failure.hasPrintedJSON = true
-        throw failure
+            lines: Self.lines(of: verdict) + [""] + Console.table(nameRow + rows + Self.relayRows(of: status)),
+            risk: verdict.risks.first?.problem)
     }
 
     private static func relayRows(of status: VaultStatus) -> [[String]] {

@@ -17,11 +17,7 @@ struct SyncAllCommand: Sendable {
         if let option = forOneVault.first(where: arguments.has) {
             throw UsageError("--all and \(option.spelling) do not go together. Name one vault with --vault NAME.")
         }
-        let shelf: VaultShelf = try arguments.givenHome().map { VaultShelf(only: $0) } ?? arguments.shelf()
-        guard try !shelf.entries().isEmpty else {
-            throw StateDirectory.noVault(try shelf.directory(named: VaultShelf.defaultName).path)
-        }
-        let vaults: AllVaults = AllVaults(shelf: shelf, arguments: arguments, console: console)
+        let vaults: AllVaults = try AllVaults(requiredBy: arguments, console: console)
         guard arguments.has(Options.watch) else { return try await sync(vaults) }
         try await WatchAll(vaults: vaults, console: console, alerting: Alerting(arguments)).run()
     }

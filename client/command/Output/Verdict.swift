@@ -45,7 +45,8 @@ struct Verdict {
         } else if status.pending > 0, status.isReadOnly {
             risk(
                 unsent + " It is read-only, and never sends them.",
-                "copy them to another device, or give them up: notewrap restore PATH --revision \(status.revision)")
+                "notewrap sync names them. Copy them to another device, or give them up: delete a new note, and for "
+                    + "another run notewrap restore PATH --revision \(status.revision)")
         } else if status.pending > 0 {
             risk(unsent, obstacle ?? "notewrap sync")
         } else if age == nil {

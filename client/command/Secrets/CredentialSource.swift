@@ -14,6 +14,8 @@ struct CredentialSource: Sendable {
     var typedPIN: TypedPIN?
     /// Whether a new passkey may be what `--passkey-site` is for.
     var enrolsPasskey: Bool = false
+    /// False for a vault that is known to have none, such as a shared one.
+    var hasPassword: Bool = true
 
     var authenticators: Authenticators { Authenticators(arguments: arguments, console: console, typedPIN: typedPIN) }
 
@@ -71,7 +73,8 @@ struct CredentialSource: Sendable {
                 "A credential is needed: give --password-file FILE, --recovery-code-file FILE, --passkey or --browser-passkey."
             )
         }
-        let typed = try terminal.askHidden("Password or recovery code for \(account.printable): ")
+        let wanted: String = hasPassword ? "Password or recovery code" : "Owner's code or recovery code"
+        let typed = try terminal.askHidden("\(wanted) for \(account.printable): ")
         if let code = try? RecoveryCode(typed) { return .recoveryCode(code) }
         let groups = typed.split { $0 == "-" }
         if groups.count >= 7, groups.count(where: { $0.count == 5 }) >= 6, typed.contains(where: \.isNumber),
@@ -100,10 +103,15 @@ struct CredentialSource: Sendable {
         }
     }
 
-    /// Runs `body` with a credential for the vault's account.
+    /// Runs `body` with a credential for the vault's account. One that is mistyped is asked for again.
     func use<Value>(for vault: Vault, purpose: String, _ body: (Credential) async throws -> Value) async throws -> Value
     {
-        try await use(account: vault.status().account, purpose: purpose, body)
+        var source: CredentialSource = self
+        source.hasPassword = try await vault.credentials().contains { $0.kind == .password }
+        let account: String = try await vault.status().account
+        return try await console.retrying(.credentialRefused, if: !isNamed) { _ in
+            try await source.use(account: account, purpose: purpose, body)
+        }
     }
 
     func newPassword(from option: Option, account: String) throws -> String {
