@@ -24,6 +24,8 @@ struct SimulationTests {
         6_004_588,  // A line came from both sides of a fork, and one had edited it.
         8_005_526,  // A prune took another device's prune for damage.
         8_005_803,  // A private file that was deleted and made again became readable on other devices.
+        8_007_769,  // An excluded note left a private folder, and came back for all to read.
+        8_008_503,  // A sync failed because a file took a folder's place while it ran.
     ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }

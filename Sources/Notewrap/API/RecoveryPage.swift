@@ -60,7 +60,8 @@ struct RecoveryPage {
             <li>In a terminal, type:<pre>\(command)</pre></li>
             <li>Type your recovery code or your password when it asks. For a passkey, add <code>--passkey</code> to the
             command if it is on a security key, or <code>--browser-passkey</code> if it is on a phone or in a password
-            manager.</li>
+            manager. If it was made for a web client, also add <code>--passkey-site</code> and that site's name:
+            ______________________</li>
             <li>Your notes are now in the folder <code>~/Notes</code>.</li>
             <li>Shut out each device that you lost: <code>notewrap device list</code>, then
             <code>notewrap device revoke ID</code>.</li>

@@ -39,6 +39,10 @@ struct Evictor {
     func remove(_ files: [FileBase], andFoldersIn wanted: Exclusions) throws -> [Kept] {
         let folders = try bases(matching: wanted).filter { try $0.isFolder && reason(toKeep: $0) == nil }
         guard !files.isEmpty || !folders.isEmpty else { return [] }
+        // A note may have left its private folder by the time that it is included again.
+        for base in try privacy.hasAnything ? files : [] {
+            try privacy.noteDeparture(of: base.note.id, from: base.note.version.path)
+        }
         // From here on their absence says nothing, whatever happens to the folder after a crash.
         for base in files + folders { try excuse(base, true) }
         try ledger.commit(Intents())

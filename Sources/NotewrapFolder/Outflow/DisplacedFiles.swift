@@ -53,10 +53,10 @@ struct DisplacedFiles {
                 replaced[file.path] = (try index.resolve(base.note.id), judge.textInEditors(reading, base))
                 edits += try judge.rebase(file.path, reading, from: base)
                 guard stillOpen.contains(file.path),
-                    let copy = try unless(ENOENT, do: { try disk.nameAsCopy(file.name, of: file.path) })
+                    let copy = try unless(ENOENT, ENOTDIR, do: { try disk.nameAsCopy(file.name, of: file.path) })
                 else { continue }
                 errand.report.warn("A program opened \(file.path) as it was being replaced. It now writes to \(copy).")
-            case .failure(let error) where error.code != ENOENT:
+            case .failure(let error) where ![ENOENT, ENOTDIR].contains(error.code):
                 let copy = try disk.nameAsCopy(file.name, of: file.path)
                 errand.report.fail(
                     "The old \(file.path) could not be read: \(error.reason). It is now called \(copy).")
