@@ -31,6 +31,16 @@ struct HistoryTests {
         #expect(try a.run("cat", "n.md", "--revision", "3", "--parent", "1").text == "unsent\n")
     }
 
+    @Test func goingBackNamesWhatItDeletesAndNeverEmptiesTheVault() throws {
+        let a = try World().create(files: ["n.md": "1\n"])
+        #expect(try a.fails(["restore", "--all", "--revision", "1"], 2, "invalid_input").contains("has no notes"))
+        try a.shell("echo new > new.md; notewrap sync")
+        let said = try a.run("restore", "--all", "--revision", "2").checked().errors
+        #expect(said.contains("deleted 1 note"))
+        try a.shell(String(try #require(said.firstMatch(of: /notewrap restore --all --revision \d+/)).0))
+        #expect(a.files == ["n.md": "1\n", "new.md": "new\n"])
+    }
+
     @Test func bothSidesOfAMergeStayInHistory() throws {
         let (a, b) = try World().pair(["n.md": "red fish\n"])
         try a.shell("echo blue fish > n.md; notewrap sync")

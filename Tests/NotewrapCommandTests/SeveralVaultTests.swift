@@ -82,6 +82,15 @@ struct SeveralVaultTests {
         #expect(try machine.run(["status", "--all", "--check"]).errors.contains("notewrap --vault work status"))
     }
 
+    @Test func commandsThatAResultSuggestsNameTheirVault() throws {
+        try joinBoth()
+        let id = try work.json("device", "list").id(where: "name", is: work.name)
+        let said = try machine.run(["--vault", "work", "device", "revoke", id] + work.world.byRecoveryCode).checked()
+            .text
+        #expect(said.contains("notewrap --vault work restore --all"))
+        #expect(!said.contains("notewrap restore"))
+    }
+
     @Test func listFollowsFoldersAndLogouts() throws {
         #expect(try machine.json("vault", "list").items.isEmpty)
         try joinBoth()

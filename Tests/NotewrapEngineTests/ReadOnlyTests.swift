@@ -49,12 +49,15 @@ struct ReadOnlyTests {
     }
 
     @Test func appsMayOnlyUndoLocalChanges() throws {
+        let earlier = try reader.chain.head.sequence
+        try lab.edit(lab.a, "note.md", "later\n")
+        try reader.sync()
         let latest = try reader.chain.head.sequence
         let writes: [(Store) throws -> Void] = [
             { try $0.notebook.write($0.contents.add([1]), to: "new.md", base: nil) },
             { try $0.notebook.move("note.md", to: "moved.md") },
             { try $0.notebook.delete($0.notebook.notes(under: "note.md")) },
-            { _ = try $0.restorer.restore(nil, revision: 1) },
+            { _ = try $0.restorer.restore(nil, revision: earlier) },
         ]
         for write in writes { #expect(failure { try reader.local(write) } == .readOnly) }
         reader.folder.save("mine.md", "mine\n")

@@ -43,6 +43,12 @@ package struct Restorer {
                 : .notFound(path)
         }
 
+        if path == nil, let revision, wanted.isEmpty, index.noteCount > 0 {
+            throw VaultError(
+                .invalidInput,
+                "Revision \(revision) has no notes, so going back to it would delete them all. Choose a later one.")
+        }
+
         // Going back in time shows a note to nobody new.
         for id in wanted.keys where try index.version(of: id)?.isPrivate == true { wanted[id]?.isPrivate = true }
 

@@ -84,8 +84,9 @@ struct DeviceCommands: Sendable {
         let latest = listed ?? []
         let advice = latest.last.map {
             [
+                "If you made those changes yourself, there is nothing more to do.",
                 "To undo one note's change: notewrap restore PATH --revision R, with R the revision before it",
-                "To go back to before all of these, undoing everyone's later changes too: notewrap restore --all --revision \($0.revision - 1)",
+                "To undo all of them, and everyone's later changes and new notes too: notewrap restore --all --revision \($0.revision - 1)",
             ]
         }
         try console.result(

@@ -102,7 +102,11 @@ struct HistoryCommands: Sendable {
             throw UsageError("Name either a path or --all. 'notewrap trash' lists the deleted notes.")
         }
         let revision = try arguments.number(Options.revision)
-        let count = try console.changed(await restore(revision: revision))
+        let (vault, paths) = try await opener.openWithPaths()
+        let mayDelete: Bool = arguments.has(Options.all) && revision != nil
+        let before: [NoteInfo] = mayDelete ? try await vault.list() : []
+        let count = try console.changed(await restore(in: vault, paths, revision: revision))
+        if mayDelete { try await warnOfDeletions(among: before, in: vault) }
         try console.result(
             ["restored": .number(count)],
             [
@@ -110,11 +114,18 @@ struct HistoryCommands: Sendable {
                     ? "Nothing to restore."
                         + (arguments.operands.isEmpty && revision == nil ? Self.afterSentDeletions : "")
                     : "Restored \(counted(count, "note")). To send this to your other devices: notewrap sync"
-            ].map(console.namingVault(in:)))
+            ])
     }
 
-    private func restore(revision: Int?) async throws -> Reported<Int> {
-        let (vault, paths) = try await opener.openWithPaths()
+    private func warnOfDeletions(among before: [NoteInfo], in vault: Vault) async throws {
+        let gone: Int = Set(before.map(\.id)).subtracting(try await vault.list().map(\.id)).count
+        guard gone > 0 else { return }
+        console.warn(
+            "That deleted \(counted(gone, "note")) made since then. "
+                + "To undo it all: notewrap restore --all --revision \(try await vault.status().revision)")
+    }
+
+    private func restore(in vault: Vault, _ paths: PathOperands, revision: Int?) async throws -> Reported<Int> {
         let path = try arguments.operands.isEmpty ? nil : paths.path(0)
         if let target = arguments.values[Self.target.name] {
             guard let path, revision == nil else {

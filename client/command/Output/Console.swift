@@ -31,14 +31,18 @@ struct Console: Sendable {
     }
 
     func result(_ json: @autoclosure () -> JSON, _ lines: @autoclosure () -> [String]) throws {
+        try print(json(), lines().map(namingVault(in:)))
+    }
+
+    /// As `result`, for the user's own text. It may be long, and its reader may stop reading, as `head` does.
+    func listing(_ json: @autoclosure () -> JSON, _ lines: @autoclosure () -> [String]) throws {
+        try unless(EPIPE) { try print(json(), lines()) }
+    }
+
+    private func print(_ json: @autoclosure () -> JSON, _ lines: @autoclosure () -> [String]) throws {
         let text = wantsJSON ? json().text : lines().joined(separator: "\n")
         progressBar?.clear()
         if !text.isEmpty { try printLine(text) }
-    }
-
-    /// As `result`, for output that may be long, and that its reader may stop reading, as `head` does.
-    func listing(_ json: @autoclosure () -> JSON, _ lines: @autoclosure () -> [String]) throws {
-        try unless(EPIPE) { try result(json(), lines()) }
     }
 
     func tell(_ message: String) {
