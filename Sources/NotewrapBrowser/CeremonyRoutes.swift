@@ -45,8 +45,13 @@ final class CeremonyRoutes: HTTPHandler {
         (results, resultSink) = AsyncStream.makeStream()
     }
 
+    /// The host and the port at which the page is served.
+    var authority: String {
+        "\(detour.withLock { $0?.localHost } ?? CeremonyServer.host):\(port.load(ordering: .acquiring))"
+    }
+
     func screen(_ head: HTTPRequest) -> HTTPResponse? {
-        let host = "\(CeremonyServer.host):\(port.load(ordering: .acquiring))"
+        let host: String = authority
         // Another name means that a site has pointed its own DNS at this port.
         guard head.headers["host"] == host else { return Self.reply(403) }
         if head.method == "GET" { return Self.assets[head.path] == nil ? Self.reply(404) : nil }

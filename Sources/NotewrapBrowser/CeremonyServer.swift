@@ -7,6 +7,8 @@ struct CeremonyServer: Sendable {
     static let host: String = "localhost"
 
     private static let portAttempts: Int = 8
+    /// Above every port that a browser refuses.
+    private static let ports: ClosedRange<Int> = 10_081...65_535
     private static let farewellTimeout: Duration = .seconds(2)
 
     /// What the user must type on the site's page, if there is a site.
@@ -30,7 +32,7 @@ struct CeremonyServer: Sendable {
     }
 
     /// The token is in the fragment, which a browser sends to no server and puts in no Referer.
-    var address: String { "http://\(Self.host):\(listeners[0].port)/#\(routes.token)" }
+    var address: String { "http://\(routes.authority)/#\(routes.token)" }
 
     /// Waits for the page's one result. The manager's timeout ends the wait by cancelling the task.
     func result() async throws -> PasskeyEvaluation {
@@ -52,22 +54,29 @@ struct CeremonyServer: Sendable {
     func stop() { for listener in listeners { listener.stop() } }
 
     /// Takes the same port on both loopback addresses. A browser may try either, and another program that held the
-    /// other one would be given the token.
+    /// other one would be given the token. The port is drawn at random: the kernel would pick one that is free, which
+    /// another user can arrange to be one for which they have left a script in the browser.
     private static func listen(for routes: CeremonyRoutes) throws -> [HTTPServer] {
         var limits = HTTPServer.Limits(bodySize: 16 * 1024)
         limits.connections = 64
         // Browsers send along the cookies of every other program that ever served on localhost.
         limits.connectionMemory = 128 * 1024
-        func listener(_ address: String, port: Int) -> HTTPServer? {
-            try? HTTPServer(host: address, port: port, limits: limits, handler: routes)
+        func listener(_ address: String, port: Int) throws -> HTTPServer {
+            try HTTPServer(host: address, port: port, limits: limits, handler: routes)
         }
         for _ in 0..<portAttempts {
-            // Where no port at all is to be had on ::1, IPv6 is off.
-            let six = listener("::1", port: 0)
-            if let four = listener("127.0.0.1", port: six?.port ?? 0) { return [four] + (six.map { [$0] } ?? []) }
+            guard let four = try? listener("127.0.0.1", port: Int.random(in: ports)) else { continue }
+            do {
+                return [four, try listener("::1", port: four.port)]
+            } catch let error as ListenError where error.lacksAddress {
+                return [four]
+            } catch {
+                four.stop()
+            }
         }
         throw PasskeyError(
             .operationFailed,
-            "Cannot listen on localhost for the passkey page. Check that the loopback interface is up.")
+            "Cannot listen on localhost for the passkey page. Check that the loopback interface is up, and that no "
+                + "program holds all of its ports.")
     }
 }

@@ -16,6 +16,8 @@ struct SiteDetour: Sendable {
     let address: String
     /// What the user types there. It stands for the whole request, and so for its key.
     let code: String
+    /// A name for this machine that no page has had before, so that the browser has no script or worker stored for it.
+    let localHost: String
 
     private let request: PageRequest
     private let key: AgreementKey
@@ -36,6 +38,7 @@ struct SiteDetour: Sendable {
         let bindings: [Bytes] = [Bytes(site.relyingPartyID.utf8), Bytes(request.profile.prfSalt), encoded]
         self.request = request
         self.key = key
+        localHost = Bytes(key.publicKey.bytes.prefix(16)).hex + ".localhost"
         address = "\(site.origin)/passkey/#\(encoded.base64URL)"
         code = Self.code(of: Digest(of: labelled("ceremony-code", bindings)))
         info = labelled("ceremony-answer", bindings)

@@ -3,8 +3,13 @@ import Glibc
 
 package struct ListenError: Error, CustomStringConvertible {
     package let description: String
+    /// Whether this machine has no such address at all, as when IPv6 is off.
+    package let lacksAddress: Bool
 
-    package init(_ description: String) { self.description = description }
+    package init(_ description: String, lacksAddress: Bool = false) {
+        self.description = description
+        self.lacksAddress = lacksAddress
+    }
 }
 
 /// A bound TCP socket. `Acceptor` takes it over and closes it.
@@ -31,9 +36,10 @@ struct ListeningSocket {
             bind(descriptor, address.ai_addr, length) == 0, listen(descriptor, SOMAXCONN) == 0,
             getsockname(descriptor, address.ai_addr, &length) == 0
         else {
-            let reason = String(cString: strerror(errno))
+            let code: Int32 = errno
             close(descriptor)
-            throw ListenError(reason)
+            throw ListenError(
+                String(cString: strerror(code)), lacksAddress: [EADDRNOTAVAIL, EAFNOSUPPORT].contains(code))
         }
         self.descriptor = descriptor
         // The port follows the family in both sockaddr_in and sockaddr_in6.

@@ -31,9 +31,11 @@ private final class SiteCeremony: Sendable {
 
     /// Does what the local page does, and returns the reply's body.
     @discardableResult func post(_ path: String, _ body: String = "{}", token: String? = nil) async throws -> String {
-        let origin = "http://localhost:\(address.port ?? 0)"
+        let authority = "\(address.host ?? ""):\(address.port ?? 0)"
+        let origin = "http://" + authority
         let arguments = [
-            "curl", "-q", "-s", "--noproxy", "*", origin + path, "-H", "Origin: " + origin, "-H",
+            "curl", "-q", "-s", "--noproxy", "*", "--resolve", authority + ":127.0.0.1", origin + path, "-H",
+            "Origin: " + origin, "-H",
             "Authorization: Bearer " + (token ?? address.fragment ?? ""), "--data-binary", body,
         ]
         return try await onOwnThread { try Subprocess.run(arguments).text }
@@ -160,6 +162,14 @@ private final class SiteCeremony: Sendable {
             #expect(error.category == category)
         }
         #expect(shown.values.isEmpty)
+    }
+
+    @Test(arguments: [
+        ("example.org", true), ("relay.example.org", true), ("Relay.Example.org.", true), ("myexample.org", false),
+        ("example.org.uk", false),
+    ])
+    func hostAtOrUnderASiteCanAskForItsPasskeys(host: String, isCovered: Bool) throws {
+        #expect(try PasskeySite("example.org:8443").covers(host: host) == isCovered)
     }
 
     @Test(arguments: [

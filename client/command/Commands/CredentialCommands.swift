@@ -41,6 +41,7 @@ struct CredentialCommands: Sendable {
         let site: PasskeySite? = try credentials.newSite()
         let vault = try await opener.openConnected()
         let status = try await vault.status()
+        if credentials.enrolsPasskey { try site?.requireApart(fromRelay: status.relay) }
         let code = RecoveryCode()
         if kind == .recoveryCode { try await vault.markUnshown(code) }
         let added = try await credentials.use(for: vault, purpose: "add a credential") { credential in

@@ -20,6 +20,7 @@ struct InitCommand: Sendable {
         let keyStores = try KeyStores(arguments: arguments, console: console)
         let provider = try await keyStores.choose()
         let credentials = CredentialSource(arguments: arguments, console: console)
+        try credentials.site()?.requireApart(fromRelay: plan.relay.absoluteString)
         // Any device in the vault could guess at a password offline.
         let ownerCode: RecoveryCode? = arguments.has(Self.shared) && !credentials.isNamed ? RecoveryCode() : nil
         let credential: Credential =

@@ -89,3 +89,9 @@ export class Passkeys implements PasskeyAuthenticator {
     return { relyingPartyId: location.hostname, credentialId: new Uint8Array(used.rawId), output: bytes };
   }
 }
+
+/** Whether the relay, which is not trusted, could serve a page that asks for this site's passkeys. */
+export function isWithinReach(site: string, relay: string): boolean {
+  const host = new URL(relay).hostname.replace(/\.$/, "");
+  return host !== "localhost" && `.${host}`.endsWith(`.${site}`);
+}

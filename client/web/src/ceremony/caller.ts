@@ -3,7 +3,7 @@ import { hpkeSeal } from "../core/crypto/hpke";
 import { labelled } from "../core/crypto/labels";
 import { sha256 } from "../core/crypto/primitives";
 import { base32 } from "../core/support/base32";
-import { base64url, concat, utf8 } from "../core/support/bytes";
+import { base64url, concat, hex, utf8 } from "../core/support/bytes";
 import type { CeremonyRequest } from "./request";
 
 export const CODE_LENGTH: number = 20;
@@ -68,8 +68,9 @@ export class Caller {
     return labelled(label, this.deployment.relyingPartyId, this.deployment.salt, this.request.encoded);
   }
 
-  /** The caller chooses neither the host nor the path, so it cannot aim at a local program's redirect. */
+  /** The host is this machine, under a name for which the browser has nothing stored. The path is fixed. */
   private address(field: string, value: string): string {
-    return `http://localhost:${this.request.port}/notewrap-passkey#${this.request.token}/${field}/${value}`;
+    const host = `${hex(this.request.key.slice(0, 16))}.localhost`;
+    return `http://${host}:${this.request.port}/notewrap-passkey#${this.request.token}/${field}/${value}`;
   }
 }

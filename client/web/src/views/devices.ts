@@ -1,5 +1,5 @@
-import { Passkeys, passkeyName } from "../app/passkeys";
-import type { Credential, Member, PasskeyOutput } from "../core/api";
+import { isWithinReach, Passkeys, passkeyName } from "../app/passkeys";
+import { type Credential, type Member, type PasskeyOutput, VaultError } from "../core/api";
 import { credentialChoice } from "../screens/credential-fields";
 import { button, field, input, type Look, rowParts } from "../ui/controls";
 import { ask } from "../ui/dialogs";
@@ -125,6 +125,10 @@ export class DevicesView {
     // After a mistyped password, the passkey that was made is used for the next try.
     let made: PasskeyOutput | null = null;
     const run = async (credential: Credential): Promise<void> => {
+      if (isWithinReach(location.hostname, status.url)) {
+        const advice = "Serve Notewrap under a name of its own, beside the relay’s.";
+        throw new VaultError("invalid_input", `The relay could ask for a passkey of this site. ${advice}`);
+      }
       const known = this.members.flatMap((member) => (member.credentialId ? [member.credentialId] : []));
       made ??= await passkeys.create(passkeyName(status.account, status.url), known);
       await vault.enrolPasskey(made, label.value.trim(), credential);

@@ -31,7 +31,7 @@ function keepOffTheDesktop(world: World): void {
 /** Opens the address that the command prints, and gives the code that it shows. */
 async function follow(run: Run, tab: ChromiumTab): Promise<string> {
   const code = await until("the command's code", () => /code there: (\S+)\n/.exec(run.errors)?.[1]);
-  await tab.open(/(http:\/\/localhost\S+)\n/.exec(run.errors)?.[1] ?? assert.fail(run.errors));
+  await tab.open(/(http:\/\/[0-9a-f]{32}\.localhost\S+)\n/.exec(run.errors)?.[1] ?? assert.fail(run.errors));
   await tab.sees(ASKING);
   return code;
 }
@@ -218,7 +218,10 @@ test("the ceremony page trusts nothing of its caller's", async (context) => {
     const program = await serve(context, async () => ["text/plain", "The program"]);
     await openWith(tab, site, forged({ port: program, salt: base64url(utf8("notewrap-web-lock-v1")) }));
     await tab.sees("The program");
-    assert.match(await tab.run(() => location.href), /^http:\/\/localhost:\d+\/notewrap-passkey#.*\/other-salt$/);
+    assert.match(
+      await tab.run(() => location.href),
+      /^http:\/\/(09){16}\.localhost:\d+\/notewrap-passkey#.*\/other-salt$/,
+    );
   });
 
   await context.test("its words stay text, even with the right code", async () => {
