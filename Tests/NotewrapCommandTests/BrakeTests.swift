@@ -78,12 +78,14 @@ struct BrakeTests {
     }
 
     @Test func statusNamesTheWatchersLastError() throws {
-        let a = try World().create(files: ["n.md": "n"])
+        var a = try World().create(files: ["n.md": "n"])
+        a.environment["TZ"] = "UTC"
         a.world.relay.stop()
         let watcher = try a.watch()
         let status = try a.json("status")
         #expect(status["safe"].bool == false && status["lastError"]["code"].string == "unreachable")
-        #expect(try a.run("status").text.contains(#require(status["lastError"]["time"].string).prefix(13)))
+        let hour = try #require(status["lastError"]["time"].string).prefix(13).replacing("T", with: " ")
+        #expect(try a.run("status").text.contains(hour))
         try a.world.relay.start()
         try eventually("it is safe again") { try a.json("status")["safe"].bool == true }
         watcher.stop()

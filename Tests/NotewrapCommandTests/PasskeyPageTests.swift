@@ -6,8 +6,9 @@ struct PasskeyPageTests {
     @Test(.needsSoftwareKey, .needsChromium) func commandsOfTheRecoveryPasskeyPageRunAsWritten() throws {
         let page = URL(filePath: #filePath).deletingLastPathComponent().appending(
             path: "../../docs/recovery-passkey.md")
+        // The command that needs a web client's site runs among that client's tests.
         var lines = try String(contentsOf: page, encoding: .utf8).split(separator: "\n").filter {
-            $0.hasPrefix("$ notewrap ")
+            $0.hasPrefix("$ notewrap ") && !$0.contains("--passkey-site")
         }[...]
         let (world, key, browser, kernelKeyring) = (try World(), try SoftwareKey(), try Chromium(), ScratchKeyring())
         let (a, b) = (try world.create(files: ["n.md": "n"]), world.device("b"))
