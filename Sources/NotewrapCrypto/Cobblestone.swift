@@ -21,6 +21,34 @@ package enum Cobblestone {
         }
     }
 
+    /// Seals the parts as one message. It copies only the chunks that lie across two of them.
+    package static func seal<Purpose>(
+        parts: [ArraySlice<UInt8>], key: SecretKey<Purpose>, context: Bytes, random: any RandomSource
+    ) throws -> Bytes {
+        var schedule = try Schedule(key: key.secret, salt: random.bytes(saltSize), context: context)
+        return try Bytes(unsafeUninitializedCapacity: sealedSize(of: parts.reduce(0) { $0 + $1.count })) {
+            buffer, written in
+            let output = UnsafeMutableRawBufferPointer(buffer)
+            output.copyBytes(from: schedule.header)
+            written = headerSize
+            func add(_ input: ArraySlice<UInt8>, isEnd: Bool = false) throws {
+                let rest = UnsafeMutableRawBufferPointer(rebasing: output[written...])
+                written += try input.withUnsafeBytes { try schedule.seal($0, isEnd: isEnd, into: rest) }
+            }
+            var begun: Bytes = []
+            for part in parts {
+                let filling = part.prefix(begun.isEmpty ? 0 : chunkSize - begun.count)
+                begun += filling
+                guard begun.count % chunkSize == 0 else { continue }
+                let rest = part.dropFirst(filling.count)
+                try add(begun[...])
+                try add(rest.dropLast(rest.count % chunkSize))
+                begun = Bytes(rest.suffix(rest.count % chunkSize))
+            }
+            try add(begun[...], isEnd: true)
+        }
+    }
+
     package static func open<Purpose>(_ sealed: Bytes, key: SecretKey<Purpose>, context: Bytes) throws -> Bytes {
         var schedule = try Schedule(key: key.secret, header: Bytes(sealed.prefix(headerSize)), context: context)
         return try fill(sealed.count - headerSize, from: sealed) { input, output in

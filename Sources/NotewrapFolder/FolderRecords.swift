@@ -12,14 +12,14 @@ struct Stamp: Equatable, BinaryCodable {
         let born: Int64
     }
 
-    var isExecutable: Bool
-    /// Whether only its owner may use it. A database of version 1 does not say.
-    var isPrivate: Bool?
     var size: Int
     var inode: UInt64
     var modified: Int64
     var changed: Int64
     var born: Int64
+    var isExecutable: Bool
+    /// Whether only its owner may use it. A database of version 1 does not say.
+    var isPrivate: Bool?
 
     init(_ status: FileStatus) {
         (isExecutable, size, inode) = (

@@ -58,7 +58,7 @@ package final class FolderSync {
             // Telling an old copy of a note from an edit takes the history that this device may lack.
             let hasFiles = try mirror.ledger.root.names().contains { $0 != NotePath.markerName }
             let coverage = history.coverage
-            try pull.run(replayingAll: hasFiles && (coverage.applied == 0 || !coverage.isWhole))
+            try pull.run(replayingAll: hasFiles && (coverage.applied == 0 || !coverage.isWhole), durable: hasFiles)
             try scan()
             try pull.run()
         } else {

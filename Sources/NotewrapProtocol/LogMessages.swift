@@ -107,6 +107,17 @@ package struct BlobNames: Sendable, BinaryCodable {
 
 /// An upload; or, in order, as many of the blobs asked for as fit, with an empty one for each that is missing.
 package struct BlobBatch: Sendable, BinaryCodable {
+    /// The same message, read without copying its blobs.
+    package struct InPlace: BinaryCodable {
+        package let blobs: [ArraySlice<UInt8>]
+
+        package init(from reader: inout ByteReader) throws {
+            blobs = try reader.list(max: Limits.blobsInList) { try $0.slice() }
+        }
+
+        package func write(to writer: inout ByteWriter) { writer.list(blobs.map(Bytes.init)) }
+    }
+
     package var blobs: [Bytes]
 
     package init(blobs: [Bytes]) {
@@ -120,4 +131,7 @@ package struct BlobBatch: Sendable, BinaryCodable {
     package func write(to writer: inout ByteWriter) {
         writer.list(blobs)
     }
+
+    /// Joined, they are `encoded`. No blob is copied.
+    package var encodedParts: [Bytes] { [blobs.count.encoded] + blobs.flatMap { [$0.count.encoded, $0] } }
 }

@@ -13,7 +13,7 @@ extension Relay {
             hashes: try rows.filter { try $0.row == nil || blobs.lostObject(of: $0.row) != nil }.map(\.hash))
     }
 
-    func uploadBlobs(_ session: Session, _ request: BlobBatch) throws -> BlobNames {
+    func uploadBlobs(_ session: Session, _ request: BlobBatch.InPlace) throws -> BlobNames {
         let arrivals: Arrivals = try receive(request.blobs, from: session)
         var isCrowded: Bool = false
         do {
@@ -60,7 +60,7 @@ extension Relay {
     }
 
     /// Hashes a request's blobs, and stores the large ones that the account lacks.
-    func receive(_ data: [Bytes], from session: Session) throws -> Arrivals {
+    func receive(_ data: [ArraySlice<UInt8>], from session: Session) throws -> Arrivals {
         let arrivals: Arrivals = try Arrivals(data, keeper: blobs)
         let large: [Blob] = arrivals.large
         guard !large.isEmpty else { return arrivals }

@@ -47,7 +47,7 @@ extension Relay {
     func append(_ session: Session, _ request: AppendRequest, isDeletion: Bool = false, isRefill: Bool = false) throws
         -> Answer
     {
-        let arrivals: Arrivals = try receive(request.blobs, from: session)
+        let arrivals: Arrivals = try receive(request.blobs.map { $0[...] }, from: session)
         let hasPrune: Bool = request.entries.contains { $0.header.kind == .prune }
         defer { if hasPrune { blobs.isUntidy.store(true, ordering: .relaxed) } }
         // Signatures are most of an append's work, and SQLite runs one write at a time.

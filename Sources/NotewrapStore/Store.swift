@@ -45,6 +45,7 @@ package final class Store {
     package init(records: LocalStore, locks: Locks, environment: Environment, first: DeviceState? = nil) throws {
         _ = try records.catchUp()
         self.records = records
+        records.sealsAhead = environment.workers > 1
         self.locks = locks
         self.environment = environment
         state = try StateRecord(records: records, first: first)

@@ -158,6 +158,12 @@ extension BinaryCodable {
 
     package mutating func bytes(max limit: Int = largestNumber) throws -> Bytes { try fixed(number(max: limit)) }
 
+    /// As `bytes`, but it shares the input's memory.
+    package mutating func slice() throws -> ArraySlice<UInt8> {
+        let count = try withFixed(number(), \.count)
+        return input[position - count..<position]
+    }
+
     package mutating func text(max limit: Int) throws -> String {
         guard let text = String(validating: try bytes(max: limit), as: UTF8.self) else {
             throw FormatError("a text is not UTF-8")
@@ -180,7 +186,8 @@ extension BinaryCodable {
     ) throws -> [Value] {
         let count = try number(max: limit)
         var values: [Value] = []
-        values.reserveCapacity(min(count, 1024))
+        // The count is only a claim.
+        values.reserveCapacity(min(count, max(remaining / 32, 1024)))
         for _ in 0..<count { values.append(try element(&self)) }
         return values
     }

@@ -77,11 +77,8 @@ package struct Directory: Sendable {
         return listing
     }
 
-    /// This directory's status, if it is large enough to be slow to list, and any change to its names would show there.
-    package func statusVouchingForNames() throws -> FileStatus? {
-        let status = try file.status()
-        return status.size > 4096 && traits.timesFollowNames ? status : nil
-    }
+    /// This directory's status, if any change to its names would show there.
+    package func statusVouchingForNames() throws -> FileStatus? { traits.timesFollowNames ? try file.status() : nil }
 
     package var traits: FileSystemTraits { FileSystemTraits(of: file) }
 

@@ -3,7 +3,46 @@ import Notewrap
 import NotewrapTestSupport
 import Testing
 
+@Suite(.needs("two processors", Environment().workers > 1))
 struct EarlyUploadTests {
+    /// With the blobs that no entry names.
+    private func usedBytes(in world: World) throws -> Int {
+        let accounts = try Subprocess.run([
+            Subprocess.product("notewrap-relay"), "account", "list", "--json", "--data", world.relay.data,
+        ])
+        return try #require(accounts.json.items.first?["used"].int)
+    }
+
+    /// A file that has only just been written is not sent early.
+    private func addOldFilm(_ film: [UInt8], to device: Device) throws {
+        try device.write("film.mkv", bytes: film)
+        try device.shell("touch -d yesterday film.mkv")
+    }
+
+    /// Hashes attachments until the relay has a chunk of one, and says whether it came to that.
+    private func isChunkSentEarly(by device: Device, size: Int, patience: Double) async throws -> Bool {
+        let home = URL(filePath: device.home)
+        let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
+        return try await vault.online { jobs in
+            let (client, contents) = (try jobs.link.client(), jobs.store.contents)
+            var isThere = false
+            try jobs.earlyUpload.finishing {
+                try jobs.earlyUpload.sending(size: size, withAttachments: true) {
+                    let deadline = ContinuousClock.now + .seconds(patience)
+                    while !isThere, ContinuousClock.now < deadline {
+                        let content = try contents.makeWriter(leavingFiles: true).add(noise(2_000_000, seed: 1))
+                        let places = try contents.chunks(ofAttachment: content)?.compactMap(contents.checkedPlace) ?? []
+                        let blobs = places.compactMap(\.container.blob?.hash)
+                        isThere = try !blobs.isEmpty && client.missing(of: blobs).count < blobs.count
+                        usleep(10_000)
+                    }
+                }
+            }
+            try jobs.store.transaction.discard()
+            return isThere
+        }
+    }
+
     /// Seals a large draft, and says whether the relay has it before the sealing is over.
     private func isSentEarly(by device: Device, seed: UInt64, patience: Double) async throws -> Bool {
         let home = URL(filePath: device.home)
@@ -12,7 +51,7 @@ struct EarlyUploadTests {
             let (client, contents) = (try jobs.link.client(), jobs.store.contents)
             var isThere = false
             try jobs.earlyUpload.finishing {
-                try jobs.earlyUpload.sending(size: 1 << 30) {
+                try jobs.earlyUpload.sending(size: 1 << 30, withAttachments: false) {
                     let content = try contents.add(noise(500_000, seed: seed))
                     guard let blob = try contents.pieces(of: content)?.first?.container.blob else { return }
                     let deadline = ContinuousClock.now + .seconds(patience)
@@ -27,8 +66,43 @@ struct EarlyUploadTests {
         }
     }
 
-    @Test(.needs("two processors", Environment().workers > 1))
-    func draftsGoUpDuringSealingUnlessTheKeyMayHaveChanged() async throws {
+    @Test func chunksGoUpDuringHashingUnlessTheyMayNotFitOrTheKeyMayHaveChanged() async throws {
+        let world = try World(relayOptions: ["--open-signup", "--quota", "100MB"])
+        let (a, b) = try world.pair()
+        try syncEach(a, b)
+        #expect(try await !isChunkSentEarly(by: a, size: 60_000_000, patience: 1))
+        #expect(try await isChunkSentEarly(by: a, size: 40_000_000, patience: 120))
+        try a.json(["key", "rotate"] + world.byRecoveryCode)
+        #expect(try await !isChunkSentEarly(by: b, size: 40_000_000, patience: 1))
+    }
+
+    @Test func attachmentIsStoredOnceWhicheverWayItsChunksWent() throws {
+        let world = try World()
+        let (a, b) = try world.pair()
+        let film = noise(80_000_000, seed: 1)
+        try addOldFilm(film, to: a)
+        try syncEach(a, b)
+        #expect(b.bytes("film.mkv") == film)
+        let used = try usedBytes(in: world)
+        #expect((film.count..<film.count * 21 / 20).contains(used))
+
+        try addOldFilm(film, to: world.device("c"))
+        #expect(try world.join("c").mirrors(a))
+        #expect(try usedBytes(in: world) < used + 100_000)
+    }
+
+    @Test func uploadThatWasKilledGoesOnNearWhereItStopped() throws {
+        let world = try World()
+        let a = try world.create()
+        try a.shell("head -c 200000000 /dev/urandom > film.mkv; touch -d yesterday film.mkv")
+        let sync = try a.start(["sync"])
+        try eventually("a part has arrived") { try usedBytes(in: world) > 60_000_000 }
+        _ = sync.stop(SIGKILL)
+        try a.sync()
+        #expect(try (200_000_000..<235_000_000).contains(usedBytes(in: world)))
+    }
+
+    @Test func draftsGoUpDuringSealingUnlessTheKeyMayHaveChanged() async throws {
         let world = try World()
         let (a, b) = try world.pair()
         try a.sync()
@@ -36,10 +110,7 @@ struct EarlyUploadTests {
         // That run committed nothing. The next must send the same blob, and not a second one.
         try a.write("large", bytes: noise(500_000, seed: 1))
         try a.sync()
-        let accounts = try Subprocess.run([
-            Subprocess.product("notewrap-relay"), "account", "list", "--json", "--data", world.relay.data,
-        ])
-        #expect(try (500_000..<600_000).contains(accounts.json.items.first?["used"].int ?? 0), "\(accounts.text)")
+        #expect(try (500_000..<600_000).contains(usedBytes(in: world)))
 
         try b.sync()
         try a.json(["key", "rotate"] + world.byRecoveryCode)

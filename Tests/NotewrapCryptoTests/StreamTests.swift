@@ -31,6 +31,16 @@ func stream(
         #expect(opened == message)
     }
 
+    @Test(arguments: [0, 1, 16_383, 16_384, 16_385, 40_000], [0, 1, 16_383, 16_384, 49_151, 50_000])
+    func partsAreSealedAsOneMessage(first: Int, second: Int) throws {
+        for third in [0, 1, 16_384] {
+            let message = SystemRandom().bytes(first + second + third)
+            let parts = [message[..<first], message[first..<first + second], message[(first + second)...]]
+            let sealed = try Cobblestone.seal(parts: parts, key: key, context: [1], random: SystemRandom())
+            #expect(try Cobblestone.open(sealed, key: key, context: [1]) == message)
+        }
+    }
+
     @Test(arguments: [0, 55, 56, 56 + 16_400, 56 + 16 * 16_400, 56 + 16 * 16_400 + 15])
     func messageCutAtABoundaryIsRefused(length: Int) throws {
         let sealed = try Cobblestone.seal(Bytes(repeating: 7, count: 16 * 16_384), key: key, context: [])

@@ -40,7 +40,7 @@ struct FetchingTests {
         let app = try lab.app("app")
         let held = try app.heldBytes
         try app.local { try $0.attachmentDuties.update { $0.cacheLimit = 0 } }
-        lab.relay.wire = { [lab] in $0.route == .missingBlobs ? .success($0.body) : lab.relay.answer($0) }
+        lab.relay.wire = { [lab] in $0.route == .missingBlobs ? .success($0.body.joined) : lab.relay.answer($0) }
         try app.syncAsApp()
         #expect(try app.heldBytes == held)
         lab.relay.wire = nil

@@ -18,7 +18,7 @@ extension Lab {
     }
 
     func forgeBlob(_ data: Bytes) throws -> (reference: BlobReference, sealed: Bytes) {
-        try b.perform { try $0.store.log.keys.sealer(epoch: 1) }.blob(of: data, random: chance)
+        try b.perform { try $0.store.log.keys.sealer(epoch: 1) }.blob(of: data[...], random: chance)
     }
 
     var nextEntry: Container {

@@ -60,7 +60,7 @@ struct ListingCacheTests {
     @Test func namesOfAFolderThatIsGoneAreForgotten() throws {
         func records() throws -> Int? {
             try lab.a.perform {
-                try $0.store.records.database.first("SELECT sum(length(sealed)) FROM records WHERE kind = 10") {
+                try $0.store.records.database.first("SELECT sum(length(sealed)) FROM records WHERE kind IN (10, 27)") {
                     $0.int(0)
                 }
             }

@@ -183,7 +183,7 @@ struct LyingRelayTests {
         var sent: [Entry] = []
         lab.relay.wire = { [lab] call in
             guard [.append, .refill].contains(call.route) else { return lab.relay.answer(call) }
-            sent += try AppendRequest(decoding: call.body).entries
+            sent += try AppendRequest(decoding: call.body.joined).entries
             return .success(stale.encoded)
         }
         #expect(failure { try lab.edit(lab.a, "secret.md", "after the revocation") } == .relayDamaged)

@@ -59,7 +59,7 @@ final class Wire: @unchecked Sendable {
             var response: HTTPResponse?
             let token = request.headers["authorization"].flatMap { Bytes(base64URL: String($0.dropFirst(7))) }
             var call = Route(rawValue: request.path).map { route in
-                Call(route: route, token: token ?? [], body: request.body) { answer in
+                Call(route: route, token: token ?? [], body: RequestBody(request.body)) { answer in
                     switch answer {
                     case .success(let body):
                         response = HTTPResponse(

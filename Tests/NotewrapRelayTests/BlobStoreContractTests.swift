@@ -21,7 +21,7 @@ import Testing
         try store.put(zip(names, blobs).map { ($0, $1) })
         #expect(try store.names() == names.sorted())
         #expect(try store.names().allSatisfy { $0.created == 1_800_000_000 })
-        for (name, blob) in zip(names, blobs) { #expect(try store.get(name, hash: blob.hash) == blob.data) }
+        for (name, blob) in zip(names, blobs) { #expect(try store.get(name, hash: blob.hash) == Bytes(blob.data)) }
 
         try store.remove([names[0]])
         try store.remove([names[0], names[1]])

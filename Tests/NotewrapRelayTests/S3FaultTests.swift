@@ -23,7 +23,7 @@ import Testing
         s3.state.faults = [fault]
         try store.put([(name, blob)])
         s3.state.faults = [fault]
-        #expect(try store.get(name, hash: blob.hash) == blob.data)
+        #expect(try store.get(name, hash: blob.hash) == Bytes(blob.data))
         s3.state.faults = [fault]
         #expect(try store.names() == [name])
         s3.state.faults = [fault]
@@ -56,7 +56,7 @@ import Testing
     @Test func blobThatLooksLikeAnErrorIsABlob() throws {
         let (store, odd) = (try s3.bucket.store(), Blob(Bytes("<Error><Code>NoSuchKey</Code></Error>".utf8)))
         try store.put([(name, odd)])
-        #expect(try store.get(name, hash: odd.hash) == odd.data)
+        #expect(try store.get(name, hash: odd.hash) == Bytes(odd.data))
     }
 
     @Test func listingFollowsItsTokensButNotInACircle() throws {

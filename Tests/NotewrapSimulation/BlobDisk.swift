@@ -21,7 +21,9 @@ struct BlobDisk: BlobStore {
     }
 
     func put(_ objects: [(name: ObjectName, blob: Blob)]) throws {
-        for (name, blob) in objects { try disk.create(Self.folder + name.path, holding: blob.data, isFlushed: false) }
+        for (name, blob) in objects {
+            try disk.create(Self.folder + name.path, holding: Bytes(blob.data), isFlushed: false)
+        }
         for (name, _) in objects { try disk.flush(Self.folder + name.path) }
     }
 

@@ -33,7 +33,7 @@ package final class SimulatedRelay: @unchecked Sendable {
             let running = try start()
             // A real relay does this on a timer, so a failure of it spoils no answer.
             defer { try? BlobSweeper(running.blobs).tidyIfDue() }
-            return .success(try running.answer(call.route, token: call.token, body: call.body).body)
+            return .success(try running.answer(call.route, token: call.token, body: call.body.joined).body)
         } catch {
             return .failure(error as? Refusal ?? Refusal(.unavailable, "\(error)"))
         }

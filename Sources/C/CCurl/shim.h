@@ -27,6 +27,14 @@ static inline CURLcode nw_curl_set_writer(struct nw_curl curl, CURL *handle, cur
     return (curl.curl_easy_setopt)(handle, CURLOPT_WRITEFUNCTION, callback);
 }
 
+static inline CURLcode nw_curl_set_reader(struct nw_curl curl, CURL *handle, curl_read_callback callback) {
+    return (curl.curl_easy_setopt)(handle, CURLOPT_READFUNCTION, callback);
+}
+
+static inline CURLcode nw_curl_set_seeker(struct nw_curl curl, CURL *handle, curl_seek_callback callback) {
+    return (curl.curl_easy_setopt)(handle, CURLOPT_SEEKFUNCTION, callback);
+}
+
 static inline long nw_curl_status(struct nw_curl curl, CURL *handle) {
     long status = 0;
     (curl.curl_easy_getinfo)(handle, CURLINFO_RESPONSE_CODE, &status);

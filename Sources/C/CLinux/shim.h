@@ -38,8 +38,8 @@ struct nw_status {
 // Never follows a symlink. An empty name means the descriptor itself.
 static inline int nw_statx(int directory, const char *name, struct nw_status *status) {
     const int empty_path = 0x1000, no_automount = 0x800, basic_fields_and_birth = 0xfff;
-    return (int)syscall(
-        SYS_statx, directory, name, AT_SYMLINK_NOFOLLOW | empty_path | no_automount, basic_fields_and_birth, status);
+    const int flags = AT_SYMLINK_NOFOLLOW | no_automount | (*name ? 0 : empty_path);
+    return (int)syscall(SYS_statx, directory, name, flags, basic_fields_and_birth, status);
 }
 
 static inline int nw_rename_no_replace(int from_directory, const char *from, int to_directory, const char *to) {

@@ -18,9 +18,6 @@ struct AttachmentUpload {
         var size: Int = 0
     }
 
-    /// An interrupted upload goes on from the last commit.
-    private static let bytesBetweenCommits: Int = 128 << 20
-
     let link: RelayLink
     let log: VerifiedLog
     let contents: ContentStore
@@ -38,7 +35,7 @@ struct AttachmentUpload {
         let random = environment.random
         let threads = environment.workers > 1 ? environment.workers : 0
         var unreadable: Set<Content> = []
-        var uncommitted = 0
+        var milestones = UploadMilestones(clock: environment.clock)
         let outcome = Result {
             try environment.progress.measuring(.uploading, total: parts.reduce(0) { $0 + $1.chunk.size }) {
                 try Conveyor.run(
@@ -51,11 +48,7 @@ struct AttachmentUpload {
                             environment.progress.advance(by: sealed.size)
                             guard let blob = sealed.blob else { continue }
                             try contents.noteChecked(sealed.pieces)
-                            uncommitted += blob.count
-                            if uncommitted >= Self.bytesBetweenCommits {
-                                uncommitted = 0
-                                try transaction.write(durable: false) {}
-                            }
+                            if milestones.isReached(with: blob.count) { try transaction.write(durable: false) {} }
                             return blob
                         }
                         return nil
@@ -82,7 +75,7 @@ struct AttachmentUpload {
             if data.isEmpty { data = bytes } else { data += bytes }
         }
         guard !places.isEmpty else { return result }
-        let (reference, blob) = try sealer.blob(of: data, random: random)
+        let (reference, blob) = try sealer.blob(of: data[...], random: random)
         result.blob = blob
         result.pieces = places.map { Piece(content: $0.chunk, container: .attachment(reference), offset: $0.offset) }
         return result

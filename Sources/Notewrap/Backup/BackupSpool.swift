@@ -31,7 +31,7 @@ package final class BackupSpool: @unchecked Sendable {
         do {
             try fill { chunk in
                 let bytes = Bytes(chunk)
-                let (reference, sealed) = try sealer.blob(of: bytes, random: random)
+                let (reference, sealed) = try sealer.blob(of: bytes[...], random: random)
                 try file.write(sealed[...])
                 blobs.append((reference.hash, end, sealed.count))
                 end += sealed.count

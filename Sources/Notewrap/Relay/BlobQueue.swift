@@ -6,13 +6,13 @@ final class BlobQueue {
     private let next: () throws -> Bytes?
     /// The blob that did not fit in the last message.
     private var held: Bytes?
-    private var unanswered: [Int: Bytes] = [:]
+    private var unanswered: [Int: RequestBody] = [:]
     private var again: [Int] = []
     private var count: Int = 0
 
     init(next: @escaping () throws -> Bytes?) { self.next = next }
 
-    func nextMessage() throws -> (number: Int, body: Bytes)? {
+    func nextMessage() throws -> (number: Int, body: RequestBody)? {
         if let number = again.popLast(), let body = unanswered[number] { return (number, body) }
         var batch = BlobBatch(blobs: [])
         var room = Limits.messagePayload
@@ -25,7 +25,7 @@ final class BlobQueue {
             batch.blobs.append(blob)
         }
         guard !batch.blobs.isEmpty else { return nil }
-        let body = batch.encoded
+        let body = RequestBody(parts: batch.encodedParts)
         count += 1
         unanswered[count] = body
         return (count, body)

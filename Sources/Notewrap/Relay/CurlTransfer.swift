@@ -18,6 +18,8 @@ final class CurlTransfer {
     private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
     private var headers: UnsafeMutablePointer<curl_slist>?
     private var received: Bytes = []
+    /// How much of the body libcurl has taken.
+    private var position: Int = 0
 
     init(_ call: Call, to address: RelayAddress, isLoopback: Bool, proxyHeader: ProxyPass.Header?) throws {
         guard let handle = libcurl.curl_easy_init() else { throw VaultError(.failed, "libcurl did not start.") }
@@ -41,7 +43,6 @@ final class CurlTransfer {
             nw_curl_set_pointer(libcurl, handle, CURLOPT_HTTPHEADER, headers),
             nw_curl_set_pointer(libcurl, handle, CURLOPT_ERRORBUFFER, errorText),
             nw_curl_set_long(libcurl, handle, CURLOPT_POSTFIELDSIZE, call.body.count),
-            nw_curl_set_pointer(libcurl, handle, CURLOPT_COPYPOSTFIELDS, call.body),
             nw_curl_set_long(libcurl, handle, CURLOPT_NOSIGNAL, 1),
             nw_curl_set_long(libcurl, handle, CURLOPT_BUFFERSIZE, 256 << 10),
             nw_curl_set_long(libcurl, handle, CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10),
@@ -56,6 +57,7 @@ final class CurlTransfer {
                 return count
             },
         ]
+        results += attachBody()
         if isLoopback { results.append(nw_curl_set_string(libcurl, handle, CURLOPT_NOPROXY, "*")) }
         if let pin {
             // libcurl checks the pin whatever else it verifies, and before it sends anything.
@@ -82,6 +84,32 @@ final class CurlTransfer {
         libcurl.curl_easy_cleanup(handle)
         libcurl.curl_slist_free_all(headers)
         errorText.deallocate()
+    }
+
+    /// A body in one part is handed over whole, so that a small one leaves in the same packet as its headers.
+    private func attachBody() -> [CURLcode] {
+        guard call.body.parts.count > 1 else {
+            return [nw_curl_set_pointer(libcurl, handle, CURLOPT_COPYPOSTFIELDS, call.body.joined)]
+        }
+        let context = Unmanaged.passUnretained(self).toOpaque()
+        return [
+            nw_curl_set_long(libcurl, handle, CURLOPT_POST, 1),
+            nw_curl_set_pointer(libcurl, handle, CURLOPT_READDATA, context),
+            nw_curl_set_reader(libcurl, handle) { buffer, _, count, context in
+                guard let context else { return 0 }
+                let transfer = Unmanaged<CurlTransfer>.fromOpaque(context).takeUnretainedValue()
+                let filled = transfer.call.body.copy(from: transfer.position, into: .init(start: buffer, count: count))
+                transfer.position += filled
+                return filled
+            },
+            // libcurl starts again if a connection that it has kept turns out to be dead.
+            nw_curl_set_pointer(libcurl, handle, CURLOPT_SEEKDATA, context),
+            nw_curl_set_seeker(libcurl, handle) { context, offset, origin in
+                guard let context, origin == SEEK_SET, offset >= 0 else { return CURL_SEEKFUNC_FAIL }
+                Unmanaged<CurlTransfer>.fromOpaque(context).takeUnretainedValue().position = Int(offset)
+                return CURL_SEEKFUNC_OK
+            },
+        ]
     }
 
     var sentBytes: Int { nw_curl_sent(libcurl, handle) }

@@ -202,7 +202,7 @@ package final class RelayClient: @unchecked Sendable {
                 let asked: [Digest] = waiting.suffix(appetite).reversed()
                 waiting.removeLast(asked.count)
                 guard !asked.isEmpty else { return nil }
-                return Call(route: .downloadBlobs, token: token, body: BlobNames(hashes: asked).encoded) {
+                return Call(route: .downloadBlobs, token: token, body: RequestBody(BlobNames(hashes: asked).encoded)) {
                     [self] result in
                     let batch: BlobBatch = try Self.decode(result.get())
                     guard (1...asked.count).contains(batch.blobs.count) else {
@@ -255,7 +255,8 @@ package final class RelayClient: @unchecked Sendable {
     ) throws -> Reply {
         var reply: Bytes = []
         var call: Call? = Call(
-            route: route, token: route.needsToken ? token : [], body: message.encoded, waitSeconds: waitSeconds
+            route: route, token: route.needsToken ? token : [], body: RequestBody(message.encoded),
+            waitSeconds: waitSeconds
         ) { reply = try $0.get() }
         try transport.perform(cancellation: cancellation) {
             if call == nil { try meanwhile() }

@@ -36,14 +36,14 @@ extension RelayAddress {
 package struct Call {
     package var route: Route
     package var token: Bytes
-    package var body: Bytes
+    package var body: RequestBody
     /// How long the relay may stay silent on purpose.
     package var waitSeconds: Int
     /// Gets the relay's message, or its refusal.
     package var completion: (Result<Bytes, Refusal>) throws -> Void
 
     package init(
-        route: Route, token: Bytes, body: Bytes, waitSeconds: Int = 0,
+        route: Route, token: Bytes, body: RequestBody, waitSeconds: Int = 0,
         completion: @escaping (Result<Bytes, Refusal>) throws -> Void
     ) {
         (self.route, self.token, self.body) = (route, token, body)

@@ -36,12 +36,14 @@ package struct Pull {
 
     /// - Parameter replayingAll: Rebuilds the index from the oldest history that the relay has.
     /// - Parameter first: The answer to the first request, if that has been asked already.
-    package func run(replayingAll: Bool = false, first: Result<LogPage, any Error>? = nil) throws {
+    /// - Parameter durable: False for a caller whose own commits will follow.
+    package func run(replayingAll: Bool = false, first: Result<LogPage, any Error>? = nil, durable: Bool = true) throws
+    {
         try fetchLog(first: first)
         while true {
             let prune = log.chain.prune
             do {
-                return try applier.apply(from: downloader, replayingAll: replayingAll)
+                return try applier.apply(from: downloader, replayingAll: replayingAll, durable: durable)
             } catch let missing as Unavailable {
                 // What was missing may have been pruned since the log was read.
                 try fetchLog()

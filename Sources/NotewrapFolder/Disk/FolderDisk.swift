@@ -14,7 +14,7 @@ package protocol FolderDirectory: Sendable {
     func listing() throws -> Listing
     /// The same directory, for a thread that lists it while others may.
     func reopened() throws -> Self
-    /// Its own status, if it is slow to list and any change to its names would show there.
+    /// Its own status, if any change to its names would show there.
     func statusVouchingForNames() throws -> FileStatus?
     func status(of name: Bytes) throws -> FileStatus
     /// Takes a name as `Listing.forEach` gives it.

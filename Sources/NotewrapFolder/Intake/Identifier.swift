@@ -25,9 +25,44 @@ struct Identifier {
             index.markUnmirrored(base.note.version.path)
         }
         var unclaimed = [FileBase?](missing)
+        var (strangers, adopted) =
+            missing.isEmpty && index.noteCount == 0
+            ? (fresh, []) : try match(fresh, with: &unclaimed, edited: edited, edits: &edits)
+        if isAdopting {
+            strangers = try recognise(strangers, adopted: adopted, edits: &edits)
+        } else if !findings.doubtfulMounts.isEmpty {
+            let groups = Dictionary(grouping: strangers) { findings.doubtfulMounts.contains(where: $0.path.isInside) }
+            strangers = try (groups[false] ?? []) + recognise(groups[true] ?? [], adopted: adopted, edits: &edits)
+        }
+        try create(strangers, edits: &edits)
+        let deletions = unclaimed.compactMap { $0 }.map {
+            Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(isSuspect: true))
+        }
+        if !deletions.isEmpty { edits.insert(contentsOf: deletions, at: start) }
+        try excludedNotes.amend(&edits)
+    }
+
+    /// Where the base's own file is now, if the user has moved it just as the vault has moved its note. The file that
+    /// took its old name is then no edit, which would follow the note and overwrite it.
+    func newPlace(of base: FileBase, replacedBy reading: FileReader.Reading, justRead: (NotePath) -> Stamp?) throws
+        -> NotePath?
+    {
+        guard let inode = base.stamp?.identity, inode != reading.stamp.identity,
+            let place = try index.version(of: base.note.id)?.path, place != base.note.version.path
+        else { return nil }
+        let there = try justRead(place) ?? ledger.bases.get(place)?.stamp
+        return there?.identity == inode ? place : nil
+    }
+
+    /// Claims the origin of each file that has moved, and adopts those that the vault has as they are.
+    private func match(
+        _ fresh: [FreshFile], with unclaimed: inout [FileBase?], edited: Set<NoteID>, edits: inout [Edit]
+    ) throws
+        -> (strangers: [FreshFile], adopted: [NoteID])
+    {
         var byInode: [Stamp.Identity: Int] = [:]
         var byContent: [Content: [Int]] = [:]
-        for (number, base) in missing.enumerated().reversed() where !base.isFolder {
+        for case (let number, let base?) in unclaimed.enumerated().reversed() where !base.isFolder {
             if let inode = base.stamp?.identity { byInode[inode] = number }
             if base.note.version.content.size > 0 { byContent[base.note.version.content, default: []].append(number) }
         }
@@ -55,30 +90,7 @@ struct Identifier {
                 strangers.append(file)
             }
         }
-        if isAdopting {
-            strangers = try recognise(strangers, adopted: adopted, edits: &edits)
-        } else if !findings.doubtfulMounts.isEmpty {
-            let groups = Dictionary(grouping: strangers) { findings.doubtfulMounts.contains(where: $0.path.isInside) }
-            strangers = try (groups[false] ?? []) + recognise(groups[true] ?? [], adopted: adopted, edits: &edits)
-        }
-        try create(strangers, edits: &edits)
-        let deletions = unclaimed.compactMap { $0 }.map {
-            Edit(id: $0.note.id, base: $0.note.version, new: nil, ancestry: Ancestry(isSuspect: true))
-        }
-        edits.insert(contentsOf: deletions, at: start)
-        try excludedNotes.amend(&edits)
-    }
-
-    /// Where the base's own file is now, if the user has moved it just as the vault has moved its note. The file that
-    /// took its old name is then no edit, which would follow the note and overwrite it.
-    func newPlace(of base: FileBase, replacedBy reading: FileReader.Reading, justRead: (NotePath) -> Stamp?) throws
-        -> NotePath?
-    {
-        guard let inode = base.stamp?.identity, inode != reading.stamp.identity,
-            let place = try index.version(of: base.note.id)?.path, place != base.note.version.path
-        else { return nil }
-        let there = try justRead(place) ?? ledger.bases.get(place)?.stamp
-        return there?.identity == inode ? place : nil
+        return (strangers, adopted)
     }
 
     /// Takes the file for an unedited copy of this version.
@@ -97,6 +109,7 @@ struct Identifier {
         var byPath = Dictionary(
             gone.compactMap { edit in edit.base.map { ($0.path, (id: edit.id, isPrivate: $0.isPrivate)) } }
         ) { $1 }
+        try ledger.bases.reserve(files.count)
         // IDs that share a prefix cost next to nothing once compressed.
         let prefix = environment.random.bytes(12)
         for (number, file) in files.enumerated() {

@@ -6,7 +6,7 @@ import NotewrapSystem
 /// From the folder to the vault.
 struct Intake {
     /// A sync's way to send large changes while they are read.
-    typealias Sealing = (_ size: Int, _ seal: () throws -> Void) throws -> Void
+    typealias Sealing = (_ size: Int, _ withAttachments: Bool, _ seal: () throws -> Void) throws -> Void
 
     let root: any FolderDirectory
     let ledger: FolderLedger
@@ -59,37 +59,23 @@ struct Intake {
         leaveGrowingFiles(&differences)
 
         var edits: [Edit] = []
-        var fresh: [FreshFile] = []
         // What goes up early is wasted if the brake stops this sync, or if a file is still being written.
         let now = environment.clock.now
         let isSure =
             differences.missing.isEmpty && findings.withheld.isEmpty
-            && differences.large.allSatisfy { $0.stamp.changed / 1_000_000 < now - 2000 }
+            && differences.large.allSatisfy { min($0.stamp.changed, $0.stamp.modified) / 1_000_000 < now - 2000 }
+        let hasNewLargeFiles = try isSure && whileSealing != nil && areNew(differences.large.map(\.stamp.size))
         var readings: [FreshFile] = []
         func readChanged() throws { readings = try read(differences.changed, unsure: &differences.unsure) }
         try environment.progress.measuring(.reading, total: differences.changedBytes) {
             try transaction.pausing {
                 guard isSure, let whileSealing else { return try readChanged() }
-                try whileSealing(differences.changedBytes, readChanged)
+                try whileSealing(differences.changedBytes, hasNewLargeFiles, readChanged)
             }
         }
         settleMissing(&differences, readings: readings, scan: scan)
-        lazy var stamps = Dictionary(readings.map { ($0.path, $0.reading.stamp) }) { first, _ in first }
-        fresh.reserveCapacity(readings.count)
         edits.reserveCapacity(readings.count + differences.missing.count + differences.newFolders.count)
-        for (path, reading) in readings {
-            guard let base = try ledger.bases.get(path), !base.isFolder else {
-                fresh.append((path, reading))
-                continue
-            }
-            if let place = try identifier.newPlace(of: base, replacedBy: reading, justRead: { stamps[$0] }) {
-                try ledger.setBase(path, nil)
-                if try ledger.bases.get(place) == nil { differences.missing.append(base) }
-                fresh.append((path, reading))
-            } else {
-                edits += try judge.rebase(path, reading, from: base)
-            }
-        }
+        let fresh = try rebase(readings, missing: &differences.missing, edits: &edits)
         try identifier.identify(fresh, missing: differences.missing, isAdopting: isAdopting, edits: &edits)
         edits += try differences.newFolders.flatMap(adoptFolder)
         try folderPrivacy.followMoves(in: &edits, scan: scan)
@@ -108,8 +94,30 @@ struct Intake {
         for page in scan.digests.indices {
             ledger.state.digests[page] = differences.unsure[page] ? 0 : scan.digests[page]
         }
-        try ledger.commit(durable: !edits.isEmpty || !flags.isEmpty || isAdopting)
+        try ledger.commit(durable: !edits.isEmpty || !flags.isEmpty || (isAdopting && !readings.isEmpty))
         lookout?.finishIntake()
+    }
+
+    /// Judges the files that have a base, and returns the others.
+    private func rebase(_ readings: [FreshFile], missing: inout [FileBase], edits: inout [Edit]) throws -> [FreshFile] {
+        guard try ledger.bases.usedPages() != .none else { return readings }
+        lazy var stamps = Dictionary(readings.map { ($0.path, $0.reading.stamp) }) { first, _ in first }
+        return try readings.filter { path, reading in
+            guard let base = try ledger.bases.get(path), !base.isFolder else { return true }
+            guard let place = try identifier.newPlace(of: base, replacedBy: reading, justRead: { stamps[$0] }) else {
+                edits += try judge.rebase(path, reading, from: base)
+                return false
+            }
+            try ledger.setBase(path, nil)
+            if try ledger.bases.get(place) == nil { missing.append(base) }
+            return true
+        }
+    }
+
+    /// Whether there are any, and no note has one of these sizes.
+    private func areNew(_ sizes: [Int]) throws -> Bool {
+        let known = Set(sizes)
+        return try !known.isEmpty && !index.notes.contains { known.contains($0.version.content.size) }
     }
 
     /// No note counts as deleted on the strength of what is remembered.

@@ -2,7 +2,7 @@ import NotewrapStore
 import NotewrapSupport
 import NotewrapSystem
 
-/// Remembers the names in large folders, for one scan's workers. Listing them is a fifth of a scan, and a folder whose
+/// Remembers the names in folders, for one scan's workers. Listing them is a fifth of a scan, and a folder whose
 /// change time is the same has the same names.
 final class ListingCache {
     private struct Entry: BinaryCodable {
@@ -26,16 +26,17 @@ final class ListingCache {
 
     /// Held by whichever worker uses the device's store.
     let lock: Lock = Lock()
-    private let table: PagedTable<NotePath, Entry>
+    /// Small folders are many and share a few pages. A large one, which is slow to store again, has a page nearly alone.
+    private let tables: (small: PagedTable<NotePath, Entry>, large: PagedTable<NotePath, Entry>)
     private let clock: any WallClock
     private let isTrusting: Bool
-    private var current: Set<NotePath> = []
+    private var current: [NotePath: Stamp] = [:]
     /// The folders whose names came from here, and not from the disk.
     private(set) var recalled: Set<NotePath> = []
 
     /// - Parameter isTrusting: False lists every folder again.
     init(_ records: LocalStore, clock: any WallClock, isTrusting: Bool) {
-        table = records.cached(.folderNames)
+        tables = (records.cached(.smallFolderNames), records.cached(.folderNames))
         self.clock = clock
         self.isTrusting = isTrusting
     }
@@ -43,9 +44,10 @@ final class ListingCache {
     func listing(of folder: NotePath, _ directory: any FolderDirectory) throws -> Listing {
         let now = clock.now
         guard let stamp = try directory.statusVouchingForNames().map(Stamp.init) else { return try directory.listing() }
+        let table = stamp.size > 4096 ? tables.large : tables.small
         let known: Bytes? = try lock.withLock {
             guard isTrusting, let entry = try table.get(folder), entry.stamp == stamp else { return nil }
-            current.insert(folder)
+            current[folder] = stamp
             recalled.insert(folder)
             return entry.names
         }
@@ -57,7 +59,7 @@ final class ListingCache {
         {
             try lock.withLock {
                 try table.set(folder, Entry(stamp: stamp, names: names))
-                current.insert(folder)
+                current[folder] = stamp
             }
         }
         return listing
@@ -65,6 +67,8 @@ final class ListingCache {
 
     /// Forgets the folders that have changed or gone. Call it once every folder has been listed.
     func dropOutdated() throws {
-        for (folder, _) in try table.all() where !current.contains(folder) { try table.set(folder, nil) }
+        for table in [tables.small, tables.large] {
+            for (folder, entry) in try table.all() where current[folder] != entry.stamp { try table.set(folder, nil) }
+        }
     }
 }

@@ -7,8 +7,8 @@ import NotewrapSystem
 struct Scan {
     private struct Sighting {
         let stamp: Stamp
-        let access: Access
         let isLinked: Bool
+        let access: Access
     }
 
     /// Some of the names in one folder.
@@ -238,7 +238,7 @@ struct Scan {
                     }
                     var key = seed
                     key.mix(bytes)
-                    let seen = Sighting(stamp: Stamp(status), access: Access(status), isLinked: status.links > 1)
+                    let seen = Sighting(stamp: Stamp(status), isLinked: status.links > 1, access: Access(status))
                     digests[key.page] &+= Self.term(key, seen.stamp)
                     part.files.append((number, key.page, seen))
                 } else if status.kind == .directory {

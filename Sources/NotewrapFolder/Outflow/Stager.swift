@@ -31,14 +31,14 @@ struct Stager {
         let (count, paths) = (files.count, files.map(\.path))
         // Flushing keeps only one core busy, so most of it is done while files are still being written.
         let overlaps = count > 4096 && rootTraits.flushesAll && environment.workers > 1
-        let halfway = overlaps ? paths[count / 2] : nil
+        let trigger = overlaps ? paths[count / 10] : nil
         let early = EarlyFlush(root)
         let stamps = try transaction.pausing {
-            defer { early.wait() }
+            defer { early.stop() }
             return try disk.inFolders(
                 files, path: \.path, creating: true, tool: { ContentReader(contents) },
                 { file, directory, reader -> Stamp? in
-                    if file.path == halfway { early.start() }
+                    if file.path == trigger { early.start() }
                     return try? attempt {
                         let (directory, name) = (try directory.get(), file.path.name)
                         let access = modes.isEmpty ? nil : modes[file.version.path]
@@ -71,6 +71,7 @@ struct Stager {
             })
         try flusher.flush(folders.map(\.path), made: placed.sorted().map { folders[$0].path })
         var unused = stamps[...]
+        try ledger.bases.reserve(count)
         for (number, folder) in folders.enumerated() {
             for (note, stamp) in zip(folder.notes, unused) where placed.contains(number) {
                 try ledger.setBase(

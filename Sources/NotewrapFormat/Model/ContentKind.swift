@@ -13,7 +13,7 @@ package enum ContentKind: CaseIterable, Sendable {
         let isText: Bool =
             bytes.count <= Self.textLimit
             && (bytes.starts(with: [0xff, 0xfe]) || bytes.starts(with: [0xfe, 0xff])
-                || (memchr(bytes, 0, bytes.count) == nil && String(validating: bytes, as: UTF8.self) != nil))
+                || (memchr(bytes, 0, bytes.count) == nil && (try? UTF8Span(validating: bytes.span).count) != nil))
         self = isText ? .text : .attachment
     }
 

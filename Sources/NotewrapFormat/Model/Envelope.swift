@@ -6,18 +6,24 @@ package enum Envelope {
     private static let smallest: Int = 1024
 
     package static func pack(_ data: Bytes, compress: Bool = true) -> Bytes {
+        let parts = parts(of: data[...], compress: compress)
+        var packed: Bytes = []
+        packed.reserveCapacity(parts.reduce(0) { $0 + $1.count })
+        for part in parts { packed += part }
+        return packed
+    }
+
+    /// Joined, they are what `pack` gives.
+    static func parts(of data: ArraySlice<UInt8>, compress: Bool = true) -> [ArraySlice<UInt8>] {
         let compressed = compress ? Self.compress(data) : nil
-        let stored = compressed ?? data
-        var packed = ByteWriter.build { writer in
+        let stored = compressed?[...] ?? data
+        let header = ByteWriter.build { writer in
             writer.flag(compressed != nil)
             writer.number(data.count)
             writer.number(stored.count)
         }
-        let size = paddedSize(packed.count + stored.count)
-        packed.reserveCapacity(size)
-        packed += stored
-        packed += repeatElement(0, count: size - packed.count)
-        return packed
+        let size = header.count + stored.count
+        return [header[...], stored, ArraySlice(repeating: 0, count: paddedSize(size) - size)]
     }
 
     /// Never produces more than `limit` bytes, whatever the compressed data claims.
@@ -47,9 +53,9 @@ package enum Envelope {
     }
 
     /// Whether sixteen samples of large data all have their bytes spread as evenly as compressed or encrypted data has.
-    private static func looksRandom(_ data: Bytes) -> Bool {
+    private static func looksRandom(_ data: ArraySlice<UInt8>) -> Bool {
         guard data.count >= 64 << 10 else { return false }
-        return stride(from: 0, through: data.count - 1024, by: data.count / 16).allSatisfy { start in
+        return stride(from: data.startIndex, through: data.endIndex - 1024, by: data.count / 16).allSatisfy { start in
             var counts = [Int](repeating: 0, count: 256)
             for byte in data[start..<start + 1024] { counts[Int(byte)] += 1 }
             // About 5,100 for random bytes, and ten times that for prose.
@@ -57,11 +63,13 @@ package enum Envelope {
         }
     }
 
-    private static func compress(_ data: Bytes) -> Bytes? {
+    private static func compress(_ data: ArraySlice<UInt8>) -> Bytes? {
         guard data.count > smallest - 8, !looksRandom(data) else { return nil }
         // An output that would not be smaller does not fit, and fails.
         let output = Bytes(unsafeUninitializedCapacity: data.count) { buffer, count in
-            let result = ZSTD_compress(buffer.baseAddress, data.count - 1, data, data.count, 3)
+            let result = data.withUnsafeBytes {
+                ZSTD_compress(buffer.baseAddress, $0.count - 1, $0.baseAddress, $0.count, 3)
+            }
             count = ZSTD_isError(result) == 0 ? result : 0
         }
         return output.isEmpty ? nil : output

@@ -42,9 +42,12 @@ package struct Sealer: Sendable {
     }
 
     /// Seals the data as a new blob, under a new salt.
-    package func blob(of data: Bytes, random: any RandomSource) throws -> (reference: BlobReference, sealed: Bytes) {
+    package func blob(of data: ArraySlice<UInt8>, random: any RandomSource) throws -> (
+        reference: BlobReference, sealed: Bytes
+    ) {
         let id: RandomID = random.value()
-        let sealed = try seal(data, as: .blob, id: id, random: random)
+        let sealed = try Cobblestone.seal(
+            parts: Envelope.parts(of: data), key: subkey(.blob), context: context(.blob, id), random: random)
         return (BlobReference(hash: Digest(of: sealed), id: id, epoch: epoch, size: data.count), sealed)
     }
 

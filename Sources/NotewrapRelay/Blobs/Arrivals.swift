@@ -9,11 +9,11 @@ final class Arrivals {
     private var stored: [Digest: ObjectName] = [:]
     private var named: Set<ObjectName> = []
 
-    init(_ blobs: [Bytes], keeper: BlobKeeper) throws {
+    init(_ blobs: [ArraySlice<UInt8>], keeper: BlobKeeper) throws {
         guard blobs.allSatisfy({ (1...Limits.blob).contains($0.count) }) else {
             throw Refusal(.tooLarge, "A blob has 1 to \(Limits.blob) bytes.")
         }
-        self.blobs = blobs.map(Blob.init)
+        self.blobs = blobs.map(Blob.init(slice:))
         self.keeper = keeper
     }
 
@@ -46,11 +46,13 @@ final class Arrivals {
         let before: Int = account.used
         for blob in blobs where try isChosen(blob.hash) && !transaction.hasBlob(blob.hash, of: account) {
             // A large one has no object if the account had it a moment ago. It then waits in its row for `BlobSweeper`.
-            var location: BlobLocation = .row(blob.data)
+            let location: BlobLocation
             if let name = stored[blob.hash] {
                 try keeper.admit(name, in: transaction)
                 location = .object(name, size: blob.data.count)
                 named.insert(name)
+            } else {
+                location = .row(Bytes(blob.data))
             }
             try transaction.addBlob(blob.hash, at: location, to: &account, now: now)
         }

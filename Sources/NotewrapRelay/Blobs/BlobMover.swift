@@ -103,7 +103,9 @@ package struct BlobMover {
         if let target {
             try target.put(objects)
         } else {
-            for (name, blob) in objects { try store.write(durable: false) { try $0.replace(name, with: blob.data) } }
+            for (name, blob) in objects {
+                try store.write(durable: false) { try $0.replace(name, with: Bytes(blob.data)) }
+            }
         }
         for object in objects { try copied(object.blob.data.count) }
         return objects.last?.name

@@ -38,12 +38,14 @@ extension BlobStore {
 }
 
 package struct Blob: Sendable {
-    package let data: Bytes
+    package let data: ArraySlice<UInt8>
     package let hash: Digest
 
-    package init(_ data: Bytes) {
-        self.data = data
-        hash = Digest(of: data)
+    package init(_ data: Bytes) { self.init(slice: data[...]) }
+
+    init(slice: ArraySlice<UInt8>) {
+        data = slice
+        hash = slice.withUnsafeBytes(Digest.init(of:))
     }
 }
 

@@ -109,7 +109,7 @@ package final class DiskBlobStore: BlobStore {
 
     private func startWriting(_ blob: Blob, as name: ObjectName, in folder: Directory) throws -> File {
         let file: File = try folder.open(Bytes(name.description.utf8), flags: O_WRONLY | O_CREAT | O_TRUNC)
-        try file.write(blob.data[...])
+        try file.write(blob.data)
         nw_start_writeback(file.descriptor)
         return file
     }

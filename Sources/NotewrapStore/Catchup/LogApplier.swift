@@ -22,16 +22,18 @@ package struct LogApplier {
     /// - Parameter withdrawn: Unsent changes that the caller's transaction has already taken out of the index.
     package func apply(
         from supplier: any Supplier, through last: Int? = nil, replayingAll: Bool = false, forgiving: Bool = false,
-        withdrawn: Withdrawn? = nil
+        withdrawn: Withdrawn? = nil, durable: Bool = true
     ) throws {
         try sorter.sortIfDue()
         try advance(
-            from: supplier, through: last, replayingAll: replayingAll, forgiving: forgiving, withdrawn: withdrawn)
+            from: supplier, through: last, replayingAll: replayingAll, forgiving: forgiving, withdrawn: withdrawn,
+            durable: durable)
         try sorter.sortIfDue()
     }
 
     private func advance(
-        from supplier: any Supplier, through last: Int?, replayingAll: Bool, forgiving: Bool, withdrawn: Withdrawn?
+        from supplier: any Supplier, through last: Int?, replayingAll: Bool, forgiving: Bool, withdrawn: Withdrawn?,
+        durable: Bool
     ) throws {
         let end = last ?? log.chain.head.sequence
         let hasNewPrune = coverage.value.prune != log.chain.prune
@@ -50,7 +52,7 @@ package struct LogApplier {
         }
         while true {
             do {
-                return try transaction.write {
+                return try transaction.write(durable: durable) {
                     try Advance(
                         log: log, coverage: coverage, verdicts: verdicts, recorder: recorder, reconciler: reconciler,
                         news: news,

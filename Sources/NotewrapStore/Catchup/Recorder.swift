@@ -87,6 +87,7 @@ extension Recorder {
 
         mutating func record(_ changes: [Change], before: [Content?]) throws -> [NotePath] {
             var damaged: [NotePath] = []
+            try contents.locations(of: .text) { try $0.rows.reserve(changes.count) }
             for (change, old) in zip(changes, before) {
                 let was = try old == nil ? nil : citations.citation(of: change.id)
                 for parent in change.parents { _ = try take(parent, of: change.id, after: old, was: was) }

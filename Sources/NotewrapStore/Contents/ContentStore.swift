@@ -29,6 +29,8 @@ package final class ContentStore {
     private var budget: DiskBudget
     /// Hears of each new draft, from the worker that sealed it. Set only while there are no workers.
     package var draftObserver: ((BlobReference) -> Void)?
+    /// Takes chunks of the folder's attachments as they are hashed. Set only while there are no workers.
+    package var chute: ChunkChute?
 
     init(records: LocalStore, log: LocalLog, keys: EpochKeys, folder: FolderAttachment, environment: Environment) {
         self.records = records
@@ -107,7 +109,7 @@ package final class ContentStore {
         _ data: Bytes, pieces: [(content: Content, offset: Int)], as kind: ContentKind = .text, sealer: Sealer,
         lasting: Bool = false
     ) throws -> BlobReference {
-        let (blob, sealed) = try sealer.blob(of: data, random: environment.random)
+        let (blob, sealed) = try sealer.blob(of: data[...], random: environment.random)
         try lock.withLock {
             try add(sealed, hash: blob.hash, as: kind, isDraft: !lasting)
             for (content, offset) in pieces {

@@ -164,11 +164,21 @@ package final class PackWriter {
 
     private func addChunk(_ bytes: ArraySlice<UInt8>, as kind: ContentKind) throws -> Content {
         let content = Content(hash: bytes.withUnsafeBytes(Digest.init(of:)), size: bytes.count)
-        if leavesFiles, kind == .attachment { try contents.files.hashed.note(bytes, as: content) }
+        if leavesFiles, kind == .attachment { try prepareUpload(of: bytes, as: content) }
         guard try mustStore(content, as: kind) else { return content }
         let draft = try contents.store(Bytes(bytes), pieces: [(content, 0)], as: kind, sealer: sealer)
         chunkDrafts.withLock { $0.append((content, draft.hash)) }
         return content
+    }
+
+    private func prepareUpload(of bytes: ArraySlice<UInt8>, as chunk: Content) throws {
+        if let chute = contents.chute, try contents.checkedPlace(of: chunk) == nil,
+            let piece = try chute.offer(bytes, as: chunk)
+        {
+            try contents.noteChecked([piece])
+        } else {
+            try contents.files.hashed.note(bytes, as: chunk)
+        }
     }
 
     private func mustStore(_ content: Content, as kind: ContentKind) throws -> Bool {

@@ -10,20 +10,23 @@ package enum RecordKind: Int {
     case unshownCode, lastFailure, recentDamage, keptBack, folderLandmarks, privateModes, wasteItems, wasteTexts
     case leftOut, departedModes, feed
     case connectionAttempts, localUpkeep
-    case exclusions, shownNotes
+    case exclusions, shownNotes, privateDeletions, smallFolderNames
     case attachmentPlaces = 32
     case citations, faults, mirroredAttachments, attachmentDuties
     case usage = 48
+
+    /// Which bits of a key's page count. A table that is always read whole has fewer pages to open.
+    var pageMask: Int { self == .smallFolderNames ? 0x0f : 0xff }
 
     /// Whether only the holder of the folder's lock writes it.
     var belongsToFolder: Bool {
         switch self {
         case .folderState, .folderFiles, .folderIntents, .folderNames, .keptBack, .folderLandmarks, .privateModes,
-            .leftOut, .departedModes, .exclusions, .shownNotes, .mirroredAttachments:
+            .leftOut, .departedModes, .exclusions, .shownNotes, .mirroredAttachments, .smallFolderNames:
             true
         case .state, .notes, .paths, .folders, .outbox, .aliases, .contents, .unshownCode, .lastFailure, .recentDamage,
             .wasteItems, .wasteTexts, .feed, .connectionAttempts, .localUpkeep, .attachmentPlaces, .citations, .faults,
-            .attachmentDuties, .usage:
+            .attachmentDuties, .usage, .privateDeletions:
             false
         }
     }
@@ -46,6 +49,8 @@ package final class LocalStore {
     let pageSeed: UInt64
     package internal(set) var keys: Keys
     let random: any RandomSource
+    /// Whether a second thread may seal pages while others are written.
+    var sealsAhead: Bool = false
     private var caches: [(kind: RecordKind, cache: any Cached)] = []
     private var seenVersion: Int?
 
@@ -110,14 +115,22 @@ package final class LocalStore {
 
     /// Nil deletes the record.
     func write(_ kind: RecordKind, page: Int, _ plaintext: Bytes?) throws {
-        guard let plaintext else {
+        try write(kind, page: page, sealed: plaintext.map { try seal($0, as: kind, page: page) })
+    }
+
+    /// Any thread may call it.
+    func seal(_ plaintext: Bytes, as kind: RecordKind, page: Int) throws -> Bytes {
+        try Cobblestone.seal(plaintext, key: keys.current.key, context: context(kind, page), random: random)
+    }
+
+    func write(_ kind: RecordKind, page: Int, sealed: Bytes?) throws {
+        guard let sealed else {
             try database.run("DELETE FROM records WHERE kind = ? AND page = ?", kind.rawValue, page)
             return
         }
         try database.run(
             "INSERT INTO records VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET key_id = ?3, sealed = ?4",
-            kind.rawValue, page, keys.current.id,
-            Cobblestone.seal(plaintext, key: keys.current.key, context: context(kind, page), random: random))
+            kind.rawValue, page, keys.current.id, sealed)
     }
 
     private func context(_ kind: RecordKind, _ page: Int) -> Bytes {

@@ -13,6 +13,29 @@ import NotewrapSupport
         @usableFromInline var values: [Value] = []
         @usableFromInline var isChanged: Bool = false
 
+        /// Nil if it is empty.
+        var encoded: Bytes? {
+            guard !keys.isEmpty else { return nil }
+            return ByteWriter.build { writer in
+                writer.number(keys.count)
+                keys.withUnsafeBufferPointer { keys in
+                    values.withUnsafeBufferPointer { values in
+                        for place in keys.indices {
+                            writer.value(keys[place])
+                            writer.value(values[place])
+                        }
+                    }
+                }
+            }
+        }
+
+        /// For an empty page.
+        func reserve(_ count: Int) {
+            finder = RowFinder(capacity: count)
+            keys.reserveCapacity(count)
+            values.reserveCapacity(count)
+        }
+
         @inlinable func place(of key: Key, _ hash: QuickHash) -> Int? { finder.row(with: hash) { keys[$0] == key } }
 
         @inlinable func append(_ key: Key, _ value: Value, _ hash: QuickHash) {
@@ -28,8 +51,11 @@ import NotewrapSupport
         }
     }
 
+    private static var manyRows: Int { 8192 }
+
     /// Mixing a key's bytes into this gives its hash.
     @usableFromInline package let seed: QuickHash
+    @usableFromInline let pageMask: Int
     @usableFromInline var pages: [Page?] = []
     private unowned let store: LocalStore
     private let kind: RecordKind
@@ -40,6 +66,7 @@ import NotewrapSupport
 
     package init(store: LocalStore, kind: RecordKind) {
         (self.store, self.kind, seed) = (store, kind, QuickHash(seed: store.pageSeed))
+        pageMask = kind.pageMask
     }
 
     @inlinable package func hash(of key: Key) -> QuickHash {
@@ -50,21 +77,28 @@ import NotewrapSupport
 
     @inlinable package func get(_ key: Key) throws -> Value? {
         let hash = hash(of: key)
-        let page = try page(hash.page)
+        let page = try page(hash.page & pageMask)
         guard let place = page.place(of: key, hash) else { return nil }
         return page.values[place]
     }
 
     @inlinable package func set(_ key: Key, _ value: Value?) throws {
         let hash = hash(of: key)
-        let page = try page(hash.page)
+        let page = try page(hash.page & pageMask)
         switch (page.place(of: key, hash), value) {
         case (let place?, let value?): page.values[place] = value
         case (let place?, nil): page.remove(at: place)
         case (nil, let value?): page.append(key, value, hash)
         case (nil, nil): return
         }
-        if !page.isChanged { markChanged(hash.page) }
+        if !page.isChanged { markChanged(hash.page & pageMask) }
+    }
+
+    /// Makes room for so many rows at once, if they are many and the table is empty.
+    package func reserve(_ count: Int) throws {
+        guard count >= Self.manyRows, try usedPages() == .none else { return }
+        let capacity = count / PageSet.pageCount * 9 / 8
+        for number in 0..<PageSet.pageCount { try page(number).reserve(capacity) }
     }
 
     /// The rows as they are now: later changes to the table do not show in them.
@@ -108,22 +142,20 @@ import NotewrapSupport
     package var hasChanges: Bool { changed != .none }
 
     package func flush() throws {
-        for number in changed.pages {
-            let page = try page(number)
-            guard try !page.keys.isEmpty || storedPages()[number] else { continue }
-            let encoded = ByteWriter.build { writer in
-                writer.number(page.keys.count)
-                page.keys.withUnsafeBufferPointer { keys in
-                    page.values.withUnsafeBufferPointer { values in
-                        for place in keys.indices {
-                            writer.value(keys[place])
-                            writer.value(values[place])
-                        }
-                    }
-                }
+        guard hasChanges else { return }
+        let due = try changed.pages.map { (number: $0, page: try page($0)) }.filter {
+            try !$0.page.keys.isEmpty || storedPages()[$0.number]
+        }
+        let isLarge = due.reduce(0) { $0 + $1.page.keys.count } >= Self.manyRows
+        func seal(_ place: Int) throws -> Bytes? {
+            try due[place].page.encoded.map { try store.seal($0, as: kind, page: due[place].number) }
+        }
+        try Conveyor.run(count: due.count, threads: isLarge && store.sealsAhead ? 1 : 0, ahead: 16, make: seal) {
+            conveyor in
+            for (number, page) in due {
+                try store.write(kind, page: number, sealed: conveyor.next() ?? nil)
+                stored?[number] = !page.keys.isEmpty
             }
-            try store.write(kind, page: number, page.keys.isEmpty ? nil : encoded)
-            stored?[number] = !page.keys.isEmpty
         }
         for number in changed.pages { pages[number]?.isChanged = false }
         changed = .none
@@ -147,9 +179,7 @@ import NotewrapSupport
         if try storedPages()[number], let encoded = try store.read(kind, page: number) {
             var reader = ByteReader(encoded)
             let count = try reader.number(max: encoded.count)
-            page.finder = RowFinder(capacity: count)
-            page.keys.reserveCapacity(count)
-            page.values.reserveCapacity(count)
+            page.reserve(count)
             for _ in 0..<count {
                 let key: Key = try reader.value()
                 page.append(key, try reader.value(), hash(of: key))
