@@ -1,5 +1,6 @@
 import Notewrap
 import NotewrapSimulation
+import NotewrapSupport
 import Testing
 
 /// The private flag travels with files and folders.
@@ -52,6 +53,67 @@ struct PrivacyTests {
         lab.a.folder.save("note.md", "one\ntwo\nTHREE\n")
         try sync(lab.a, lab.b)
         #expect(lab.b.folder.files["note.md"] == "one\ntwo\nTHREE\n")
+        for device in [lab.a, lab.b] { #expect(device.folder.privatePaths == ["note.md"]) }
+    }
+
+    @Test(arguments: [true, false]) func editOfAnOlderVersionBringsAPrivateNoteBackPrivate(isDeletedHere: Bool) throws {
+        let seen = try lab.b.local(as: .read) { try $0.index.note(at: NotePath("note.md")) }
+        lab.a.folder.makePrivate("note.md")
+        try sync(lab.a, lab.b)
+        (isDeletedHere ? lab.b : lab.a).folder.delete("note.md")
+        try sync(lab.a, lab.b)
+        _ = try lab.b.local {
+            try $0.notebook.write($0.contents.add(Bytes("back\n".utf8)), to: NotePath("note.md"), base: seen)
+        }
+        try sync(lab.b, lab.a)
+        #expect(lab.a.folder.files["note.md"] == "back\n")
+        for device in [lab.a, lab.b] { #expect(device.folder.privatePaths == ["note.md"]) }
+    }
+
+    @Test func noteComesBackPrivateAlthoughAPruneHidItsFlagFromTheEditor() throws {
+        lab.a.folder.makePrivate("note.md")
+        try sync(lab.a)
+        lab.a.folder.delete("note.md")
+        try sync(lab.a)
+        try lab.prune()
+        try lab.edit(lab.b, "note.md", "edited\n")
+        try sync(lab.a, lab.b)
+        for device in try [lab.a, lab.b, lab.joined("c")] { #expect(device.folder.privatePaths == ["note.md"]) }
+    }
+
+    @Test func folderThatAnEditBringsBackIsPrivateAtOnce() throws {
+        lab.a.folder.makePrivate("d")
+        try sync(lab.a)
+        lab.a.folder.delete("d")
+        try sync(lab.a)
+        try lab.edit(lab.b, "d/n.md", "edited\n")
+        #expect(lab.b.folder.privatePaths == ["d"])
+        #expect(try lab.joined("c").folder.privatePaths == ["d"])
+    }
+
+    @Test func privacyThatWasEndedDoesNotComeBack() throws {
+        lab.a.folder.makePrivate("note.md")
+        try sync(lab.a)
+        let before = try lab.a.chain.head.sequence
+        lab.a.folder.delete("note.md")
+        try sync(lab.a)
+        try lab.a.local { _ = try $0.restorer.restore("note.md", revision: before) }
+        try lab.a.withFolder { try $1.showChanges(deletions: .allow) }
+        lab.a.folder.makePublic("note.md")
+        try sync(lab.a, lab.b)
+        lab.a.folder.delete("note.md")
+        try sync(lab.a)
+        try lab.edit(lab.b, "note.md", "edited\n")
+        try sync(lab.a, lab.b)
+        #expect(try flagged(on: lab.b).isEmpty && lab.b.folder.privatePaths.isEmpty)
+    }
+
+    @Test func unsentFlagOutlivesADeletionThatAnEditBeats() throws {
+        lab.a.folder.makePrivate("note.md")
+        try lab.a.takeIn()
+        lab.a.folder.delete("note.md")
+        try lab.edit(lab.b, "note.md", "edited\n")
+        try sync(lab.a, lab.b)
         for device in [lab.a, lab.b] { #expect(device.folder.privatePaths == ["note.md"]) }
     }
 

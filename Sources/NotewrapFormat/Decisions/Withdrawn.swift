@@ -19,11 +19,6 @@ package struct Withdrawn {
         for id in byID.keys where test(id) { byID[id]?.edit.isBaseInDoubt = true }
     }
 
-    /// A note was deleted while it was private. An edit that knew nothing of that must not bring it back for all to read.
-    package mutating func keepPrivate(_ id: NoteID) {
-        if byID[id]?.edit.base?.isPrivate == false { byID[id]?.edit.new?.isPrivate = true }
-    }
-
     /// Adjusts the edits for changes that may hold some of this device's own work: those that it wrote but forgot,
     /// since its state came back from a backup, and those that a repair brought over from a lost branch.
     package mutating func allow(for manifest: Manifest, isMine: Bool) {

@@ -24,6 +24,7 @@ final class Advance {
     private let reconciler: Reconciler
     private let cancellation: Cancellation
     private var stragglers: Stragglers = Stragglers()
+    private var revivals: Revivals
     private var newlyDamaged: Set<NotePath> = []
 
     var index: NoteIndex { reconciler.index }
@@ -48,6 +49,7 @@ final class Advance {
         self.withdrawn = withdrawn
         self.isForgiving = isForgiving
         known = coverage.value.applied
+        revivals = Revivals(reconciler)
     }
 
     func run(through end: Int, replayingAll: Bool) throws {
@@ -55,6 +57,7 @@ final class Advance {
         if hasNewPrune {
             coverage.value.take(log.chain.prune)
             try feed.beginEra()
+            try index.privateDeletions.notePrune()
         }
         let isNew = applied == 0 && !replayingAll
         if try !(isNew && startFromLatestCheckpoint(upTo: end)), hasNewPrune || replayingAll { try restart() }
@@ -70,7 +73,7 @@ final class Advance {
             index.unmirrored = former.unmirrored
             for id in Set(former.notes.keys).union(notes.keys).sorted()
             where !NoteVersion.isSame(former.notes[id], notes[id]) {
-                announce(id, from: former.notes[id], to: notes[id])
+                try announce(id, from: former.notes[id], to: notes[id])
                 for case let version? in [former.notes[id], notes[id]] { index.markUnmirrored(version.path) }
             }
         }
@@ -78,7 +81,8 @@ final class Advance {
             guard let path = try index.version(of: id)?.path, newlyDamaged.contains(path) else { continue }
             feed.warn(Placements.damageNotice(path, hasStandIn: standIn != nil))
         }
-        try reconciler.reconcile(stragglers.following(withdrawn?.edits ?? [], in: index))
+        if hasNewPrune { try index.privateDeletions.notePrune() }
+        try revivals.reconcile(stragglers.following(withdrawn?.edits ?? [], in: index), isReadOnly: log.isReadOnly)
     }
 
     func withdraw() throws {
@@ -148,17 +152,17 @@ final class Advance {
     /// Makes all of the changes or none, and returns the contents that the notes had.
     func apply(_ changes: [Change]) throws -> [Content?] {
         try withdraw()
-        feed.reserve(forChanges: changes.count)
+        try index.reserve(forChanges: changes.count)
         let before = try index.make(changes)
         if former == nil {
-            for (change, old) in zip(changes, before) { announce(change.id, from: old, to: change.version) }
+            for (change, old) in zip(changes, before) { try announce(change.id, from: old, to: change.version) }
         }
         return before.map(\.?.content)
     }
 
-    private func announce(_ id: NoteID, from old: NoteVersion?, to new: NoteVersion?) {
+    private func announce(_ id: NoteID, from old: NoteVersion?, to new: NoteVersion?) throws {
         if withdrawn?.isEmpty == false { stragglers.noteArrival(of: id, from: old) }
-        if new == nil, old?.isPrivate == true { withdrawn?.keepPrivate(id) }
+        try revivals.noteArrival(of: id, from: old, to: new)
         guard (new ?? old)?.kind ?? .folder != .folder, !NoteVersion.isSame(old, new) else { return }
         feed.noteArrival(of: id)
     }

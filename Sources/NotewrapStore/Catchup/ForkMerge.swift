@@ -105,13 +105,22 @@ package struct ForkMerge {
                     + "it, was removed. If you trust it, add it again.")
         }
 
-        mine.overlap.advance(&base)
+        try advance(&base, by: mine.overlap)
         let edits = try edits(of: mine, from: base, shared: shared)
         log.sending.owe(abandoned: Set(mine.abandoned).subtracting(mine.overlap.entries).sorted())
         try applier.apply(from: supplier, withdrawn: edits)
         try excuseLacking(among: mine.notes)
         applier.news.banish(mine.members.removed)
         try applier.reconciler.feed.beginEra()
+    }
+
+    /// That a change has come over does not show that its private flag has, so a flag that is not there is set again.
+    private func advance(_ base: inout [NoteID: NoteVersion], by overlap: Overlap) throws {
+        let atFork = base
+        overlap.advance(&base)
+        for (id, version) in base where version.isPrivate && atFork[id]?.isPrivate != true {
+            if try index.version(of: id)?.isPrivate == false { base[id]?.isPrivate = false }
+        }
     }
 
     /// An attachment that this device never fetched from the branch is brought over with no place, for a device that has

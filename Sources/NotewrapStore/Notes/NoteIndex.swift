@@ -30,6 +30,7 @@ package final class NoteIndex: NoteTree {
     let outbox: PagedTable<NoteID, Unsent>
     /// Where a note went when it turned out to be the same as another.
     let aliases: PagedTable<NoteID, NoteID>
+    let privateDeletions: PrivateDeletions
     private let paths: PagedTable<NoteID, NotePath>
     /// The number of notes and folders directly inside each folder that has any.
     private let folders: PagedTable<NotePath, Int>
@@ -44,6 +45,7 @@ package final class NoteIndex: NoteTree {
         folders = records.cached(.folders)
         outbox = records.cached(.outbox)
         aliases = records.cached(.aliases)
+        privateDeletions = PrivateDeletions(rows: records.cached(.privateDeletions))
         self.totals = totals
         self.feed = feed
     }
@@ -110,6 +112,12 @@ package final class NoteIndex: NoteTree {
             edits.append(Edit(id: id, base: unsent.base, new: try version(of: id), ancestry: unsent.ancestry))
         }
         return edits.sorted(byPath: { ($0.new ?? $0.base)?.path ?? .root }, then: { $0.id < $1.id })
+    }
+
+    func reserve(forChanges count: Int) throws {
+        feed.reserve(forChanges: count)
+        try notes.reserve(count)
+        try paths.reserve(count)
     }
 
     /// Takes a note out, with no word to the outbox.

@@ -35,7 +35,8 @@ package struct Reconciler {
         let merger = ContentMerger(contents, observe: environment.observe)
         outcomes.reserveCapacity(edits.count)
         places.reserveCapacity(edits.count)
-        feed.reserve(forChanges: edits.count)
+        try index.reserve(forChanges: edits.count)
+        try index.outbox.reserve(edits.count)
         for edit in edits {
             let id = try index.resolve(edit.id)
             let place =
@@ -61,7 +62,10 @@ package struct Reconciler {
         }
 
         // All that moves is lifted out first, so that notes can swap names.
-        for outcome in outcomes where outcome.old != nil { try index.remove(outcome.id) }
+        for outcome in outcomes where outcome.old != nil {
+            try index.remove(outcome.id)
+            try index.privateDeletions.noteChange(of: outcome.id, from: outcome.old, to: outcome.new)
+        }
         for isStaying in [true, false] {
             for outcome in outcomes where (outcome.old?.path == outcome.new?.path) == isStaying {
                 if let version = outcome.new,
@@ -112,7 +116,13 @@ package struct Reconciler {
         outcome.ancestry = outcome.ancestry.adding(edit.ancestry)
         switch action {
         case .delete: outcome.new = nil
-        case .keep(let version): outcome.new = version
+        case .keep(let version):
+            outcome.new = version
+            // An edit that knew nothing of a deleted note's privacy must not bring it back for all to read.
+            if rule == .editBeatsDelete, edit.base?.isPrivate == false, try index.privateDeletions.contains(outcome.id)
+            {
+                outcome.new?.isPrivate = true
+            }
         case .mergeContents(let remote):
             outcome.new = remote
             guard var local = edit.new else { return nil }
