@@ -26,6 +26,9 @@ struct SimulationTests {
         8_005_803,  // A private file that was deleted and made again became readable on other devices.
         8_007_769,  // An excluded note left a private folder, and came back for all to read.
         8_008_503,  // A sync failed because a file took a folder's place while it ran.
+        8_010_071,  // A file that had stayed open brought a deleted private note back for all to read.
+        9_002_357,  // A repair brought a note's edits over, and not its privacy.
+        9_012_563,  // The relay lost a refill's blobs in a power cut, and nobody sent them again.
     ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }

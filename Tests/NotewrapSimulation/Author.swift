@@ -1,3 +1,6 @@
+import Notewrap
+import NotewrapSupport
+
 /// Makes the users' edits, and knows which must survive.
 ///
 /// Each edit adds a word that no other has. It must be there at the end, unless a user who could see it removed it.
@@ -6,7 +9,7 @@ final class Author {
     var folders = ["d", "g", "m"]
     private(set) var promised: Set<Substring> = []
     /// Every version of an attachment that has been written.
-    private(set) var attachments: Set<String> = []
+    private(set) var attachments: [Content: String] = [:]
     private let chance: Chance
     private var count: Int
 
@@ -24,7 +27,7 @@ final class Author {
     func anyPath() -> String { chance.pick(paths) ?? "" }
 
     func promise(_ text: String, replacing old: String) {
-        if text.utf8.contains(0) { attachments.insert(text) }
+        if text.utf8.contains(0) { attachments[Content(of: Bytes(text.utf8))] = text }
         let (before, after) = (Set(Self.marks(in: old)), Set(Self.marks(in: text)))
         promised.subtract(before.subtracting(after))
         promised.formUnion(after.subtracting(before))

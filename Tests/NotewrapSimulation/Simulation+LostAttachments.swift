@@ -8,7 +8,6 @@ extension Simulation {
     /// Its words must still be in a later version, unless users keep notes out of their folders.
     func giveUpLostAttachments() throws -> Bool {
         let held = Set(devices.flatMap(\.folder.files.values).map { Content(of: Bytes($0.utf8)) })
-        let lost = Dictionary(uniqueKeysWithValues: author.attachments.map { (Content(of: Bytes($0.utf8)), $0) })
         var hasDeleted = false
         try devices[0].local { store in
             let notes = try store.index.all().filter {
@@ -17,7 +16,7 @@ extension Simulation {
             }
             try store.notebook.delete(notes.sorted(byPath: \.version.path))
             if themes.contains(.excluding) || themes.contains(.ignoring) {
-                for note in notes { author.release(lost[note.version.content] ?? "") }
+                for note in notes { author.release(author.attachments[note.version.content] ?? "") }
             }
             hasDeleted = !notes.isEmpty
         }

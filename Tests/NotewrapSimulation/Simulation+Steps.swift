@@ -135,10 +135,8 @@ extension Simulation {
             if !mirror.isAheadOfVault { try mirror.takeIn(deletions: .allow) }
             let shown = Set(device.folder.files.values.flatMap(Author.marks))
             for note in try store.index.all() {
-                let unseen = Author.marks(in: try store.textAtHand(of: note) ?? "").filter {
-                    !shown.contains($0)
-                }
-                author.release(unseen.joined(separator: " "))
+                let text = try store.textAtHand(of: note) ?? author.attachments[note.version.content] ?? ""
+                author.release(Author.marks(in: text).filter { !shown.contains($0) }.joined(separator: " "))
             }
         }
     }

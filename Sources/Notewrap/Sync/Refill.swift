@@ -27,9 +27,12 @@ struct Refill {
         if let gap = history.coverage.gaps.first(where: { $0.checkpoint > last }) {
             last = min(last, max(gap.start, relayHead))
         }
+        func isHere(_ blob: Digest) throws -> Bool { try log.entries.blobSize(blob) != nil }
         try send(
-            entries: { try log.entries.forEach(after: relayHead, through: last, $0) },
-            blobs: { try log.entries.blobSize($0) != nil }, with: appendAgain)
+            entries: { try log.entries.forEach(after: relayHead, through: last, $0) }, blobs: isHere, with: appendAgain)
+        // A refill is taken without its blobs, so it does not show that a crash of the relay has lost them again.
+        let sent = try log.entries.namedBlobs(after: relayHead, through: last).filter(isHere)
+        if try !link.client().missing(of: sent).isEmpty { try fillHoles() }
         return last
     }
 
