@@ -1,4 +1,6 @@
 import Foundation
+import Notewrap
+import NotewrapCrypto
 import NotewrapTestSupport
 import Testing
 
@@ -16,13 +18,27 @@ struct FullAccountTests {
         try #require(relay("account", "list", "--json").json.items.first?["used"].int)
     }
 
+    @Test func whatAnInterruptedUploadLeftDoesNotKeepAFileOut() async throws {
+        let (a, b) = try world.pair()
+        let home = URL(filePath: a.home)
+        let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
+        try await vault.online { jobs in
+            for stray in (1...3).map({ noise(600_000, seed: $0) }) {
+                try jobs.link.client().upload([Digest(of: stray)]) { _ in stray }
+            }
+        }
+        try a.write("film.bin", bytes: noise(3_000_000, seed: 4))
+        try syncEach(a, b)
+        #expect(b.bytes("film.bin") == noise(3_000_000, seed: 4))
+    }
+
     /// The larger file would start on its way while it is read.
     @Test(arguments: [4_100_000, 9_000_000]) func whatFitsIsSentAndTheRestIsNamed(size: Int) throws {
         let (a, b) = try world.pair(["old.md": "old"])
         try a.shell("head -c \(size) /dev/urandom > film.bin; echo small > note.md; touch -d '1 hour ago' *")
         let message = try a.fails(["sync"], 7, "quota_full")
         #expect(message.contains("film.bin"))
-        #expect(message.contains("of its 4 MB left"))
+        #expect(message.contains("of its 4 MB."))
         #expect(!message.contains("\(size)"))
         #expect(!message.contains("note.md"))
         try b.sync()

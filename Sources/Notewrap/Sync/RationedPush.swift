@@ -14,7 +14,9 @@ struct RationedPush {
     private let choose: Choice
     /// Nil until the relay has been asked.
     private var usage: Usage?
-    /// Lowered whenever the relay refuses what seemed to fit.
+    /// The first refusal may be for what an interrupted upload had left, which the relay then removes.
+    private var wasRefused: Bool = false
+    /// Lowered whenever the relay again refuses what seemed to fit.
     private var ceiling: Int = .max
 
     init(carrier: Carrier, choose: @escaping Choice) {
@@ -47,7 +49,7 @@ struct RationedPush {
                 try carrier.send(shipment)
                 warnOfParents(in: unsent.edits, missingFrom: shipment.edits)
             } catch let refusal as Refusal where refusal.code == .quotaFull {
-                ceiling = chosen.price / 2
+                if exchange(&wasRefused, with: true) { ceiling = chosen.price / 2 }
             }
         }
     }
@@ -101,7 +103,7 @@ struct RationedPush {
         }
         let others = versions.count > 1 ? " and \(versions.count - 1) more" : ""
         let what = versions.first.map { "\($0.path)\(others)" } ?? "the record of a repair"
-        let figures = usage.map { " It has \($0.room.asSize) of its \($0.quota.asSize) left." } ?? ""
+        let figures = usage.map { " It uses \($0.held.asSize) of its \($0.quota.asSize)." } ?? ""
         return VaultError(
             .quotaFull,
             "The account's quota has no room for \(what).\(figures) What fitted was sent, and the rest is kept on this "
