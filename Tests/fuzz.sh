@@ -9,8 +9,8 @@ scratch=$(mktemp -d -p /dev/shm 2> /dev/null || mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 export NOTEWRAP_FUZZ=$family NOTEWRAP_FUZZ_SCRATCH=$scratch SWIFT_BACKTRACE=enable=no
-# What a harness keeps from its start is no leak, but Data hides its pointers from the leak check.
-echo leak:LLVMFuzzerInitialize > "$scratch/kept-on-purpose"
+# Globals, and what a harness keeps from its start, are no leaks. But Data and enums hide their pointers from the check.
+printf 'leak:%s\n' LLVMFuzzerInitialize once_slow > "$scratch/kept-on-purpose"
 export LSAN_OPTIONS=suppressions=$scratch/kept-on-purpose
 # Leaks are looked for once, at the end. After each input, a cache that has grown would set off the slow check.
 TIMEFORMAT='cpu: %U %S'
