@@ -29,6 +29,8 @@ struct SimulationTests {
         8_010_071,  // A file that had stayed open brought a deleted private note back for all to read.
         9_002_357,  // A repair brought a note's edits over, and not its privacy.
         9_012_563,  // The relay lost a refill's blobs in a power cut, and nobody sent them again.
+        9_202_933,  // Taking back a move to an ignored path deleted another device's edit.
+        9_204_713,  // A device that started again from a prune missed that a deleted note had been private.
     ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }

@@ -78,6 +78,12 @@ struct Withholder {
                 continue
             }
             try index.revert(edit.id)
+            if !isAllInFile, let base = edit.base, try index.version(of: edit.id) == nil {
+                // Its old path is taken, and it has text that the file never had.
+                var back = Edit(id: edit.id, base: nil, new: base)
+                back.isBaseInDoubt = true
+                try reconciler.reconcile([back])
+            }
             let sent = isAllInFile ? edit.base : nil
             if let sent, sent.path == file.path {
                 try ledger.setBase(file.path, FileBase(note: NoteRecord(id: edit.id, version: sent), wasIgnored: true))

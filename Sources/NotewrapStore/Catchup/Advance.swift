@@ -156,6 +156,10 @@ final class Advance {
         let before = try index.make(changes)
         if former == nil {
             for (change, old) in zip(changes, before) { try announce(change.id, from: old, to: change.version) }
+        } else if applied >= known {
+            for (change, old) in zip(changes, before) {
+                try revivals.noteChange(of: change.id, from: old, to: change.version)
+            }
         }
         return before.map(\.?.content)
     }

@@ -4,7 +4,7 @@
 /// had kept from knowing.
 struct Revivals {
     private let reconciler: Reconciler
-    private var folders: [NoteRecord] = []
+    private var folders: [NotePath: NoteRecord] = [:]
     private var exposed: Set<NoteID> = []
 
     private var index: NoteIndex { reconciler.index }
@@ -13,18 +13,24 @@ struct Revivals {
 
     /// Takes in another device's change.
     mutating func noteArrival(of id: NoteID, from old: NoteVersion?, to new: NoteVersion?) throws {
-        if let old, new == nil, old.isPrivateFolder { folders.append(NoteRecord(id: id, version: old)) }
         if new?.isPrivate != false {
             exposed.remove(id)
         } else if old == nil, try index.privateDeletions.noteReturn(of: id) {
             exposed.insert(id)
         }
+        try noteChange(of: id, from: old, to: new)
+    }
+
+    /// The same while the index is being rebuilt, when every note arrives as if it were new.
+    mutating func noteChange(of id: NoteID, from old: NoteVersion?, to new: NoteVersion?) throws {
+        if let old, new == nil, old.isPrivateFolder { folders[old.path] = NoteRecord(id: id, version: old) }
         try index.privateDeletions.noteChange(of: id, from: old, to: new)
     }
 
     /// Merges the unsent changes in again, and adds those that privacy needs.
     func reconcile(_ unsent: [Edit], isReadOnly: Bool) throws {
-        let emptied: [NoteRecord] = try folders.filter { try !index.hasChildren($0.version.path) }
+        let emptied: [NoteRecord] = try folders.values.filter { try !index.hasChildren($0.version.path) }.sorted(
+            byPath: \.version.path)
         try reconciler.reconcile(unsent)
         guard !isReadOnly else { return }
         var edits: [Edit] = try emptied.filter {
