@@ -31,6 +31,7 @@ struct SimulationTests {
         9_012_563,  // The relay lost a refill's blobs in a power cut, and nobody sent them again.
         9_202_933,  // Taking back a move to an ignored path deleted another device's edit.
         9_204_713,  // A device that started again from a prune missed that a deleted note had been private.
+        9_225_415,  // A refill broke off at an old prune, and a device joined the log that nobody could read.
     ]) func seedThatOnceFailedPasses(seed: Int) {
         #expect(throws: Never.self) { try Simulation(seed: seed, tally: Tally()).run() }
     }

@@ -151,8 +151,9 @@ struct Refill {
             room -= size
             request.entries.append(entry)
             request.slots += slots
-            // A prune deletes blobs that a later entry may add again, so that one must upload them afterwards.
-            if entry.header.kind == .prune { room = 0 }
+            // A prune makes room, and deletes blobs that a later entry may add again. But the checkpoint of an earlier one
+            // is gone, so nobody could read a log that ended there.
+            if item.sequence == log.chain.prune?.sequence { room = 0 }
         }
         try flush()
     }
