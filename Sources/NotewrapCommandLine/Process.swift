@@ -31,7 +31,7 @@ private func reserveStandardStreams() {
     }
 }
 
-/// Suits the heap to a short run with several threads.
+/// Suits the heap to a short run with several threads. Call it before any starts.
 package func tuneHeap() { nw_tune_heap() }
 
 nonisolated(unsafe) private let termination: UnsafeMutablePointer<sem_t> = .allocate(capacity: 1)

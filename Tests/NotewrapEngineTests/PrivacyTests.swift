@@ -70,15 +70,52 @@ struct PrivacyTests {
         for device in [lab.a, lab.b] { #expect(device.folder.privatePaths == ["note.md"]) }
     }
 
-    @Test func noteComesBackPrivateAlthoughAPruneHidItsFlagFromTheEditor() throws {
+    @Test(arguments: [("note.md", "note.md"), ("d", "d/n.md")], [1, 2])
+    func noteComesBackPrivateAlthoughPrunesHidItsFlagFromTheEditor(paths: (hidden: String, edited: String), prunes: Int)
+        throws
+    {
+        lab.a.folder.makePrivate(paths.hidden)
+        try sync(lab.a)
+        lab.a.folder.delete(paths.hidden)
+        for number in 0..<prunes {
+            try lab.edit(lab.a, "other.md", "\(number)\n")
+            try lab.prune()
+        }
+        try lab.edit(lab.b, paths.edited, "edited\n")
+        for device in try [lab.b, lab.joined("c")] { #expect(device.folder.privatePaths == [paths.edited]) }
+    }
+
+    @Test func pruneMakesNoNotePrivateThatWasLastPublic() throws {
         lab.a.folder.makePrivate("note.md")
         try sync(lab.a)
+        let before = try lab.a.chain.head.sequence
         lab.a.folder.delete("note.md")
         try sync(lab.a)
+        try lab.a.local { _ = try $0.restorer.restore("note.md", revision: before) }
+        try lab.a.withFolder { try $1.showChanges(deletions: .allow) }
+        lab.a.folder.makePublic("note.md")
+        try sync(lab.a)
+        lab.a.folder.delete("note.md")
         try lab.prune()
         try lab.edit(lab.b, "note.md", "edited\n")
         try sync(lab.a, lab.b)
-        for device in try [lab.a, lab.b, lab.joined("c")] { #expect(device.folder.privatePaths == ["note.md"]) }
+        #expect(try flagged(on: lab.b).isEmpty && lab.b.folder.privatePaths.isEmpty)
+    }
+
+    @Test func modeThatAnUndeleteGivesBackStaysOnItsDevice() throws {
+        lab.a.folder.makePrivate("note.md")
+        try sync(lab.a, lab.b)
+        let before = try lab.a.chain.head.sequence
+        lab.a.folder.delete("note.md")
+        try sync(lab.a, lab.b)
+        try lab.a.local { _ = try $0.restorer.restore("note.md", revision: before) }
+        try lab.a.withFolder { try $1.showChanges(deletions: .allow) }
+        lab.a.folder.makePublic("note.md")
+        try sync(lab.a, lab.b, lab.b, lab.a)
+        #expect(lab.b.folder.privatePaths == ["note.md"])
+        try lab.edit(lab.b, "note.md", "edited\n")
+        try sync(lab.a)
+        #expect(try flagged(on: lab.a).isEmpty && lab.a.folder.privatePaths.isEmpty)
     }
 
     @Test func folderThatAnEditBringsBackIsPrivateAtOnce() throws {

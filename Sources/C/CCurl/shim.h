@@ -7,7 +7,8 @@
     F(curl_easy_strerror) F(curl_global_init) F(curl_multi_add_handle) F(curl_multi_cleanup) F(curl_multi_info_read) \
     F(curl_multi_init) F(curl_multi_perform) F(curl_multi_poll) F(curl_multi_remove_handle) F(curl_multi_strerror) \
     F(curl_multi_wakeup) F(curl_slist_append) F(curl_slist_free_all) F(curl_free) F(curl_url) \
-    F(curl_url_cleanup) F(curl_url_get) F(curl_url_set) F(curl_easy_perform) F(curl_easy_reset)
+    F(curl_url_cleanup) F(curl_url_get) F(curl_url_set) F(curl_easy_perform) F(curl_easy_reset) \
+    F(curl_multi_setopt)
 NW_LATE(nw_curl, "libcurl.so.4", NW_CURL_FUNCTIONS)
 
 // Swift cannot call variadic C functions.
@@ -33,6 +34,10 @@ static inline CURLcode nw_curl_set_reader(struct nw_curl curl, CURL *handle, cur
 
 static inline CURLcode nw_curl_set_seeker(struct nw_curl curl, CURL *handle, curl_seek_callback callback) {
     return (curl.curl_easy_setopt)(handle, CURLOPT_SEEKFUNCTION, callback);
+}
+
+static inline CURLMcode nw_curl_keep_connections(struct nw_curl curl, CURLM *multi, long count) {
+    return (curl.curl_multi_setopt)(multi, CURLMOPT_MAXCONNECTS, count);
 }
 
 static inline long nw_curl_status(struct nw_curl curl, CURL *handle) {

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/eventfd.h>
@@ -14,6 +13,8 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#include "heap.h"
 
 static const int NW_PATH_ONLY = __O_PATH, NW_KEEP_ACCESS_TIME = __O_NOATIME;
 
@@ -126,10 +127,3 @@ static inline const void *nw_memmem(const void *text, long size, const void *wan
 }
 
 static inline int nw_forbid_core_dumps(void) { return prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }
-
-// Makes malloc ask the kernel for memory in large steps, and map only large blocks apart so that freeing returns them.
-static inline void nw_tune_heap(void) {
-    mallopt(M_TOP_PAD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);
-}

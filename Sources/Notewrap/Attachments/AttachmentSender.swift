@@ -85,16 +85,20 @@ struct AttachmentSender {
     /// The relay may have lost a blob that the log names, and may have one from an upload that was cut short.
     private func lackingOnRelay(cited: [StoredContent], checked: [Content]) throws -> Set<Digest> {
         var blobs = Set(cited.flatMap(\.blobs))
-        for chunk in try checked.flatMap({ try contents.chunks(ofAttachment: $0) ?? [] }) {
-            guard let hash = try contents.checkedPlace(of: chunk)?.container.blob?.hash else { continue }
-            if try log.entries.entry(naming: hash) != nil || log.entries.blobSize(hash) == nil { blobs.insert(hash) }
+        try log.entries.inOneRead {
+            for chunk in try checked.flatMap({ try contents.chunks(ofAttachment: $0) ?? [] }) {
+                guard let hash = try contents.checkedPlace(of: chunk)?.container.blob?.hash else { continue }
+                if try log.entries.entry(naming: hash) != nil || log.entries.blobSize(hash) == nil {
+                    blobs.insert(hash)
+                }
+            }
         }
         return try stock.lacking(blobs)
     }
 
     /// Returns the places of those that this device has, or has seen on the relay.
     private func send(_ wanted: [Content], lacking: Set<Digest>) throws -> [Content: [Piece]] {
-        let plan = try plan(wanted, lacking: lacking)
+        let plan: Plan = try log.entries.inOneRead { try self.plan(wanted, lacking: lacking) }
         let epoch = log.chain.keyring.epoch
         try repacker.makeSendable(plan.stored.grouped(by: \.container).map(\.elements), as: .attachment, epoch: epoch)
         let unreadable = try upload.run(plan.parts)

@@ -87,10 +87,10 @@ package struct Pruning {
             isWasteful(blob, used: used) || (!needed.contains(blob.hash) && blob.size < EntryMaker.inlineLimit)
         }
         // A device that is still on a lost branch must learn that it has been dealt with, or its repair would bring
-        // back members that were removed there.
-        var abandoned: Set<Digest> = []
-        try history.replay(through: cut) { _, earlier, _ in abandoned.formUnion(earlier.abandoned) }
-        manifest.abandoned = abandoned.sorted()
+        // back members that were removed there. One that edits a deleted note must learn that it was private.
+        var marks: CarriedMarks = CarriedMarks()
+        try history.replay(through: cut) { _, earlier, _ in marks.add(earlier) }
+        manifest.abandoned = marks.sorted
         let blobs = try appender.announceBlobs(of: manifest)
         // After a lost race the long list is on the relay already, so that a slow device gets its turn.
         let hash = Digest(of: manifest.encoded)

@@ -34,6 +34,8 @@ package final class CurlTransport: Transport {
             throw VaultError(.failed, "libcurl did not start.")
         }
         handle = multi
+        // libcurl would close most of them whenever few requests are under way.
+        try check(nw_curl_keep_connections(libcurl, multi, LinkPace.mostLanes))
         return multi
     }
 

@@ -22,8 +22,9 @@ struct Appender {
         for change in manifest.changes {
             change.forEachPiece { if containers.last != $0.container { containers.append($0.container) } }
         }
-        var blobs = try containers.grouped { $0 }.compactMap(\.key.holder.blob?.hash).filter {
-            try log.entries.entry(naming: $0) == nil
+        let cited: [Digest] = containers.grouped { $0 }.compactMap(\.key.holder.blob?.hash)
+        var blobs: [Digest] = try log.entries.inOneRead {
+            try cited.filter { try log.entries.entry(naming: $0) == nil }
         }
         while blobs.count > Limits.blobsInEntry / 2 {
             try append(Manifest(changes: []), data: [], blobs: Array(blobs.prefix(Limits.blobsInEntry)))
@@ -55,7 +56,9 @@ struct Appender {
 
     /// Uploads the blobs that are too large to go in the request. Those that are not here went up from the folder.
     private func request(for entries: [Entry]) throws -> AppendRequest {
-        let named = try entries.flatMap(\.header.blobs).filter { try log.entries.blobSize($0) != nil }
+        let named: [Digest] = try log.entries.inOneRead {
+            try entries.flatMap(\.header.blobs).filter { try log.entries.blobSize($0) != nil }
+        }
         guard try named.reduce(0, { try $0 + (log.entries.blobSize($1) ?? 0) }) > Self.rideLimit else {
             return AppendRequest(entries: entries, slots: [], blobs: try named.compactMap(log.entries.blob))
         }

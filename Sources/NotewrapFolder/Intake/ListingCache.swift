@@ -67,6 +67,7 @@ final class ListingCache {
 
     /// Forgets the folders that have changed or gone. Call it once every folder has been listed.
     func dropOutdated() throws {
+        guard try current.count != tables.small.count() + tables.large.count() else { return }
         for table in [tables.small, tables.large] {
             for (folder, entry) in try table.all() where current[folder] != entry.stamp { try table.set(folder, nil) }
         }

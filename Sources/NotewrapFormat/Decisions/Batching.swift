@@ -19,6 +19,7 @@ package enum Batching {
         func cost(_ number: Int) -> Int {
             max(edits[number].size, (1 + edits[number].ancestry.parents.count) * (byteLimit / changeLimit))
         }
-        return units.batches(limit: byteLimit) { $0.reduce(0) { $0 + cost($1) } }.map { Array($0.joined()) }
+        return units.filter { !$0.isEmpty }.batches(limit: byteLimit) { $0.reduce(0) { $0 + cost($1) } }
+            .map { Array($0.joined()) }
     }
 }

@@ -56,10 +56,12 @@ package enum Envelope {
     private static func looksRandom(_ data: ArraySlice<UInt8>) -> Bool {
         guard data.count >= 64 << 10 else { return false }
         return stride(from: data.startIndex, through: data.endIndex - 1024, by: data.count / 16).allSatisfy { start in
-            var counts = [Int](repeating: 0, count: 256)
-            for byte in data[start..<start + 1024] { counts[Int(byte)] += 1 }
-            // About 5,100 for random bytes, and ten times that for prose.
-            return counts.reduce(0) { $0 + $1 * $1 } < 6500
+            withUnsafeTemporaryAllocation(of: Int32.self, capacity: 256) { counts in
+                counts.initialize(repeating: 0)
+                data[start..<start + 1024].withUnsafeBytes { for byte in $0 { counts[Int(byte)] &+= 1 } }
+                // About 5,100 for random bytes, and ten times that for prose.
+                return counts.reduce(0) { $0 &+ $1 &* $1 } < 6500
+            }
         }
     }
 

@@ -49,6 +49,9 @@ package struct Manifest: Sendable, BinaryCodable {
     /// Among a change's `abandoned`, it asks every device for the attachments that the relay has lost.
     package static let lossMark: Digest = Digest(of: labelled("lost-attachments", []))
 
+    /// Among the `abandoned` of a prune's checkpoint, it says that the note was deleted while it was private.
+    package static func privacyMark(of id: NoteID) -> Digest { Digest(of: labelled("private-deletion", [id.bytes])) }
+
     package var changes: [Change]
     /// The hashes of entries on a branch that a repair gave up, whose edits these changes complete; and the
     /// marks of members that were removed there.

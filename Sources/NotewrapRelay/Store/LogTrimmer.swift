@@ -1,6 +1,7 @@
 import Dispatch
 import Glibc
 import NotewrapSQLite
+import NotewrapSupport
 import NotewrapSystem
 import Synchronization
 
@@ -41,7 +42,11 @@ final class LogTrimmer: @unchecked Sendable {
             defer { state = (false, false) }
             return state.hasWritten
         }
-        guard !hasWritten else { return noteWrite() }
+        guard !hasWritten else {
+            // Uploads commit with no flush, and the next flush would keep all writers waiting for what they left.
+            try? File(Bytes(path.utf8), flags: O_RDONLY).startWriteback()
+            return noteWrite()
+        }
         var status = stat()
         guard stat(path, &status) == 0, status.st_size > Self.toleratedSize else { return }
         if !trimNow() { trim(after: Self.pauseAfterReader) }

@@ -26,7 +26,11 @@ extension Advance {
         coverage.value.restart()
         guard let prune = log.chain.prune else { return }
         do {
-            try adopt(at: prune.checkpoint, revision: prune.cut)
+            let statement: Statement = try verdicts.checkpoint(at: prune.checkpoint, revision: prune.cut)
+            try adopt(statement, at: prune.checkpoint)
+            if known < prune.cut, let former {
+                try revivals.notePrune(marks: Set(statement.manifest.abandoned), former: former.notes.keys)
+            }
         } catch let error where error.blamesWriter {
             throw VaultError.relayDamaged("the checkpoint of its latest prune is invalid (\(error))")
         } catch let missing as Unavailable {
@@ -101,10 +105,6 @@ extension Advance {
             }
         }
         return false
-    }
-
-    private func adopt(at sequence: Int, revision: Int) throws {
-        try adopt(verdicts.checkpoint(at: sequence, revision: revision), at: sequence)
     }
 
     private func adopt(_ statement: Statement, at sequence: Int) throws {

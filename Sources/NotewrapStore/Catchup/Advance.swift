@@ -24,7 +24,7 @@ final class Advance {
     private let reconciler: Reconciler
     private let cancellation: Cancellation
     private var stragglers: Stragglers = Stragglers()
-    private var revivals: Revivals
+    private(set) var revivals: Revivals
     private var newlyDamaged: Set<NotePath> = []
 
     var index: NoteIndex { reconciler.index }
@@ -57,7 +57,6 @@ final class Advance {
         if hasNewPrune {
             coverage.value.take(log.chain.prune)
             try feed.beginEra()
-            try index.privateDeletions.notePrune()
         }
         let isNew = applied == 0 && !replayingAll
         if try !(isNew && startFromLatestCheckpoint(upTo: end)), hasNewPrune || replayingAll { try restart() }
@@ -81,7 +80,6 @@ final class Advance {
             guard let path = try index.version(of: id)?.path, newlyDamaged.contains(path) else { continue }
             feed.warn(Placements.damageNotice(path, hasStandIn: standIn != nil))
         }
-        if hasNewPrune { try index.privateDeletions.notePrune() }
         try revivals.reconcile(stragglers.following(withdrawn?.edits ?? [], in: index), isReadOnly: log.isReadOnly)
     }
 
@@ -166,7 +164,7 @@ final class Advance {
 
     private func announce(_ id: NoteID, from old: NoteVersion?, to new: NoteVersion?) throws {
         if withdrawn?.isEmpty == false { stragglers.noteArrival(of: id, from: old) }
-        try revivals.noteArrival(of: id, from: old, to: new)
+        try revivals.noteChange(of: id, from: old, to: new)
         guard (new ?? old)?.kind ?? .folder != .folder, !NoteVersion.isSame(old, new) else { return }
         feed.noteArrival(of: id)
     }

@@ -1,3 +1,4 @@
+import Glibc
 import NotewrapCrypto
 import NotewrapSupport
 import Synchronization
@@ -13,6 +14,8 @@ package final class ChunkChute: Sendable {
 
     /// As many as may be on their way to the relay at once.
     private static let capacity: Int = 12
+    /// The sender may lack only a core. If it is waiting for the link, yielding to it takes no time.
+    private static let mostYields: Int = 16
 
     private let sealer: Sealer
     private let random: any RandomSource
@@ -38,14 +41,22 @@ package final class ChunkChute: Sendable {
 
     /// Gives the place that the chunk will have if it gets to the relay, or nil if there is no room for it.
     func offer(_ bytes: ArraySlice<UInt8>, as chunk: Content) throws -> Piece? {
-        let hasRoom: Bool = load.withLock { load in
+        var yields: Int = 0
+        while !claimRoom() {
+            guard yields < Self.mostYields else { return nil }
+            yields += 1
+            sched_yield()
+        }
+        let (reference, blob) = try sealer.blob(of: bytes, random: random)
+        load.withLock { $0.blobs.append(blob) }
+        return Piece(content: chunk, container: .attachment(reference), offset: 0)
+    }
+
+    private func claimRoom() -> Bool {
+        load.withLock { load in
             guard load.room > 0 else { return false }
             load.room -= 1
             return true
         }
-        guard hasRoom else { return nil }
-        let (reference, blob) = try sealer.blob(of: bytes, random: random)
-        load.withLock { $0.blobs.append(blob) }
-        return Piece(content: chunk, container: .attachment(reference), offset: 0)
     }
 }

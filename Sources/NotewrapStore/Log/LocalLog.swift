@@ -127,6 +127,9 @@ package struct LocalLog {
         try database.first("SELECT data FROM blobs WHERE hash = ?", hash.bytes) { $0.bytes(0) }
     }
 
+    /// Spares the many small questions in `body` a lock each.
+    package func inOneRead<Value>(_ body: () throws -> Value) throws -> Value { try database.read(body) }
+
     package func blobSize(_ hash: Digest) throws -> Int? {
         try database.first("SELECT length(data) FROM blobs WHERE hash = ?", hash.bytes) { $0.int(0) }
     }

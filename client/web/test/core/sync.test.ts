@@ -1,7 +1,7 @@
 // A browser beside the real command.
 
 import assert from "node:assert/strict";
-import { chmodSync, renameSync, rmSync, statSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { open } from "../../src/core";
@@ -381,21 +381,6 @@ test("a log of many pages is read, stored and pruned, and a checkpoint is asked 
   await settle(phone, world.laptop);
   assert.ok(phone.storage.size < 200_000);
   assert.equal((await phone.vault.status()).needsLinux, null);
-});
-
-test("a private or executable note stays so, and so does a name that is not UTF-8", async (context) => {
-  const world = await World.with(context, { "key.sh": "one\n" });
-  const file = join(world.laptop.folder, "key.sh");
-  chmodSync(file, 0o700);
-  await world.laptop.sync();
-  const phone = await world.browser();
-  await phone.put("key.sh", "two\n");
-  await phone.put("caf\udce9.md", "latin\n");
-  await phone.vault.sync();
-  const desktop = await world.linux("desktop");
-  assert.equal(statSync(join(desktop.folder, "key.sh")).mode & 0o777, 0o700);
-  assert.equal((await desktop.run<{ pathHex?: string }[]>("ls"))[0]?.pathHex, "636166e92e6d64");
-  assert.equal(await (await world.browser("tablet")).text("caf\udce9.md"), "latin\n");
 });
 
 test("a rollback of edits that only the browser has seen is reported and mended", async (context) => {

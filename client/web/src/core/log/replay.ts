@@ -2,6 +2,7 @@ import type { Bytes, NoteId } from "../api";
 import { activeMember } from "../format/chain";
 import type { Header, LogItem } from "../format/entry";
 import type { Manifest } from "../format/manifest";
+import { markedAsPrivate } from "../format/marks";
 import { memberId } from "../keys/member-keys";
 import type { Hex } from "../support/bytes";
 import { FormatError, relayDamaged, Unavailable } from "../support/errors";
@@ -177,11 +178,15 @@ export class Replay {
     const { prune, applied } = this.coverage;
     this.known = Math.max(this.known, applied);
     this.isRebuilding = true;
+    const former = [...this.builder.notes.keys()];
     this.builder.clear();
     this.coverage = { ...NO_COVERAGE, prune };
     if (!prune) return;
     try {
-      await this.adopt(await this.reader.checkpoint(prune.sequence - 1, prune.cut), true);
+      const statement = await this.reader.checkpoint(prune.sequence - 1, prune.cut);
+      await this.adopt(statement, true);
+      const gone = this.known < prune.cut ? former.filter((id) => !this.builder.notes.has(id)) : [];
+      for (const id of await markedAsPrivate(gone, statement.manifest)) this.deletedWhilePrivate.add(id);
     } catch (error) {
       if (error instanceof FormatError)
         throw relayDamaged(`the checkpoint of its latest prune is invalid, as ${error.message}`);
