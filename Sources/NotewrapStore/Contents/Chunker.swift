@@ -9,15 +9,12 @@ package struct Chunker {
     /// A hash below this, whose top 18 bits are zero, ends a chunk.
     private static let boundary: UInt64 = 1 << 46
 
-    /// The table, and then the same shifted left by one, two and three bits.
-    private let tables: [UInt64]
+    private let table: [UInt64]
 
     package init(key: ContentKey) throws {
-        let table: [UInt64] = try HKDF.sha256(key.secret, info: labelled("chunker", []), count: 256 * 8).withUnsafeBytes
-        { bytes in
+        table = try HKDF.sha256(key.secret, info: labelled("chunker", []), count: 256 * 8).withUnsafeBytes { bytes in
             (0..<256).map { UInt64(littleEndian: bytes.loadUnaligned(fromByteOffset: $0 * 8, as: UInt64.self)) }
         }
-        tables = (0..<4).flatMap { shift in table.map { $0 << shift } }
     }
 
     /// The length of the first chunk.
@@ -25,32 +22,26 @@ package struct Chunker {
         let end = min(window.count, Piece.sizeLimit)
         guard end > Self.shortest else { return end }
         return window.withUnsafeBufferPointer { bytes in
-            tables.withUnsafeBufferPointer { tables in
-                func value(at position: Int, shifted shift: Int = 0) -> UInt64 {
-                    tables[shift &* 256 &+ Int(bytes[position])]
-                }
+            table.withUnsafeBufferPointer { table in
+                func value(at position: Int) -> UInt64 { table[Int(bytes[position])] }
                 var hash: UInt64 = 0
                 var position = Self.shortest
                 for before in position - 64..<position { hash = hash << 1 &+ value(at: before) }
-                while position < end {
-                    // Four bytes take one shift. Each sum is a hash shifted left, so a large one rules out a cut.
-                    while position < end &- 3 {
-                        let first: UInt64 = hash << 4 &+ value(at: position, shifted: 3)
-                        guard first >= Self.boundary << 3 else { break }
-                        let second: UInt64 = first &+ value(at: position &+ 1, shifted: 2)
-                        guard second >= Self.boundary << 3 else { break }
-                        let third: UInt64 = second &+ value(at: position &+ 2, shifted: 1)
-                        guard third >= Self.boundary << 3 else { break }
-                        let fourth: UInt64 = third &+ value(at: position &+ 3)
-                        guard fourth >= Self.boundary << 3 else { break }
-                        hash = fourth
-                        position &+= 4
-                    }
-                    for _ in position..<min(position + 4, end) {
-                        hash = hash << 1 &+ value(at: position)
-                        position += 1
-                        if hash < Self.boundary { return position }
-                    }
+                // Four bytes at a time, so that their hashes need not wait for one another.
+                while position < end &- 3 {
+                    let first = value(at: position)
+                    let second = first << 1 &+ value(at: position &+ 1)
+                    let third = second << 1 &+ value(at: position &+ 2)
+                    let next = hash << 4 &+ (third << 1 &+ value(at: position &+ 3))
+                    guard hash << 1 &+ first >= Self.boundary, hash << 2 &+ second >= Self.boundary,
+                        hash << 3 &+ third >= Self.boundary, next >= Self.boundary
+                    else { break }
+                    hash = next
+                    position &+= 4
+                }
+                for position in position..<end {
+                    hash = hash << 1 &+ value(at: position)
+                    if hash < Self.boundary { return position + 1 }
                 }
                 return end
             }
