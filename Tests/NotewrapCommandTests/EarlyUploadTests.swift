@@ -1,5 +1,6 @@
 import Foundation
 import Notewrap
+import NotewrapCrypto
 import NotewrapTestSupport
 import Testing
 
@@ -19,20 +20,21 @@ struct EarlyUploadTests {
         try device.shell("touch -d yesterday film.mkv")
     }
 
-    /// Hashes attachments until the relay has a chunk of one, and says whether it came to that.
-    private func isChunkSentEarly(by device: Device, size: Int, patience: Double) async throws -> Bool {
+    /// Runs `seal` again and again beside an early upload, until the relay has one of the blobs that it names.
+    private func isSentEarly(
+        by device: Device, size: Int, withAttachments: Bool, patience: Double,
+        _ seal: @escaping @Sendable (ContentStore) throws -> [Digest]
+    ) async throws -> Bool {
         let home = URL(filePath: device.home)
         let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
         return try await vault.online { jobs in
-            let (client, contents) = (try jobs.link.client(), jobs.store.contents)
+            let client = try jobs.link.client()
             var isThere = false
             try jobs.earlyUpload.finishing {
-                try jobs.earlyUpload.sending(size: size, withAttachments: true) {
+                try jobs.earlyUpload.sending(size: size, withAttachments: withAttachments) {
                     let deadline = ContinuousClock.now + .seconds(patience)
                     while !isThere, ContinuousClock.now < deadline {
-                        let content = try contents.makeWriter(leavingFiles: true).add(noise(2_000_000, seed: 1))
-                        let places = try contents.chunks(ofAttachment: content)?.compactMap(contents.checkedPlace) ?? []
-                        let blobs = places.compactMap(\.container.blob?.hash)
+                        let blobs = try seal(jobs.store.contents)
                         isThere = try !blobs.isEmpty && client.missing(of: blobs).count < blobs.count
                         usleep(10_000)
                     }
@@ -43,26 +45,20 @@ struct EarlyUploadTests {
         }
     }
 
+    /// Hashes attachments until the relay has a chunk of one, and says whether it came to that.
+    private func isChunkSentEarly(by device: Device, size: Int, patience: Double) async throws -> Bool {
+        try await isSentEarly(by: device, size: size, withAttachments: true, patience: patience) { contents in
+            let content = try contents.makeWriter(leavingFiles: true).add(noise(2_000_000, seed: 1))
+            let places = try contents.chunks(ofAttachment: content)?.compactMap(contents.checkedPlace) ?? []
+            return places.compactMap(\.container.blob?.hash)
+        }
+    }
+
     /// Seals a large draft, and says whether the relay has it before the sealing is over.
     private func isSentEarly(by device: Device, seed: UInt64, patience: Double) async throws -> Bool {
-        let home = URL(filePath: device.home)
-        let vault = try await Vault.open(directory: home) { try FileKeyProvider(directory: home, namespace: $1) }
-        return try await vault.online { jobs in
-            let (client, contents) = (try jobs.link.client(), jobs.store.contents)
-            var isThere = false
-            try jobs.earlyUpload.finishing {
-                try jobs.earlyUpload.sending(size: 1 << 30, withAttachments: false) {
-                    let content = try contents.add(noise(500_000, seed: seed))
-                    guard let blob = try contents.pieces(of: content)?.first?.container.blob else { return }
-                    let deadline = ContinuousClock.now + .seconds(patience)
-                    while !isThere, ContinuousClock.now < deadline {
-                        isThere = try client.missing(of: [blob.hash]).isEmpty
-                        usleep(10_000)
-                    }
-                }
-            }
-            try jobs.store.transaction.discard()
-            return isThere
+        try await isSentEarly(by: device, size: 1 << 30, withAttachments: false, patience: patience) { contents in
+            let content = try contents.add(noise(500_000, seed: seed))
+            return try contents.pieces(of: content)?.compactMap(\.container.blob?.hash) ?? []
         }
     }
 

@@ -87,8 +87,12 @@ struct SeveralVaultTests {
         let id = try work.json("device", "list").id(where: "name", is: work.name)
         let said = try machine.run(["--vault", "work", "device", "revoke", id] + work.world.byRecoveryCode).checked()
             .text
-        #expect(said.contains("notewrap --vault work restore --all"))
+        #expect(said.contains("notewrap --vault work restore PATH"))
         #expect(!said.contains("notewrap restore"))
+        #expect(
+            !said.contains("restore --all"), "That device made the first upload, so there is nothing to go back to.")
+        let missing = try machine.run(["--vault", "work", "cat", "my notewrap ideas.md"])
+        #expect(missing.errors.contains("my notewrap ideas.md"))
     }
 
     @Test func listFollowsFoldersAndLogouts() throws {

@@ -70,7 +70,7 @@ struct PrivacyTests {
         for device in [lab.a, lab.b] { #expect(device.folder.privatePaths == ["note.md"]) }
     }
 
-    @Test(arguments: [("note.md", "note.md"), ("d", "d/n.md")], [1, 2])
+    @Test(arguments: [("note.md", "note.md"), ("d", "d/n.md"), ("d", "d/new.md")], [1, 2])
     func noteComesBackPrivateAlthoughPrunesHidItsFlagFromTheEditor(paths: (hidden: String, edited: String), prunes: Int)
         throws
     {
@@ -82,7 +82,21 @@ struct PrivacyTests {
             try lab.prune()
         }
         try lab.edit(lab.b, paths.edited, "edited\n")
-        for device in try [lab.b, lab.joined("c")] { #expect(device.folder.privatePaths == [paths.edited]) }
+        for device in try [lab.b, lab.joined("c")] { #expect(device.folder.privatePaths == [paths.hidden]) }
+    }
+
+    @Test(arguments: [true, false]) func folderThatOutlivesANoteAndAPruneDecidesItsPrivacy(isDeletedLater: Bool) throws
+    {
+        lab.a.folder.makePrivate("d")
+        try lab.edit(lab.a, "d/other.md", "other\n")
+        lab.a.folder.delete("d/n.md")
+        try lab.prune()
+        if isDeletedLater { lab.a.folder.delete("d") } else { lab.a.folder.makePublic("d") }
+        try lab.prune()
+        try lab.edit(lab.b, "d/n.md", "edited\n")
+        for device in try [lab.b, lab.joined("c")] {
+            #expect(device.folder.privatePaths == (isDeletedLater ? ["d"] : []))
+        }
     }
 
     @Test func pruneMakesNoNotePrivateThatWasLastPublic() throws {

@@ -126,6 +126,32 @@ struct PruneTests {
         _ = try lab.b.perform { try $0.verify.run() }
     }
 
+    @Test func emptyRelayIsTheWayOutOfARefillThatBrokeOffBeforeAJoin() throws {
+        for text in ["first\n", "second\n"] {
+            try lab.edit(lab.a, "note.md", text)
+            try lab.prune()
+        }
+        try lab.b.sync()
+        let relay = lab.relay
+        let wire = relay.wire
+        relay.restore([:])
+        relay.wire = { call in
+            guard call.route == .refill else { return relay.answer(call) }
+            var request = try AppendRequest(decoding: call.body.joined)
+            let end = try #require(request.entries.firstIndex { $0.header.kind == .prune })
+            request.entries.removeSubrange((end + 1)...)
+            _ = relay.answer(Call(route: .refill, token: call.token, body: RequestBody(request.encoded)) { _ in })
+            throw VaultError(.relayUnreachable, "The link broke.")
+        }
+        #expect(failure { try lab.a.repair() } == .relayUnreachable)
+        relay.wire = wire
+        #expect(failure { _ = try lab.joined("c") } == .relayDamaged)
+        relay.restore([:])
+        try lab.a.repair()
+        try lab.b.sync()
+        for device in try [lab.b, lab.joined("d")] { #expect(device.folder.files["note.md"] == "second\n") }
+    }
+
     @Test func forkFromBeforeTheCutStillMerges() throws {
         let backup = lab.relay.disk.backup
         lab.a.folder.delete("gone.md")

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 // Asks for huge pages in this thread's arena, and in `others` more. A thread that ends leaves its arena to the next.
 static inline void *nw_prepare_arenas(void *others) {
@@ -29,6 +30,9 @@ static inline void nw_tune_heap(void) {
     mallopt(M_TOP_PAD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    // Each arena takes 64 MB of addresses.
+    struct rlimit addresses;
+    if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY) return;
     mallopt(M_MMAP_MAX, 0);
     pthread_t first;
     if (pthread_create(&first, NULL, nw_prepare_arenas, (void *)4) == 0) pthread_join(first, NULL);

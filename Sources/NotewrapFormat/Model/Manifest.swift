@@ -52,6 +52,11 @@ package struct Manifest: Sendable, BinaryCodable {
     /// Among the `abandoned` of a prune's checkpoint, it says that the note was deleted while it was private.
     package static func privacyMark(of id: NoteID) -> Digest { Digest(of: labelled("private-deletion", [id.bytes])) }
 
+    /// The same for a folder, which may have had no ID for as long as it was public.
+    package static func privacyMark(ofFolder path: NotePath) -> Digest {
+        Digest(of: labelled("private-folder", [path.bytes]))
+    }
+
     package var changes: [Change]
     /// The hashes of entries on a branch that a repair gave up, whose edits these changes complete; and the
     /// marks of members that were removed there.

@@ -29,7 +29,7 @@ extension Advance {
             let statement: Statement = try verdicts.checkpoint(at: prune.checkpoint, revision: prune.cut)
             try adopt(statement, at: prune.checkpoint)
             if known < prune.cut, let former {
-                try revivals.notePrune(marks: Set(statement.manifest.abandoned), former: former.notes.keys)
+                try revivals.notePrune(marks: Set(statement.manifest.abandoned), former: former.notes)
             }
         } catch let error where error.blamesWriter {
             throw VaultError.relayDamaged("the checkpoint of its latest prune is invalid (\(error))")

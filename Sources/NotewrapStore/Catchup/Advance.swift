@@ -20,11 +20,11 @@ final class Advance {
     /// What the index had, and which entries had been rejected, if it is being rebuilt.
     var former: (notes: [NoteID: NoteVersion], rejected: [Int], unmirrored: PageSet)?
     var withdrawn: Withdrawn?
+    var revivals: Revivals
     private let isForgiving: Bool
     private let reconciler: Reconciler
     private let cancellation: Cancellation
     private var stragglers: Stragglers = Stragglers()
-    private(set) var revivals: Revivals
     private var newlyDamaged: Set<NotePath> = []
 
     var index: NoteIndex { reconciler.index }

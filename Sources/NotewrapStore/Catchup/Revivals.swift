@@ -17,11 +17,19 @@ struct Revivals {
         try index.privateDeletions.noteChange(of: id, from: old, to: new)
     }
 
-    /// Learns from a prune's checkpoint, which the index now has, which of the former notes went while they were private.
-    func notePrune(marks: Set<Digest>, former: some Sequence<NoteID>) throws {
+    /// Learns from a prune's checkpoint, which the index now has, what of the former notes went while it was private.
+    mutating func notePrune(marks: Set<Digest>, former: [NoteID: NoteVersion]) throws {
         guard !marks.isEmpty else { return }
-        for id in former where try index.version(of: id) == nil && marks.contains(Manifest.privacyMark(of: id)) {
-            try index.privateDeletions.insert(id)
+        var left: Set<NotePath> = []
+        for (id, version) in former where try index.version(of: id) == nil {
+            if marks.contains(Manifest.privacyMark(of: id)) { try index.privateDeletions.insert(id) }
+            left.formUnion(version.path.ancestors)
+            if version.kind == .folder { left.insert(version.path) }
+        }
+        for path in left.sorted() where marks.contains(Manifest.privacyMark(ofFolder: path)) {
+            var version: NoteVersion = NoteVersion(path: path, kind: .folder, content: .empty, modified: 0)
+            version.isPrivate = true
+            folders[path] = NoteRecord(id: reconciler.environment.random.value(), version: version)
         }
     }
 

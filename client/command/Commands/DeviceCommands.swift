@@ -82,12 +82,15 @@ struct DeviceCommands: Sendable {
             console.warn("Its latest changes may be missing below: \(Failure(error).message)")
         }
         let latest = listed ?? []
-        let advice = latest.last.map {
-            [
+        let firstUpload: Int? = try? await vault.history().last?.revision
+        let advice: [String]? = latest.last.map { oldest in
+            let whole: String =
+                "To undo all of them, and everyone's later changes and new notes too: notewrap restore --all --revision \(oldest.revision - 1)"
+            // Before the first upload there were no notes to go back to.
+            return [
                 "If you made those changes yourself, there is nothing more to do.",
                 "To undo one note's change: notewrap restore PATH --revision R, with R the revision before it",
-                "To undo all of them, and everyone's later changes and new notes too: notewrap restore --all --revision \($0.revision - 1)",
-            ]
+            ] + (oldest.revision == firstUpload ? [] : [whole])
         }
         try console.result(
             ["id": .string(id), "latestChanges": listed == nil ? .null : .array(latest.map(JSON.init))],

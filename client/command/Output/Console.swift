@@ -60,8 +60,14 @@ struct Console: Sendable {
         guard let vault else { return text }
         let words: [Substring] = text.split(separator: " ", omittingEmptySubsequences: false)
         return zip(words, words.dropFirst() + [""]).map { word, next in
-            word == "notewrap" && next.first?.isLetter == true ? "notewrap --vault \(vault)" : String(word)
+            word == "notewrap" && Self.isCommand(next) ? "notewrap --vault \(vault)" : String(word)
         }.joined(separator: " ")
+    }
+
+    /// A note's name may have the program's in it too.
+    private static func isCommand(_ word: Substring) -> Bool {
+        let name: Substring = word.prefix { $0.isLetter || $0 == "-" }
+        return Commands.program.commands.contains { $0.name.split(separator: " ").first == name }
     }
 
     func namingVault(in failure: Failure) -> Failure {

@@ -21,18 +21,21 @@ test("a private or executable note stays so, and so does a name that is not UTF-
   assert.equal(await (await world.browser("tablet")).text("caf\udce9.md"), "latin\n");
 });
 
-test("an edit brings a note back private, although a prune hid that it had become so", async (context) => {
-  const world = await World.with(context, { "diary.md": "one\n", "plain.md": "one\n", "other.md": "other\n" });
-  const phone = await world.browser();
-  const names = ["diary.md", "plain.md"];
-  chmodSync(join(world.laptop.folder, "diary.md"), 0o600);
-  await world.laptop.sync();
-  for (const name of names) rmSync(join(world.laptop.folder, name));
-  await world.laptop.sync();
-  await world.laptop.run("prune", "--keep", "0", "--yes", ...world.credential);
-  for (const name of names) await phone.put(name, "two\n");
-  await phone.vault.sync();
-  const desktop = await world.linux("desktop");
-  const isPrivate = names.map((name) => (statSync(join(desktop.folder, name)).mode & 0o077) === 0);
-  assert.deepEqual(isPrivate, [true, false]);
-});
+for (const isPruned of [false, true]) {
+  test(`an edit brings back as private what was deleted so${isPruned ? ", and pruned" : ""}`, async (context) => {
+    const names = ["diary.md", "secret/note.md", "plain.md"];
+    const world = await World.with(context, Object.fromEntries([...names, "other.md"].map((name) => [name, "one\n"])));
+    const phone = await world.browser();
+    chmodSync(join(world.laptop.folder, "diary.md"), 0o600);
+    chmodSync(join(world.laptop.folder, "secret"), 0o700);
+    await world.laptop.sync();
+    for (const name of ["diary.md", "secret", "plain.md"]) rmSync(join(world.laptop.folder, name), { recursive: true });
+    await world.laptop.sync();
+    if (isPruned) await world.laptop.run("prune", "--keep", "0", "--yes", ...world.credential);
+    for (const name of names) await phone.put(name, "two\n");
+    await phone.vault.sync();
+    const desktop = await world.linux("desktop");
+    const isPrivate = names.map((name) => (statSync(join(desktop.folder, name)).mode & 0o077) === 0);
+    assert.deepEqual(isPrivate, [true, true, false]);
+  });
+}

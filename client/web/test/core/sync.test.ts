@@ -1,7 +1,7 @@
 // A browser beside the real command.
 
 import assert from "node:assert/strict";
-import { renameSync, rmSync } from "node:fs";
+import { renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { open } from "../../src/core";

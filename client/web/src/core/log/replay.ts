@@ -2,13 +2,13 @@ import type { Bytes, NoteId } from "../api";
 import { activeMember } from "../format/chain";
 import type { Header, LogItem } from "../format/entry";
 import type { Manifest } from "../format/manifest";
-import { markedAsPrivate } from "../format/marks";
 import { memberId } from "../keys/member-keys";
 import type { Hex } from "../support/bytes";
 import { FormatError, relayDamaged, Unavailable } from "../support/errors";
 import type { EntryReader, Statement } from "./entry-reader";
 import { type Coverage, Ledger, NO_COVERAGE } from "./ledger";
 import type { LedgerBuilder } from "./ledger-builder";
+import { PrivateDeletions } from "./private-deletions";
 import { replayCost } from "./replay-cost";
 import type { Landmark, VerifiedLog } from "./verified-log";
 
@@ -18,7 +18,7 @@ export interface Outcome {
   readonly texts: ReadonlyMap<Hex, Bytes>;
   /** New changes that may hold some of this device's work: its own, and those that a repair brought over. */
   readonly echoes: readonly { readonly sequence: number; readonly manifest: Manifest; readonly isMine: boolean }[];
-  readonly deletedWhilePrivate: ReadonlySet<NoteId>;
+  readonly deletedWhilePrivate: PrivateDeletions;
   /** Notes whose entries by this device fitted only a false checkpoint, and which must go up again. */
   readonly disowned: ReadonlySet<NoteId>;
   /** The new entries by this device that a checkpoint stood in for. */
@@ -44,7 +44,7 @@ export class Replay {
   private known: number;
   private isRebuilding: boolean = false;
   private readonly echoes: Outcome["echoes"][number][] = [];
-  private readonly deletedWhilePrivate: Set<NoteId> = new Set();
+  private readonly deletedWhilePrivate: PrivateDeletions = new PrivateDeletions();
   private readonly disowned: Set<NoteId> = new Set();
   private readonly unseenOwn: number[] = [];
   private readonly warnings: Set<string> = new Set();
@@ -74,6 +74,7 @@ export class Replay {
       await this.replay();
     }
     const { builder, echoes, deletedWhilePrivate, disowned, unseenOwn } = this;
+    deletedWhilePrivate.settle(() => Array.from(builder.notes.values(), ({ version }) => version.path));
     const ledger = new Ledger(builder.notes, this.coverage);
     return {
       ledger,
@@ -115,9 +116,10 @@ export class Replay {
     const { sequence, writer } = statement.item.header;
     const isMine = writer === this.log.device.key;
     const findings = await this.builder.check(statement);
-    const hidden = manifest.changes.filter(
-      ({ id, version }) => !version && this.builder.notes.get(id)?.version.isPrivate,
-    );
+    const deleted = manifest.changes.flatMap(({ id, version }) => {
+      const last = version ? undefined : this.builder.notes.get(id)?.version;
+      return last ? [{ id, last }] : [];
+    });
     try {
       await this.builder.apply(statement, findings);
     } catch (error) {
@@ -128,7 +130,7 @@ export class Replay {
     }
     this.update({ backlog: this.coverage.backlog + replayCost(manifest) });
     if (sequence <= this.known) return;
-    for (const { id } of hidden) this.deletedWhilePrivate.add(id);
+    for (const { id, last } of deleted) this.deletedWhilePrivate.add(id, last);
     if (isMine || manifest.abandoned.length > 0) this.echoes.push({ sequence, manifest, isMine });
   }
 
@@ -178,15 +180,15 @@ export class Replay {
     const { prune, applied } = this.coverage;
     this.known = Math.max(this.known, applied);
     this.isRebuilding = true;
-    const former = [...this.builder.notes.keys()];
+    const former = Array.from(this.builder.notes, ([id, { version }]) => [id, version] as const);
     this.builder.clear();
     this.coverage = { ...NO_COVERAGE, prune };
     if (!prune) return;
     try {
       const statement = await this.reader.checkpoint(prune.sequence - 1, prune.cut);
       await this.adopt(statement, true);
-      const gone = this.known < prune.cut ? former.filter((id) => !this.builder.notes.has(id)) : [];
-      for (const id of await markedAsPrivate(gone, statement.manifest)) this.deletedWhilePrivate.add(id);
+      const gone = this.known < prune.cut ? former.filter(([id]) => !this.builder.notes.has(id)) : [];
+      await this.deletedWhilePrivate.addPruned(gone, statement.manifest);
     } catch (error) {
       if (error instanceof FormatError)
         throw relayDamaged(`the checkpoint of its latest prune is invalid, as ${error.message}`);

@@ -69,8 +69,7 @@ function withdraw(draft: Notebook, outcome: Outcome, arrival: Arrival | null): E
   // What the entries in a gap held of this device's own work can no longer be seen.
   const doubtsAll = outcome.unseenOwn.some((sequence) => sequence !== arrival?.sequence);
   return Array.from(edits.values(), (edit): Edit => {
-    // A note was deleted while it was private. An edit that knew nothing of that must not bring it back for all to read.
-    const mustHide = outcome.deletedWhilePrivate.has(edit.id) && edit.base?.isPrivate === false;
+    const mustHide = edit.version && outcome.deletedWhilePrivate.wouldExpose(edit.id, edit.base, edit.version);
     const version = edit.version && mustHide ? { ...edit.version, isPrivate: true } : edit.version;
     return { ...edit, version, isBaseInDoubt: doubtsAll || edit.isBaseInDoubt === true };
   });
