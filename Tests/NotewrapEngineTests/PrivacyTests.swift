@@ -99,6 +99,16 @@ struct PrivacyTests {
         }
     }
 
+    /// The values come from the formulas in `docs/formats.md`.
+    @Test func marksOfAPruneKeepTheirBytes() {
+        #expect(
+            Manifest.privacyMark(of: .zero).description
+                == "0cc761248801a3a220a72df3c48ef42e0a9a3098ec89938b0afa615cfecf7e0c")
+        #expect(
+            Manifest.privacyMark(ofFolder: "a/b").description
+                == "325e467aea4e5a72b54ebf4f085c1789a181696151f77101432e17c98bf8e4d0")
+    }
+
     @Test func pruneMakesNoNotePrivateThatWasLastPublic() throws {
         lab.a.folder.makePrivate("note.md")
         try sync(lab.a)
