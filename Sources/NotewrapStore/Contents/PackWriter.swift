@@ -17,7 +17,6 @@ package final class PackWriter {
         var rest: ArraySlice<UInt8>
     }
 
-    private static let stretchSize: Int = 4 << 20
     /// Stays in the processor's cache.
     private static let readSize: Int = 128 << 10
 
@@ -38,6 +37,9 @@ package final class PackWriter {
         self.isLasting = isLasting
         self.leavesFiles = leavesFiles
     }
+
+    /// Workers wait for each other after each stretch. But each may be reading a large file, so only a few get long ones.
+    private var stretchSize: Int { (2...4).contains(contents.environment.workers) ? 8 << 20 : 4 << 20 }
 
     package func add(_ bytes: Bytes) throws -> Content { try add(startingWith: bytes, isWhole: true) { _ in [] } }
 
@@ -118,9 +120,9 @@ package final class PackWriter {
             chunks += try add(stretch.chunks, as: kind, hashingInto: whole) {
                 guard !isAtEnd else { return }
                 window.removeAll(keepingCapacity: true)
-                window.reserveCapacity(Piece.sizeLimit + Self.stretchSize)
+                window.reserveCapacity(Piece.sizeLimit + stretchSize)
                 window += rest
-                for _ in 0..<Self.stretchSize / Self.readSize where !isAtEnd {
+                for _ in 0..<stretchSize / Self.readSize where !isAtEnd {
                     let more = try read(Self.readSize)
                     isAtEnd = more.count < Self.readSize
                     total += more.count
