@@ -35,6 +35,6 @@ static inline void nw_tune_heap(void) {
     if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY) return;
     mallopt(M_MMAP_MAX, 0);
     pthread_t first;
-    if (pthread_create(&first, NULL, nw_prepare_arenas, (void *)4) == 0) pthread_join(first, NULL);
+    if (pthread_create(&first, NULL, nw_prepare_arenas, (void *)3) == 0) pthread_join(first, NULL);
     mallopt(M_MMAP_MAX, usual_mmap_max);
 }
