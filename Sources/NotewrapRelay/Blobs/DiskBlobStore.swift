@@ -60,11 +60,8 @@ package final class DiskBlobStore: BlobStore {
     }
 
     package func hasLost(_ name: ObjectName, size: Int) throws -> Bool {
-        let file: String = location(of: name)
-        var status: stat = stat()
-        let isThere: Bool =
-            try unless(ENOENT) { try systemCall("examine \(file.printable)") { stat(file, &status) } } != nil
-        return !isThere || status.st_size != size
+        try unless(ENOENT) { try File(Bytes(location(of: name).utf8), flags: O_RDONLY | O_NONBLOCK).status().size }
+            != size
     }
 
     package func remove(_ names: [ObjectName]) throws {
